@@ -1,0 +1,153 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"http_loader/internal/secret"
+)
+
+// A value reads the text of a key into a field.
+type value struct {
+	kind  string // what the reference page calls it
+	lines bool   // the text has several lines: in a classic config `\n` separates them
+	many  bool   // the key may be repeated, each giving more lines
+	set   func(p *parser, key, text string) error
+}
+
+// parsed makes a value whose secrets are put in once, at start.
+func parsed[T any](kind string, field *T, parse func(string) (T, error)) value {
+	return value{kind: kind, set: func(p *parser, _, text string) (err error) {
+		if text, err = p.secrets.Text(text).Get(); err == nil {
+			*field, err = parse(text)
+		}
+		return err
+	}}
+}
+
+func text(field *string) value {
+	return parsed("text", field, func(s string) (string, error) { return s, nil })
+}
+
+// live makes a value whose secrets are read anew on each use.
+func live(field *secret.Text) value {
+	return value{kind: "text", set: func(p *parser, _, text string) error {
+		*field = p.secrets.Text(text)
+		_, err := field.Get()
+		return err
+	}}
+}
+
+// credential is live for a value that is a secret however it was written.
+func credential(field *secret.Text) value {
+	return value{kind: "secret", set: func(p *parser, key, text string) error {
+		*field = p.secrets.Text(text)
+		plain, err := field.Get()
+		p.secrets.Add(key, plain)
+		return err
+	}}
+}
+
+// multiline marks a value as one of several lines, such as PEM.
+func multiline(v value) value {
+	v.lines = true
+	return v
+}
+
+// repeatable marks a value whose key may stand several times, as Fluent Bit users write headers.
+func repeatable(v value) value {
+	v.lines, v.many = true, true
+	return v
+}
+
+// list makes a value of items separated by commas or white space.
+func list(field *[]string) value {
+	return repeatable(parsed("list", field, func(s string) ([]string, error) {
+		return strings.Fields(strings.ReplaceAll(s, ",", " ")), nil
+	}))
+}
+
+func choice[T ~string](field *T, options ...T) value {
+	names := make([]string, len(options))
+	for i, option := range options {
+		names[i] = string(option)
+	}
+	return parsed("`"+strings.Join(names, "`, `")+"`", field, func(s string) (T, error) {
+		if option := T(strings.ToLower(s)); slices.Contains(options, option) {
+			return option, nil
+		}
+		return "", fmt.Errorf("%q is not one of %s", s, strings.Join(names, ", "))
+	})
+}
+
+func flag(field *bool) value { return parsed("on or off", field, ParseBool) }
+
+func duration(field *time.Duration) value { return parsed("duration", field, ParseDuration) }
+
+func size(field *int64) value { return parsed("size", field, parseSize) }
+
+// ParseBool reads a truth value as Fluent Bit and Go templates write it.
+func ParseBool(s string) (bool, error) {
+	switch strings.ToLower(s) {
+	case "true", "on", "yes", "1":
+		return true, nil
+	case "false", "off", "no", "0", "":
+		return false, nil
+	}
+	return false, fmt.Errorf("%.60q is neither true nor false", s)
+}
+
+// ParseCount reads a whole number that is not negative.
+func ParseCount(s string) (int, error) {
+	n, err := strconv.Atoi(s)
+	if err != nil || n < 0 {
+		return 0, fmt.Errorf("%.60q is not a whole number of 0 or more", s)
+	}
+	return n, nil
+}
+
+var leadingDays = regexp.MustCompile(`^([0-9]{1,5})d(.*)$`)
+
+// ParseDuration reads a Go duration that is not negative. It may start with days, as in 1d12h.
+func ParseDuration(s string) (time.Duration, error) {
+	days, rest := 0, s
+	if m := leadingDays.FindStringSubmatch(s); m != nil {
+		days, _ = strconv.Atoi(m[1]) // the pattern admits only digits
+		if rest = m[2]; rest == "" {
+			rest = "0"
+		}
+	}
+	d, err := time.ParseDuration(rest)
+	if err != nil {
+		return 0, fmt.Errorf("%.60q is not a duration such as 500ms, 30s, 5m, 1h or 7d", s)
+	}
+	if d += time.Duration(days) * 24 * time.Hour; d < 0 {
+		return d, ErrNegative
+	}
+	return d, nil
+}
+
+// ErrNegative is returned by ParseDuration for a duration below zero.
+var ErrNegative = errors.New("a duration cannot be negative")
+
+var sizePattern = regexp.MustCompile(`(?i)^([0-9]+(?:\.[0-9]+)?) ?(?:([kmgt])i?)?b?$`)
+
+// parseSize reads a number of bytes. K, M, G and T are powers of 1,024, with or without B or iB.
+func parseSize(s string) (int64, error) {
+	if m := sizePattern.FindStringSubmatch(s); m != nil {
+		n, _ := strconv.ParseFloat(m[1], 64) // the pattern admits only numbers
+		if m[2] != "" {
+			n *= math.Pow(1024, float64(strings.Index("kmgt", strings.ToLower(m[2]))+1))
+		}
+		if n >= 1 && n < 1<<62 {
+			return int64(n), nil
+		}
+	}
+	return 0, fmt.Errorf("%.60q is not a size such as 512K, 64M or 1G", s)
+}

@@ -1,0 +1,161 @@
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	// Hidden stands where a secret was.
+	Hidden = "***"
+
+	// shortest is the length of the shortest value that is hidden.
+	shortest = 3
+
+	// distinct is the length from which a value is hidden wherever it stands. A shorter one turns up
+	// by chance inside ids and numbers, so it counts only as a whole word.
+	distinct = 8
+)
+
+// encodings are the ways a secret is respelt on its way through requests and responses. Sealed text
+// refers to them by position: only append.
+var encodings = []func(string) string{
+	func(v string) string { return v },
+	url.QueryEscape,
+	func(v string) string { return strings.ReplaceAll(url.QueryEscape(v), "+", "%20") },
+	url.PathEscape,
+	inJSON,
+	inBase64(base64.RawStdEncoding, 0),
+	inBase64(base64.RawStdEncoding, 1),
+	inBase64(base64.RawStdEncoding, 2),
+	inBase64(base64.RawURLEncoding, 0),
+	inBase64(base64.RawURLEncoding, 1),
+	inBase64(base64.RawURLEncoding, 2),
+}
+
+func inJSON(v string) string {
+	quoted, _ := json.Marshal(v) // a string always marshals
+	return string(quoted[1 : len(quoted)-1])
+}
+
+// inBase64 gives the characters that a value alone decides when it is encoded after offset other
+// bytes, as a password is in Basic auth.
+func inBase64(enc *base64.Encoding, offset int) func(string) string {
+	return func(v string) string {
+		encoded := enc.EncodeToString(append(make([]byte, offset), v...))
+		return encoded[(offset*8+5)/6 : (offset+len(v))*8/6]
+	}
+}
+
+// A spelling is one value in one encoding.
+type spelling struct {
+	text     string
+	name     string
+	encoding int
+}
+
+func spell(values map[string][]string) []spelling {
+	var all []spelling
+	seen := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		for _, value := range values[name] {
+			for i, encode := range encodings {
+				if text := encode(value); len(text) >= shortest && !seen[text] {
+					seen[text] = true
+					all = append(all, spelling{text, name, i})
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b spelling) int { return cmp.Compare(len(b.text), len(a.text)) })
+	return all
+}
+
+// index finds the first place from start at which the spelling stands in text, or -1.
+func (sp spelling) index(text string, start int) int {
+	for {
+		i := strings.Index(text[start:], sp.text)
+		if i < 0 {
+			return -1
+		}
+		i += start
+		if len(sp.text) >= distinct || !inWord(text, i-1) && !inWord(text, i+len(sp.text)) {
+			return i
+		}
+		start = i + 1
+	}
+}
+
+func inWord(text string, i int) bool {
+	if i < 0 || i >= len(text) {
+		return false
+	}
+	c := text[i]
+	return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+}
+
+// replace puts with's text in place of every secret. What it has put in is not searched again.
+func (s *Set) replace(text string, with func(spelling) string) string {
+	s.mu.RLock()
+	spellings := s.spellings
+	s.mu.RUnlock()
+	var out strings.Builder
+	writeReplaced(&out, text, spellings, with)
+	return out.String()
+}
+
+func writeReplaced(out *strings.Builder, text string, spellings []spelling, with func(spelling) string) {
+	for n, sp := range spellings {
+		for i := sp.index(text, 0); i >= 0; i = sp.index(text, 0) {
+			writeReplaced(out, text[:i], spellings[n+1:], with)
+			out.WriteString(with(sp))
+			text = text[i+len(sp.text):]
+		}
+	}
+	out.WriteString(text)
+}
+
+// Mask returns text with every known secret, raw or encoded, replaced by Hidden.
+func (s *Set) Mask(text string) string {
+	return s.replace(text, func(spelling) string { return Hidden })
+}
+
+// Contains reports whether text holds a known secret, raw or encoded.
+func (s *Set) Contains(text string) bool {
+	return s.Mask(text) != text
+}
+
+// sealed matches a reference. Its control character cannot stand raw in JSON, so no text from an API
+// is taken for one.
+var sealed = regexp.MustCompile("\x01([0-9]+) ([^\x01]*)\x01")
+
+// Seal replaces every known secret in a JSON text by a reference to it, so that the text can be
+// stored. A next link that repeats an API key then still works after a restart.
+func (s *Set) Seal(text string) string {
+	return s.replace(text, func(sp spelling) string {
+		return "\x01" + strconv.Itoa(sp.encoding) + " " + sp.name + "\x01"
+	})
+}
+
+// Unseal undoes Seal with the secrets' present values. One that is no longer known becomes Hidden.
+func (s *Set) Unseal(text string) string {
+	return sealed.ReplaceAllStringFunc(text, func(reference string) string {
+		parts := sealed.FindStringSubmatch(reference)
+		encoding, err := strconv.Atoi(parts[1])
+		value, known := s.current(parts[2])
+		if err != nil || encoding >= len(encodings) || !known {
+			return Hidden
+		}
+		if encoding == 0 {
+			return inJSON(value) // a rotated value may need escapes where the old one needed none
+		}
+		return encodings[encoding](value)
+	})
+}

@@ -1,0 +1,98 @@
+package secret
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// sensitive matches the names of headers, parameters and fields that carry credentials.
+var sensitive = regexp.MustCompile(
+	`(?i)auth([^o]|ori[sz]|$)|cookie|token|secret|passw|pwd|credential|signature|session|assertion|` +
+		`(api|app|application|access|private|subscription|license|^)[-_]?key$|^(sig|code|pass)$`)
+
+// paging matches names that look sensitive but only say where a page starts.
+var paging = regexp.MustCompile(`(?i)page|next|continu|skip|cursor|sync|delta|start`)
+
+// Sensitive reports whether a header, parameter or field of this name carries a credential.
+func Sensitive(name string) bool {
+	return sensitive.MatchString(name) && !paging.MatchString(name)
+}
+
+// AddRequest hides the credentials that a request from the config carries. They may have been
+// written in place or put in by Fluent Bit from ${VAR}, so they are known only by where they stand.
+// The scope tells this request from the input's others, such as its login. The URL may be nil.
+func (s *Set) AddRequest(scope string, u *url.URL, header http.Header, body []byte) {
+	if u != nil {
+		if password, ok := u.User.Password(); ok {
+			s.Add(scope+" password", password)
+		} else {
+			s.Add(scope+" user", u.User.Username())
+		}
+		s.addForm(scope+" query ", u.Query())
+	}
+	for name, values := range header {
+		if Sensitive(name) {
+			s.addHeader(scope+" header "+name, strings.Join(values, "; "))
+		}
+	}
+	var fields any
+	if json.Unmarshal(body, &fields) == nil {
+		s.addFields(scope+" body ", fields)
+	} else {
+		form, _ := url.ParseQuery(string(body)) // whatever parses counts
+		s.addForm(scope+" body ", form)
+	}
+}
+
+func (s *Set) addForm(prefix string, form url.Values) {
+	for name := range form {
+		if Sensitive(name) {
+			s.Add(prefix+name, form.Get(name))
+		}
+	}
+}
+
+// addHeader hides the credential in a header's value. Servers echo it without its scheme.
+func (s *Set) addHeader(name, value string) {
+	scheme, credential, hasScheme := strings.Cut(value, " ")
+	switch {
+	case strings.HasSuffix(name, "Cookie"):
+		cookies, _ := http.ParseCookie(value) // a malformed line is still hidden whole
+		for _, cookie := range cookies {
+			s.Add(name+" "+cookie.Name, cookie.Value)
+		}
+	case hasScheme:
+		value = strings.TrimSpace(credential)
+		if pair, err := base64.StdEncoding.DecodeString(value); err == nil && strings.EqualFold(scheme, "Basic") {
+			_, password, _ := strings.Cut(string(pair), ":")
+			s.Add(name+" password", password)
+		}
+	}
+	s.Add(name, value)
+}
+
+func (s *Set) addFields(prefix string, value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			if text, ok := field.(string); ok && Sensitive(name) {
+				s.Add(prefix+name, text)
+			}
+			s.addFields(prefix+name+".", field)
+		}
+	case []any:
+		for _, item := range value {
+			s.addFields(prefix, item)
+		}
+	}
+}
+
+// Endpoint returns what may be shown of a URL: no user, and no query, where even a link from the
+// server may carry a credential that we cannot know.
+func Endpoint(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+}
