@@ -1,0 +1,118 @@
+package flbconf
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A classicFile is the state of reading one file in the classic format. A section does not reach
+// into an included file, and goes on after it.
+type classicFile struct {
+	*reader
+	section *Section // nil before the first header
+	indent  string   // that of the file's first key, which the others must share
+	inGroup bool     // under an indented [header], whose keys are not the section's
+}
+
+func parseClassic(r *reader, file, text string) error {
+	f := &classicFile{reader: r}
+	for i, line := range strings.Split(text, "\n") {
+		if err := f.line(position{file, i + 1}, strings.TrimRight(line, blanks)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *classicFile) line(at position, line string) error {
+	text := strings.TrimLeft(line, blanks)
+	indent := line[:len(line)-len(text)]
+	switch {
+	case text == "" || text[0] == '#':
+		return nil
+	case indent != "":
+		return f.entry(at, indent, text)
+	case text[0] == '@':
+		return f.command(at, text)
+	case text[0] == '[':
+		return f.header(at, text)
+	}
+	return at.errorf("expected a [SECTION], an @COMMAND or an indented key (the name of a YAML config must end in .yaml or .yml)")
+}
+
+func (f *classicFile) header(at position, text string) error {
+	name, _, closed := strings.Cut(text[1:], "]")
+	if !closed {
+		return at.errorf("the section's name lacks its closing ]")
+	}
+	f.section, f.inGroup = &Section{}, false
+	if strings.EqualFold(name, "input") || strings.EqualFold(name, "inputs") {
+		f.section = f.newInput(at)
+	}
+	return nil
+}
+
+func (f *classicFile) entry(at position, indent, text string) error {
+	if f.section == nil {
+		return at.errorf("this indented line is in no section; a [SECTION] or an @COMMAND starts in the first column")
+	}
+	if f.indent == "" {
+		f.indent = indent
+	}
+	nested := indent == f.indent+f.indent
+	// Tabs and spaces have no common measure, so only like is compared with like.
+	if !nested && indent != f.indent && indent[0] == f.indent[0] {
+		return at.errorf("this line is not indented like the file's first key; a value cannot go on over several lines")
+	}
+	if text[0] == '[' {
+		f.inGroup = true
+		return nil
+	}
+	key, value := cutWord(text)
+	if value == "" {
+		return at.errorf("expected a key, a space and a value")
+	}
+	if f.inGroup = f.inGroup && nested; !f.inGroup {
+		f.section.add(at, key, value)
+	}
+	return nil
+}
+
+// command runs @INCLUDE and @SET. Fluent Bit passes over any other.
+func (f *classicFile) command(at position, text string) error {
+	command, argument := cutWord(text)
+	switch strings.ToUpper(command) {
+	case "@INCLUDE":
+		if argument == "" {
+			return at.errorf("expected @INCLUDE and a file")
+		}
+		return f.include(at, f.includeDir(argument), argument)
+	case "@SET":
+		name, value, ok := strings.Cut(argument, "=")
+		if !ok {
+			return at.errorf("expected @SET NAME=value")
+		}
+		return f.variables.set(at, name, value)
+	}
+	return nil
+}
+
+// includeDir is where Fluent Bit looks for a relative name: in the working directory if a file of
+// just that name is there, and otherwise beside the main config, whichever file asks.
+func (f *classicFile) includeDir(name string) string {
+	if _, err := os.Stat(name); err == nil && !isPattern(name) {
+		return "."
+	}
+	if target, err := filepath.EvalSymlinks(f.root); err == nil {
+		return filepath.Dir(target)
+	}
+	return filepath.Dir(f.root)
+}
+
+func cutWord(text string) (word, rest string) {
+	if i := strings.IndexAny(text, blanks); i >= 0 {
+		return text[:i], strings.TrimLeft(text[i:], blanks)
+	}
+	return text, ""
+}

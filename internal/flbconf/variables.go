@@ -1,0 +1,50 @@
+package flbconf
+
+import (
+	"os"
+	"regexp"
+	"strings"
+)
+
+// variables are those a config sets. They hide the environment's, and their names are case-sensitive.
+type variables map[string]string
+
+// set defines a variable. The value file://PATH stands for that file's text, less its final line break.
+func (v variables) set(at position, name, value string) error {
+	if path, ok := strings.CutPrefix(value, "file://"); ok && path != "" {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return at.errorf("variable %s: %w", name, err)
+		}
+		value = strings.TrimSuffix(strings.TrimSuffix(string(data), "\n"), "\r")
+		if value == "" {
+			return at.errorf("variable %s: %s is empty", name, path)
+		}
+	}
+	v[name] = value
+	return nil
+}
+
+func (v variables) get(name string) string {
+	if value, ok := v[name]; ok {
+		return value
+	}
+	value, ok := os.LookupEnv(name)
+	if !ok && name == "HOSTNAME" {
+		value, _ = os.Hostname() // without a host name, the variable is unset like any other
+	}
+	return value
+}
+
+var reference = regexp.MustCompile(`\$\{[^}]+\}`)
+
+// expand replaces ${NAME} and ${NAME:-default} in one pass, so a variable's value is taken literally.
+func (v variables) expand(text string) string {
+	return reference.ReplaceAllStringFunc(text, func(match string) string {
+		name, fallback, _ := strings.Cut(match[len("${"):len(match)-len("}")], ":-")
+		if value := v.get(name); value != "" {
+			return value
+		}
+		return fallback
+	})
+}
