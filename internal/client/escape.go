@@ -1,0 +1,60 @@
+package client
+
+import (
+	"encoding/json"
+	"html"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"http_loader/internal/secret"
+)
+
+// The functions here are for secret.Text.GetEscaped. Each escapes a secret that stands for one value,
+// and leaves alone one that stands for more, such as a whole URL or body.
+
+var (
+	atPassword   = regexp.MustCompile(`://[^\s,/@\[]*:[^\s,/@]*$`)
+	atFormValue  = regexp.MustCompile(`=[^&]*$`)
+	atJSONString = regexp.MustCompile(`(?s)^\s*[{\[](?:[^"]|"(?:[^"\\]|\\.)*")*"(?:[^"\\]|\\.)*$`)
+	formStart    = regexp.MustCompile(`^[\w.%+-][\w.%+\[\]-]*=`)
+)
+
+func escapeInURL(before, value string) string {
+	if _, query, found := strings.Cut(before, "?"); found {
+		return escapeInForm(query, value)
+	}
+	if atPassword.MatchString(before) {
+		return url.User(value).String()
+	}
+	return value
+}
+
+func escapeInForm(before, value string) string {
+	if atFormValue.MatchString(before) {
+		return url.QueryEscape(value)
+	}
+	return value
+}
+
+func escapeInBody(before, value string) string {
+	switch {
+	case atJSONString.MatchString(before):
+		quoted, _ := json.Marshal(value) // a string always marshals
+		return string(quoted[1 : len(quoted)-1])
+	case formStart.MatchString(before):
+		return escapeInForm(before, value)
+	case strings.HasPrefix(before, "<"):
+		return html.EscapeString(value)
+	}
+	return value
+}
+
+// readURL returns the present value of a key that holds an http or https URL.
+func readURL(t secret.Text) (*url.URL, error) {
+	text, err := t.GetEscaped(escapeInURL)
+	if err != nil {
+		return nil, err
+	}
+	return parseURL(text, "https", "http")
+}

@@ -1,0 +1,122 @@
+package client
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const maxWait = 24 * time.Hour
+
+// Throttled reports whether a response says that we are asking too often.
+func Throttled(status int, h http.Header) bool {
+	switch status {
+	case http.StatusTooManyRequests:
+		return true
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusServiceUnavailable:
+		for _, q := range quotas(h) {
+			if q.remaining != "" && q.spent() {
+				return true
+			}
+		}
+		return h.Get("Retry-After") != ""
+	}
+	return false
+}
+
+// ServerWait returns how long a response asks us to wait, at most a day, or 0. A point in time is
+// measured against the response's Date, if it has one, as the server's clock may not agree with now.
+func ServerWait(status int, h http.Header, now time.Time) time.Duration {
+	if date, err := http.ParseTime(h.Get("Date")); err == nil {
+		now = date
+	}
+	wait := parseWait(h.Get("Retry-After"), now)
+	if wait <= 0 && Throttled(status, h) {
+		for _, q := range quotas(h) {
+			if q.spent() { // the reset of another quota may be hours off, and is not what stopped us
+				wait = max(wait, parseWait(q.reset, now))
+			}
+		}
+	}
+	return min(max(wait, 0), maxWait)
+}
+
+// A quota is what the headers say of one rate limit. Either part may be missing.
+type quota struct{ remaining, reset string }
+
+// spent reports whether nothing is known to remain.
+func (q quota) spent() bool {
+	n, err := strconv.ParseFloat(q.remaining, 64)
+	return q.remaining == "" || err == nil && n < 1
+}
+
+var (
+	// quotaHeader matches a name without its dashes. What stands around the part names the quota.
+	quotaHeader = regexp.MustCompile(`ratelimit(.*?)(remaining|resetafter|reset|retryafter)(.*)`)
+
+	// These take apart the one-line form, as in `RateLimit: "minute";r=0;t=30, "day";r=9;t=800`.
+	quotaPolicy = regexp.MustCompile(`,\s*"`)
+	quotaField  = regexp.MustCompile(`\b(r|remaining|t|reset)=([0-9.]+)`)
+)
+
+func quotas(h http.Header) map[string]quota {
+	found := map[string]quota{}
+	set := func(name, part, value string) {
+		q := found[name]
+		if part == "r" || part == "remaining" {
+			q.remaining = value
+		} else {
+			q.reset = value
+		}
+		found[name] = q
+	}
+	for name := range h {
+		if m := quotaHeader.FindStringSubmatch(strings.ReplaceAll(strings.ToLower(name), "-", "")); m != nil {
+			set(m[1]+m[3], m[2], h.Get(name))
+		}
+	}
+	for i, policy := range quotaPolicy.Split(strings.Join(h.Values("RateLimit"), ","), -1) {
+		for _, m := range quotaField.FindAllStringSubmatch(policy, -1) {
+			set(strconv.Itoa(i), m[1], m[2])
+		}
+	}
+	return found
+}
+
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04",
+	time.RFC1123, time.RFC1123Z, time.RFC850, time.ANSIC,
+}
+
+// parseWait reads a delay or a point in time. It returns 0 for what it cannot read.
+func parseWait(text string, now time.Time) time.Duration {
+	text = strings.TrimSpace(text)
+	if n, err := strconv.ParseFloat(text, 64); err == nil && n > 0 {
+		return numberWait(n, now)
+	}
+	if d, err := time.ParseDuration(text); err == nil {
+		return d
+	}
+	for _, layout := range timeLayouts {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t.Sub(now)
+		}
+	}
+	return 0
+}
+
+// numberWait tells a delay in seconds from an epoch time, and that one's unit, by size: 1e8 seconds is
+// both three years and the year 1973.
+func numberWait(n float64, now time.Time) time.Duration {
+	if n < 1e8 {
+		return time.Duration(n * float64(time.Second))
+	}
+	for _, micros := range []float64{n * 1e6, n * 1e3, n, n / 1e3} {
+		if micros < 1e17 {
+			return time.UnixMicro(int64(micros)).Sub(now)
+		}
+	}
+	return maxWait
+}
