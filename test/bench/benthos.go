@@ -1,0 +1,61 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// benthos is Benthos with the http_client input and the drop output. The mutation makes an array
+// of events from a page.
+type benthos struct{ mutation string }
+
+func (benthos) program() string { return "benthos" }
+
+// run spares Benthos what work it can. It is told the number of pages, so its input parses
+// nothing and the pipeline takes pages on every core; a mutation, unlike a mapping, copies nothing;
+// and the events stay in batches and are never encoded again.
+func (b benthos) run(_ context.Context, t trial) (delivery, error) {
+	config := keys{
+		"http":    keys{"enabled": false},
+		"logger":  keys{"format": "json"},
+		"metrics": keys{"logger": keys{}},
+		"input": keys{"read_until": keys{
+			"check": fmt.Sprintf("counter() >= %d", t.feed.pages()),
+			"input": keys{"http_client": keys{
+				"url":               t.feed.url + "${! counter() - 1 }",
+				"timeout":           "1m",
+				"auto_replay_nacks": false,
+			}},
+		}},
+		"pipeline": keys{"threads": -1, "processors": []keys{
+			{"mutation": b.mutation},
+			{"unarchive": keys{"format": "json_array"}},
+		}},
+		"output": keys{"drop": keys{}},
+	}
+	if err := t.start(config, "run", t.configPath()); err != nil {
+		return delivery{}, err
+	}
+	return t.runToEnd(t.logPath(), outputSent)
+}
+
+// outputSent finds the count among the metrics that Benthos logs as soon as its pipeline is empty.
+func outputSent(log *os.File) (int, error) {
+	lines := bufio.NewScanner(log)
+	for lines.Scan() {
+		var metric struct {
+			Name  string
+			Value int `json:",string"`
+		}
+		if json.Unmarshal(lines.Bytes(), &metric) == nil && metric.Name == "output_sent" {
+			return metric.Value, nil
+		}
+	}
+	return 0, errors.Join(errors.New("output_sent is not in the log"), lines.Err())
+}
