@@ -1,0 +1,221 @@
+package template
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+)
+
+const (
+	whitespace = " \t\r\n"
+	hexDigits  = "0123456789ABCDEFabcdef"
+)
+
+// escaper sees all output in order, and returns what to write in its place.
+type escaper interface {
+	literal(text string) string
+	printed(text string, from origin) string
+}
+
+// EscapeQuery makes text safe as a query value without escaping it twice: valid %XX sequences
+// stay, as does punctuation that means nothing in a query.
+func EscapeQuery(s string) string {
+	var b strings.Builder
+	for i := range len(s) {
+		c := s[i]
+		if c <= ' ' || c > '~' || strings.IndexByte("+&#;", c) >= 0 || c == '%' && !startsWithHexPair(s[i+1:]) {
+			b.Write([]byte{'%', hexDigits[c>>4], hexDigits[c&0xf]})
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return b.String()
+}
+
+func startsWithHexPair(s string) bool {
+	return len(s) >= 2 && strings.IndexByte(hexDigits, s[0]) >= 0 && strings.IndexByte(hexDigits, s[1]) >= 0
+}
+
+// escapeAll writes a space as %20, because EscapeQuery would take a + for a plus sign.
+func escapeAll(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
+
+type plainEscaper struct{}
+
+func (plainEscaper) literal(text string) string           { return text }
+func (plainEscaper) printed(text string, _ origin) string { return text }
+
+type headerEscaper struct{ plainEscaper }
+
+var lineBreaks = strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ")
+
+func (headerEscaper) printed(text string, from origin) string {
+	if from.outside || from.secret {
+		return lineBreaks.Replace(text)
+	}
+	return text
+}
+
+// parameters follows the name=value pairs of a query or a form.
+type parameters struct {
+	inValue bool
+	begun   bool // the value has text, or a print stood for it
+}
+
+func (p *parameters) advance(c byte) {
+	switch {
+	case c == '&':
+		*p = parameters{}
+	case p.inValue:
+		p.begun = true
+	case c == '=':
+		p.inValue = true
+	}
+}
+
+func (p *parameters) escape(text string, from origin) string {
+	addsParameters := p.begun && !from.direct && strings.HasPrefix(text, "&")
+	p.begun = p.inValue
+	switch {
+	case !p.inValue || addsParameters:
+		return text
+	case from.secret && from.direct:
+		return escapeAll(text)
+	}
+	return EscapeQuery(text)
+}
+
+type urlEscaper struct {
+	started, inQuery, inFragment bool
+	query                        parameters
+	// gap is literal whitespace, held back until it is known to be neither layout nor trailing.
+	gap []byte
+}
+
+func (u *urlEscaper) literal(text string) string {
+	var b strings.Builder
+	for i := range len(text) {
+		if strings.IndexByte(whitespace, text[i]) >= 0 {
+			u.gap = append(u.gap, text[i])
+			continue
+		}
+		b.WriteString(u.closeGap())
+		b.WriteString(u.advance(text[i : i+1]))
+	}
+	return b.String()
+}
+
+func (u *urlEscaper) printed(text string, from origin) string {
+	gap := ""
+	if text != "" {
+		gap = u.closeGap()
+	}
+	if u.inQuery {
+		text = u.query.escape(text, from)
+	}
+	return gap + u.advance(text)
+}
+
+func (u *urlEscaper) closeGap() string {
+	gap := string(u.gap)
+	u.gap = u.gap[:0]
+	switch {
+	case !u.started || strings.ContainsAny(gap, "\r\n"):
+		return ""
+	case u.inQuery:
+		return EscapeQuery(gap)
+	}
+	return gap
+}
+
+func (u *urlEscaper) advance(text string) string {
+	for i := range len(text) {
+		u.started = true
+		switch c := text[i]; {
+		case c == '#':
+			u.inQuery, u.inFragment = false, true
+		case u.inQuery:
+			u.query.advance(c)
+		case c == '?' && !u.inFragment:
+			u.inQuery = true
+		}
+	}
+	return text
+}
+
+// bodySyntax is what the body so far looks like.
+type bodySyntax int
+
+const (
+	bodyEmpty bodySyntax = iota
+	bodyName             // could be the first name of a form
+	bodyForm
+	bodyJSON
+	bodyJSONString
+	bodyJSONEscape
+	bodyOther
+)
+
+type bodyEscaper struct {
+	syntax bodySyntax
+	form   parameters
+}
+
+func (b *bodyEscaper) literal(text string) string {
+	for i := 0; i < len(text) && b.syntax != bodyOther; i++ {
+		b.syntax = b.syntax.after(text[i])
+		b.form.advance(text[i])
+	}
+	return text
+}
+
+func (b *bodyEscaper) printed(text string, from origin) string {
+	switch {
+	case b.syntax == bodyForm:
+		text = b.form.escape(text, from)
+	case b.syntax == bodyJSONString && (from.direct || !json.Valid([]byte(`"`+text+`"`))):
+		quoted, _ := rawJSON(text) // a string always encodes
+		text = quoted[1 : len(quoted)-1]
+	}
+	return b.literal(text)
+}
+
+func (s bodySyntax) after(c byte) bodySyntax {
+	switch s {
+	case bodyEmpty, bodyName:
+		return s.afterOpening(c)
+	case bodyForm:
+		if c == '\n' {
+			return bodyOther
+		}
+	case bodyJSON:
+		if c == '"' {
+			return bodyJSONString
+		}
+	case bodyJSONString:
+		switch c {
+		case '"':
+			return bodyJSON
+		case '\\':
+			return bodyJSONEscape
+		}
+	case bodyJSONEscape:
+		return bodyJSONString
+	}
+	return s
+}
+
+func (s bodySyntax) afterOpening(c byte) bodySyntax {
+	switch {
+	case s == bodyEmpty && strings.IndexByte(whitespace, c) >= 0:
+		return bodyEmpty
+	case s == bodyEmpty && (c == '{' || c == '['):
+		return bodyJSON
+	case s == bodyEmpty && c == '"':
+		return bodyJSONString
+	case s == bodyName && c == '=':
+		return bodyForm
+	case c > ' ' && strings.IndexByte(`<>"'={}(),`, c) < 0:
+		return bodyName
+	}
+	return bodyOther
+}

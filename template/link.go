@@ -1,0 +1,46 @@
+package template
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/tomnomnom/linkheader"
+)
+
+var (
+	// linkValue is one link of a header: its target, then its parameters.
+	linkValue = regexp.MustCompile(`<([^>]*)>((?:"(?:[^"\\]|\\.)*"|[^",<])*)`)
+	// linkParameter is one parameter of a link: its name, then its value.
+	linkParameter = regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)`)
+)
+
+// nextLink returns the target of the first link whose relations include next.
+func nextLink(header http.Header) string {
+	for _, link := range parseLinks(header.Values("Link")) {
+		for relation := range strings.FieldsSeq(link.Rel) {
+			if strings.EqualFold(relation, "next") {
+				return link.URL
+			}
+		}
+	}
+	return ""
+}
+
+// parseLinks does not use linkheader.Parse, which splits at every comma and semicolon and so loses
+// a link such as <...?fields=id,name>, and every page after it.
+func parseLinks(headers []string) linkheader.Links {
+	var links linkheader.Links
+	for _, header := range headers {
+		for _, match := range linkValue.FindAllStringSubmatch(header, -1) {
+			link := linkheader.Link{URL: strings.TrimSpace(match[1])}
+			for _, parameter := range linkParameter.FindAllStringSubmatch(match[2], -1) {
+				if strings.EqualFold(parameter[1], "rel") {
+					link.Rel += " " + strings.Trim(parameter[2], `"' `)
+				}
+			}
+			links = append(links, link)
+		}
+	}
+	return links
+}

@@ -1,0 +1,127 @@
+package template
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+)
+
+const maxIncludeDepth = 200
+
+// render is the state of one execution.
+type render struct {
+	ctx     context.Context
+	opts    Options
+	vars    *Variables
+	out     *output
+	strict  bool // a missing value must not be printed
+	mutates bool
+	depth   int // of template actions
+}
+
+func (r *render) run(s step, args []any) (result any, err error) {
+	defer func() {
+		// sprig reports most bad arguments by panicking.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+		if err != nil {
+			err = s.locate(err)
+		}
+	}()
+	if err := r.ctx.Err(); err != nil {
+		return nil, err
+	}
+	values := make([]value, len(args))
+	for i, arg := range args {
+		// Only the variables of a range that never ran hold anything else, and they are absent.
+		values[i], _ = arg.(value)
+	}
+	return s.do(r, values)
+}
+
+// print writes to the output itself, so that all text/template writes is literal text.
+func (r *render) print(args []value) (any, error) {
+	v := args[0]
+	if v.v == nil && v.lacks == "" {
+		v.lacks = v.name
+	}
+	if err := r.checkComplete(v); err != nil {
+		return nil, err
+	}
+	return "", r.out.print(Format(v.v), v.origin)
+}
+
+func (r *render) checkComplete(v value) error {
+	if r.strict && v.lacks != "" {
+		return fmt.Errorf("%s is missing or null; guard it with `with`, or give it a `default`", v.lacks)
+	}
+	return nil
+}
+
+func (r *render) enter(args []value) (any, error) {
+	if r.depth++; r.depth > maxIncludeDepth {
+		return nil, fmt.Errorf("templates call each other more than %d deep", maxIncludeDepth)
+	}
+	return args[0], nil
+}
+
+func (r *render) leave([]value) (any, error) {
+	r.depth--
+	return "", nil
+}
+
+// fillSecrets puts the named secrets between the pieces of text around them.
+func (r *render) fillSecrets(around, names []string) (value, error) {
+	if r.opts.Secret == nil {
+		return value{}, errors.New("secrets are not available here")
+	}
+	var text strings.Builder
+	for i, name := range names {
+		secret, err := r.opts.Secret(name)
+		if err != nil {
+			return value{}, fmt.Errorf("secrets.%s: %w", name, err)
+		}
+		text.WriteString(around[i])
+		text.WriteString(secret)
+	}
+	text.WriteString(around[len(names)])
+	alone := len(names) == 1 && around[0] == "" && around[1] == ""
+	return value{v: text.String(), name: "secrets." + names[0], origin: origin{secret: true, direct: alone}}, nil
+}
+
+// keepIf passes on a value of the given truth and drops any other. To text/template every value
+// is true, being a struct, and nil is false.
+func keepIf(truth bool) operation {
+	return func(_ *render, args []value) (any, error) {
+		if args[0].isTrue() != truth {
+			return nil, nil
+		}
+		return args[0], nil
+	}
+}
+
+// iterate gives range a sequence of elements, or of keys and elements.
+func iterate(withKeys bool) operation {
+	return func(r *render, args []value) (any, error) {
+		elements, err := args[0].elements()
+		if err != nil {
+			return nil, err
+		}
+		pairs := iter.Seq2[value, value](func(yield func(key, element value) bool) {
+			for key, element := range elements {
+				if r.ctx.Err() != nil || !yield(args[0].part(key, " key"), args[0].part(element, "[]")) {
+					return
+				}
+			}
+		})
+		if withKeys {
+			return pairs, nil
+		}
+		return iter.Seq[value](func(yield func(value) bool) {
+			pairs(func(_, element value) bool { return yield(element) })
+		}), nil
+	}
+}

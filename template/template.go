@@ -1,0 +1,155 @@
+// Package template compiles and renders the Go templates and jq queries of a config.
+//
+// The language is text/template with sprig. The parse tree is rewritten so that text/template
+// keeps control flow and variables while this package evaluates every field, call and print. That
+// is what makes absent data safe, keeps integers exact, and lets a value be escaped according to
+// where it came from and where it goes.
+package template
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	gotemplate "text/template"
+	"text/template/parse"
+)
+
+// Kind says where the rendered text goes, which decides how printed values are escaped.
+type Kind int
+
+// The kinds of template.
+const (
+	Text Kind = iota
+	URL
+	Header
+	Body
+	Out
+)
+
+func (k Kind) isRequest() bool { return k == URL || k == Header || k == Body }
+
+// Options configure one template.
+type Options struct {
+	Kind Kind
+	// Secret resolves secrets.NAME, afresh at each render.
+	Secret func(name string) (string, error)
+	// Log receives the messages of log and logf.
+	Log func(message string)
+}
+
+// Result is a rendered template.
+type Result struct {
+	// Text is the output, trimmed.
+	Text string
+	// Fixed is the length of the leading part of Text that came from the config alone, with
+	// nothing in it from Data or from stored variables.
+	Fixed int
+}
+
+// Template is a compiled template. It is safe for concurrent use.
+type Template struct {
+	opts     Options
+	program  *program
+	executor *gotemplate.Template
+	reads    Reads
+	shape    shape
+
+	// text/template hands its functions no per-execution state, so renders take turns.
+	mu      sync.Mutex
+	current *render
+}
+
+// Compile checks and prepares the template of a config key. Errors give a line and a column, and
+// leave naming the key to the caller.
+func Compile(key, source string, opts Options) (*Template, error) {
+	src, err := parseSource(key, source)
+	if err != nil {
+		return nil, err
+	}
+	t := &Template{opts: opts, shape: shapeOf(src.main)}
+	if t.reads, err = analyze(src); err != nil {
+		return nil, err
+	}
+	if t.program, err = rewrite(src); err != nil {
+		return nil, err
+	}
+	t.executor = gotemplate.New(src.main.Name).Funcs(gotemplate.FuncMap{
+		stepFunction: func(id int, args ...any) (any, error) { return t.current.run(t.program.steps[id], args) },
+	})
+	for name, tree := range src.trees {
+		if _, err := t.executor.AddParseTree(name, tree); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// Render evaluates the template. It never changes data. Variables that the template sets are
+// written to vars, even when it then fails. Either may be nil.
+func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Result, error) {
+	if data == nil {
+		data = &Data{}
+	}
+	if vars == nil {
+		vars = &Variables{}
+	}
+	if t.program.mutates {
+		var err error
+		if data, err = data.clone(); err != nil {
+			return Result{}, err
+		}
+	}
+	r := &render{
+		ctx:     ctx,
+		opts:    t.opts,
+		vars:    vars,
+		out:     newOutput(t.opts.Kind),
+		strict:  t.opts.Kind.isRequest() && data.Response != nil,
+		mutates: t.program.mutates,
+	}
+	err := t.execute(r, value{v: data, origin: origin{outside: true, direct: true}})
+	if ctx.Err() != nil {
+		return Result{}, ctx.Err()
+	}
+	if located, ok := errors.AsType[*sourceError](err); ok {
+		return Result{}, located
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return r.out.result(), nil
+}
+
+func (t *Template) execute(r *render, dot value) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.current = r
+	defer func() { t.current = nil }()
+	return t.executor.Execute(r.out, dot)
+}
+
+// Constant returns what Render gives when the template has no actions and no secrets.
+func (t *Template) Constant() (string, bool) {
+	for _, node := range t.executor.Root.Nodes {
+		if node.Type() != parse.NodeText {
+			return "", false
+		}
+	}
+	result, err := t.Render(context.Background(), nil, nil)
+	return result.Text, err == nil
+}
+
+// Secrets returns the sorted names of the secrets that the template refers to.
+func (t *Template) Secrets() []string { return slices.Sorted(maps.Keys(t.program.secrets)) }
+
+// Reads says which parts of Data can affect the result.
+func (t *Template) Reads() Reads { return t.reads }
+
+// BodyPath returns the keys below .Response.Body when the template is exactly toJson of that part.
+func (t *Template) BodyPath() ([]string, bool) { return t.shape.path, t.shape.isPath }
+
+// BodyQuery returns the query when the template is exactly toJson of a constant jq query that
+// iterates over .Response.Body.
+func (t *Template) BodyQuery() (*Query, bool) { return t.shape.query, t.shape.query != nil }

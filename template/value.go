@@ -1,0 +1,194 @@
+package template
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math/big"
+	"reflect"
+	"slices"
+	gotemplate "text/template"
+	"time"
+)
+
+// value is a template value with its history.
+type value struct {
+	v     any    // nil when absent, and never a nil pointer
+	name  string // how the template reached it, for errors
+	lacks string // the name of an absent value that went into it as empty text or zero
+	origin
+}
+
+// origin is where a value came from. The zero origin is the config's own text.
+type origin struct {
+	outside bool // it depends on Data or on a stored variable
+	secret  bool // it depends on a secret
+	direct  bool // it is a field or a secret as it stands, so nothing has escaped it yet
+}
+
+// computed is v as the result of a function of args.
+func computed(v any, args ...value) value {
+	result := value{v: withoutNilPointer(v)}
+	for _, arg := range args {
+		result.outside = result.outside || arg.outside
+		result.secret = result.secret || arg.secret
+		result.lacks = cmp.Or(result.lacks, arg.lacks)
+	}
+	return result
+}
+
+// part is a member or an element of v.
+func (v value) part(member any, suffix string) value {
+	return value{v: withoutNilPointer(member), name: v.name + suffix, lacks: v.lacks, origin: v.origin}
+}
+
+// withoutNilPointer keeps nil pointers out of templates. Inside Fluent Bit, dereferencing one can
+// end the process before Go gets to recover.
+func withoutNilPointer(v any) any {
+	if rv := reflect.ValueOf(v); rv.Kind() == reflect.Pointer && rv.IsNil() {
+		return nil
+	}
+	if t, ok := v.(*time.Time); ok {
+		return *t
+	}
+	return v
+}
+
+func (v value) isTrue() bool {
+	truth, _ := gotemplate.IsTrue(v.v)
+	return truth
+}
+
+// follow walks a chain of names from v. The arguments belong to the last name.
+func (r *render) follow(v value, names []string, args []value) (value, error) {
+	for i, name := range names {
+		var given []value
+		if i == len(names)-1 {
+			given = args
+		}
+		var err error
+		if v, err = r.member(v, name, given); err != nil {
+			return value{}, err
+		}
+	}
+	return v, nil
+}
+
+// member calls a method of v, or reads a field or a key. What JSON does not have is absent, but a
+// Go type's members are known, so there an unknown name is a mistake.
+func (r *render) member(v value, name string, args []value) (value, error) {
+	if v.v == nil {
+		return v.part(nil, "."+name), nil
+	}
+	rv := reflect.ValueOf(v.v)
+	_, isBig := v.v.(*big.Int)
+	if method := rv.MethodByName(name); method.IsValid() && !isBig {
+		return r.callMethod(v, name, method, args)
+	}
+	if len(args) > 0 {
+		return value{}, fmt.Errorf("%s is %s, which has no method %s", v.name, kindOf(v.v), name)
+	}
+	if fields := reflect.Indirect(rv); fields.Kind() == reflect.Struct && !isBig {
+		field, err := fieldOf(fields.Type(), name)
+		if err != nil {
+			return value{}, err
+		}
+		return v.part(fields.FieldByIndex(field.Index).Interface(), "."+name), nil
+	}
+	member, _ := lookup(v.v, name)
+	return v.part(member, "."+name), nil
+}
+
+func (r *render) callMethod(v value, name string, method reflect.Value, args []value) (value, error) {
+	if t := method.Type(); t.NumOut() == 0 || t.Out(0) == errorType {
+		return value{}, fmt.Errorf("%s gives no value, so a template cannot call it", name)
+	}
+	f := newFunction(name, method.Interface())
+	if err := f.checkCount(len(args)); err != nil {
+		return value{}, err
+	}
+	result, err := f.call(r, args)
+	result = computed(result.v, v, result)
+	result.name = v.name + "." + name
+	// Query and Get only read what is there; other methods that give text have formatted it.
+	result.direct = v.direct && (name == "Query" || name == "Get")
+	return result, err
+}
+
+func fieldOf(t reflect.Type, name string) (reflect.StructField, error) {
+	field, ok := t.FieldByName(name)
+	if !ok || !field.IsExported() {
+		return field, fmt.Errorf("%s has no field or method %s", t.Name(), name)
+	}
+	return field, nil
+}
+
+// lookup reads a key of any map keyed by strings.
+func lookup(object any, key string) (any, bool) {
+	if m, ok := object.(map[string]any); ok {
+		member, found := m[key]
+		return member, found
+	}
+	rv := reflect.ValueOf(object)
+	if rv.Kind() != reflect.Map || rv.Type().Key() != stringType {
+		return nil, false
+	}
+	member := rv.MapIndex(reflect.ValueOf(key))
+	if !member.IsValid() {
+		return nil, false
+	}
+	return member.Interface(), true
+}
+
+// elements lists what range visits, in order.
+func (v value) elements() (iter.Seq2[any, any], error) {
+	rv := reflect.ValueOf(v.v)
+	var count int
+	var at func(i int) (key, element any)
+	switch {
+	case v.v == nil:
+	case rv.CanInt():
+		count, at = int(rv.Int()), func(i int) (any, any) { return i, i }
+	case rv.Kind() == reflect.Slice:
+		count, at = rv.Len(), func(i int) (any, any) { return i, rv.Index(i).Interface() }
+	case rv.Kind() == reflect.Map:
+		keys := rv.MapKeys()
+		members := make(map[string]any, len(keys))
+		for _, key := range keys {
+			// Read now, because the loop may unset a key before it gets there.
+			members[key.String()] = rv.MapIndex(key).Interface()
+		}
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) })
+		count, at = len(keys), func(i int) (any, any) { return keys[i].String(), members[keys[i].String()] }
+	default:
+		return nil, fmt.Errorf("%s is %s, which range cannot iterate over", v.name, kindOf(v.v))
+	}
+	return func(yield func(key, element any) bool) {
+		for i := range count {
+			if !yield(at(i)) {
+				return
+			}
+		}
+	}, nil
+}
+
+// kindOf describes a value for an error without showing it, since it may be a secret.
+func kindOf(v any) string {
+	if isNumber(v) {
+		return "a number"
+	}
+	switch reflect.ValueOf(v).Kind() {
+	case reflect.Invalid:
+		return "null"
+	case reflect.Bool:
+		return "a boolean"
+	case reflect.String:
+		return "a string"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map:
+		return "an object"
+	default:
+		return fmt.Sprintf("a %T", v)
+	}
+}
