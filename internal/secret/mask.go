@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"html"
 	"maps"
 	"net/url"
 	"regexp"
@@ -38,11 +39,23 @@ var encodings = []func(string) string{
 	inBase64(base64.RawURLEncoding, 0),
 	inBase64(base64.RawURLEncoding, 1),
 	inBase64(base64.RawURLEncoding, 2),
+	inPlainJSON,
+	func(v string) string { return strings.ReplaceAll(inPlainJSON(v), "/", `\/`) }, // as PHP writes it
+	html.EscapeString,
 }
 
 func inJSON(v string) string {
 	quoted, _ := json.Marshal(v) // a string always marshals
 	return string(quoted[1 : len(quoted)-1])
+}
+
+// inPlainJSON leaves <, > and & as they are, as encoders other than Go's do.
+func inPlainJSON(v string) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(v) // a string always marshals
+	return quoted.String()[1 : quoted.Len()-len("\"\n")]
 }
 
 // inBase64 gives the characters that a value alone decides when it is encoded after offset other
@@ -86,11 +99,18 @@ func (sp spelling) index(text string, start int) int {
 			return -1
 		}
 		i += start
-		if len(sp.text) >= distinct || !inWord(text, i-1) && !inWord(text, i+len(sp.text)) {
+		if len(sp.text) >= distinct || startsWord(text, i) && !inWord(text, i+len(sp.text)) {
 			return i
 		}
 		start = i + 1
 	}
+}
+
+// endsInEscape matches an escaped separator, whose last character only looks like part of a word.
+var endsInEscape = regexp.MustCompile(`(%[0-9A-Fa-f]{2}|\\[nrt]|\\u[0-9A-Fa-f]{4})$`)
+
+func startsWord(text string, i int) bool {
+	return !inWord(text, i-1) || endsInEscape.MatchString(text[max(i-len(`\u0000`), 0):i])
 }
 
 func inWord(text string, i int) bool {

@@ -17,9 +17,16 @@ var sensitive = regexp.MustCompile(
 // paging matches names that look sensitive but only say where a page starts.
 var paging = regexp.MustCompile(`(?i)page|next|continu|skip|cursor|sync|delta|start`)
 
+// certain matches names of credentials even where a product's name, such as Statuspage, looks like paging.
+var certain = regexp.MustCompile(`(?i)secret|passw|api[-_]?(key|token)`)
+
+// setting matches names that say how to sign in. Their values are common words, such as "api".
+var setting = regexp.MustCompile(`(?i)(type|method|mode)$`)
+
 // Sensitive reports whether a header, parameter or field of this name carries a credential.
 func Sensitive(name string) bool {
-	return sensitive.MatchString(name) && !paging.MatchString(name)
+	return sensitive.MatchString(name) && !setting.MatchString(name) &&
+		(certain.MatchString(name) || !paging.MatchString(name))
 }
 
 // AddRequest hides the credentials that a request from the config carries. They may have been
@@ -27,11 +34,8 @@ func Sensitive(name string) bool {
 // The scope tells this request from the input's others, such as its login. The URL may be nil.
 func (s *Set) AddRequest(scope string, u *url.URL, header http.Header, body []byte) {
 	if u != nil {
-		if password, ok := u.User.Password(); ok {
-			s.Add(scope+" password", password)
-		} else {
-			s.Add(scope+" user", u.User.Username())
-		}
+		password, _ := u.User.Password()
+		s.addBasic(scope, u.User.Username(), password)
 		s.addForm(scope+" query ", u.Query())
 	}
 	for name, values := range header {
@@ -46,6 +50,14 @@ func (s *Set) AddRequest(scope string, u *url.URL, header http.Header, body []by
 		form, _ := url.ParseQuery(string(body)) // whatever parses counts
 		s.addForm(scope+" body ", form)
 	}
+}
+
+// addBasic hides a password. Where that is empty or a stand-in such as "X", the user is an API key.
+func (s *Set) addBasic(scope, user, password string) {
+	if len(password) < shortest {
+		s.Add(scope+" user", user)
+	}
+	s.Add(scope+" password", password)
 }
 
 func (s *Set) addForm(prefix string, form url.Values) {
@@ -68,8 +80,8 @@ func (s *Set) addHeader(name, value string) {
 	case hasScheme:
 		value = strings.TrimSpace(credential)
 		if pair, err := base64.StdEncoding.DecodeString(value); err == nil && strings.EqualFold(scheme, "Basic") {
-			_, password, _ := strings.Cut(string(pair), ":")
-			s.Add(name+" password", password)
+			user, password, _ := strings.Cut(string(pair), ":")
+			s.addBasic(name, user, password)
 		}
 	}
 	s.Add(name, value)
