@@ -1,0 +1,106 @@
+// Package servers runs, for the length of a test, servers that we did not write. Each listens on a
+// free loopback port and has a config of its own. A test is skipped if its server is not installed.
+package servers
+
+import (
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const startLimit = 30 * time.Second
+
+// find returns the path of a program, which may be outside an ordinary user's PATH.
+func find(t testing.TB, name string) string {
+	t.Helper()
+	for _, candidate := range []string{name, "/usr/sbin/" + name} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path
+		}
+	}
+	t.Skip("SKIPPED: " + name + " is not installed")
+	return ""
+}
+
+// freeAddrs returns n different loopback addresses that nothing listens on.
+func freeAddrs(t testing.TB, n int) []string {
+	t.Helper()
+	addrs := make([]string, n)
+	for i := range addrs {
+		l, err := net.Listen("tcp", "127.0.0.1:0")
+		must(t, err)
+		defer l.Close()
+		addrs[i] = l.Addr().String()
+	}
+	return addrs
+}
+
+// A process is a running server.
+type process struct {
+	t   testing.TB
+	log string
+}
+
+// start runs a command in dir until the test ends, and waits for it to listen on addr.
+func start(t testing.TB, dir, addr, program string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, log: filepath.Join(dir, "output.log")}
+	output, err := os.OpenFile(p.log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	must(t, err)
+	defer output.Close()
+
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Apache signals its whole group when it stops
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = 10 * time.Second
+	must(t, cmd.Start())
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_ = cmd.Wait() // it ends by our signal
+	}()
+	t.Cleanup(func() { <-exited })
+
+	for deadline := time.After(startLimit); ; {
+		if conn, err := net.Dial("tcp", addr); err == nil {
+			conn.Close()
+			return p
+		}
+		select {
+		case <-exited:
+			t.Fatalf("%s exited at start:\n%s", program, p.Log())
+		case <-deadline:
+			t.Fatalf("%s is not listening after %s:\n%s", program, startLimit, p.Log())
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+}
+
+// Log returns what the server has logged so far.
+func (p *process) Log() string {
+	p.t.Helper()
+	content, err := os.ReadFile(p.log)
+	must(p.t, err)
+	return string(content)
+}
+
+// write makes a file that any user can read, whatever the umask, and returns its path.
+func write(t testing.TB, dir, name, content string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	must(t, os.WriteFile(path, []byte(content), 0o644))
+	must(t, os.Chmod(path, 0o644))
+	return path
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
