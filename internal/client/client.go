@@ -155,7 +155,7 @@ type attemptBody struct {
 
 func (b *attemptBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is a clean end
 		err = b.client.masked(b.what+": reading the body", err)
 	}
 	return n, err

@@ -65,7 +65,7 @@ func (b *decodedBody) Read(p []byte) (n int, err error) {
 	if b.err != nil {
 		return 0, b.err
 	}
-	if n, b.err = b.decoded.Read(p); b.err == io.EOF {
+	if n, b.err = b.decoded.Read(p); b.err == io.EOF { //nolint:errorlint // only the bare value is a clean end
 		b.err = b.end()
 	}
 	return n, b.err
@@ -81,7 +81,7 @@ func (b *decodedBody) end() error {
 
 // decompress returns io.EOF for an empty body.
 func decompress(encoding string, r *bufio.Reader) (io.Reader, error) {
-	head, err := r.Peek(4)
+	head, err := r.Peek(2)
 	if err != nil && (err != io.EOF || len(head) == 0) {
 		return nil, err
 	}
@@ -90,14 +90,11 @@ func decompress(encoding string, r *bufio.Reader) (io.Reader, error) {
 		return gzip.NewReader(r)
 	case "deflate":
 		// The name means zlib, but some servers leave out its wrapping.
-		if len(head) >= 2 && head[0]&0x0f == 8 && (int(head[0])<<8|int(head[1]))%31 == 0 {
+		if len(head) == 2 && head[0]&0x0f == 8 && (int(head[0])<<8|int(head[1]))%31 == 0 {
 			return zlib.NewReader(r)
 		}
 		return flate.NewReader(r), nil
 	case "zstd":
-		if len(head) < 4 {
-			return nil, io.ErrUnexpectedEOF // the library takes part of a magic number for a clean end
-		}
 		// With a concurrency of 1 it starts no goroutine, and needs no closing.
 		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxZstdWindow))
 	}

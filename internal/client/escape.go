@@ -25,7 +25,7 @@ func escapeInURL(before, value string) string {
 		return escapeInForm(query, value)
 	}
 	if atPassword.MatchString(before) {
-		return url.User(value).String()
+		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") // url.User leaves commas, which split a list
 	}
 	return value
 }

@@ -115,7 +115,7 @@ func (b *limitedBody) Read(p []byte) (int, error) {
 	if err == io.ErrUnexpectedEOF { //nolint:errorlint // the bare value is what decompressors take for an end
 		err = fmt.Errorf("cut off: %w", err)
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is a clean end
 		err = explained(b.ctx, err)
 	}
 	return n, err

@@ -136,7 +136,8 @@ func (t *tokenCall) token(ctx context.Context, grant *clientcredentials.Config) 
 
 func (t *tokenCall) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer req.Body.Close()
-	form, _ := io.ReadAll(req.Body) // the body is in memory
+	form, _ := io.ReadAll(req.Body)                                     // the body is in memory
+	t.follower.guard.secrets.AddRequest("oauth2", nil, req.Header, nil) // the secret is encoded twice there
 	t.reply, t.err = t.follower.fetch(req.Context(), &Request{Method: req.Method, URL: req.URL, Header: req.Header, Body: form})
 	if t.err != nil {
 		return nil, t.err

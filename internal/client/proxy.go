@@ -55,7 +55,7 @@ func (p *proxies) readList() ([]*url.URL, error) {
 		return nil, &config.Error{Key: "proxy", Err: err}
 	}
 	var list []*url.URL
-	for i, item := range splitProxies(text) {
+	for i, item := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
 		if !strings.Contains(item, "://") {
 			item = "http://" + item
 		}
@@ -67,24 +67,6 @@ func (p *proxies) readList() ([]*url.URL, error) {
 		list = append(list, u)
 	}
 	return list, nil
-}
-
-// splitProxies splits at commas and white space, but not at a comma in a password.
-func splitProxies(text string) (items []string) {
-	for field := range strings.FieldsSeq(text) {
-		for field != "" {
-			start := strings.IndexByte(field, '@') + 1
-			if strings.LastIndex(field[:start], "://") > strings.IndexByte(field, ',') {
-				start = 0 // that @ belongs to a later item
-			}
-			rest, after, _ := strings.Cut(field[start:], ",")
-			if item := field[:start] + rest; item != "" {
-				items = append(items, item)
-			}
-			field = after
-		}
-	}
-	return items
 }
 
 // candidates returns the proxies for a target, or none to reach it directly.

@@ -1,0 +1,38 @@
+package client
+
+import (
+	"log/slog"
+	"strings"
+	"testing"
+
+	"http_loader/internal/config"
+)
+
+func TestKeysThatDependOnEachOther(t *testing.T) {
+	const oauth2 = "oauth2_token_url oauth2_client_id oauth2_client_secret"
+	for keys, want := range map[string]string{
+		"tls_cert":                          "key tls_key: must be given with tls_cert",
+		"tls_key_file":                      "key tls_cert: must be given with tls_key_file",
+		"tls_cert tls_key_file":             "",
+		"ca_cert ca_cert_file":              "key ca_cert_file: cannot be given with ca_cert",
+		"oauth2_scopes":                     "key oauth2_token_url: must be given with oauth2_scopes",
+		"oauth2_token_url":                  "key oauth2_client_id: must be given with oauth2_token_url",
+		"oauth2_token_url oauth2_client_id": "key oauth2_client_secret: must be given with oauth2_client_id",
+		"auth_cookie_body":                  "key auth_cookie_url: must be given with auth_cookie_body",
+		"auth_digest_username":              "key auth_digest_password: must be given with auth_digest_username",
+
+		"oauth2_token_url oauth2_client_id tls_cert tls_key":  "",
+		"oauth2_token_url oauth2_endpoint_params":             "",
+		oauth2 + " auth_cookie_url":                           "",
+		oauth2 + " auth_digest_username auth_digest_password": "key auth_digest_username: cannot be given with oauth2_token_url",
+	} {
+		in := config.Input{Properties: []config.Property{{Key: "url", Value: "https://api.test"}}}
+		for key := range strings.FieldsSeq(keys) {
+			in.Properties = append(in.Properties, config.Property{Key: key, Value: "value"})
+		}
+		_, err := config.Parse(in, slog.New(slog.DiscardHandler))
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", keys, err, want)
+		}
+	}
+}
