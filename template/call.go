@@ -18,7 +18,6 @@ var (
 	stringType    = reflect.TypeFor[string]()
 	stringsType   = reflect.TypeFor[[]string]()
 	listType      = reflect.TypeFor[[]any]()
-	objectType    = reflect.TypeFor[map[string]any]()
 	int64Type     = reflect.TypeFor[int64]()
 	floatType     = reflect.TypeFor[float64]()
 	timeType      = reflect.TypeFor[time.Time]()

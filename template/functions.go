@@ -106,6 +106,7 @@ func adaptSprig(table map[string]*function) {
 	each("first mustFirst last mustLast get", func(f *function) { f.picks = true })
 	each("set unset merge mustMerge mergeOverwrite mustMergeOverwrite", func(f *function) { f.mutates = true })
 	each("merge mustMerge mergeOverwrite mustMergeOverwrite", copySources)
+	each("urlJoin", func(f *function) { f.guard = checkURLParts })
 	each("list tuple dict", func(f *function) { f.guard = checkNesting })
 	each("append push mustAppend mustPush prepend mustPrepend", func(f *function) {
 		f.guard = func(args []value) error { return checkNesting(args[1:]) }
@@ -136,6 +137,16 @@ func checkNesting(args []value) error {
 	for _, arg := range args {
 		if !everyLeaf(arg.v, maxNesting, func(any) bool { return true }) {
 			return errTooDeep
+		}
+	}
+	return nil
+}
+
+func checkURLParts(args []value) error {
+	parts, _ := args[0].v.(map[string]any)
+	for name, part := range parts {
+		if part == nil {
+			return fmt.Errorf("the %s is missing or null", name)
 		}
 	}
 	return nil

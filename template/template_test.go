@@ -244,9 +244,9 @@ func TestFixed(t *testing.T) {
 
 func TestConstant(t *testing.T) {
 	for source, want := range map[string]string{
-		" https://a.example/x\n  ?q=a b {{/* why */}}\n": "https://a.example/x?q=a%20b",
-		"{{secrets.token}}": "",
-		"a{{.Index}}":       "",
+		"\nhttps://a.example/x\n  ?q=a b {{/* why */}}": "https://a.example/x?q=a%20b",
+		"{{secrets.token}}":                             "",
+		"a{{.Index}}":                                   "",
 	} {
 		if got, ok := mustCompile(t, URL, source).Constant(); got != want || ok != (want != "") {
 			t.Errorf("%q: got %q, %v", source, got, ok)

@@ -1,0 +1,104 @@
+package template
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func TestEscapeQuery(t *testing.T) {
+	for text, want := range map[string]string{
+		"10:00+02:00/a=b,c": "10:00%2B02:00/a=b,c",
+		"a &#;\n\x7fé":      "a%20%26%23%3B%0A%7F%C3%A9",
+		"%2f%3D 5% %zz %4":  "%2f%3D%205%25%20%25zz%20%254",
+	} {
+		if got := EscapeQuery(text); got != want {
+			t.Errorf("EscapeQuery(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestURLEscaping(t *testing.T) {
+	checkRenders(t, URL, sampleData(t), []renderCase{
+		{`/e?c={{.Response.Body.cursor}}&n=1`, "/e?c=a%2Bb/c=%20%26d%23e&n=1"},
+		{`/e?c={{urlquery .Response.Body.cursor}}`, "/e?c=a%2Bb%2Fc%3D%20%26d%23e"},
+		{`/e?since={{.Request.URL.Query.Get "since"}}`, "/e?since=10:00%2B02"},
+		{`{{.Response.Body.next}}&t={{.Response.Body.at}}`, "https://api.example/v2/events?after=a+b%2Fc&n=2&t=2031-04-05T06:07:08%2B02:00"},
+		{`/{{"a=b+c"}}?{{.Request.URL.RawQuery}}&{{"x=1&y=a+b"}}`, "/a=b+c?since=10%3A00%2B02&n=2&x=1&y=a+b"},
+		{`/e?n=5{{printf "&c=%d" .Index}}`, "/e?n=5&c=3"},
+		{`/e?n={{""}}{{"&c=1"}}`, "/e?n=&c=1"},
+		{`/e?n={{"&c=1"}}`, "/e?n=%26c=1"},
+		{`/e?n=5{{.Response.Body.amp}}`, "/e?n=5%26admin=1"},
+		{`/e?n=5{{index .Response.Body "amp" | default "x"}}{{jq ".amp" .Response.Body}}`, "/e?n=5%26admin=1%26admin=1"},
+		{`/e?n=5#a={{"b+c"}}`, "/e?n=5#a=b+c"},
+		{"\n {{$n := 1}} /e \n\t?q=a eq {{$n}}\n  {{if $n}}\n  &b=2\n  {{end}} ", "/e?q=a%20eq%201&b=2"},
+		{`/e?a=1 {{log "x"}}`, "/e?a=1"},
+		{`/e?k={{secrets.1st-key.v2}}&u={{urlquery secrets.1st-key.v2}}`, "/e?k=p%2541%20%2B%26%22%5Cn&u=p%2541%20%2B%26%22%5Cn"},
+	})
+}
+
+func TestHeaderEscaping(t *testing.T) {
+	checkRenders(t, Header, sampleData(t), []renderCase{
+		{"A: {{.Response.Body.text}}\nB: 1", "A: say \"hi\" X-Evil: 1\nB: 1"},
+		{`A: {{printf "<%s>" .Response.Body.text}}`, `A: <say "hi" X-Evil: 1>`},
+		{`{{set_variable "v" .Response.Body.text}}A: {{get_variable "v"}}`, `A: say "hi" X-Evil: 1`},
+		{`A: {{secrets.lines}} {{upper secrets.lines}}`, "A: a b A B"},
+		{`{{join "\n" (list "A: 1" "B: 2")}}`, "A: 1\nB: 2"},
+	})
+}
+
+func TestBodyEscaping(t *testing.T) {
+	checkRenders(t, Body, sampleData(t), []renderCase{
+		{` {"a\"": "{{.Response.Body.text}}", "n": {{.Response.Body.big}}}`, `{"a\"": "say \"hi\"\nX-Evil: 1", "n": 1152922976252290817}`},
+		{`["{{.Response.Body.path}}", "{{secrets.1st-key.v2}}"]`, `["C:\\new", "p%41 +&\"\\n"]`},
+		{`{"a": {{toJson .Response.Body.text}}, "b": "{{lower .Response.Body.text}}"}`, `{"a": "say \"hi\"\nX-Evil: 1", "b": "say \"hi\"\nx-evil: 1"}`},
+		{`"{{.Response.Body.text | toJson | trimAll "\""}}"`, `"say \"hi\"\nX-Evil: 1"`},
+		{`{"filter": "{{toJson .Response.Body.one}}"}`, `{"filter": "[{\"id\":7}]"}`},
+		{`a[0]=b&c={{.Response.Body.cursor}}&k={{secrets.1st-key.v2}}`, "a[0]=b&c=a%2Bb/c=%20%26d%23e&k=p%2541%20%2B%26%22%5Cn"},
+		{`<q a="{{.Response.Body.cursor}}"/>`, `<q a="a+b/c= &d#e"/>`},
+		{`search index={{.Response.Body.cursor}}`, `search index=a+b/c= &d#e`},
+		{"a=1\nb={{.Response.Body.cursor}}", "a=1\nb=a+b/c= &d#e"},
+	})
+}
+
+// FuzzEscaping checks that whatever a server sends, it arrives as one value and nothing else.
+func FuzzEscaping(f *testing.F) {
+	for _, seed := range []string{"", "a+b c", "&x=1#y", "%41%4%", "\"\\n\r\nB: 1", "é\xff\u2028", " ;\t"} {
+		f.Add(seed)
+	}
+	query := mustCompile(f, URL, `https://h/p?a={{.Cursor}}&b={{urlquery .Cursor}}&z=1`)
+	form := mustCompile(f, Body, `a={{.Cursor}}&b={{urlquery .Cursor}}&z=1`)
+	object := mustCompile(f, Body, `{"a": "{{.Cursor}}", "b": "{{print .Cursor}}"}`)
+	header := mustCompile(f, Header, "A: {{.Cursor}}{{print .Cursor}}\nZ: 1")
+	f.Fuzz(func(t *testing.T, text string) {
+		render := func(compiled *Template) string {
+			result, err := compiled.Render(t.Context(), &Data{Cursor: text}, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return result.Text
+		}
+		if once := EscapeQuery(text); EscapeQuery(once) != once {
+			t.Errorf("%q is escaped twice", once)
+		}
+		address, err := url.Parse(render(query))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, encoded := range []string{address.RawQuery, render(form)} {
+			got, err := url.ParseQuery(encoded)
+			if err != nil || len(got) != 3 || len(got["z"]) != 1 || got.Get("b") != text || got.Get("a") != text && !strings.Contains(text, "%") {
+				t.Errorf("%q gives %v, %v", encoded, got, err)
+			}
+		}
+		var members map[string]string
+		if err := json.Unmarshal([]byte(render(object)), &members); err != nil || len(members) != 2 || members["a"] != text && utf8.ValidString(text) {
+			t.Errorf("%q gives %v, %v", render(object), members, err)
+		}
+		if got := render(header); strings.Count(got, "\n") != 1 || strings.Contains(got, "\r") {
+			t.Errorf("%q has a line too many", got)
+		}
+	})
+}
