@@ -1,0 +1,112 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	volumeDir = "/data/storage"
+	extension = ".http_loader.db"
+)
+
+// A Dir is a directory of state files, one for each source.
+type Dir struct {
+	Path string
+	// Temporary is set when nothing better than the temporary directory was found.
+	Temporary bool
+}
+
+// OpenDir returns the directory at path, creating it if need be. With no path it chooses one.
+func OpenDir(path string) (Dir, error) {
+	if path != "" {
+		return Dir{Path: path}, prepare(path)
+	}
+	if info, err := os.Stat(volumeDir); err == nil && info.IsDir() {
+		return Dir{Path: volumeDir}, prepare(volumeDir)
+	}
+	for _, path := range stateDirs() {
+		// A full disk must not send us to another directory, where we would start afresh.
+		if err := prepare(path); err == nil || IsFull(err) {
+			return Dir{Path: path}, err
+		}
+	}
+	path = filepath.Join(os.TempDir(), "http_loader-"+strconv.Itoa(os.Geteuid()))
+	if err := prepare(path); err != nil {
+		return Dir{}, err
+	}
+	return Dir{Path: path, Temporary: true}, checkPrivate(path)
+}
+
+// IsFull reports whether err says that a disk or a quota is used up.
+func IsFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// stateDirs lists the state directory that systemd gave the service, then the user's.
+func stateDirs() []string {
+	var dirs []string
+	service, _, _ := strings.Cut(os.Getenv("STATE_DIRECTORY"), ":")
+	for _, base := range [][2]string{{service}, {os.Getenv("XDG_STATE_HOME")}, {os.Getenv("HOME"), ".local/state"}} {
+		if filepath.IsAbs(base[0]) {
+			dirs = append(dirs, filepath.Join(base[0], base[1], "http_loader"))
+		}
+	}
+	return dirs
+}
+
+func prepare(path string) error {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	if err := unix.Faccessat(unix.AT_FDCWD, path, unix.W_OK|unix.X_OK, unix.AT_EACCESS); err != nil {
+		return fmt.Errorf("cannot write to %s: %w", path, err)
+	}
+	return nil
+}
+
+// checkPrivate refuses a directory that another user may have planted under our name.
+func checkPrivate(path string) error {
+	var info unix.Stat_t
+	if err := unix.Lstat(path, &info); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if info.Mode&unix.S_IFMT != unix.S_IFDIR || int(info.Uid) != os.Geteuid() || info.Mode&0o077 != 0 {
+		return fmt.Errorf("%s is not a private directory of this user", path)
+	}
+	return nil
+}
+
+// File returns the path of a source's state file.
+func (d Dir) File(id string) string {
+	return filepath.Join(d.Path, url.PathEscape(id)+extension)
+}
+
+// Unclaimed lists the state files that no running source holds.
+func (d Dir) Unclaimed() []string {
+	entries, _ := os.ReadDir(d.Path) // the list is only a hint for the log
+	var names []string
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), extension) && !locked(filepath.Join(d.Path, entry.Name())) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+func locked(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
+}
