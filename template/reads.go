@@ -10,8 +10,8 @@ import (
 type Reads struct {
 	// Body is what is read of .Response.Body; nil for nothing.
 	Body *Need
-	// Status is .Response.StatusCode, and RequestHeader is .Request.Header.
-	Status, RequestHeader, Window, Cursor, Item bool
+	// Status is .Response.StatusCode; the headers are .Request.Header and .Response.Header.
+	Status, RequestHeader, ResponseHeader, Window, Cursor, Item bool
 }
 
 // reference is what is known of a value before any render.
@@ -84,6 +84,7 @@ func (a *analyzer) require(r reference, need *Need) {
 		}
 		a.reads.Status = a.reads.Status || reads("Response", "StatusCode")
 		a.reads.RequestHeader = a.reads.RequestHeader || reads("Request", "Header")
+		a.reads.ResponseHeader = a.reads.ResponseHeader || reads("Response", "Header")
 		a.reads.Window = a.reads.Window || reads("Window")
 		a.reads.Cursor = a.reads.Cursor || reads("Cursor")
 		a.reads.Item = a.reads.Item || reads("Item")

@@ -19,6 +19,8 @@ type value struct {
 	lines bool   // the text has several lines: in a classic config `\n` separates them
 	many  bool   // the key may be repeated, each giving more lines
 	set   func(p *parser, key, text string) error
+
+	quotesMayCount bool // quotes around the text may be part of it, as around a jq string
 }
 
 // parsed makes a value whose secrets are put in once, at start.

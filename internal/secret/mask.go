@@ -121,10 +121,14 @@ func inWord(text string, i int) bool {
 	return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
 }
 
-// replace puts with's text in place of every secret. What it has put in is not searched again.
-func (s *Set) replace(text string, with func(spelling) string) string {
+// replace puts with's text in place of every secret, or of those of the config. What it has put in is
+// not searched again.
+func (s *Set) replace(text string, configOnly bool, with func(spelling) string) string {
 	s.mu.RLock()
 	spellings := s.spellings
+	if configOnly {
+		spellings = slices.DeleteFunc(slices.Clone(spellings), func(sp spelling) bool { return s.passing[sp.name] })
+	}
 	s.mu.RUnlock()
 	var out strings.Builder
 	writeReplaced(&out, text, spellings, with)
@@ -144,7 +148,7 @@ func writeReplaced(out *strings.Builder, text string, spellings []spelling, with
 
 // Mask returns text with every known secret, raw or encoded, replaced by Hidden.
 func (s *Set) Mask(text string) string {
-	return s.replace(text, func(spelling) string { return Hidden })
+	return s.replace(text, false, func(spelling) string { return Hidden })
 }
 
 // Contains reports whether text holds a known secret, raw or encoded.
@@ -156,10 +160,10 @@ func (s *Set) Contains(text string) bool {
 // is taken for one.
 var sealed = regexp.MustCompile("\x01([0-9]+) ([^\x01]*)\x01")
 
-// Seal replaces every known secret in a JSON text by a reference to it, so that the text can be
+// Seal replaces every secret of the config in a JSON text by a reference to it, so that the text can be
 // stored. A next link that repeats an API key then still works after a restart.
 func (s *Set) Seal(text string) string {
-	return s.replace(text, func(sp spelling) string {
+	return s.replace(text, true, func(sp spelling) string {
 		return "\x01" + strconv.Itoa(sp.encoding) + " " + sp.name + "\x01"
 	})
 }

@@ -23,6 +23,7 @@ type Set struct {
 	mu        sync.RWMutex
 	values    map[string][]string // by name, newest first
 	spellings []spelling          // of all values, longest first
+	passing   map[string]bool     // the names first met after Settle; nil before it
 }
 
 // NewSet returns a Set that looks for secrets in dir, which may be empty, and then in the
@@ -76,8 +77,19 @@ func (s *Set) Add(name, value string) {
 	if len(known) > 0 && known[0] == value {
 		return
 	}
+	if s.passing != nil && len(known) == 0 {
+		s.passing[name] = true
+	}
 	s.values[name] = slices.Insert(known[:min(len(known), valuesKept-1)], 0, value)
 	s.spellings = spell(s.values)
+}
+
+// Settle says that every secret of the config has been added. Later ones, such as tokens and cookies,
+// are masked but not sealed: the next process could not put them back.
+func (s *Set) Settle() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.passing = map[string]bool{}
 }
 
 // current returns the newest value known under name.

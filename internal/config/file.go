@@ -1,0 +1,63 @@
+package config
+
+import (
+	"fmt"
+	"os"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// include adds the keys of a config_file that the input itself does not give.
+func (p *parser) include(path string, rows []key) error {
+	if path == "" {
+		return nil
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return &Error{"config_file", err}
+	}
+	more, err := keysOfYAML(content, rows)
+	if err != nil {
+		return &Error{"config_file", fmt.Errorf("%s: %w", path, err)}
+	}
+	for name, setting := range more {
+		if !p.given.has(name) {
+			p.given[name] = setting
+		}
+	}
+	return nil
+}
+
+// keysOfYAML reads a mapping of keys to texts or lists of texts.
+func keysOfYAML(content []byte, rows []key) (keys, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(content, &document); err != nil || len(document.Content) == 0 {
+		return nil, err
+	}
+	mapping := document.Content[0]
+	if mapping.Kind != yaml.MappingNode {
+		return nil, fmt.Errorf("line %d: expected lines of key: value", mapping.Line)
+	}
+	var properties []Property
+	for i := 0; i < len(mapping.Content); i += 2 {
+		name, items := mapping.Content[i].Value, mapping.Content[i+1:i+2]
+		if name == "config_file" || name == "alias" {
+			return nil, fmt.Errorf("line %d: %s belongs in Fluent Bit's own config", mapping.Content[i].Line, name)
+		}
+		if items[0].Kind == yaml.SequenceNode {
+			items = items[0].Content
+		}
+		for _, item := range items {
+			if item.Kind == yaml.AliasNode {
+				item = item.Alias
+			}
+			if item.Kind != yaml.ScalarNode {
+				return nil, fmt.Errorf("line %d: the value of %s is not text; put it in quotes", item.Line, name)
+			}
+			if item.Tag != "!!null" {
+				properties = append(properties, Property{name, item.Value})
+			}
+		}
+	}
+	return collect(properties, rows, true)
+}

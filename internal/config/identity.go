@@ -1,0 +1,42 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"http_loader/internal/secret"
+)
+
+var (
+	userinfo = regexp.MustCompile(`://[^/?#\s]*@`)
+	// named matches name=value and "name": "value" with no template action in the value.
+	named = regexp.MustCompile(`([\w.-]+)=[^&\s{]*|"([\w.-]+)"\s*:\s*"[^"{]*"`)
+)
+
+// identity names an input's state: its alias, else a hash of the request as written. Saved state is
+// found by this name, so the hash must never change.
+func identity(alias string, given keys) string {
+	if alias != "" {
+		return alias
+	}
+	hash := sha256.New()
+	for _, name := range []string{"preset", "method", "url", "body"} {
+		if given.has(name) {
+			fmt.Fprintf(hash, "%s=%q\n", name, withoutCredentials(given[name].text(value{})))
+		}
+	}
+	return fmt.Sprintf("source-%x", hash.Sum(nil)[:8])
+}
+
+// withoutCredentials drops the secrets that were written in place or put in from ${VAR}, so that
+// rotating one keeps the position.
+func withoutCredentials(text string) string {
+	return named.ReplaceAllStringFunc(userinfo.ReplaceAllString(text, "://"), func(pair string) string {
+		if name := strings.Join(named.FindStringSubmatch(pair)[1:], ""); secret.Sensitive(name) {
+			return name
+		}
+		return pair
+	})
+}
