@@ -1,0 +1,117 @@
+package record
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"strconv"
+	"unsafe"
+
+	"github.com/tinylib/msgp/msgp"
+)
+
+// packDepth is how many maps and arrays deep a record may go. Fluent Bit 3.2 stops reading a chunk at
+// a value that is 32 deep, counting the array around the record, so a deeper value goes as JSON text.
+const packDepth = 30
+
+// The codes of msgpack's 16-bit array and map. Each one's 32-bit form is the next code.
+const (
+	array16 = 0xdc
+	map16   = 0xde
+)
+
+// pack appends the value at i as msgpack. It may hold room more levels of maps and arrays.
+func (s *scanner) pack(out []byte, i, room int) ([]byte, int) {
+	switch c := s.at(i); c {
+	case '"':
+		content, end := s.str(i)
+		return packString(out, content), end
+	case '{', '[':
+		if room == 0 {
+			end := s.skip(i)
+			return packString(out, appendLine(nil, s.text[i:end])), end
+		}
+		if c == '{' {
+			return s.packObject(out, i, room-1, nil)
+		}
+		return s.packArray(out, i, room-1)
+	case 't':
+		return msgp.AppendBool(out, true), s.literal(i, "true")
+	case 'f':
+		return msgp.AppendBool(out, false), s.literal(i, "false")
+	case 'n':
+		return msgp.AppendNil(out), s.literal(i, "null")
+	}
+	end, integer := s.number(i)
+	return packNumber(out, s.text[i:end], integer), end
+}
+
+// packObject appends the object at i, and tells visit, unless nil, where each member's value is.
+func (s *scanner) packObject(out []byte, i, room int, visit func(name []byte, value int)) ([]byte, int) {
+	head, count := len(out), 0
+	out = append(out, map16, 0, 0)
+	var more bool
+	for i, more = s.open(i, '}'); more; i, more = s.advance(i, '}') {
+		var name []byte
+		name, i = s.name(i)
+		out = packString(out, name)
+		if visit != nil {
+			visit(name, i)
+		}
+		out, i = s.pack(out, i, room)
+		count++
+	}
+	return setCount(out, head, count), i
+}
+
+func (s *scanner) packArray(out []byte, i, room int) ([]byte, int) {
+	head, count := len(out), 0
+	out = append(out, array16, 0, 0)
+	var more bool
+	for i, more = s.open(i, ']'); more; i, more = s.advance(i, ']') {
+		out, i = s.pack(out, i, room)
+		count++
+	}
+	return setCount(out, head, count), i
+}
+
+// setCount fills in the header at head. It was written before the count was known, in the form that
+// fits nearly all.
+func setCount(out []byte, head, count int) []byte {
+	if count <= math.MaxUint16 {
+		binary.BigEndian.PutUint16(out[head+1:], uint16(count))
+		return out
+	}
+	out = slices.Insert(out, head+1, 0, 0)
+	out[head]++
+	binary.BigEndian.PutUint32(out[head+1:], uint32(count))
+	return out
+}
+
+func packString(out, content []byte) []byte {
+	const fixstr, longestFixed = 0xa0, 31
+	if len(content) <= longestFixed {
+		return append(append(out, fixstr|byte(len(content))), content...)
+	}
+	return msgp.AppendStringFromBytes(out, content)
+}
+
+// packNumber keeps every digit of an integer: one that msgpack cannot hold goes as text.
+func packNumber(out, digits []byte, integer bool) []byte {
+	text := unsafe.String(unsafe.SliceData(digits), len(digits))
+	switch {
+	case !integer:
+		if f, err := strconv.ParseFloat(text, 64); err == nil {
+			return msgp.AppendFloat64(out, f)
+		}
+	case digits[0] == '-':
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return msgp.AppendInt64(out, n)
+		}
+	default:
+		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
+			return msgp.AppendUint64(out, n)
+		}
+	}
+	return packString(out, digits)
+}

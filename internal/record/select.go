@@ -1,0 +1,172 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"http_loader/template"
+)
+
+// A Selection says which values of a body are its events.
+//
+// Its query, or the out template it was made from, defines the result. Where that only walks down to
+// an array, the fast path gives the same records in one pass over the text, building nothing. When a
+// body has something else in that place, the general evaluator decides.
+type Selection struct {
+	name  string          // for messages
+	query *template.Query // nil for out, which the caller renders
+	need  *template.Need  // what the general evaluator reads
+
+	fast     bool
+	path     []string
+	iterates bool            // the path is followed by []
+	each     *template.Query // applied to each element, unless nil
+	eachNeed *template.Need
+	shape    shape
+}
+
+// orEmpty matches the ending with which a query allows for an API that leaves out an empty array.
+var orEmpty = regexp.MustCompile(`\s*//\s*\[\s*\]\s*$`)
+
+// Records selects by a jq query, for the key records.
+func Records(query *template.Query) *Selection {
+	s := &Selection{name: "records " + query.String(), query: query, need: query.Need(), shape: flat}
+	s.follow(query)
+	if bare, err := template.CompileQuery(orEmpty.ReplaceAllString(query.String(), "")); err == nil && !s.fast {
+		s.path, s.fast = bare.Path()
+	}
+	return s
+}
+
+// Out selects what an out template would print.
+func Out(out *template.Template) *Selection {
+	s := &Selection{name: "out", need: out.Reads().Body, shape: indexed}
+	if query, ok := out.BodyQuery(); ok {
+		s.follow(query)
+	} else {
+		s.path, s.fast = out.BodyPath()
+	}
+	return s
+}
+
+func (s *Selection) follow(query *template.Query) {
+	if s.path, s.fast = query.Path(); !s.fast {
+		s.path, s.each, s.fast = query.Each()
+		s.iterates = s.fast
+	}
+	if s.each != nil {
+		s.eachNeed = s.each.Need()
+	}
+}
+
+// A walk is the fast path over one body.
+type walk struct {
+	*scanner
+	*Selection
+	to     *writer
+	taken  bool // the events were where the selection expects them
+	misfit error
+}
+
+// down follows path from the value at i, writes the events at its end, and builds what need asks for.
+func (w *walk) down(i int, need *template.Need, path []string) (value any, end int) {
+	c := w.at(i)
+	onPath := c == '{' && (len(path) > 0 || !w.iterates) || c == '[' && len(path) == 0
+	switch {
+	case !onPath:
+		return w.build(i, need)
+	case need != nil && (need.Depth == template.Whole || c == '{' && len(path) == 0):
+		w.down(i, nil, path)
+		return w.again(i).build(i, need)
+	case len(path) > 0:
+		return w.member(i, need, path)
+	}
+	w.taken = true
+	if c == '{' {
+		return nil, w.to.event(w.scanner, i, flat)
+	}
+	count, end := w.elements(i)
+	return standIn(count, need), end
+}
+
+func (w *walk) member(i int, need *template.Need, path []string) (value any, end int) {
+	met := false
+	return w.buildObject(i, need, &detour{path[0], func(i int, need *template.Need) (any, int) {
+		if met {
+			must(fmt.Errorf("the body has %q twice in one object, so it is unclear where the events are", path[0]))
+		}
+		met = true
+		return w.down(i, need, path[1:])
+	}})
+}
+
+func (w *walk) elements(i int) (count, end int) {
+	var more bool
+	for i, more = w.open(i, ']'); more; i, more = w.advance(i, ']') {
+		count++
+		if w.each == nil {
+			i = w.to.event(w.scanner, i, w.shape)
+			continue
+		}
+		var element any
+		element, i = w.build(i, w.eachNeed)
+		if w.misfit == nil {
+			w.misfit = w.each.Run(w.ctx, element, func(result any) error {
+				w.to.value(result, w.shape)
+				return nil
+			})
+		}
+	}
+	return count, i
+}
+
+// evaluate is the general evaluator of records.
+func (s *Selection) evaluate(body any, to *writer) error {
+	if s.fast && isNull(body, s.path) {
+		return nil // how Go and Java servers write an empty list
+	}
+	iterates := s.query.Iterates()
+	return s.query.Run(to.ctx, body, func(result any) error {
+		events, isList := result.([]any)
+		if _, isObject := result.(map[string]any); iterates || isObject {
+			events = []any{result}
+		} else if !isList {
+			return errors.New("it gives " + describe(result) + ", not events")
+		}
+		for _, event := range events {
+			to.value(event, flat)
+		}
+		return nil
+	})
+}
+
+// isNull reports whether a null is written at path, as opposed to nothing being there.
+func isNull(value any, path []string) bool {
+	for _, name := range path {
+		object, _ := value.(map[string]any)
+		var present bool
+		if value, present = object[name]; !present {
+			return false
+		}
+	}
+	return value == nil
+}
+
+func describe(value any) string {
+	if value == nil {
+		return "nothing (end it with // [] if the API leaves out an empty list)"
+	}
+	return "the value " + Excerpt(template.Format(value))
+}
+
+// Excerpt returns the start of a text from a server, on one line, for a message.
+func Excerpt(text string) string {
+	const length = 300
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > length {
+		return string(runes[:length]) + "…"
+	}
+	return string(runes)
+}
