@@ -1,0 +1,96 @@
+package main
+
+// #include <stdlib.h>
+// #include "bridge.h"
+import "C"
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"syscall"
+	"unsafe"
+
+	flb "github.com/fluent/fluent-bit-go/input"
+
+	"http_loader/internal/config"
+)
+
+// A bridge is the Go side of one input's struct hl_bridge.
+type bridge struct{ c *C.struct_hl_bridge }
+
+// defaultName matches the name that Fluent Bit gives an input without an alias.
+var defaultName = regexp.MustCompile(`^` + config.PluginName + `\.[0-9]+$`)
+
+// input reads the input's config. It must be called during initialisation.
+func (b *bridge) input(init unsafe.Pointer) config.Input {
+	in := config.Input{Name: C.GoString(C.hl_bridge_name(b.c))}
+	if in.Name == "" {
+		in.Name = config.PluginName
+	} else if !defaultName.MatchString(in.Name) {
+		in.Alias = in.Name
+	}
+	if head := b.c.properties; head != nil {
+		for node := head.next; node != head; node = node.next {
+			property := C.hl_property_at(node)
+			in.Properties = append(in.Properties, config.Property{Key: C.GoString(property.key), Value: C.GoString(property.value)})
+		}
+		return in
+	}
+	for _, key := range config.KeyNames() {
+		in.Properties = append(in.Properties, config.Property{Key: key, Value: flb.FLBPluginConfigKey(init, key)})
+	}
+	return in
+}
+
+// connect reports whether calls can be made. It must be called during initialisation.
+func (b *bridge) connect() bool {
+	C.hl_bridge_connect(b.c)
+	return bool(b.c.connected)
+}
+
+func (b *bridge) paused() bool { return bool(C.hl_bridge_paused(b.c)) }
+
+func (b *bridge) countsByRoute() bool { return bool(C.hl_api.counts_by_route) }
+
+var errNoMemory = errors.New("out of memory while reading the engine's state")
+
+func (b *bridge) call(data []byte, records int, options option) (sight, error) {
+	if !C.hl_bridge_call(b.c, unsafe.Pointer(unsafe.SliceData(data)), C.size_t(len(data)), C.size_t(records), C.int(options)) {
+		return sight{}, errExiting
+	}
+	c := &b.c.sight
+	if c.incomplete {
+		return sight{}, errNoMemory
+	}
+	return sight{
+		appendFailed: bool(c.append_failed),
+		paused:       bool(c.paused),
+		storageError: syscall.Errno(c.storage_error),
+		heldBefore:   int(c.held_before),
+		held:         int(c.held),
+		chunksBefore: addresses(c.chunks_before),
+		chunks:       addresses(c.chunks),
+		metrics:      metrics(C.GoStringN(c.metrics.data, C.int(c.metrics.size))),
+	}, nil
+}
+
+func addresses(buffer C.struct_hl_buffer) []uintptr {
+	return slices.Clone(unsafe.Slice((*uintptr)(unsafe.Pointer(buffer.data)), uintptr(buffer.size)/unsafe.Sizeof(uintptr(0))))
+}
+
+const (
+	flush       option = C.HL_FLUSH
+	withChunks  option = C.HL_CHUNKS
+	withOutputs option = C.HL_OUTPUTS
+	withRoutes  option = C.HL_ROUTES
+)
+
+// logsAt must be called during initialisation.
+func (b *bridge) logsAt(level int) bool { return bool(C.hl_bridge_logs_at(b.c, C.int(level))) }
+
+func (b *bridge) log(level int, line string) {
+	text := C.CString(line)
+	defer C.free(unsafe.Pointer(text))
+	C.hl_bridge_log(b.c, C.int(level), text)
+}

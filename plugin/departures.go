@@ -1,0 +1,163 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+)
+
+const (
+	// maxChunks bounds the chunks of an input that writes little at a time.
+	maxChunks = 256
+	// maxHeldWithWrittenOff bounds memory when outputs hang on to chunks for good.
+	maxHeldWithWrittenOff = 3 * maxHeld
+
+	// flushAge is how long a chunk may wait for a long flush interval, as the position waits with it.
+	flushAge = 30 * time.Second
+	// stallAge is the age of a chunk from which its output is taken to be sitting on it.
+	stallAge = flushAge + 10*time.Second
+	// hangTime is how long nothing may leave before we go back for it. Fluent Bit 3.2 waits for ever
+	// on a connection that never answers. It doubles each time, in case the output is only slow.
+	hangTime = 2 * time.Minute
+	// hangTimeRetrying is over the longest wait between Fluent Bit's own retries.
+	hangTimeRetrying = 40 * time.Minute
+	// lingerTime is how long going back waits for the chunks that are still held.
+	lingerTime = 20 * time.Second
+)
+
+// departures follows an input's writes until they have left Fluent Bit. On a nil departures, which
+// follows nothing, the methods that a sink calls under both deliveries do nothing.
+type departures struct {
+	log     *slog.Logger
+	custody custody
+	losses  losses
+
+	delivered uint64 // writes that have left, with all before them
+	sizes     []int  // of the accepted writes after those
+	bytes     int    // their sum
+	expecting bool   // a write is on its way in
+	frozen    bool   // records were lost, so nothing more counts as delivered
+
+	movedAt   time.Time // when a write last left, or was the first to wait
+	retriedAt time.Time // when an output last put off what may be the oldest write
+	retrying  uint64    // the newest write at that time
+	patience  time.Duration
+	warnedAt  time.Time
+	// eager is set once a drop may have been another input's. We then flush each write at once, so that
+	// ours are rarely held in the moment of the next such drop.
+	eager bool
+}
+
+func newDepartures(e engine, name string, log *slog.Logger) *departures {
+	return &departures{log: log, losses: losses{engine: e, input: name}, patience: hangTime}
+}
+
+// idle reports whether no write is outstanding.
+func (d *departures) idle() bool { return d != nil && len(d.sizes) == 0 && !d.expecting }
+
+func (d *departures) expect() {
+	if d.idle() {
+		d.movedAt = time.Now()
+	}
+	if d != nil {
+		d.expecting = true
+	}
+}
+
+func (d *departures) accept(write uint64, size int) {
+	if d != nil {
+		d.custody.revive(write)
+		d.sizes, d.bytes, d.expecting = append(d.sizes, size), d.bytes+size, false
+	}
+}
+
+func (d *departures) freeze() {
+	if d != nil {
+		d.frozen = true
+	}
+}
+
+func (d *departures) reset() {
+	if d != nil {
+		d.custody.writeOff()
+		d.delivered, d.sizes, d.bytes, d.expecting, d.frozen, d.retrying = 0, nil, 0, false, false, 0
+	}
+}
+
+// see takes in a sight. An error says that records were lost.
+func (d *departures) see(s sight, accepted uint64, thorough bool) error {
+	if d == nil {
+		return nil
+	}
+	d.custody.see(s, accepted+1)
+	if !thorough {
+		return nil
+	}
+	report, err := d.losses.read(s)
+	d.eager = d.eager || report.dropped != "" && !report.certain
+	switch {
+	case err != nil || d.frozen || d.idle():
+		return err
+	case report.dropped != "" && report.certain:
+		return fmt.Errorf("%s dropped them", report.dropped)
+	case report.dropped != "":
+		return fmt.Errorf("%s dropped records that may be ours", report.dropped)
+	case report.retried:
+		d.retriedAt, d.retrying = time.Now(), accepted
+	}
+	left := accepted
+	if oldest, found := d.custody.oldest(); found {
+		left = min(left, oldest.firstWrite-1)
+	}
+	for ; d.delivered < left; d.delivered++ {
+		d.bytes, d.sizes, d.movedAt = d.bytes-d.sizes[0], d.sizes[1:], time.Now()
+	}
+	return d.checkHang()
+}
+
+// checkHang warns of records that do not leave, and in the end gives up on them.
+func (d *departures) checkHang() error {
+	if len(d.sizes) == 0 {
+		return nil
+	}
+	still := time.Since(d.movedAt).Round(time.Second)
+	if still >= time.Minute && time.Since(d.warnedAt) >= 10*time.Minute {
+		d.warnedAt = time.Now()
+		d.log.Warn(fmt.Sprintf("none of this input's records has left Fluent Bit for %s; fetching waits for its outputs", still))
+	}
+	if still < d.patience || d.delivered < d.retrying && time.Since(d.retriedAt) < hangTimeRetrying {
+		return nil
+	}
+	d.patience = min(2*d.patience, hangTimeRetrying)
+	d.custody.writeOff()
+	return fmt.Errorf("an output has sat on them for %s", still)
+}
+
+func (d *departures) holdsAny() bool {
+	if d == nil {
+		return false
+	}
+	_, found := d.custody.oldest()
+	return found
+}
+
+// oldestAge returns the age of the oldest chunk that counts, or 0.
+func (d *departures) oldestAge() time.Duration {
+	if oldest, found := d.custody.oldest(); found {
+		return time.Since(oldest.seenAt)
+	}
+	return 0
+}
+
+func (d *departures) wantsFlush() bool { return d != nil && (d.eager || d.oldestAge() >= flushAge) }
+
+// stalled reports whether an output is sitting on our records. Fetching more would only add to what
+// the other outputs get twice.
+func (d *departures) stalled() bool {
+	return d != nil && (d.delivered < d.retrying || d.oldestAge() >= stallAge)
+}
+
+// full reports whether Fluent Bit holds as much as it may, given the bytes that it has in memory.
+func (d *departures) full(held int) bool {
+	return d.bytes >= maxHeld || held >= maxHeldWithWrittenOff || len(d.custody.chunks) >= maxChunks
+}

@@ -1,0 +1,125 @@
+/* Finds Fluent Bit's functions, and the few parts of its structs that no function gives. */
+#define _GNU_SOURCE
+#include "host.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct hl_api hl_api;
+
+static void *symbol(const char *name)
+{
+	return dlsym(RTLD_DEFAULT, name);
+}
+
+#define FIND(field, name) ((*(void **)&hl_api.field = symbol(name)) != NULL)
+
+static void find_api(void)
+{
+	bool all = FIND(input_name, "flb_input_name");
+
+	all &= FIND(set_property, "flb_input_set_property");
+	all &= FIND(destroy_property, "flb_kv_item_destroy");
+	all &= FIND(collect_on_event, "flb_input_set_collector_event");
+	all &= FIND(append, "flb_input_log_append_records");
+	all &= FIND(drain_rings, "flb_input_chunk_ring_buffer_collector");
+	all &= FIND(dispatch, "flb_engine_dispatch");
+	all &= FIND(held_bytes, "flb_input_chunk_total_size");
+	all &= FIND(worker, "flb_worker_get");
+	all &= FIND(output_by_id, "flb_output_get_instance");
+	all &= FIND(all_metrics, "flb_me_get_cmetrics");
+	all &= FIND(destroy_metrics, "cmt_destroy");
+	all &= FIND(metrics_text, "cmt_encode_text_create");
+	all &= FIND(destroy_text, "cmt_encode_text_destroy");
+	hl_api.can_bridge = all;
+	hl_api.counts_by_route = symbol("flb_router_create") != NULL;
+	hl_api.claims_oauth2 = symbol("flb_input_oauth2_jwt_property_check") != NULL &&
+			       FIND(input_by_id, "flb_input_get_instance") &&
+			       FIND(load_plugin, "flb_plugin_proxy_create") && FIND(new_custom, "flb_custom_new");
+}
+
+void hl_find_api(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, find_api);
+}
+
+struct hl_property *hl_property_at(struct hl_list *node)
+{
+	return (struct hl_property *)((char *)node - offsetof(struct hl_property, node));
+}
+
+/* Moves a node to the end of the list whose head is to. With no list, it is left linked to itself. */
+void hl_list_move(struct hl_list *node, struct hl_list *to)
+{
+	node->prev->next = node->next;
+	node->next->prev = node->prev;
+	node->prev = to ? to->prev : node;
+	node->next = to ? to : node;
+	node->prev->next = node;
+	node->next->prev = node;
+}
+
+/*
+ * Returns the list in which an input keeps keys like probe_key, or NULL. Its place in the struct
+ * depends on the version and the build, so we set the key and see which list head changes. The engine
+ * must be waiting for us.
+ */
+struct hl_list *hl_find_properties(void *input, const char *probe_key)
+{
+	if (!hl_api.set_property || !hl_api.destroy_property)
+		return NULL;
+
+	size_t count = malloc_usable_size(input) / sizeof(void *);
+	void **words = input, **before = malloc(count * sizeof(void *));
+	if (!before)
+		return NULL;
+	memcpy(before, words, count * sizeof(void *));
+
+	size_t changed = count;
+	if (hl_api.set_property(input, probe_key, "probe") == 0)
+		for (changed = 0; changed < count && words[changed] == before[changed]; changed++)
+			;
+	free(before);
+	if (changed + 1 >= count)
+		return NULL;
+
+	struct hl_list *head = (struct hl_list *)&words[changed];
+	struct hl_property *probe = hl_property_at(head->prev);
+	if (probe->node.next != head || strcmp(probe->key, probe_key) != 0)
+		return NULL;
+	hl_list_move(&probe->node, NULL);
+	hl_api.destroy_property(probe);
+	return head;
+}
+
+/* The record that Fluent Bit keeps of each of its threads, as far as we read it. */
+struct worker {
+	char event[72];
+	void *function, *argument;
+	pthread_t thread;
+	void *log_cache;
+	int log_pipe[2];
+	void *config;
+};
+
+/*
+ * Returns the config that an input belongs to, or NULL when the calling thread's record does not look
+ * as expected. It must be the input's own thread.
+ */
+void *hl_find_config(void *input)
+{
+	struct worker *worker = hl_api.worker();
+
+	if (!worker || malloc_usable_size(worker) < sizeof *worker || !pthread_equal(worker->thread, pthread_self()))
+		return NULL;
+	void **words = input;
+	for (size_t i = 0; i < malloc_usable_size(input) / sizeof(void *); i++)
+		if (words[i] == worker->config)
+			return worker->config;
+	return NULL;
+}

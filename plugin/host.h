@@ -1,0 +1,87 @@
+/* What the plugin knows of Fluent Bit. docs/architecture.md says why it needs each part. */
+#ifndef HTTP_LOADER_HOST_H
+#define HTTP_LOADER_HOST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Fluent Bit's doubly linked list: a head and the nodes embedded in its entries look alike. */
+struct hl_list {
+	struct hl_list *prev, *next;
+};
+
+/* One key of an input's config. */
+struct hl_property {
+	char *key, *value;
+	struct hl_list node;
+};
+
+/* The part of the registration struct that every supported version has. */
+struct hl_definition {
+	int type, proxy, flags;
+	char *name, *description;
+};
+
+/* The function table that Fluent Bit gives to every Go plugin. */
+struct hl_table {
+	void *output_property;
+	const char *(*input_property)(const char *key, void *input);
+	void *(*output_metrics)(void *output);
+	void *(*input_metrics)(void *input);
+	void (*log)(int level, const char *file, int line, const char *format, ...);
+	int (*input_logs_at)(void *input, int level);
+};
+
+/* The argument of FLBPluginInit. All inputs share it, so it is good only during the call. */
+struct hl_init {
+	const char *plugin_name;
+	struct hl_table *table;
+	void *instance;
+};
+
+typedef int (*hl_collector)(void *input, void *config, void *context);
+
+/* Functions that the fluent-bit executable exports. One that a build lacks is NULL. */
+struct hl_api {
+	const char *(*input_name)(void *input);
+	int (*set_property)(void *input, const char *key, const char *value);
+	void (*destroy_property)(struct hl_property *property);
+	int (*collect_on_event)(void *input, hl_collector callback, int fd, void *config);
+	int (*append)(void *input, size_t records, const char *tag, size_t tag_len, const void *data, size_t size);
+	void (*drain_rings)(void *config, void *unused);
+	int (*dispatch)(uint64_t id, void *input, void *config);
+	size_t (*held_bytes)(void *input);
+	void *(*worker)(void);
+	void *(*input_by_id)(void *config, int id);
+	void *(*output_by_id)(void *config, int id);
+	void *(*all_metrics)(void *config);
+	void (*destroy_metrics)(void *metrics);
+	char *(*metrics_text)(void *metrics);
+	void (*destroy_text)(char *text);
+	void *(*load_plugin)(const char *path, int type, void *config);
+	void *(*new_custom)(void *config, const char *plugin_name, void *data);
+
+	bool can_bridge;      /* all that the bridge calls is there */
+	bool counts_by_route; /* drops are counted for each input and output: 4.2 and later */
+	bool claims_oauth2;   /* keys that start with oauth2 are taken for the host's own: 5.0 and later */
+};
+
+/* host.c */
+extern struct hl_api hl_api;
+void hl_find_api(void);
+struct hl_list *hl_find_properties(void *input, const char *probe_key);
+void *hl_find_config(void *input);
+struct hl_property *hl_property_at(struct hl_list *node);
+void hl_list_move(struct hl_list *node, struct hl_list *to);
+
+/* oauth2_keys.c */
+#define HL_KEYS_PLUGIN "http_loader_keys"
+bool hl_register_keys_plugin(struct hl_definition *definition);
+void hl_start_keys_plugin(struct hl_definition *input_definition);
+void hl_reclaim_oauth2_keys(void);
+
+/* signals.c */
+void hl_guard_signals(void);
+
+#endif

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"http_loader/internal/config"
+	"http_loader/internal/poll"
+	"http_loader/internal/record"
+)
+
+// An input is one source inside Fluent Bit.
+type input struct {
+	source *poll.Source
+	sink   poll.Sink
+	log    *slog.Logger
+
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+	// holdsExit is set while Fluent Bit must stay for this input, under exit_on_stop.
+	holdsExit bool
+}
+
+var (
+	// unfinished counts the inputs that hold the exit.
+	unfinished atomic.Int64
+	// startFailed is set once an input has failed to start, after which the process ends.
+	startFailed atomic.Bool
+	sayStock    sync.Once
+)
+
+func openInput(spec config.Input, b *bridge, log *slog.Logger) (*input, error) {
+	c, err := config.Parse(spec, log)
+	in := &input{log: log, cancel: func() {}}
+	if err == nil {
+		in.source, err = poll.Open(context.Background(), poll.Options{Config: c, Log: log, Encoding: record.MsgPack})
+	}
+	if err != nil {
+		startFailed.Store(true)
+		return nil, err
+	}
+	if b.connect() {
+		in.sink = newEngineSink(b, spec.Name, c.Delivery, log)
+	} else {
+		in.sink = newStockSink(b.paused, c.Delivery)
+		sayStock.Do(func() {
+			log.Warn("this build of Fluent Bit lacks functions that http_loader uses, so records go through the stock " +
+				"callback once a second, positions are saved after a fixed delay, and records that an output drops are not noticed")
+		})
+	}
+	if in.holdsExit = c.ExitOnStop; in.holdsExit {
+		unfinished.Add(1)
+	}
+	return in, nil
+}
+
+// start begins polling. Every input has been opened by then.
+func (in *input) start() {
+	if startFailed.Load() {
+		return
+	}
+	var ctx context.Context
+	ctx, in.cancel = context.WithCancel(context.Background())
+	in.running.Go(func() {
+		switch err := in.source.Run(ctx, in.sink); {
+		case err == nil && in.releaseExit():
+			in.log.Info("every input with exit_on_stop is done, so Fluent Bit exits")
+			_ = syscall.Kill(os.Getpid(), syscall.SIGTERM) // a process may always signal itself
+		case err != nil && ctx.Err() == nil && !errors.Is(err, errExiting):
+			in.log.Error("this input has ended: " + err.Error())
+		}
+	})
+}
+
+// releaseExit reports whether this was the last input to hold the exit.
+func (in *input) releaseExit() bool {
+	held := in.holdsExit
+	in.holdsExit = false
+	return held && unfinished.Add(-1) == 0
+}
+
+// close ends everything that the input runs and holds: on a reload, the process lives on.
+func (in *input) close() {
+	in.cancel()
+	in.running.Wait()
+	in.releaseExit()
+	if err := in.source.Close(); err != nil {
+		in.log.Error(err.Error())
+	}
+}

@@ -1,0 +1,132 @@
+/*
+ * Fluent Bit 5 takes every input key that starts with "oauth2" for one of its own "oauth2." keys, and
+ * refuses oauth2_client_id before any input is initialised. Custom plugins are initialised earlier, so
+ * this library also registers as one, which moves those keys back among the input's own.
+ *
+ * Whatever fails here leaves Fluent Bit as it was: it then refuses the keys by name.
+ */
+#define _GNU_SOURCE
+#include "host.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { CUSTOM_PLUGIN = 3, GO_PLUGIN = 11, STACK_WORDS = 512, CONFIG_BYTES = 16384 };
+
+/* Fluent Bit's record of one loaded library. */
+struct proxy {
+	struct hl_definition *definition;
+	void *table, *instance, *library, *data;
+	struct hl_list node;
+};
+
+static bool registering; /* Fluent Bit registers plugins on one thread */
+static void *next_config;
+
+/* Copies memory that may not be mapped: the kernel checks the address for us. */
+static bool peek(const int pipe[2], const void *from, void *to, size_t size)
+{
+	ssize_t copied = write(pipe[1], from, size);
+
+	return copied > 0 && read(pipe[0], to, copied) == (ssize_t)size;
+}
+
+/*
+ * Returns the head of the list of loaded libraries, which lies inside the config that is being loaded.
+ * Registration is given no way to that config, but its callers hold our record on their stack.
+ */
+static __attribute__((noinline)) char *find_library_list(struct hl_definition *definition, void *library)
+{
+	int pipe[2];
+	char *head = NULL;
+	void *word = NULL;
+
+	if (pipe2(pipe, O_CLOEXEC | O_NONBLOCK) != 0)
+		return NULL;
+	__builtin_unwind_init(); /* puts the callers' registers on the stack too */
+	for (size_t i = 1; i < STACK_WORDS && !head; i++) {
+		struct proxy proxy;
+		struct hl_list next;
+		if (!peek(pipe, (void *)((uintptr_t)&word + i * sizeof word), &word, sizeof word))
+			break;
+		if (peek(pipe, word, &proxy, sizeof proxy) && proxy.definition == definition && proxy.library == library &&
+		    peek(pipe, proxy.node.next, &next, sizeof next) && next.prev == &((struct proxy *)word)->node)
+			head = (char *)proxy.node.next;
+	}
+	close(pipe[0]);
+	close(pipe[1]);
+	return head;
+}
+
+/*
+ * The executable's global "config" is the first config only. It tells us where in a config the list
+ * lies, and so where each reloaded one starts.
+ */
+static void *find_loading_config(struct hl_definition *definition, void *library)
+{
+	static ptrdiff_t offset = -1;
+	static bool tried;
+	char *head = find_library_list(definition, library);
+	char **first = dlsym(RTLD_DEFAULT, "config");
+
+	if (!tried && head && first && *first && head > *first && head - *first < CONFIG_BYTES)
+		offset = head - *first;
+	tried = true;
+	return head && offset >= 0 ? head - offset : NULL;
+}
+
+/* Called when the input plugin has been registered. */
+void hl_start_keys_plugin(struct hl_definition *input_definition)
+{
+	Dl_info self;
+
+	if (!hl_api.claims_oauth2 || !dladdr(&registering, &self))
+		return;
+	void *library = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+	if (!library)
+		return;
+	void *config = find_loading_config(input_definition, library);
+	dlclose(library);
+	if (!config)
+		return;
+
+	registering = true;
+	if (hl_api.load_plugin(self.dli_fname, 0, config) && hl_api.new_custom(config, HL_KEYS_PLUGIN, NULL))
+		next_config = config;
+	registering = false;
+}
+
+/* Fills in the definition if it is the custom plugin that is being registered. */
+bool hl_register_keys_plugin(struct hl_definition *definition)
+{
+	if (registering)
+		*definition = (struct hl_definition){
+			.type = CUSTOM_PLUGIN,
+			.proxy = GO_PLUGIN,
+			.name = strdup(HL_KEYS_PLUGIN),
+			.description = strdup("Part of http_loader: lets its oauth2_ keys through"),
+		};
+	return registering;
+}
+
+/* The custom plugin's initialisation. */
+void hl_reclaim_oauth2_keys(void)
+{
+	void *config = next_config, *input;
+
+	next_config = NULL;
+	for (int id = 0; config && (input = hl_api.input_by_id(config, id)); id++) {
+		struct hl_list *claimed = hl_find_properties(input, "oauth2_probe");
+		struct hl_list *own = hl_find_properties(input, "probe");
+		if (!claimed || !own || claimed == own)
+			continue;
+		for (struct hl_list *node = claimed->next, *next; node != claimed; node = next) {
+			next = node->next;
+			if (strncasecmp(hl_property_at(node)->key, "oauth2_", strlen("oauth2_")) == 0)
+				hl_list_move(node, own);
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"iter"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// errExiting is the answer to a call once Fluent Bit has begun to close the input.
+var errExiting = errors.New("the input is exiting")
+
+// An option is one of enum hl_option.
+type option int
+
+// An engine is Fluent Bit, as the bridge reaches it. Calls must not overlap.
+type engine interface {
+	// call appends records, if there are any, lets the engine take them, and looks at the result.
+	call(data []byte, records int, options option) (sight, error)
+	paused() bool
+	countsByRoute() bool
+}
+
+// A sight is struct hl_sight.
+type sight struct {
+	appendFailed, paused bool
+	storageError         syscall.Errno
+	heldBefore, held     int
+	chunksBefore, chunks []uintptr
+	metrics              metrics
+}
+
+// metrics is Fluent Bit's text form: a line is `time name{label="value",…} = number`.
+type metrics string
+
+// series yields the labels and the value of each series of a metric.
+func (m metrics) series(name string) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		for rest, found := string(m), true; ; {
+			if _, rest, found = strings.Cut(rest, "Z "+name+"{"); !found {
+				return
+			}
+			line, _, _ := strings.Cut(rest, "\n")
+			if i := strings.LastIndex(line, "} = "); i >= 0 {
+				value, err := strconv.ParseFloat(line[i+len("} = "):], 64)
+				if err == nil && !yield(line[:i], value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// sum adds up a metric's series, and reports whether there are any.
+func (m metrics) sum(name string) (total float64, exists bool) {
+	for _, value := range m.series(name) {
+		total, exists = total+value, true
+	}
+	return total, exists
+}
+
+// counts returns a metric's values by one label. Only series whose labels start with prefix count,
+// and prefix must reach up to that last label's value.
+func (m metrics) counts(name, prefix string) map[string]float64 {
+	counts := map[string]float64{}
+	for labels, value := range m.series(name) {
+		if label, ok := strings.CutPrefix(labels, prefix); ok {
+			counts[strings.Trim(label, `"`)] = value
+		}
+	}
+	return counts
+}
