@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"http_loader/internal/output"
+	"http_loader/internal/poll"
+	"http_loader/internal/record"
+)
+
+type runFlags struct {
+	config, output string
+	once, verbose  bool
+}
+
+func runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run -c CONFIG",
+		Short: "Poll the http_loader inputs of a Fluent Bit config, and print one JSON record a line",
+		Example: "  http-loader run -c fluent-bit.conf\n" +
+			"  http-loader run -c sources.yaml --once --output events.ndjson",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	cmd.Flags().StringVarP(&f.config, "config", "c", "", "Fluent Bit config, YAML or classic")
+	cmd.Flags().StringVarP(&f.output, "output", "o", "", "append records to this `file`, not to standard output")
+	cmd.Flags().BoolVar(&f.once, "once", false, "run one poll of each input, then exit")
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "log every request")
+	_ = cmd.MarkFlagRequired("config") // fails only for a flag that does not exist
+	return cmd
+}
+
+func (f runFlags) run(cmd *cobra.Command) (err error) {
+	level := slog.LevelInfo
+	if f.verbose {
+		level = slog.LevelDebug
+	}
+	inputs, err := readInputs(f.config, cmd.ErrOrStderr(), level)
+	if err != nil {
+		return err
+	}
+	sources := make([]*poll.Source, len(inputs))
+	for i, in := range inputs {
+		options := poll.Options{Config: in.Source, Log: in.log, Encoding: record.JSONLines, Once: f.once}
+		source, err := poll.Open(cmd.Context(), options)
+		if err != nil {
+			return in.fault(in.Name, err)
+		}
+		defer source.Close()
+		if err := source.StateError(); err != nil {
+			return failure{in.fault(in.Name, err)}
+		}
+		sources[i] = source
+	}
+	out, err := output.Open(f.output)
+	if err != nil {
+		return failure{err}
+	}
+	defer out.Close()
+	if err := f.poll(cmd.Context(), inputs, sources, out); err != nil {
+		return failure{err}
+	}
+	return nil
+}
+
+// poll runs the sources until all have ended, or all with exit_on_stop have, or the output is broken.
+func (f runFlags) poll(ctx context.Context, inputs []input, sources []*poll.Source, out *output.Output) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var all, holdingExit sync.WaitGroup
+	errs, anyHolds := make([]error, len(inputs)), false
+	for i, in := range inputs {
+		holds := in.ExitOnStop && !f.once
+		if holds {
+			holdingExit.Add(1)
+			anyHolds = true
+		}
+		all.Go(func() {
+			if holds {
+				defer holdingExit.Done()
+			}
+			err := sources[i].Run(ctx, out.Sink(in.Delivery))
+			if err == nil || errors.Is(err, context.Canceled) {
+				return
+			}
+			if errs[i] = fmt.Errorf("input %s: %w", in.Name, err); !f.once {
+				cancel()
+			}
+		})
+	}
+	if anyHolds {
+		holdingExit.Wait()
+		cancel()
+	}
+	all.Wait()
+	return errors.Join(errs...)
+}
