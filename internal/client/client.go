@@ -33,6 +33,7 @@ type Options struct {
 	Home    *url.URL // the URL that the config yields with no response data
 	Secrets *secret.Set
 	Log     *slog.Logger // masks secrets already
+	Vault   Vault        // nil keeps a rotated refresh token in memory only
 
 	// Dial, if not nil, opens connections in place of the network.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
