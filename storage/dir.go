@@ -16,6 +16,8 @@ import (
 const (
 	volumeDir = "/data/storage"
 	extension = ".http_loader.db"
+	// scratchPrefix starts the name of a file that is removed as soon as it is open.
+	scratchPrefix = ".spool-"
 )
 
 // A Dir is a directory of state files, one for each source.

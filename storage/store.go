@@ -4,6 +4,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -25,12 +26,56 @@ type State struct {
 	Position []byte    // opaque to the store
 }
 
+// MaxSeen is how many ids a store keeps for one source.
+const MaxSeen = 20_000_000
+
+// An ID is the caller's cryptographic hash of an event's id.
+type ID [12]byte
+
+// A Sighting says when an event was seen.
+type Sighting struct {
+	ID ID
+	// At is in Unix seconds on the caller's logical clock, which may go back between commits. It is never 0.
+	At uint32
+}
+
+// A Change is what one transaction saves.
+type Change struct {
+	State State
+	Seen  []Sighting
+	// ForgetBefore says that ids whose newest At is below it are no longer needed; 0 forgets none. It binds
+	// this commit only, and a large store may put the work off, so such an id can still be reported.
+	ForgetBefore uint32
+}
+
 // A Store holds the state of one source. It is safe for concurrent use.
 type Store interface {
 	// Load returns the state last committed, or ErrNotFound.
 	Load(ctx context.Context) (State, error)
-	// Commit replaces the state, durably and wholly or not at all.
-	Commit(ctx context.Context, state State) error
+	// Commit saves a change, durably and wholly or not at all. An id seen again keeps its greater At.
+	// Evicted counts the ids that were still needed and were dropped, oldest first, to stay within the limit.
+	Commit(ctx context.Context, change Change) (evicted int, err error)
+	// Seen returns the At of each id, or 0 for an unknown one. It does not wait for a Commit that is under
+	// way, and reports none of its ids before it has succeeded.
+	Seen(ctx context.Context, ids []ID) ([]uint32, error)
+	// EachSeen passes every id to visit, in batches that visit may keep. Visit must not write to this store.
+	EachSeen(ctx context.Context, visit func([]Sighting) error) error
+	// Clear forgets the state and the ids, and keeps the credentials.
+	Clear(ctx context.Context) error
+	// Credentials returns the rotated tokens, by name.
+	Credentials(ctx context.Context) (map[string][]byte, error)
+	// SetCredential saves a rotated token durably, apart from any Commit or Clear.
+	SetCredential(ctx context.Context, name string, value []byte) error
 	// Close releases the state to others.
 	Close() error
+}
+
+// check refuses the one At that could not be told from an unknown id.
+func (c Change) check() error {
+	for _, sighting := range c.Seen {
+		if sighting.At == 0 {
+			return fmt.Errorf("the sighting of id %x has no time", sighting.ID)
+		}
+	}
+	return nil
 }

@@ -136,7 +136,7 @@ func (s *state) save(ctx context.Context, position paging.Position) error {
 		return err
 	}
 	sealed := s.config.Secrets.Seal(string(text))
-	if err := s.store.Commit(ctx, storage.State{Origin: s.origin, SavedAt: time.Now(), Position: []byte(sealed)}); err != nil {
+	if _, err := s.store.Commit(ctx, storage.Change{State: storage.State{Origin: s.origin, SavedAt: time.Now(), Position: []byte(sealed)}}); err != nil {
 		return err
 	}
 	s.position = text

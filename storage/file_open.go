@@ -1,11 +1,8 @@
 package storage
 
 import (
-	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"os"
 	"runtime/debug"
@@ -17,34 +14,8 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// format is the version of the file's layout and of everything in it.
-const format = 1
-
 // lockWait lets a process that is just exiting release the file.
 const lockWait = time.Second
-
-var (
-	stateBucket = []byte("state")
-	formatKey   = []byte("format")
-	originKey   = []byte("origin")
-	savedAtKey  = []byte("saved_at")
-	positionKey = []byte("position")
-)
-
-// File is a Store in one bbolt file, which it holds locked.
-type File struct {
-	path string
-	db   *bolt.DB
-}
-
-// OpenFile opens the state file at path, creating it if need be.
-func OpenFile(path string) (*File, error) {
-	f := &File{path: path}
-	if err := f.open(); err != nil {
-		return nil, f.explain(err)
-	}
-	return f, nil
-}
 
 func (f *File) open() error {
 	info, err := os.Stat(f.path)
@@ -161,83 +132,4 @@ func guard(run func() error) (err error) {
 		}
 	}()
 	return run()
-}
-
-// explain names the file in an error.
-func (f *File) explain(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, ErrCorrupt):
-		return fmt.Errorf("%s: %w; restore the file from a backup, or remove it to start afresh", f.path, err)
-	}
-	return fmt.Errorf("%s: %w", f.path, err)
-}
-
-// Load implements Store.
-func (f *File) Load(context.Context) (state State, err error) {
-	err = guard(func() error {
-		return f.db.View(func(tx *bolt.Tx) error {
-			state, err = readState(tx)
-			return err
-		})
-	})
-	return state, f.explain(err)
-}
-
-func readState(tx *bolt.Tx) (State, error) {
-	bucket := tx.Bucket(stateBucket)
-	if bucket.Get(positionKey) == nil && bucket.Get(savedAtKey) == nil {
-		return State{}, ErrNotFound
-	}
-	var state State
-	origin, originErr := get(bucket, originKey)
-	savedAt, savedAtErr := get(bucket, savedAtKey)
-	position, positionErr := get(bucket, positionKey)
-	for _, err := range []error{originErr, savedAtErr, positionErr} {
-		if err != nil {
-			return state, err
-		}
-	}
-	state.Origin, state.Position = string(origin), position
-	return state, state.SavedAt.UnmarshalText(savedAt)
-}
-
-// Commit implements Store.
-func (f *File) Commit(_ context.Context, state State) error {
-	return f.explain(guard(func() error {
-		return f.db.Update(func(tx *bolt.Tx) error {
-			bucket := tx.Bucket(stateBucket)
-			return errors.Join(
-				put(bucket, originKey, []byte(state.Origin)),
-				put(bucket, savedAtKey, state.SavedAt.UTC().AppendFormat(nil, time.RFC3339Nano)),
-				put(bucket, positionKey, state.Position),
-			)
-		})
-	}))
-}
-
-// Close implements Store.
-func (f *File) Close() error {
-	return f.explain(f.db.Close())
-}
-
-// put stores a value behind its checksum: bbolt has none for data, and a position with one wrong
-// digit would skip events.
-func put(bucket *bolt.Bucket, key, value []byte) error {
-	stored := binary.BigEndian.AppendUint32(make([]byte, 0, crc32.Size+len(value)), crc32.ChecksumIEEE(value))
-	return bucket.Put(key, append(stored, value...))
-}
-
-// get returns a copy of what put stored.
-func get(bucket *bolt.Bucket, key []byte) ([]byte, error) {
-	value, err := verify(key, bucket.Get(key))
-	return append([]byte(nil), value...), err
-}
-
-func verify(key, stored []byte) ([]byte, error) {
-	if len(stored) < crc32.Size || binary.BigEndian.Uint32(stored) != crc32.ChecksumIEEE(stored[crc32.Size:]) {
-		return nil, fmt.Errorf("%w: its entry %q fails the checksum", ErrCorrupt, key)
-	}
-	return stored[crc32.Size:], nil
 }

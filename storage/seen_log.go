@@ -1,0 +1,114 @@
+package storage
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+const (
+	// sightingSize is the stored size of an id and its time.
+	sightingSize = len(ID{}) + 4
+	// segmentSize is how many sightings a segment holds: with bbolt's headers, four pages.
+	segmentSize = 1020
+)
+
+// A segment describes one value of the seen bucket: some sightings, oldest first.
+type segment struct {
+	key            uint64 // counts up from 1
+	size           int
+	oldest, median uint32
+}
+
+func describe(key uint64, sightings []Sighting) segment {
+	return segment{key: key, size: len(sightings), oldest: sightings[0].At, median: sightings[len(sightings)/2].At}
+}
+
+func segmentKey(key uint64) []byte { return binary.BigEndian.AppendUint64(nil, key) }
+
+func appendSightings(data []byte, sightings []Sighting) []byte {
+	for i := range sightings {
+		data = binary.BigEndian.AppendUint32(append(data, sightings[i].ID[:]...), sightings[i].At)
+	}
+	return data
+}
+
+// decodeSegment overwrites buffer, if it is large enough.
+func decodeSegment(data []byte, buffer []Sighting) ([]Sighting, error) {
+	if len(data) == 0 || len(data)%sightingSize != 0 {
+		return nil, fmt.Errorf("%w: a segment of seen ids has %d bytes", ErrCorrupt, len(data))
+	}
+	sightings := slices.Grow(buffer[:0], len(data)/sightingSize)
+	for ; len(data) > 0; data = data[sightingSize:] {
+		sightings = append(sightings, Sighting{ID: ID(data), At: binary.BigEndian.Uint32(data[len(ID{}):])})
+	}
+	return sightings, nil
+}
+
+func readSegment(bucket *bolt.Bucket, key uint64, buffer []Sighting) ([]Sighting, error) {
+	data, err := get(bucket, segmentKey(key))
+	if err != nil {
+		return nil, err
+	}
+	return decodeSegment(data, buffer)
+}
+
+// A seenLog is the durable record of the ids, within one write transaction. New sightings go at its end,
+// so a commit dirties the same few pages however many ids there are.
+type seenLog struct {
+	bucket   *bolt.Bucket
+	segments []segment // in order of key; one of size 0 is deleted
+	buffer   []Sighting
+}
+
+// read returns the sightings of segment i. They are good until the next read.
+func (l *seenLog) read(i int) (_ []Sighting, err error) {
+	l.buffer, err = readSegment(l.bucket, l.segments[i].key, l.buffer)
+	return l.buffer, err
+}
+
+// replace sets the sightings of segment i.
+func (l *seenLog) replace(i int, sightings []Sighting) error {
+	key := l.segments[i].key
+	if len(sightings) == 0 {
+		l.segments[i].size = 0
+		return l.bucket.Delete(segmentKey(key))
+	}
+	l.segments[i] = describe(key, sightings)
+	return put(l.bucket, segmentKey(key), appendSightings(make([]byte, 0, len(sightings)*sightingSize), sightings))
+}
+
+// extend adds sightings at the end, filling the last segment first.
+func (l *seenLog) extend(sightings []Sighting) error {
+	if len(sightings) == 0 {
+		return nil
+	}
+	next := uint64(1)
+	if last := len(l.segments) - 1; last >= 0 {
+		next = l.segments[last].key + 1
+		if size := l.segments[last].size; 0 < size && size < segmentSize {
+			tail, err := l.read(last)
+			if err != nil {
+				return err
+			}
+			sightings, l.segments, next = slices.Concat(tail, sightings), l.segments[:last], next-1
+		}
+	}
+	slices.SortFunc(sightings, func(a, b Sighting) int { return cmp.Compare(a.At, b.At) })
+	for chunk := range slices.Chunk(sightings, segmentSize) {
+		l.segments = append(l.segments, segment{key: next})
+		if err := l.replace(len(l.segments)-1, chunk); err != nil {
+			return err
+		}
+		next++
+	}
+	return nil
+}
+
+// prune takes the deleted segments off the list.
+func (l *seenLog) prune() {
+	l.segments = slices.DeleteFunc(l.segments, func(s segment) bool { return s.size == 0 })
+}
