@@ -1,0 +1,108 @@
+// Package e2e tests the built plugin inside its hosts.
+package e2e
+
+import (
+	"testing"
+
+	"http_loader/test/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+type (
+	keys = harness.Keys
+	host = harness.Host
+)
+
+// A rig is ledgers, an input for each, and one receiver for them all.
+type rig struct {
+	harness.Pipeline
+	t        *testing.T
+	host     host
+	ledgers  []*harness.Ledger
+	receiver *harness.Receiver
+}
+
+// newRig gives every input the extra keys.
+func newRig(t *testing.T, h host, extra keys, books ...harness.Book) *rig {
+	r := &rig{t: t, host: h, receiver: harness.NewReceiver(t)}
+	r.Outputs = []keys{r.receiver.Output("*")}
+	for _, book := range books {
+		l := harness.NewLedger(t, book)
+		r.ledgers, r.Inputs = append(r.ledgers, l), append(r.Inputs, l.Input().With(extra))
+	}
+	return r
+}
+
+// pair is two ledgers, a and b.
+func pair(events int) []harness.Book {
+	return []harness.Book{{Name: "a", Events: events}, {Name: "b", Events: events}}
+}
+
+func (r *rig) start() *harness.Process {
+	r.t.Helper()
+	return r.host.Start(r.t, r.Pipeline)
+}
+
+// startFlowing returns once events of every ledger arrive.
+func (r *rig) startFlowing() *harness.Process {
+	r.t.Helper()
+	p := r.start()
+	p.AwaitMore(r.receiver, r.ledgers...)
+	return p
+}
+
+func (r *rig) add(events int) {
+	for _, l := range r.ledgers {
+		l.Add(events)
+	}
+}
+
+func (r *rig) useFilesystem(dir string) {
+	r.Service = r.Service.With(keys{"storage.path": dir})
+	for _, input := range r.Inputs {
+		input["storage.type"] = "filesystem"
+	}
+}
+
+// finish ends the ledgers, waits until no event is missing, and stops the host. It returns the repeats.
+func (r *rig) finish(p *harness.Process) int {
+	r.t.Helper()
+	total := 0
+	for _, l := range r.ledgers {
+		l.End()
+		total += l.Total()
+	}
+	p.AwaitAll(r.receiver, r.ledgers...)
+	p.Stop()
+	repeats := r.receiver.Repeats(r.ledgers...)
+	r.t.Logf("measured: %d repeats among %d events", repeats, total)
+	return repeats
+}
+
+// finishWithin is finish with a limit on repeats.
+func (r *rig) finishWithin(p *harness.Process, limit int) {
+	r.t.Helper()
+	if repeats := r.finish(p); repeats > limit {
+		r.t.Errorf("%d events were repeated, want at most %d", repeats, limit)
+	}
+}
+
+// eachDelivery runs a test under both values of delivery, in each of the hosts.
+func eachDelivery(t *testing.T, test func(t *testing.T, h host, delivery keys), hosts ...host) {
+	t.Parallel()
+	for _, value := range []string{"delivered", "accepted"} {
+		t.Run(value, func(t *testing.T) {
+			harness.On(t, func(t *testing.T, h host) { test(t, h, keys{"delivery": value}) }, hosts...)
+		})
+	}
+}
+
+var bothHosts = []host{harness.StandIn, harness.FluentBit}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
