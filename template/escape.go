@@ -14,7 +14,7 @@ const (
 // escaper sees all output in order, and returns what to write in its place.
 type escaper interface {
 	literal(text string) string
-	printed(text string, from origin) string
+	printed(text string, from value) string
 }
 
 // EscapeQuery makes text safe as a query value without escaping it twice: valid %XX sequences
@@ -41,14 +41,14 @@ func escapeAll(s string) string { return strings.ReplaceAll(url.QueryEscape(s), 
 
 type plainEscaper struct{}
 
-func (plainEscaper) literal(text string) string           { return text }
-func (plainEscaper) printed(text string, _ origin) string { return text }
+func (plainEscaper) literal(text string) string          { return text }
+func (plainEscaper) printed(text string, _ value) string { return text }
 
 type headerEscaper struct{ plainEscaper }
 
 var lineBreaks = strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ")
 
-func (headerEscaper) printed(text string, from origin) string {
+func (headerEscaper) printed(text string, from value) string {
 	if from.outside || from.secret {
 		return lineBreaks.Replace(text)
 	}
@@ -72,7 +72,7 @@ func (p *parameters) advance(c byte) {
 	}
 }
 
-func (p *parameters) escape(text string, from origin) string {
+func (p *parameters) escape(text string, from value) string {
 	addsParameters := p.begun && !from.direct && strings.HasPrefix(text, "&")
 	p.begun = p.inValue
 	switch {
@@ -104,7 +104,7 @@ func (u *urlEscaper) literal(text string) string {
 	return b.String()
 }
 
-func (u *urlEscaper) printed(text string, from origin) string {
+func (u *urlEscaper) printed(text string, from value) string {
 	gap := ""
 	if text != "" {
 		gap = u.closeGap()
@@ -168,15 +168,23 @@ func (b *bodyEscaper) literal(text string) string {
 	return text
 }
 
-func (b *bodyEscaper) printed(text string, from origin) string {
+func (b *bodyEscaper) printed(text string, from value) string {
 	switch {
 	case b.syntax == bodyForm:
 		text = b.form.escape(text, from)
-	case b.syntax == bodyJSONString && (from.direct || !json.Valid([]byte(`"`+text+`"`))):
-		quoted, _ := rawJSON(text) // a string always encodes
-		text = quoted[1 : len(quoted)-1]
+	case b.syntax != bodyJSONString:
+	case from.marked != "":
+		text = escapeAroundMarks(from.marked)
+	case from.direct || !json.Valid([]byte(`"`+text+`"`)):
+		text = escapeJSON(text)
 	}
 	return b.literal(text)
+}
+
+// escapeJSON returns text as it stands inside a JSON string.
+func escapeJSON(text string) string {
+	quoted, _ := rawJSON(text) // a string always encodes
+	return quoted[1 : len(quoted)-1]
 }
 
 func (s bodySyntax) after(c byte) bodySyntax {

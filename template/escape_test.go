@@ -3,6 +3,7 @@ package template
 import (
 	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -63,14 +64,30 @@ func TestBodyEscaping(t *testing.T) {
 	})
 }
 
+func TestTheTemplatesOwnQuotesStayInAJSONString(t *testing.T) {
+	const ids = `{{$ids := list "a" .Response.Body.text .Response.Body.path}}`
+	const joined = `["a","say \"hi\"\nX-Evil: 1","C:\\new"]`
+	checkRenders(t, Body, sampleData(t), []renderCase{
+		{ids + `["{{join "\",\"" $ids}}"]`, joined},
+		{ids + "{{$sep := `\",\"`}}" + `["{{$ids | join $sep | trim | default "none"}}"]`, joined},
+		{ids + `["{{join "|" $ids | replace "|" "\",\""}}"]`, joined},
+		{ids + `{{$s := first $ids}}{{range rest $ids}}{{$s = printf "%s\",\"%s" $s .}}{{end}}["{{$s}}"]`, joined},
+		{`["{{range $i, $e := .Response.Body.items}}{{if $i}}{{"\",\""}}{{end}}{{$e.who}}{{end}}"]`, `["ann","bo"]`},
+		{"[\"{{printf `who eq \\\"%s\\\"` .Response.Body.text}}\"]", `["who eq \"say \"hi\"\nX-Evil: 1\""]`},
+		{`["{{replace "\"" "\\\"" (substr 0 8 .Response.Body.text)}}"]`, `["say \"hi\""]`},
+		{`["{{toJson "a\"b"}}", "{{printf "%q" "c"}}"]`, `["\"a\\\"b\"", "\"c\""]`},
+	})
+}
+
 // FuzzEscaping checks that whatever a server sends, it arrives as one value and nothing else.
 func FuzzEscaping(f *testing.F) {
-	for _, seed := range []string{"", "a+b c", "&x=1#y", "%41%4%", "\"\\n\r\nB: 1", "é\xff\u2028", " ;\t"} {
+	for _, seed := range []string{"", "a+b c", "&x=1#y", "%41%4%", "\"\\n\r\nB: 1", "é\xff\u2028", " ;\t", `","`, "\x01,\x01", "\x02"} {
 		f.Add(seed)
 	}
 	query := mustCompile(f, URL, `https://h/p?a={{.Cursor}}&b={{urlquery .Cursor}}&z=1`)
 	form := mustCompile(f, Body, `a={{.Cursor}}&b={{urlquery .Cursor}}&z=1`)
 	object := mustCompile(f, Body, `{"a": "{{.Cursor}}", "b": "{{print .Cursor}}"}`)
+	list := mustCompile(f, Body, `["{{join "\",\"" (list .Cursor "z")}}"]`)
 	header := mustCompile(f, Header, "A: {{.Cursor}}{{print .Cursor}}\nZ: 1")
 	f.Fuzz(func(t *testing.T, text string) {
 		render := func(compiled *Template) string {
@@ -96,6 +113,11 @@ func FuzzEscaping(f *testing.F) {
 		var members map[string]string
 		if err := json.Unmarshal([]byte(render(object)), &members); err != nil || len(members) != 2 || members["a"] != text && utf8.ValidString(text) {
 			t.Errorf("%q gives %v, %v", render(object), members, err)
+		}
+		var items []string
+		if err := json.Unmarshal([]byte(render(list)), &items); err != nil || len(items) > 2 ||
+			!slices.Equal(items, []string{text, "z"}) && utf8.ValidString(text) && !strings.ContainsAny(text, marks) {
+			t.Errorf("%q gives %v, %v", render(list), items, err)
 		}
 		if got := render(header); strings.Count(got, "\n") != 1 || strings.Contains(got, "\r") {
 			t.Errorf("%q has a line too many", got)

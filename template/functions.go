@@ -13,9 +13,6 @@ import (
 	"github.com/Masterminds/sprig/v3"
 )
 
-// maxCount bounds what repeat, until and the like may allocate: running out of memory is fatal.
-const maxCount = 16 << 20
-
 // functions holds everything that a template can call, other than and and or.
 var functions = sync.OnceValue(func() map[string]*function {
 	all := sprig.GenericFuncMap()
@@ -111,8 +108,10 @@ func adaptSprig(table map[string]*function) {
 	each("append push mustAppend mustPush prepend mustPrepend", func(f *function) {
 		f.guard = func(args []value) error { return checkNesting(args[1:]) }
 	})
-	each("repeat until randAlpha randAlphaNum randAscii randNumeric randBytes",
-		func(f *function) { f.guard = checkAllocation })
+	each("repeat randAlpha randAlphaNum randAscii randNumeric randBytes", func(f *function) { f.guard = checkRepeat })
+	each("indent nindent", func(f *function) { f.guard = checkIndent })
+	each("until untilStep", func(f *function) { f.guard = checkSequence(2) })
+	each("seq", func(f *function) { f.guard = checkSequence(1) })
 }
 
 // copySources makes a merge take copies, so that it cannot put an object inside itself.
@@ -150,18 +149,6 @@ func checkURLParts(args []value) error {
 		}
 	}
 	return nil
-}
-
-func checkAllocation(args []value) error {
-	count, err := toInt64(args[0].v)
-	size := 1
-	if len(args) > 1 {
-		size = max(size, len(Format(args[1].v)))
-	}
-	if limit := int64(maxCount / size); count > limit || count < -limit {
-		return fmt.Errorf("a count of %d is too large", count)
-	}
-	return err
 }
 
 // nothing is the result of a function that is called for its effect.

@@ -39,7 +39,7 @@ func (o *output) Write(text []byte) (int, error) {
 	return len(text), o.add(o.escaper.literal(string(text)))
 }
 
-func (o *output) print(text string, from origin) error {
+func (o *output) print(text string, from value) error {
 	text = o.escaper.printed(text, from)
 	if from.outside && text != "" && o.fixed < 0 {
 		o.fixed = o.text.Len()

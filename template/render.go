@@ -51,7 +51,7 @@ func (r *render) print(args []value) (any, error) {
 	if err := r.checkComplete(v); err != nil {
 		return nil, err
 	}
-	return "", r.out.print(Format(v.v), v.origin)
+	return "", r.out.print(Format(v.v), v)
 }
 
 func (r *render) checkComplete(v value) error {

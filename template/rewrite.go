@@ -158,7 +158,7 @@ func (w *rewriter) describe(node parse.Node) string {
 }
 
 func (w *rewriter) constant(at parse.Node, v any) parse.Node {
-	constant := value{v: v, name: at.String()}
+	constant := value{v: v, name: at.String(), marked: mark(v)}
 	return w.step(at, func(*render, []value) (any, error) { return constant, nil })
 }
 
@@ -218,6 +218,9 @@ func (w *rewriter) call(c command) parse.Node {
 		result, err := f.call(r, args)
 		if result.name == "" {
 			result.name = label
+		}
+		if err == nil && r.opts.Kind == Body && result.marked == "" {
+			result.marked = f.carryMarks(r, args, result)
 		}
 		return result, err
 	}, w.operands(c.args)...)

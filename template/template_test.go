@@ -262,6 +262,15 @@ func TestRunawayTemplatesFail(t *testing.T) {
 		{`{{jq "reduce range(20000) as $i (0; [.])" 0}}`, "error: nested more than"},
 		{`{{range 17}}{{repeat 1048576 "x"}}{{end}}`, "error: longer than 16 MiB"},
 		{`{{until 99999999999}}`, "error: too large"},
+		{`{{seq 99999999999}}`, "error: too large"},
+		{`{{seq 0 -99999999999}}`, "error: too large"},
+		{`{{seq 0 2 99999999999}}`, "error: too large"},
+		{`{{untilStep 0 99999999999 2}}`, "error: too large"},
+		{`{{untilStep 9223372036854775800 9223372036854775807 5}}`, "error: too large"},
+		{`{{repeat 99999999 "ab"}}`, "error: too large"},
+		{`{{nindent 99999 (repeat 9999 "\n")}}`, "error: too large"},
+		{`{{seq 0 50000000000 99999999999}} {{untilStep 1700000000 1700000002 1}} {{untilStep 0 9 0}}{{indent 1 "a"}}`,
+			"0 50000000000 [1700000000 1700000001] [] a"},
 	})
 }
 

@@ -16,6 +16,8 @@ type value struct {
 	v     any    // nil when absent, and never a nil pointer
 	name  string // how the template reached it, for errors
 	lacks string // the name of an absent value that went into it as empty text or zero
+	// marked is the text of v with marks for the template's own quotes, or "" if it has none.
+	marked string
 	origin
 }
 
