@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -57,7 +58,7 @@ func (s *Sink) Heal() {
 	})
 }
 
-// Lines returns the records delivered so far, across restarts, as JSON.
+// Lines returns the records delivered so far, across restarts, as JSON without spaces.
 func (s *Sink) Lines() (lines []string) {
 	s.with(func() { lines = slices.Clone(s.lines) })
 	return lines
@@ -127,6 +128,13 @@ func (s *Sink) Write(ctx context.Context, data []byte, count int) error {
 	lines := strings.Split(strings.TrimSuffix(string(data), "\n"), "\n")
 	if len(lines) != count {
 		return fmt.Errorf("a write of %d lines claims to have %d records", len(lines), count)
+	}
+	for i, line := range lines {
+		var compact bytes.Buffer
+		if err := json.Compact(&compact, []byte(line)); err != nil {
+			return fmt.Errorf("the record %.200q: %w", line, err)
+		}
+		lines[i] = compact.String()
 	}
 	if err := s.Ready(ctx); err != nil {
 		return err
