@@ -1,0 +1,162 @@
+// Package timefmt reads times as APIs write them, and writes them as APIs want them.
+package timefmt
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	strftime "github.com/itchyny/timefmt-go"
+)
+
+// A Format is one way to write a time. The zero Format writes RFC 3339, and reads all usual spellings.
+type Format struct {
+	epoch  time.Duration // the unit of a count from 1970, else 0
+	layout string        // Go's, or with a % strftime's
+}
+
+var named = map[string]Format{
+	"rfc3339":     {},
+	"iso8601":     {},
+	"rfc3339_ms":  {layout: "2006-01-02T15:04:05.000Z07:00"},
+	"rfc3339nano": {layout: time.RFC3339Nano},
+	"unix":        {epoch: time.Second},
+	"unix_s":      {epoch: time.Second},
+	"unix_ms":     {epoch: time.Millisecond},
+	"unix_us":     {epoch: time.Microsecond},
+	"unix_ns":     {epoch: time.Nanosecond},
+}
+
+// sample differs from its own truncation in every field.
+var sample = time.Date(2021, 11, 23, 17, 48, 39, 123456789, time.UTC)
+
+// New returns the Format for a name, a Go layout or a strftime pattern.
+func New(text string) (Format, error) {
+	if f, ok := named[strings.Replace(strings.ToLower(text), "epoch", "unix", 1)]; ok {
+		return f, nil
+	}
+	f := Format{layout: text}
+	if back, err := f.Parse(f.Write(sample)); err != nil || back.Sub(sample).Abs() > 24*time.Hour {
+		return f, fmt.Errorf("%q does not give a year, month and day; use rfc3339, rfc3339_ms, unix, unix_ms, unix_us, unix_ns, "+
+			"a Go layout such as 2006-01-02 15:04:05, or a pattern such as %%Y-%%m-%%d %%H:%%M:%%S", text)
+	}
+	return f, nil
+}
+
+// Write returns t in UTC as a JSON value: an int for an epoch, else a string.
+func (f Format) Write(t time.Time) any {
+	switch t = t.UTC(); {
+	case f.epoch != 0:
+		return int(t.UnixNano() / int64(f.epoch))
+	case f.layout == "":
+		return t.Format(time.RFC3339)
+	case strings.Contains(f.layout, "%"):
+		return strftime.Format(t, f.layout)
+	}
+	return t.Format(f.layout)
+}
+
+// Step returns the smallest difference in time that Write shows, but at least a millisecond: few
+// servers compare more finely.
+func (f Format) Step() time.Duration {
+	day := sample.Truncate(24 * time.Hour)
+	for _, step := range []time.Duration{time.Millisecond, time.Second, time.Minute, time.Hour} {
+		if f.Write(day) != f.Write(day.Add(step)) {
+			return step
+		}
+	}
+	return 24 * time.Hour
+}
+
+var errNoTime = errors.New("it is not a time")
+
+// Parse reads a JSON value. A time without a zone is in UTC.
+func (f Format) Parse(value any) (time.Time, error) {
+	var text string
+	switch value := value.(type) {
+	case string:
+		text = strings.TrimSpace(value)
+	case int:
+		text = strconv.Itoa(value)
+	case float64:
+		text = strconv.FormatFloat(value, 'f', -1, 64)
+	default:
+		return time.Time{}, errNoTime
+	}
+	switch {
+	case f.epoch != 0:
+		return parseEpoch(text, f.epoch)
+	case strings.Contains(f.layout, "%"):
+		return strftime.Parse(text, f.layout)
+	case f.layout != "":
+		return time.Parse(f.layout, text)
+	}
+	return parseUsual(text)
+}
+
+// usual are the spellings that leave no doubt. Each also takes a fraction after the seconds.
+var usual = []string{
+	"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04:05Z07", time.RFC3339,
+	"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", "2006-01-02T15:04", time.DateOnly,
+	"20060102T150405Z0700", "20060102T150405",
+	"Mon, _2 Jan 2006 15:04:05Z0700", "_2 Jan 2006 15:04:05Z0700", "02/Jan/2006:15:04:05Z0700",
+}
+
+var zoneSpelling = strings.NewReplacer(" +0000 UTC", "Z", " UTC", "Z", " GMT", "Z", "UTC", "Z", " Z", "Z", " +", "+", " -", "-")
+
+func parseUsual(text string) (time.Time, error) {
+	const dateLength = len(time.DateOnly)
+	if len(text) > dateLength && text[dateLength] == 'T' {
+		if t, err := time.Parse(time.RFC3339, text); err == nil {
+			return t, nil
+		}
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		return parseNumber(text)
+	}
+	text = zoneSpelling.Replace(strings.ToUpper(text))
+	if len(text) >= dateLength && (text[4] == '-' || text[4] == '/') && text[7] == text[4] {
+		date := strings.ReplaceAll(text[:dateLength], "/", "-")
+		if text = text[dateLength:]; text != "" {
+			text = "T" + strings.TrimLeft(text, " T")
+		}
+		text = date + text
+	}
+	for _, layout := range usual {
+		if t, err := time.Parse(layout, text); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, errNoTime
+}
+
+// parseNumber tells the unit by the size: every unit gives a time from 1973 on.
+func parseNumber(text string) (time.Time, error) {
+	whole, _, _ := strings.Cut(text, ".")
+	if len(whole) == len("20060102150405") {
+		return time.Parse("20060102150405", text)
+	}
+	n, _ := strconv.ParseFloat(text, 64) // the caller has checked it
+	for unit, below := time.Second, 1e11; unit > 0 && n >= 1e8; unit, below = unit/1000, below*1000 {
+		if n < below {
+			return parseEpoch(text, unit)
+		}
+	}
+	return time.Time{}, errNoTime
+}
+
+func parseEpoch(text string, unit time.Duration) (time.Time, error) {
+	perSecond := int64(time.Second / unit)
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return time.Unix(n/perSecond, n%perSecond*int64(unit)), nil
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	micros := math.Round(n * float64(unit) / float64(time.Microsecond)) // a float holds no more of today's times
+	if err != nil || !(math.Abs(micros) < 1<<62) {
+		return time.Time{}, errNoTime
+	}
+	return time.UnixMicro(int64(micros)), nil
+}
