@@ -32,7 +32,7 @@ func pluginFunctions() map[string]any {
 	return map[string]any{
 		"timeRFC3339":    func() string { return time.RFC3339 },
 		"parseDuration":  time.ParseDuration,
-		"nextLink":       nextLink,
+		"nextLink":       NextLink,
 		"jq":             (*render).jq,
 		"log":            func(r *render, args ...printable) value { return r.log(spaced(args)) },
 		"logf":           func(r *render, format string, args ...printable) value { return r.log(sprintf(format, args...)) },

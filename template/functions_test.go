@@ -123,7 +123,7 @@ func TestNextLink(t *testing.T) {
 		{[]string{`</1>; title="a, <b>; rel=next"; rel=prev, </2>; title="x;y"; rel="next"`}, "/2"},
 		{[]string{`</1>; rel="next-archive"`}, ""},
 	} {
-		if got := nextLink(http.Header{"Link": c.headers}); got != c.want {
+		if got := NextLink(http.Header{"Link": c.headers}); got != c.want {
 			t.Errorf("%q: got %q, want %q", c.headers, got, c.want)
 		}
 	}

@@ -15,8 +15,8 @@ var (
 	linkParameter = regexp.MustCompile(`;\s*([^\s=;]+)\s*=\s*("(?:[^"\\]|\\.)*"|[^;]*)`)
 )
 
-// nextLink returns the target of the first link whose relations include next.
-func nextLink(header http.Header) string {
+// NextLink returns the target of the first link whose relations include next.
+func NextLink(header http.Header) string {
 	for _, link := range parseLinks(header.Values("Link")) {
 		for relation := range strings.FieldsSeq(link.Rel) {
 			if strings.EqualFold(relation, "next") {

@@ -11,7 +11,9 @@ type Reads struct {
 	// Body is what is read of .Response.Body; nil for nothing.
 	Body *Need
 	// Status is .Response.StatusCode; the headers are .Request.Header and .Response.Header.
-	Status, RequestHeader, ResponseHeader, Window, Cursor, Item bool
+	Status, RequestHeader, ResponseHeader, Cursor, Item bool
+	// Window and WindowEnd change what a source does, so they are set only when a template names them.
+	Window, WindowEnd bool
 }
 
 // reference is what is known of a value before any render.
@@ -85,7 +87,8 @@ func (a *analyzer) require(r reference, need *Need) {
 		a.reads.Status = a.reads.Status || reads("Response", "StatusCode")
 		a.reads.RequestHeader = a.reads.RequestHeader || reads("Request", "Header")
 		a.reads.ResponseHeader = a.reads.ResponseHeader || reads("Response", "Header")
-		a.reads.Window = a.reads.Window || reads("Window")
+		a.reads.Window = a.reads.Window || len(path) > 0 && reads("Window")
+		a.reads.WindowEnd = a.reads.WindowEnd || len(path) > 0 && reads("Window", "End")
 		a.reads.Cursor = a.reads.Cursor || reads("Cursor")
 		a.reads.Item = a.reads.Item || reads("Item")
 		if keys, ok := belowBody(path); ok {

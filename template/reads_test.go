@@ -54,7 +54,7 @@ func TestReadsOfOtherData(t *testing.T) {
 		`{{toJson .Request}}`:                                       {RequestHeader: true},
 		`{{$.Window.Start.Unix}}{{if .Cursor}}{{end}}`:              {Window: true, Cursor: true},
 		`{{.Item.id}}`: {Item: true},
-		`{{log .}}`:    {Status: true, RequestHeader: true, ResponseHeader: true, Window: true, Cursor: true, Item: true},
+		`{{log .}}`:    {Status: true, RequestHeader: true, ResponseHeader: true, Cursor: true, Item: true},
 	} {
 		got := mustCompile(t, Text, source).Reads()
 		if got.Body = nil; got != want {

@@ -69,7 +69,7 @@ func Parse(in Input, log *slog.Logger) (*Source, error) {
 		}
 	}
 	s.ID = identity(in.Alias, p.given)
-	return s, s.finish(p.given)
+	return s, s.finish(p)
 }
 
 func (s *Source) rows() []key {

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"errors"
-	"slices"
 	"time"
 
 	"http_loader/internal/secret"
@@ -34,18 +32,27 @@ type Source struct {
 	Name    string // as Fluent Bit shows it
 	ID      string // whose state this is
 	Secrets *secret.Set
+	// Declared says that the engine decides what to ask next, and not the templates alone.
+	Declared bool
 
 	Method, URL, Header, Body *template.Template
 	Wait, PullInterval        *template.Template
 	Retry, MaxRetries         *template.Template
 	Skip, Out, Stop           *template.Template
 	StoreResponseBody         *template.Template
+	ErrorPath, ErrorAction    *template.Query
 	OnError                   OnError
 	ExitOnStop                bool
+	Jitter                    time.Duration
 
 	Events   Events
 	Bodies   Bodies
+	Paging   Paging
+	Windows  Windows
+	Children Children
+	Setup    Setup
 	Client   Client
+
 	Delivery Delivery
 	DataDir  string
 	DataExp  time.Duration
@@ -53,19 +60,12 @@ type Source struct {
 	secretsDir, configFile string
 }
 
-// Events says where the events of a response are.
-type Events struct {
-	Records *template.Query
-}
-
-// Bodies says how the bytes of a response are read.
-type Bodies struct {
-	MaxSize int64
-}
-
 // table is every key there is, bound to the fields of s.
 func (s *Source) table() []group {
-	groups := []group{s.requestKeys(), s.timingKeys(), s.outputKeys(), s.failureKeys(), s.stateKeys()}
+	groups := []group{
+		s.requestKeys(), s.timingKeys(), s.outputKeys(), s.bodyKeys(), s.failureKeys(),
+		s.pagingKeys(), s.windowKeys(), s.childKeys(), s.stateKeys(),
+	}
 	return append(groups, s.Client.groups()...)
 }
 
@@ -87,22 +87,11 @@ func (s *Source) timingKeys() group {
 	return group{"Timing", []key{
 		{"wait", tmpl(&s.Wait, template.Text, check(ParseDuration)), "", "Time to wait once, at start."},
 		{"pull_interval", tmpl(&s.PullInterval, template.Text, positiveDuration), "1s",
-			"Time from a response to the next request."},
+			"Time from a response to the next request. For a declared source, the time between polls, `60s` by default."},
+		{"jitter", duration(&s.Jitter), "", "Up to this much is added to it for a declared source. Unset: a tenth."},
 		{"stop", tmpl(&s.Stop, template.Text, check(ParseBool)), "",
 			"When true, the response's records are delivered and the input idles."},
 		{"exit_on_stop", flag(&s.ExitOnStop), "off", "Fluent Bit exits once all inputs with this key have stopped."},
-	}}
-}
-
-func (s *Source) outputKeys() group {
-	return group{"Records", []key{
-		{"records", query(&s.Events.Records), "",
-			"Where the events are, such as `.items`. Each becomes one flat record. Not together with `out`."},
-		{"out", tmpl(&s.Out, template.Out, nil), "{{toJson .Response.Body}}",
-			"An object is one record, an array gives `index` and `value` for each element, anything else `value`."},
-		{"skip", tmpl(&s.Skip, template.Text, check(ParseBool)),
-			"{{or (ge .Response.StatusCode 400) (empty .Response.Body)}}", "When true, the response gives no records."},
-		{"max_response_size", size(&s.Bodies.MaxSize), "1GiB", "A larger body, once decompressed, is a failure."},
 	}}
 }
 
@@ -114,7 +103,10 @@ func (s *Source) failureKeys() group {
 			"Further attempts before the request counts as failed."},
 		{"on_error", choice(&s.OnError, Repeat, Advance, Reset), "",
 			"What follows a 4xx other than 401, 403, 408 and throttling. The default is `repeat`, " +
-				"or `advance` when a request template reads `.Response.StatusCode`."},
+				"`advance` when a request template reads `.Response.StatusCode`, and `reset` with a time window."},
+		{"error_path", query(&s.ErrorPath), "", "An error inside a successful response. Anything but null, false or empty is one."},
+		{"error_action", query(&s.ErrorAction), "",
+			"Given `.status`, `.body` and `.headers` of a failure, gives `retry`, `throttle`, `reset`, `skip` or null."},
 	}}
 }
 
@@ -130,73 +122,4 @@ func (s *Source) stateKeys() group {
 			"What to store as the last response's body. Unset: all of a body up to 32 KiB, " +
 				"and of a larger one the parts that the templates read."},
 	}}
-}
-
-// RequestReads sums up what the templates that run before a request read of the one before it.
-func (s *Source) RequestReads() template.Reads {
-	return reads(s.Method, s.URL, s.Header, s.Body, s.Wait)
-}
-
-func reads(templates ...*template.Template) template.Reads {
-	var all template.Reads
-	for _, t := range templates {
-		if t != nil {
-			r := t.Reads()
-			all.Body = all.Body.Merge(r.Body)
-			all.Status = all.Status || r.Status
-			all.RequestHeader = all.RequestHeader || r.RequestHeader
-			all.ResponseHeader = all.ResponseHeader || r.ResponseHeader
-		}
-	}
-	return all
-}
-
-// BodyNeed returns the parts of a body that templates other than out read.
-func (s *Source) BodyNeed() *template.Need {
-	after := reads(s.Retry, s.MaxRetries, s.Skip, s.Stop, s.PullInterval, s.StoreResponseBody)
-	return after.Body.Merge(s.RequestReads().Body)
-}
-
-// NeedsJSON reports whether a body that is not JSON would be misread as one without events: templates
-// look inside the body, and none of those that judge it takes it whole.
-func (s *Source) NeedsJSON() bool {
-	if s.Events.Records != nil {
-		return true
-	}
-	if judged := reads(s.Retry, s.Skip, s.Out).Body; judged != nil && judged.Depth == template.Whole {
-		return false
-	}
-	return slices.ContainsFunc([]*template.Template{s.URL, s.Header, s.Body, s.Skip, s.Out}, func(t *template.Template) bool {
-		need := reads(t).Body
-		return need != nil && len(need.Keys) > 0
-	})
-}
-
-// finish checks what lies between keys, and fills in the defaults that depend on other keys.
-func (s *Source) finish(given keys) error {
-	switch {
-	case s.URL == nil:
-		return &Error{"url", errors.New("it is required")}
-	case given.has("records") && given.has("out"):
-		return &Error{"records", errors.New("it cannot be used together with out")}
-	}
-	if given.has("records") {
-		s.Out = nil
-		if !given.has("skip") {
-			s.Skip = nil // an empty object where events should be is a fault, not a page to pass over
-		}
-	}
-	if s.OnError == "" {
-		s.OnError = Repeat
-		if reads(s.Method, s.URL, s.Header, s.Body).Status {
-			s.OnError = Advance
-		}
-	}
-	if s.StoreResponseBody != nil {
-		// Storing the whole body resumes exactly as storing the parts that are read does.
-		if path, ok := s.StoreResponseBody.BodyPath(); ok && len(path) == 0 {
-			s.StoreResponseBody = nil
-		}
-	}
-	return s.Client.check()
 }

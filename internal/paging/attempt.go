@@ -11,6 +11,7 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/record"
 	"http_loader/internal/secret"
+	"http_loader/template"
 )
 
 // An attempt is a rendered request, which is sent unchanged until its retries are used up.
@@ -20,31 +21,133 @@ type attempt struct {
 	retries int
 }
 
+// An action is what error_action gives.
+type action string
+
+const (
+	noAction       action = ""
+	retryAction    action = "retry"
+	throttleAction action = "throttle"
+	resetAction    action = "reset"
+	skipAction     action = "skip"
+)
+
+// A verdict is a judged reply. Its step has an error unless the reply is good.
+type verdict struct {
+	Step
+	seen    scope // with the reply in it, if there was a response
+	skipped bool  // the reply is good, and the skip template is true for it
+	action  action
+}
+
+// resets reports whether a failure calls for dropping the position within the API's paging.
+func (v verdict) resets(reply *Reply, onError config.OnError) bool {
+	return v.action == resetAction || v.action == noAction && refused(reply) && onError == config.Reset
+}
+
 var errStillRetry = errors.New("the retry template is true for the response")
 
-// judge applies the keys retry and max_retries. It returns what templates see of the reply, and a
-// step with an error unless the reply is good.
-func (a *attempt) judge(ctx context.Context, source *config.Source, reply *Reply) (scope, Step) {
-	seen := a.scope
-	step, retry := Step{Err: reply.Err, Wait: client.AskedWait(reply.Err)}, true
+// judge decides whether a reply is a failure, and whether its request is sent again as it is.
+// skip may be nil.
+func (c *core) judge(ctx context.Context, a *attempt, reply *Reply, skip *template.Template) verdict {
+	v := verdict{Step: Step{Err: reply.Err, Wait: client.AskedWait(reply.Err)}, seen: a.scope}
+	retry := true
 	if reply.Err == nil {
-		seen.see(a.request, reply)
-		retry = seen.truth(ctx, "retry", source.Retry)
-		if reply.Status >= http.StatusBadRequest {
-			step.Err = statusError(reply)
-		} else if retry {
-			step.Err = errStillRetry
+		v.seen.see(a.request, reply)
+		retry = v.seen.truth(ctx, "retry", c.Source.Retry)
+		if v.Err = c.failure(ctx, reply, retry); v.Err == nil {
+			if v.skipped = v.seen.truth(ctx, "skip", skip); !v.skipped {
+				v.Err = reply.Page.Misfit
+			}
 		}
 	}
-	if step.Err != nil {
-		step.Wait = max(step.Wait, client.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
-		step.Err = a.explain(step.Err)
+	if v.Err == nil {
+		return v
 	}
-	if retry && a.retries < evaluate(ctx, &seen, "max_retries", source.MaxRetries, config.ParseCount, 1) {
+	v.Err, v.Wait = a.explain(v.Err), max(v.Wait, client.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
+	if !errors.Is(reply.Err, record.ErrTooLarge) && retry &&
+		a.retries < evaluate(ctx, &v.seen, "max_retries", c.Source.MaxRetries, config.ParseCount, 1) {
 		a.retries++
-		step.Retry = true
+		v.Retry = true
 	}
-	return seen, step
+	var err error
+	if v.action, err = c.errorAction(ctx, reply); err != nil {
+		v.Err = fmt.Errorf("%w; and on that response: %w", v.Err, &config.Error{Key: "error_action", Err: err})
+	}
+	if v.Throttled = v.action == throttleAction; v.Throttled {
+		v.Wait = max(v.Wait, client.ServerWait(http.StatusTooManyRequests, reply.Header, reply.ReceivedAt))
+	}
+	return v
+}
+
+// failure returns what is wrong with a response that was read whole.
+func (c *core) failure(ctx context.Context, reply *Reply, retry bool) error {
+	if reply.Status >= http.StatusBadRequest {
+		return statusError(reply)
+	}
+	// A body of another shape than the query expects holds no error at that place.
+	if found, _ := first(ctx, c.Source.ErrorPath, reply.Page.Body); !isEmpty(found) {
+		text := template.Format(found)
+		if found == true && reply.Page.JSON != nil {
+			text = string(reply.Page.JSON)
+		}
+		return fmt.Errorf("status %d, but the body holds an error: %s", reply.Status, record.Excerpt(c.Source.Secrets.Mask(text)))
+	}
+	if retry {
+		return errStillRetry
+	}
+	return nil
+}
+
+// errorAction evaluates error_action. It has no say on a response that did not arrive.
+func (c *core) errorAction(ctx context.Context, reply *Reply) (action, error) {
+	_, cutOff := errors.AsType[*record.ReadError](reply.Err)
+	if c.Source.ErrorAction == nil || reply.Status == 0 || cutOff {
+		return noAction, nil
+	}
+	headers := map[string]any{}
+	for name := range reply.Header {
+		headers[strings.ToLower(name)] = reply.Header.Get(name)
+	}
+	result, err := first(ctx, c.Source.ErrorAction, map[string]any{"status": reply.Status, "body": reply.Page.Body, "headers": headers})
+	if _, isObject := reply.Page.Body.(map[string]any); err != nil && !isObject {
+		return noAction, nil // a gateway's error page is not what the query was written for
+	}
+	text, _ := result.(string)
+	switch a := action(text); {
+	case err != nil || isEmpty(result):
+		return noAction, err
+	case a == retryAction || a == throttleAction || a == resetAction || a == skipAction:
+		return a, nil
+	}
+	return noAction, fmt.Errorf("it gives %.40q, not retry, throttle, reset, skip or null", template.Format(result))
+}
+
+var errEnough = errors.New("enough")
+
+// first returns the first result of a query, which may be nil.
+func first(ctx context.Context, query *template.Query, input any) (result any, err error) {
+	if query == nil {
+		return nil, nil
+	}
+	err = query.Run(ctx, input, func(value any) error {
+		result = value
+		return errEnough
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return result, err
+}
+
+func isEmpty(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return len(value) == 0
+	case map[string]any:
+		return len(value) == 0
+	}
+	return value == nil || value == false || value == "" || value == 0
 }
 
 // explain names the request in an error.
@@ -73,21 +176,14 @@ func refused(reply *Reply) bool {
 	return reply.Err == nil && reply.Status/100 == 4 && !client.Throttled(reply.Status, reply.Header)
 }
 
-// records applies the keys skip and out, and takes the records from the reply.
-func (s *scope) records(ctx context.Context, source *config.Source, reader *record.Reader, reply *Reply) *record.Batch {
-	if s.truth(ctx, "skip", source.Skip) || s.err != nil {
-		return nil
-	}
-	if reply.Page.Misfit != nil {
-		s.err = reply.Page.Misfit
-		return nil
-	}
+// records takes the records from a reply, or renders out for them.
+func (c *core) records(ctx context.Context, seen *scope, reply *Reply) *record.Batch {
 	batch := reply.Page.Records
 	reply.Page.Records = nil
-	if batch == nil {
+	if batch == nil && seen.err == nil {
 		var err error
-		batch, err = reader.Rendered(ctx, s.render(ctx, "out", source.Out).Text)
-		s.fail("out", err)
+		batch, err = c.reader.Rendered(ctx, seen.render(ctx, "out", c.Source.Out).Text)
+		seen.fail("out", err)
 	}
 	return batch
 }

@@ -4,6 +4,7 @@ package paging
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -12,6 +13,8 @@ import (
 	"http_loader/internal/client"
 	"http_loader/internal/config"
 	"http_loader/internal/record"
+	"http_loader/storage"
+	"http_loader/template"
 )
 
 // A Planner holds a source's position and yields the units of work that follow from it. One goroutine
@@ -24,7 +27,14 @@ type Planner interface {
 	Next(ctx context.Context) (Unit, time.Time, error)
 	// Position returns the position after the units that have finished.
 	Position() Position
+	// Hurry brings the next poll forward, as far as a computed pull_interval allows, and returns its time.
+	Hurry() time.Time
+	// Watermark returns the time before which every window has been read, or the zero time.
+	Watermark() time.Time
 }
+
+// ErrNotDue is what Next gives under Options.Once when the next poll lies ahead.
+var ErrNotDue = errors.New("nothing to do")
 
 // A Position gives itself as JSON. Most positions are overtaken before they are saved, so that is
 // left until it is needed. It may be called from any goroutine.
@@ -57,11 +67,18 @@ type Step struct {
 	Records *record.Batch
 	// Moved says that the position has changed, and holds once Records are delivered.
 	Moved bool
+	// Seen and ForgetBefore are saved with that position.
+	Seen         []storage.Sighting
+	ForgetBefore uint32
 	// Err says that the unit must be tried again, after the backoff and at least Wait.
 	Err  error
 	Wait time.Duration
+	// GivenUp says that it is not this unit that is tried again, but one that the planner will yield.
+	GivenUp bool
 	// Retry says that Err is not yet the last word on this request.
 	Retry bool
+	// Throttled says that the response asks us to slow down, though its status does not.
+	Throttled bool
 	// PollDone says that the source has caught up for now.
 	PollDone bool
 	// Stop says that the source has nothing more to ask.
@@ -71,28 +88,25 @@ type Step struct {
 // Options is what a Planner is made from.
 type Options struct {
 	Source   *config.Source
+	Home     *url.URL
 	Log      *slog.Logger
 	Encoding record.Encoding
 	SpoolDir string
 	// Once is set for a single poll, which does not observe the key wait.
 	Once bool
+	// Range, unless nil, is the only time to read.
+	Range *template.Window
+
+	// Seen returns when each id was last seen, or 0. It knows the ids of every step so far.
+	Seen func(ctx context.Context, ids []storage.ID) ([]uint32, error)
+	// Lost reports events that will not be collected, or may not be.
+	Lost func(what string)
 }
 
 // New returns the planner for a source. Restore must be called first.
 func New(o Options) Planner {
-	return newTemplates(o)
-}
-
-// reader returns how the source's responses are read.
-func (o Options) reader() *record.Reader {
-	r := &record.Reader{
-		Encoding: o.Encoding, Need: o.Source.BodyNeed(), NeedsJSON: o.Source.NeedsJSON(),
-		MaxSize: o.Source.Bodies.MaxSize, Dir: o.SpoolDir,
+	if o.Source.Declared {
+		return newDeclared(o)
 	}
-	if o.Source.Out != nil {
-		r.Events = record.Out(o.Source.Out)
-	} else {
-		r.Events = record.Records(o.Source.Events.Records)
-	}
-	return r
+	return &templates{core: newCore(o)}
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -56,12 +57,20 @@ func (s *scope) truth(ctx context.Context, key string, t *template.Template) boo
 	return evaluate(ctx, s, key, t, config.ParseBool, false)
 }
 
-// request renders a source's request.
-func (s *scope) request(ctx context.Context, source *config.Source) (*client.Request, error) {
-	r := &client.Request{Method: strings.ToUpper(s.render(ctx, "method", source.Method).Text)}
-	address := s.render(ctx, "url", source.URL)
+// requestKeys are the templates of one kind of request. The names of its keys start with prefix.
+type requestKeys struct {
+	prefix            string
+	method, url, body *template.Template
+}
+
+func mainRequest(s *config.Source) requestKeys { return requestKeys{"", s.Method, s.URL, s.Body} }
+
+// request renders a request. Its URL may be relative to base, or without one to the last request's.
+func (s *scope) request(ctx context.Context, source *config.Source, keys requestKeys, base *url.URL) (*client.Request, error) {
+	r := &client.Request{Method: strings.ToUpper(s.render(ctx, keys.prefix+"method", keys.method).Text)}
+	address := s.render(ctx, keys.prefix+"url", keys.url)
 	header := s.render(ctx, "header", source.Header).Text
-	if body := s.render(ctx, "body", source.Body).Text; body != "" {
+	if body := s.render(ctx, keys.prefix+"body", keys.body).Text; body != "" {
 		r.Body = []byte(body)
 	}
 	if s.err != nil {
@@ -73,15 +82,14 @@ func (s *scope) request(ctx context.Context, source *config.Source) (*client.Req
 	case r.Method == "":
 		r.Method = http.MethodGet
 	case !httpguts.ValidHeaderFieldName(r.Method):
-		s.fail("method", fmt.Errorf("%.30q is not an HTTP method", r.Method))
+		s.fail(keys.prefix+"method", fmt.Errorf("%.30q is not an HTTP method", r.Method))
 	}
-	var base *url.URL
-	if s.data.Request != nil {
+	if base == nil && s.data.Request != nil {
 		base = s.data.Request.URL
 	}
 	var err error
 	r.URL, err = parseURL(address.Text, base)
-	s.fail("url", err)
+	s.fail(keys.prefix+"url", err)
 	r.Trusted = originEnd(address.Text) <= address.Fixed
 	r.Header, err = client.ParseHeader(header)
 	s.fail("header", err)
@@ -125,7 +133,11 @@ func originEnd(text string) int {
 // Home returns the request that a source's config yields with no response data, and hides the
 // credentials in it from then on.
 func Home(ctx context.Context, source *config.Source) (*client.Request, error) {
-	r, err := new(scope).request(ctx, source)
+	var s scope
+	if now := time.Now().UTC(); source.Windows.On {
+		s.data.Window = &template.Window{Start: now, End: now}
+	}
+	r, err := s.request(ctx, source, mainRequest(source), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -11,59 +11,28 @@ import (
 	"http_loader/internal/client"
 	"http_loader/internal/config"
 	"http_loader/internal/record"
-	"http_loader/template"
 )
-
-// defaultInterval is used when a pull_interval template prints nothing.
-const defaultInterval = time.Second
-
-// memory is what templates know from one request to the next, as it is stored.
-type memory struct {
-	Index     int                `json:"index"`
-	Variables template.Variables `json:"variables"`
-	Last      *exchange          `json:"last,omitempty"`
-	// NotBefore is the deadline that a pull_interval template computed.
-	NotBefore time.Time `json:"not_before,omitzero"`
-}
 
 // templates is the planner for which the user's templates decide everything. Each request follows
 // from the one before, so it is its own one unit.
 type templates struct {
-	Options
-	reader    *record.Reader
-	archivist archivist
-	// fixedInterval is pull_interval where that is not computed, else 0.
-	fixedInterval time.Duration
-
-	memory  memory
-	scope   scope // memory as templates see it
-	due     time.Time
-	waited  bool
+	core
 	planned bool
 	attempt *attempt
 	pacer   pacer
-	// previous is the last request that succeeded.
+	// previous is the last request that moved the position.
 	previous *client.Request
 }
 
-func newTemplates(o Options) *templates {
-	t := &templates{Options: o, reader: o.reader(), archivist: newArchivist(o.Source), waited: o.Once}
-	if text, ok := o.Source.PullInterval.Constant(); ok {
-		t.fixedInterval, _ = config.ParseDuration(text) // checked with the config
-	}
-	return t
-}
-
 func (t *templates) Restore(position []byte) error {
-	t.memory, t.planned, t.attempt = memory{}, false, nil
+	var m memory
 	if position != nil {
-		if err := json.Unmarshal(position, &t.memory); err != nil {
+		if err := json.Unmarshal(position, &m); err != nil {
 			return err
 		}
 	}
-	t.due = t.memory.NotBefore
-	t.scope = scope{data: template.Data{Index: t.memory.Index}, vars: t.memory.Variables}
-	return t.scope.recall(t.memory.Last)
+	t.planned, t.attempt = false, nil
+	return t.restore(m)
 }
 
 func (t *templates) Position() Position {
@@ -71,23 +40,14 @@ func (t *templates) Position() Position {
 	return func() ([]byte, error) { return json.Marshal(m) }
 }
 
+func (t *templates) Watermark() time.Time { return time.Time{} }
+
 func (t *templates) Next(ctx context.Context) (Unit, time.Time, error) {
-	if !t.waited {
-		s := t.scope
-		wait := evaluate(ctx, &s, "wait", t.Source.Wait, config.ParseDuration, 0)
-		if s.err != nil {
-			return nil, time.Time{}, s.err
-		}
-		t.scope, t.waited = s, true
-		if due := time.Now().Add(wait); due.After(t.due) {
-			t.due = due
-		}
-	}
-	switch {
-	case t.planned:
-		return nil, time.Time{}, nil
+	switch err := t.wait(ctx); {
+	case err != nil || t.planned:
+		return nil, time.Time{}, err
 	case time.Now().Before(t.due):
-		return nil, t.due, nil
+		return t.notDue()
 	}
 	t.planned = true
 	return t, time.Time{}, nil
@@ -96,7 +56,7 @@ func (t *templates) Next(ctx context.Context) (Unit, time.Time, error) {
 func (t *templates) Request(ctx context.Context) (*client.Request, *record.Reader, error) {
 	if t.attempt == nil {
 		s := t.scope
-		request, err := s.request(ctx, t.Source)
+		request, err := s.request(ctx, t.Source, mainRequest(t.Source), nil)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -106,43 +66,64 @@ func (t *templates) Request(ctx context.Context) (*client.Request, *record.Reade
 }
 
 func (t *templates) Finish(ctx context.Context, reply *Reply) Step {
-	seen, step := t.attempt.judge(ctx, t.Source, reply)
-	if step.Retry {
-		return step
-	}
 	a := t.attempt
+	v := t.judge(ctx, a, reply, t.Source.Skip)
+	if v.Retry {
+		return v.Step
+	}
 	t.attempt = nil
-	if step.Err != nil && (reply.Err != nil || reply.Status < http.StatusBadRequest) {
-		step.Wait = max(step.Wait, t.fixedInterval)
-		return step
+	// Templates see an error response, but not a body that was meant to be good and is not.
+	errorResponse := reply.Status >= http.StatusBadRequest
+	passes := v.Err == nil || v.action == skipAction && reply.Err == nil ||
+		v.action == noAction && refused(reply) && t.Source.OnError == config.Advance
+	if !passes && !errorResponse {
+		v.Wait = max(v.Wait, t.fixedInterval)
+		return t.hold(v, reply)
 	}
 
-	step.Records = seen.records(ctx, t.Source, t.reader, reply)
-	if step.Err == nil || t.Source.Stop != nil && t.Source.Stop.Reads().Status {
-		step.Stop = seen.truth(ctx, "stop", t.Source.Stop)
+	if errorResponse {
+		v.skipped = v.seen.truth(ctx, "skip", t.Source.Skip)
 	}
-	interval := evaluate(ctx, &seen, "pull_interval", t.Source.PullInterval, config.ParseDuration, defaultInterval)
+	if !v.skipped && (v.Err == nil || errorResponse) {
+		v.Records = t.records(ctx, &v.seen, reply)
+	}
+	if v.Err == nil || t.Source.Stop != nil && t.Source.Stop.Reads().Status {
+		v.Stop = v.seen.truth(ctx, "stop", t.Source.Stop)
+	}
+	interval := t.interval(ctx, &v.seen)
 	var stored *exchange
-	if step.Err == nil || refused(reply) && t.Source.OnError == config.Advance {
-		stored = t.archivist.store(ctx, &seen, reply)
+	if passes {
+		stored = t.archivist.store(ctx, &v.seen, reply)
+	}
+	if v.Err == nil && v.Records.Len() == 0 && !v.Stop {
+		t.rehearse(ctx, &v.seen)
 	}
 	switch {
-	case seen.err != nil:
-		step.Records.Close()
-		return Step{Err: templateFault(a, step.Err, seen.err), Wait: max(step.Wait, t.fixedInterval)}
-	case stored == nil:
-		step.Wait = max(step.Wait, interval)
-		return t.hold(step, reply)
-	case step.Err == nil:
-		seen.data.Index++
-	default:
-		t.Log.Warn(step.Err.Error() + "; the templates decide what to ask next")
+	case v.seen.err != nil:
+		return t.abandon(v, templateFault(a, v.Err, v.seen.err))
+	case !passes:
+		v.Wait = max(v.Wait, interval)
+		return t.hold(v, reply)
 	}
-	t.advance(seen, stored, interval)
-	paging := t.previous == nil || *t.previous.URL != *a.request.URL || !bytes.Equal(t.previous.Body, a.request.Body)
-	t.due = time.Now().Add(t.pacer.gap(t.Log, paging && step.Records.Len() == 0, interval))
-	t.previous = a.request
-	return Step{Records: step.Records, Moved: true, PollDone: true, Stop: step.Stop}
+	return t.advance(ctx, a, v, stored, interval)
+}
+
+// rehearse fails a response from which no request can be rendered. As the position, one passing
+// {"busy": true} would end the source for good. With records in it, it is as good as it will get.
+func (t *templates) rehearse(ctx context.Context, seen *scope) {
+	if reads := t.archivist.reads; seen.err == nil && (reads.Body != nil || reads.ResponseHeader) {
+		next := *seen
+		next.data.Index++
+		if _, err := next.request(ctx, t.Source, mainRequest(t.Source), nil); err != nil {
+			seen.err = fmt.Errorf("no request can follow this response: %w", err)
+		}
+	}
+}
+
+// abandon turns a verdict into a failure that leaves no trace.
+func (c *core) abandon(v verdict, err error) Step {
+	v.Records.Close()
+	return Step{Err: err, Wait: v.Wait}
 }
 
 // templateFault is the error for a template that failed on a response, which may be an error itself.
@@ -153,32 +134,52 @@ func templateFault(a *attempt, status, fault error) error {
 	return a.explain(fault)
 }
 
-// advance makes what a scope sees the position.
-func (t *templates) advance(seen scope, stored *exchange, interval time.Duration) {
-	t.scope, t.planned = seen, false
-	t.memory = memory{Index: seen.data.Index, Variables: seen.vars, Last: stored}
-	if t.fixedInterval == 0 {
-		t.memory.NotBefore = time.Now().Add(interval).Round(0)
+// advance makes an exchange the position.
+func (t *templates) advance(ctx context.Context, a *attempt, v verdict, stored *exchange, interval time.Duration) Step {
+	step := Step{Records: v.Records, Moved: true, PollDone: true, Stop: v.Stop}
+	empty := v.Records.Len() == 0
+	if t.reader.Identify {
+		var dating sighting
+		var err error
+		dating, step.ForgetBefore = t.byClock()
+		if step.Seen, err = t.sift(ctx, v.Records, dating); err != nil {
+			return t.abandon(v, err)
+		}
 	}
+	t.review(v.Records.Tally(), "")
+	paging := t.previous == nil || *t.previous.URL != *a.request.URL || !bytes.Equal(t.previous.Body, a.request.Body)
+	switch {
+	case v.action == skipAction:
+		t.Lost("error_action skips a response: " + v.Err.Error())
+	case v.Err != nil && !v.Stop && (!paging || t.Once): // the templates have no other idea, or get no other turn
+		step.Err, step.GivenUp = v.Err, true
+	case v.Err != nil:
+		t.warn("advance", v.Err.Error()+"; the templates decide what to ask next")
+	}
+	t.remember(v.seen, stored, v.Err == nil || v.action == skipAction)
+	t.rest(interval)
+	t.due = later(t.due, time.Now().Add(t.pacer.gap(t.Log, paging && empty, interval)))
+	t.previous, t.planned = a.request, false
+	return step
 }
 
-// hold keeps the position after an error response, unless on_error says to forget the last exchange.
-func (t *templates) hold(step Step, reply *Reply) Step {
+// hold keeps the position after a failure, unless the config says to forget the last exchange.
+func (t *templates) hold(v verdict, reply *Reply) Step {
 	switch {
-	case step.Stop:
-		t.Log.Info(step.Err.Error() + "; the stop template is true for it")
-		step.Err = nil
-	case !refused(reply):
-	case t.Source.OnError == config.Reset && t.memory.Last != nil:
-		t.Log.Error("possible gap: the server refused the request that follows from the last response, " +
-			"and on_error is reset, so that response is forgotten; events after it may be missed")
-		t.memory.Last, step.Moved = nil, true
+	case v.Stop:
+		t.Log.Info(v.Err.Error() + "; the stop template is true for it")
+		v.Err = nil
+	case v.resets(reply, t.Source.OnError) && t.memory.Last != nil:
+		t.Lost("possible gap: the server refused the request that follows from the last response, " +
+			"so that response is forgotten, and events after it may be missed")
+		t.memory.Last, v.Moved = nil, true
 		_ = t.scope.recall(nil) // fails only for an exchange
+	case v.action != noAction || !refused(reply):
 	case t.memory.Last != nil:
-		step.Err = fmt.Errorf("%w; if the server no longer knows this position, set on_error to reset, "+
-			"or to advance and let the templates read .Response.StatusCode", step.Err)
+		v.Err = fmt.Errorf("%w; if the server no longer knows this position, set on_error to reset, "+
+			"or to advance and let the templates read .Response.StatusCode", v.Err)
 	default:
-		step.Err = fmt.Errorf("%w; check url, method and body", step.Err)
+		v.Err = fmt.Errorf("%w; check url, method and body", v.Err)
 	}
-	return step
+	return v.Step
 }

@@ -28,10 +28,14 @@ func (s *Source) fetch(ctx context.Context, request *client.Request, reader *rec
 	}
 	defer response.Body.Close()
 	reply.Status, reply.Header, reply.URL = response.StatusCode, response.Header, response.Request.URL
+	origin := record.Origin{Status: reply.Status, Header: reply.Header, Endpoint: secret.Endpoint(reply.URL)}
+	if reader.Envelope != "" {
+		origin.Endpoint = s.config.Secrets.Mask(origin.Endpoint)
+	}
 
 	if reply.Status >= http.StatusBadRequest {
 		s.readError(request, response.Body, reply)
-	} else if page, err := reader.Read(ctx, response.Body, response.Header); err != nil {
+	} else if page, err := reader.Read(ctx, response.Body, origin); err != nil {
 		reply.Err = err
 	} else {
 		reply.Page = *page

@@ -2,11 +2,11 @@ package poll
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
 	"http_loader/internal/paging"
+	"http_loader/storage"
 )
 
 const (
@@ -25,13 +25,21 @@ type mark struct {
 	writes   uint64
 	position paging.Position // nil for records that move nothing
 	urgent   bool            // leaving it unsaved would repeat records
+
+	seen         []storage.Sighting
+	forgetBefore uint32
 }
 
 // absorb makes m stand for itself and the mark after it.
 func (m *mark) absorb(next mark) {
 	m.writes, m.urgent = next.writes, m.urgent || next.urgent
 	if next.position != nil {
-		m.position = next.position
+		m.position, m.forgetBefore = next.position, next.forgetBefore
+	}
+	if m.seen == nil {
+		m.seen = next.seen
+	} else {
+		m.seen = append(m.seen, next.seen...)
 	}
 }
 
@@ -189,9 +197,7 @@ func (k *keeper) save(ctx context.Context, demanded bool) (err error) {
 	due := m != nil && (demanded || m.urgent || k.draining || k.failing != nil || time.Since(k.savedAt) >= idleSave)
 	k.mu.Unlock()
 	if due && m.position != nil {
-		if err = k.source.state.save(context.WithoutCancel(ctx), m.position); err != nil {
-			err = fmt.Errorf("cannot save the position: %w", err)
-		}
+		err = k.source.state.save(context.WithoutCancel(ctx), *m)
 		k.savedAt = time.Now()
 	}
 	k.mu.Lock()

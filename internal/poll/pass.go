@@ -69,14 +69,13 @@ func (p *pass) land() {
 
 func (p *pass) run(ctx context.Context) error {
 	for {
-		if err := p.launch(ctx); err != nil {
+		if err := p.launch(ctx); errors.Is(err, paging.ErrNotDue) {
+			p.log.Info(fmt.Sprintf("%v before %s", err, p.wake.Format(time.RFC3339)))
+			return nil
+		} else if err != nil {
 			if err := p.fail(paging.Step{Err: err}); err != nil {
 				return err
 			}
-		}
-		if p.once && len(p.queue) == 0 {
-			p.log.Info("nothing to do: pull_interval put the next request at " + p.wake.Format(time.RFC3339))
-			return nil
 		}
 		reply, err := p.await(ctx)
 		if err != nil {
@@ -152,9 +151,16 @@ func (p *pass) finish(ctx context.Context, reply *paging.Reply) (done bool, err 
 	if step.Moved {
 		position = p.planner.Position()
 	}
-	if step.Err == nil {
+	if step.Throttled {
+		p.client.Throttle(reply.Status, reply.Header)
+	}
+	if step.Err == nil || step.GivenUp {
 		p.queue = p.queue[1:]
-		p.failures.over("requests succeed")
+	}
+	if step.Err == nil {
+		if step.Moved {
+			p.failures.over("requests succeed")
+		}
 		done = step.Stop || p.once && step.PollDone
 		if !done && !p.probing {
 			// The next page is fetched while this one is emitted. A fault is met again after that.
@@ -193,7 +199,11 @@ func (p *pass) emit(ctx context.Context, step paging.Step, position paging.Posit
 		return err
 	}
 	if position != nil || step.Records.Len() > 0 {
-		p.keeper.add(mark{writes: p.writes, position: position, urgent: step.Records.Len() > 0})
+		p.state.unsaved.add(step.Seen)
+		p.keeper.add(mark{
+			writes: p.writes, position: position, urgent: step.Records.Len() > 0,
+			seen: step.Seen, forgetBefore: step.ForgetBefore,
+		})
 	}
 	if p.probing && step.Records.Len() > 0 {
 		if err := p.keeper.drain(ctx); err != nil {

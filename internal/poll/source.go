@@ -14,6 +14,7 @@ import (
 	"http_loader/internal/paging"
 	"http_loader/internal/record"
 	"http_loader/storage"
+	"http_loader/template"
 )
 
 // Options is what a Source is made from.
@@ -23,6 +24,8 @@ type Options struct {
 	Encoding record.Encoding
 	// Once makes Run return after one poll, or at the first failure.
 	Once bool
+	// Range, unless nil, is the only time that the poll reads. The saved state is not touched.
+	Range *template.Window
 
 	// Store and Dial replace the state file and the network when they are set.
 	Store storage.Store
@@ -49,27 +52,47 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 }
 
 func open(ctx context.Context, o Options) (*Source, error) {
-	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once}
+	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once || o.Range != nil}
 	home, err := paging.Home(ctx, o.Config)
 	if err != nil {
 		return nil, err
 	}
+	if o.Range != nil {
+		if err := checkRange(o.Config); err != nil {
+			return nil, err
+		}
+	}
+	s.state = newState(o, home.URL, s.log)
 	s.client, err = client.New(client.Options{
-		Config: o.Config.Client, Home: home.URL, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial,
+		Config: o.Config.Client, Home: home.URL, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial, Vault: s.state,
 	})
 	if err != nil {
 		return nil, err
 	}
 	o.Config.Secrets.Settle()
-	if s.state, err = openState(ctx, o.Config, home.URL, o.Store, s.log); err != nil {
+	if err := s.state.claim(ctx); err != nil {
 		s.client.Close()
 		return nil, err
 	}
 	s.planner = paging.New(paging.Options{
-		Source: o.Config, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.dir.Path, Once: o.Once,
+		Source: o.Config, Home: home.URL, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.dir.Path,
+		Once: s.once, Range: o.Range, Seen: s.state.seen, Lost: s.lost,
 	})
 	return s, nil
 }
+
+func checkRange(c *config.Source) error {
+	switch {
+	case !c.Windows.On:
+		return errors.New("a range needs a source with a time window: since_param, or a template that reads .Window")
+	case !c.Windows.Closed && c.Events.TimePath == nil && c.Children.Events.TimePath == nil:
+		return errors.New("a range needs until_param, or time_path to tell where it ends")
+	}
+	return nil
+}
+
+// lost reports events that will not be collected, or may not be.
+func (s *Source) lost(what string) { s.log.Error(what) }
 
 // masked is an error whose text has been cleared of secrets.
 type masked struct {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -31,32 +32,47 @@ type state struct {
 	// position is the one last saved, or nil. Going back uses it, so a secret that only this process
 	// knows is still in it.
 	position  []byte
+	unsaved   unsavedIDs
+	evictedAt time.Time
 	announced bool
+	// throwaway says that the state lasts only for this run.
+	throwaway bool
 }
 
 var errOtherOrigin = errors.New("the saved position belongs to another server")
 
-// openState refuses what the config must cure. A damaged file or a full disk is instead left in err, so
+func newState(o Options, home *url.URL, log *slog.Logger) *state {
+	return &state{
+		config: o.Config, log: log, home: home, given: o.Store, throwaway: o.Range != nil,
+		origin: fmt.Sprintf("%x", sha256.Sum256([]byte(client.Origin(home)))),
+	}
+}
+
+// claim refuses what the config must cure. A damaged file or a full disk is instead left in err, so
 // that it does not keep Fluent Bit and its other inputs from starting.
-func openState(ctx context.Context, c *config.Source, home *url.URL, given storage.Store, log *slog.Logger) (*state, error) {
-	s := &state{config: c, log: log, home: home, given: given}
-	s.origin = fmt.Sprintf("%x", sha256.Sum256([]byte(client.Origin(home))))
+func (s *state) claim(ctx context.Context) error {
 	var err error
-	if s.dir, err = storage.OpenDir(c.DataDir); err != nil && !storage.IsFull(err) {
-		return nil, &config.Error{Key: "data_dir", Err: err}
+	if s.throwaway {
+		s.dir.Path, err = os.MkdirTemp("", "http_loader-")
+		s.announced = true
+	} else {
+		s.dir, err = storage.OpenDir(s.config.DataDir)
+	}
+	if err != nil && !storage.IsFull(err) {
+		return &config.Error{Key: "data_dir", Err: err}
 	}
 	if s.dir.Temporary {
-		log.Warn("the state is kept in " + s.dir.Path + ", which may not outlive a reboot or a container; set data_dir")
+		s.log.Warn("the state is kept in " + s.dir.Path + ", which may not outlive a reboot or a container; set data_dir")
 	}
 	switch s.err = s.open(ctx); {
 	case errors.Is(s.err, storage.ErrInUse):
-		return nil, fmt.Errorf("%w by another input or process; give each input an alias of its own", s.err)
+		return fmt.Errorf("%w by another input or process; give each input an alias of its own", s.err)
 	case errors.Is(s.err, errOtherOrigin):
-		return nil, s.err
+		return s.err
 	case errors.Is(s.err, fs.ErrPermission):
-		return nil, &config.Error{Key: "data_dir", Err: s.err}
+		return &config.Error{Key: "data_dir", Err: s.err}
 	}
-	return s, nil
+	return nil
 }
 
 func (s *state) path() string { return s.dir.File(s.config.ID) }
@@ -88,7 +104,7 @@ func (s *state) load(ctx context.Context, store storage.Store) error {
 		return err
 	case s.config.DataExp > 0 && age > s.config.DataExp:
 		s.log.Warn(fmt.Sprintf("the saved position is %s old, which is over data_exp, so it is dropped", age.Round(time.Second)))
-	case saved.Origin != s.origin:
+	case saved.Origin != s.origin && saved.Origin != "":
 		return fmt.Errorf("%w than %s; give this input an alias of its own, or remove %s to start afresh",
 			errOtherOrigin, client.Origin(s.home), s.path())
 	default:
@@ -104,12 +120,18 @@ func (s *state) restore(ctx context.Context, planner paging.Planner) error {
 			return s.err
 		}
 	}
+	s.unsaved.clear()
 	if err := planner.Restore(s.position); err != nil {
 		return fmt.Errorf("%s: %w: %w; remove the file and restart to start afresh", s.path(), storage.ErrCorrupt, err)
 	}
 	if !s.announced {
 		s.announced = true
 		s.announce()
+	}
+	if s.position == nil && s.config.Windows.On {
+		// start_from must not slide while the API is down. No server has had a say in this position yet,
+		// so it may be kept when a wrong URL is put right.
+		return s.commit(ctx, "", mark{position: planner.Position()})
 	}
 	return nil
 }
@@ -130,22 +152,51 @@ func (s *state) announce() {
 	s.log.Info(message)
 }
 
-func (s *state) save(ctx context.Context, position paging.Position) error {
-	text, err := position()
+func (s *state) save(ctx context.Context, m mark) error { return s.commit(ctx, s.origin, m) }
+
+func (s *state) commit(ctx context.Context, origin string, m mark) error {
+	text, err := m.position()
 	if err != nil {
 		return err
 	}
-	sealed := s.config.Secrets.Seal(string(text))
-	if _, err := s.store.Commit(ctx, storage.Change{State: storage.State{Origin: s.origin, SavedAt: time.Now(), Position: []byte(sealed)}}); err != nil {
-		return err
+	evicted, err := s.store.Commit(ctx, storage.Change{
+		State: storage.State{Origin: origin, SavedAt: time.Now(), Position: []byte(s.config.Secrets.Seal(string(text)))},
+		Seen:  m.seen, ForgetBefore: m.forgetBefore,
+	})
+	if err != nil {
+		return fmt.Errorf("cannot save the position: %w", err)
 	}
 	s.position = text
+	s.unsaved.saved(m.seen)
+	if evicted > 0 && time.Since(s.evictedAt) >= reminder {
+		s.evictedAt = time.Now()
+		s.log.Warn(fmt.Sprintf("the store of seen ids is full, so %d that are still needed were dropped; their events "+
+			"may be delivered again; shorten sweep or overlap", evicted))
+	}
 	return nil
 }
 
-func (s *state) close() error {
-	if s.store == nil {
-		return nil
+var errThrowaway = errors.New("a rotating token cannot be used by a run that keeps no state")
+
+// Credentials implements client.Vault.
+func (s *state) Credentials(ctx context.Context) (map[string][]byte, error) {
+	if s.throwaway {
+		return nil, errThrowaway
 	}
-	return s.store.Close()
+	return s.store.Credentials(ctx)
+}
+
+// SetCredential implements client.Vault.
+func (s *state) SetCredential(ctx context.Context, name string, value []byte) error {
+	return s.store.SetCredential(ctx, name, value)
+}
+
+func (s *state) close() (err error) {
+	if s.store != nil {
+		err = s.store.Close()
+	}
+	if s.throwaway {
+		err = errors.Join(err, os.RemoveAll(s.dir.Path))
+	}
+	return err
 }

@@ -3,6 +3,8 @@ package record
 import (
 	"os"
 	"slices"
+
+	"http_loader/storage"
 )
 
 // partSize is the size at which a part is full. Fluent Bit fills its chunks of 2 MB with whole parts.
@@ -15,10 +17,30 @@ type Batch struct {
 	parts []part
 	open  part // the one being filled
 	count int
+	tally Tally
+
+	// Where events are identified, these have an entry for each record.
+	ids     []storage.ID
+	sizes   []uint32
+	dropped []bool
 
 	memory int // bytes of parts in memory
 	file   *os.File
 	filed  int64
+}
+
+// A Tally describes the events of a response, whichever of them are delivered.
+type Tally struct {
+	// Met counts them before any filter: it is what the server put on the page.
+	Met int
+	// Sum is a checksum of their text.
+	Sum uint32
+	// NoTime and NoID count those for which time_path or id_path gave nothing good.
+	NoTime, NoID int
+	// BadTime is one such time, as text.
+	BadTime string
+	// SharedID counts those with the id of another in the same response.
+	SharedID int
 }
 
 // A part is whole records: in data or, when that is nil, in the batch's file.
@@ -33,12 +55,52 @@ func newBatch(dir string) *Batch {
 	return &Batch{dir: dir, open: part{data: partBuffers.get()}}
 }
 
-// Len returns the number of records.
+// Len returns the number of records, without those dropped.
 func (b *Batch) Len() int {
 	if b == nil {
 		return 0
 	}
 	return b.count
+}
+
+// Tally describes the events that the records were made from.
+func (b *Batch) Tally() Tally {
+	if b == nil {
+		return Tally{}
+	}
+	return b.tally
+}
+
+// IDs returns the id of each record, dropped or not, if the reader identifies events.
+func (b *Batch) IDs() []storage.ID {
+	if b == nil {
+		return nil
+	}
+	return b.ids
+}
+
+// KeptIDs returns the id of each record that is not dropped.
+func (b *Batch) KeptIDs() (ids []storage.ID) {
+	for i, id := range b.IDs() {
+		if b.dropped == nil || !b.dropped[i] {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Drop leaves out the record with the i-th id.
+func (b *Batch) Drop(i int) {
+	if b.dropped == nil {
+		b.dropped = make([]bool, len(b.ids))
+	}
+	b.dropped[i] = true
+	b.count--
+}
+
+// identify gives the id of the record that ends data, before it is added.
+func (b *Batch) identify(id storage.ID, data []byte) {
+	b.ids, b.sizes = append(b.ids, id), append(b.sizes, uint32(len(data)-len(b.open.data)))
 }
 
 // added takes the open part's data back, with one more record in it.
@@ -77,28 +139,44 @@ func (b *Batch) store(p *part) (err error) {
 	return nil
 }
 
-// Each passes the records to write, a part at a time. The data is good only during the call.
+// Each passes the records to write, a part at a time. The data is good only during the call. It may
+// be called once.
 func (b *Batch) Each(write func(data []byte, count int) error) error {
 	if b.Len() == 0 {
 		return nil
 	}
 	var buffer []byte
+	first := 0
 	for _, p := range append(b.parts, b.open) {
-		if p.count == 0 {
-			continue
-		}
-		if p.data == nil {
+		if p.data == nil && p.count > 0 {
 			buffer = slices.Grow(buffer[:0], p.size)[:p.size]
 			if _, err := b.file.ReadAt(buffer, p.offset); err != nil {
 				return spoolError(err)
 			}
 			p.data = buffer
 		}
-		if err := write(p.data, p.count); err != nil {
-			return err
+		if data, count := b.kept(p, first); count > 0 {
+			if err := write(data, count); err != nil {
+				return err
+			}
 		}
+		first += p.count
 	}
 	return nil
+}
+
+// kept closes the gaps that dropped records leave in a part, which starts with the record first.
+func (b *Batch) kept(p part, first int) (data []byte, count int) {
+	if b.dropped == nil {
+		return p.data, p.count
+	}
+	data = p.data[:0]
+	for i, rest := first, p.data; i < first+p.count; i, rest = i+1, rest[b.sizes[i]:] {
+		if !b.dropped[i] {
+			data, count = append(data, rest[:b.sizes[i]]...), count+1
+		}
+	}
+	return data, count
 }
 
 // Close frees the batch.

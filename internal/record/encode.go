@@ -24,6 +24,9 @@ type Encoding interface {
 	// value copies the value at i, which stands inside depth objects of ours. If it is an object,
 	// visit, unless nil, is told where each member's value is.
 	value(out []byte, s *scanner, i, depth int, visit func(name []byte, value int)) (_ []byte, end int)
+	text(out []byte, text string) []byte
+	// close ends an object.
+	close(out []byte) []byte
 	// end ends depth objects, and the record.
 	end(out []byte, depth int) []byte
 }
@@ -59,6 +62,10 @@ func (msgPack) value(out []byte, s *scanner, i, depth int, visit func([]byte, in
 	return s.pack(out, i, packDepth-depth)
 }
 
+func (msgPack) text(out []byte, text string) []byte { return msgp.AppendString(out, text) }
+
+func (msgPack) close(out []byte) []byte { return out }
+
 func (msgPack) end(out []byte, _ int) []byte { return out }
 
 type jsonLines struct{}
@@ -92,6 +99,10 @@ func (jsonLines) value(out []byte, s *scanner, i, _ int, visit func([]byte, int)
 	}
 	return appendLine(out, s.text[i:end]), end
 }
+
+func (jsonLines) text(out []byte, text string) []byte { return appendQuoted(out, text) }
+
+func (jsonLines) close(out []byte) []byte { return append(out, '}') }
 
 func (jsonLines) end(out []byte, depth int) []byte {
 	for range depth {

@@ -11,33 +11,74 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"runtime/debug"
-	"strings"
 	"time"
 
+	"http_loader/internal/timefmt"
 	"http_loader/template"
 )
 
-// smallBody is the size up to which a Page keeps the whole text of its body.
-const smallBody = 32 << 10
+const (
+	// smallBody is the size up to which a Page keeps the whole text of its body.
+	smallBody = 32 << 10
+	// mostRewritten bounds the JSON that another format is rewritten as, in multiples of the size limit.
+	mostRewritten = 8
+)
 
-// A Reader reads the responses of one source. It is safe for concurrent use.
+// A Reader reads one kind of response. It is safe for concurrent use.
 type Reader struct {
-	Encoding Encoding
-	Events   *Selection
-	// Need is what the caller reads of a body.
-	Need *template.Need
-	// NeedsJSON makes a body that is not JSON an error, where it would be taken as text.
-	NeedsJSON bool
-	MaxSize   int64
+	Format      Format
+	Compression Compression
+	MaxSize     int64
 	// Dir holds the files of large bodies.
 	Dir string
+	// Need is what the caller reads of a body.
+	Need *template.Need
+	// NeedsJSON makes it an error when the body for an out template is not JSON, where it would be text.
+	NeedsJSON bool
+
+	Events   *Selection
+	Encoding Encoding
+	// Items says that the events are things to fetch: they are written bare, and have ids of their own kind.
+	Items bool
+	// Envelope, unless empty, is the source's name, and has each event wrapped.
+	Envelope string
+
+	Time       *Field
+	TimeFormat timefmt.Format
+	// DefaultTime is for an event without a time. The zero time means now.
+	DefaultTime time.Time
+	// NotAfter, unless zero, leaves out later events.
+	NotAfter time.Time
+
+	// Identify gives each record an id: by ID, else by its text.
+	Identify bool
+	ID       *Field
+	// Sum asks for Tally.Sum.
+	Sum bool
+}
+
+// An Origin is where a body came from.
+type Origin struct {
+	Status   int
+	Header   http.Header
+	Endpoint string // the URL, without its query
+}
+
+func (o Origin) label() label {
+	name := o.Endpoint
+	if _, params, err := mime.ParseMediaType(o.Header.Get("Content-Disposition")); err == nil && params["filename"] != "" {
+		name = params["filename"]
+	}
+	return newLabel(o.Header.Get("Content-Type"), name)
 }
 
 // A Page is a body that has been read.
 type Page struct {
-	// Body is a JSON body cut down to the parts that are needed, the text of another, or nil for none.
+	// Body is a body cut down to the parts that are needed, a text, or nil for none. Of several
+	// documents it is the last.
 	Body any
 	// JSON is the whole of a small JSON body.
 	JSON json.RawMessage
@@ -49,80 +90,178 @@ type Page struct {
 }
 
 // Read reads a body to its end. The caller closes the page's records.
-func (r *Reader) Read(ctx context.Context, body io.Reader, header http.Header) (*Page, error) {
+func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, error) {
 	spooled, err := fill(body, r.MaxSize, r.Dir)
 	if err != nil {
 		return nil, err
 	}
 	defer spooled.close()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(spooled.mapped))
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be on a failing disk
 
-	s := newScanner(ctx, bytes.TrimPrefix(spooled.data, []byte("\ufeff")), spooled.release)
-	page := &Page{}
+	g := reading{walk: walk{Selection: r.Events, to: r.writer(ctx, from)}}
+	u := unpacker{ctx: ctx, dir: r.Dir, limit: r.MaxSize, unused: r.MaxSize, visit: g.document}
+	if err := u.body(spooled, from.label(), r.Compression); err != nil {
+		g.to.batch.Close()
+		return nil, err
+	}
+	if g.documents == 0 && g.query != nil && len(g.path) > 0 && from.Status == http.StatusOK {
+		// Nothing at all, where an object is expected, is more likely a fault than an empty page.
+		if catch(func() { g.misfit = g.evaluate(nil, g.to) }) != nil || g.misfit != nil {
+			g.misfit = errors.New("it is empty (end the query with // [] if that means no events)")
+		}
+	}
+	if g.misfit != nil {
+		g.page.Misfit = fmt.Errorf("the body does not fit %s: %w", r.Events.name, g.misfit)
+	}
+	if g.page.Records = g.to.batch; g.query == nil && !g.taken {
+		g.page.Records.Close()
+		g.page.Records = nil
+	}
+	return &g.page, nil
+}
+
+// A reading is one body being read.
+type reading struct {
+	walk
+	page      Page
+	documents int
+}
+
+// document reads one text: the body, or a file in it.
+func (g *reading) document(text *spool, l label) error {
+	s := newScanner(g.to.ctx, text.text(), text.release)
 	if s.space(0) == len(s.text) {
-		if r.Events.query != nil {
-			page.Records = newBatch(r.Dir)
+		return nil
+	}
+	if g.documents++; g.query == nil {
+		return g.forTemplate(&s, l)
+	}
+	format, err := detect(s.text, l, g.to.Format, !g.fast || len(g.path) == 0)
+	if err != nil {
+		return err
+	}
+	if format != JSON && format != NDJSON {
+		rewritten, err := g.rewrite(text, format, l)
+		if err != nil {
+			return err
 		}
-		return page, nil
+		defer rewritten.close()
+		s = newScanner(g.to.ctx, rewritten.data, rewritten.release)
 	}
-	err = catch(func() { r.readJSON(&s, page) })
-	if err == nil {
-		return page, nil
-	}
-	page.Records.Close()
-	if syntax, ok := errors.AsType[*syntaxError](err); ok {
-		return r.readText(&s, syntax, header)
-	}
-	return nil, err
+	return catch(func() { g.values(&s, format) })
 }
 
-func (r *Reader) writer(ctx context.Context) *writer {
-	return &writer{ctx: ctx, encoding: r.Encoding, now: time.Now(), batch: newBatch(r.Dir)}
+func (g *reading) rewrite(text *spool, format Format, l label) (*spool, error) {
+	to := newSpool(mostRewritten*g.to.MaxSize, g.to.Dir)
+	from := interruptible{g.to.ctx, text.reader()}
+	var err error
+	switch format {
+	case CSV:
+		err = fromCSV(to, from, text.text())
+	case XML:
+		err = fromXML(to, from, l, g.path)
+	default:
+		err = fromText(to, from)
+	}
+	if err != nil {
+		to.close()
+		return nil, err
+	}
+	return to.seal()
 }
 
-func (r *Reader) readJSON(s *scanner, page *Page) {
+// values reads a text of one JSON value, or of several.
+func (g *reading) values(s *scanner, format Format) {
+	g.scanner = s
 	start := s.space(0)
-	w := walk{scanner: s, Selection: r.Events, to: r.writer(s.ctx)}
-	page.Records = w.to.batch
-	var end int
-	if w.fast {
-		page.Body, end = w.down(start, r.Need, w.path)
-		s.finish(end)
+	// Objects that follow each other are rows, and are as the elements of an array to a query.
+	if s.at(start) == '{' && len(g.path) == 0 && (g.iterates || !g.fast) && (format == NDJSON || g.several(start)) {
+		g.rows(start)
+		return
 	}
-	if !w.taken {
-		page.Body, end = s.again(start).build(start, r.Need.Merge(w.need))
-		s.finish(end)
-		if w.query != nil {
-			w.misfit = w.evaluate(page.Body, w.to)
-		} else {
-			page.Records.Close()
-			page.Records = nil
+	for i := start; i < len(s.text); i = s.space(i) {
+		if i > start && s.at(i) != '{' && s.at(i) != '[' {
+			s.finish(i)
 		}
-	}
-	if w.misfit != nil {
-		page.Misfit = fmt.Errorf("the body does not fit %s: %w", r.Events.name, w.misfit)
-	}
-	if len(s.text) <= smallBody {
-		page.JSON = bytes.Clone(s.text)
+		if i > s.horizon {
+			s.check(i)
+		}
+		i = g.value(i, i == start)
 	}
 }
 
-// readText takes a body that is not JSON as text, unless JSON is what was meant or is needed.
-func (r *Reader) readText(s *scanner, syntax *syntaxError, header http.Header) (*Page, error) {
-	first := s.at(s.space(0))
-	startsAsJSON := first == '{' || first == '['
-	saysJSON := strings.Contains(strings.ToLower(header.Get("Content-Type")), "json")
-	switch {
-	case startsAsJSON && (r.NeedsJSON || syntax.cutOff || saysJSON && !syntax.trailing):
-		return nil, syntax
-	case r.NeedsJSON && first == '<':
-		return nil, errors.New("the body is HTML or XML where JSON is expected: a login or maintenance page?")
-	case r.NeedsJSON:
-		return nil, fmt.Errorf("the body is not JSON; its content type is %q", header.Get("Content-Type"))
-	case len(s.text) > MaxValue:
-		return nil, errValueTooLarge
+// several reports whether more follows the value at i.
+func (g *reading) several(i int) bool {
+	s := g.again(i)
+	return s.space(s.skip(i)) < len(s.text)
+}
+
+// value reads one JSON value, by the fast path if that applies to it.
+func (g *reading) value(start int, first bool) (end int) {
+	g.taken = false
+	if g.fast {
+		g.page.Body, end = g.down(start, g.to.Need, g.path)
 	}
-	return &Page{Body: string(s.text)}, nil
+	if !g.taken {
+		g.page.Body, end = g.again(start).build(start, g.to.Need.Merge(g.need))
+		if g.query != nil && g.misfit == nil {
+			g.misfit = g.evaluate(g.page.Body, g.to)
+		}
+	}
+	if g.page.JSON = nil; first && g.documents == 1 && len(g.text) <= smallBody && g.space(end) == len(g.text) {
+		g.page.JSON = bytes.Clone(g.text)
+	}
+	return end
+}
+
+// rows reads values that stand for the elements of an array.
+func (g *reading) rows(i int) {
+	var all []any
+	if !g.fast {
+		g.limit = i + MaxValue
+	}
+	for ; i < len(g.text); i = g.space(i) {
+		if i > g.horizon {
+			g.check(i)
+		}
+		if g.fast {
+			i = g.element(i)
+		} else {
+			var row any
+			row, i = g.whole(i)
+			all = append(all, row)
+		}
+	}
+	if !g.fast && g.misfit == nil {
+		g.page.Body, g.misfit = all, g.evaluate(all, g.to)
+	}
+}
+
+// forTemplate reads the body for an out template: as JSON, or else as text, unless JSON is what was
+// meant or is needed.
+func (g *reading) forTemplate(s *scanner, l label) error {
+	if g.documents > 1 {
+		return errors.New("out cannot read several files; use records")
+	}
+	g.scanner = s
+	err := catch(func() { s.finish(g.value(s.space(0), true)) })
+	syntax, notJSON := errors.AsType[*syntaxError](err)
+	if !notJSON {
+		return err
+	}
+	head := s.text[s.space(0):]
+	switch needed := g.to.NeedsJSON; {
+	case (head[0] == '{' || head[0] == '[') && (needed || syntax.cutOff || l.says("json") && !syntax.trailing):
+		return syntax
+	case needed && isHTML(head):
+		return errHTML
+	case needed:
+		return fmt.Errorf("the body is not JSON; its content type is %q", l.mediaType)
+	case len(s.text) > MaxValue:
+		return errValueTooLarge
+	}
+	g.page, g.taken, g.misfit = Page{Body: string(s.text)}, false, nil
+	return nil
 }
 
 // Rendered returns the records for the text of an out template. The caller closes them.
@@ -131,7 +270,7 @@ func (r *Reader) Rendered(ctx context.Context, text string) (*Batch, error) {
 		return nil, nil
 	}
 	s := newScanner(ctx, []byte(text), nil)
-	w := walk{scanner: &s, Selection: &Selection{shape: indexed}, to: r.writer(ctx)}
+	w := walk{scanner: &s, Selection: &Selection{shape: indexed}, to: r.writer(ctx, Origin{})}
 	err := catch(func() {
 		_, end := w.down(0, nil, nil)
 		if s.finish(end); !w.taken {
@@ -140,7 +279,7 @@ func (r *Reader) Rendered(ctx context.Context, text string) (*Batch, error) {
 	})
 	if _, ok := errors.AsType[*syntaxError](err); ok {
 		w.to.batch.Close()
-		w.to = r.writer(ctx)
+		w.to = r.writer(ctx, Origin{})
 		err = catch(func() { w.to.value(text, flat) })
 	}
 	if err != nil {
@@ -152,7 +291,7 @@ func (r *Reader) Rendered(ctx context.Context, text string) (*Batch, error) {
 
 // Parse returns a small body as templates see it: parsed when it is JSON, else its text.
 func Parse(body []byte) any {
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	body = bytes.TrimPrefix(body, []byte(byteOrderMark))
 	if len(body) == 0 {
 		return nil
 	}

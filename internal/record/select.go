@@ -40,6 +40,9 @@ func Records(query *template.Query) *Selection {
 	return s
 }
 
+// NoEvents selects nothing, for a response that is only judged.
+func NoEvents() *Selection { return &Selection{} }
+
 // Out selects what an out template would print.
 func Out(out *template.Template) *Selection {
 	s := &Selection{name: "out", need: out.Reads().Body, shape: indexed}
@@ -85,6 +88,7 @@ func (w *walk) down(i int, need *template.Need, path []string) (value any, end i
 	}
 	w.taken = true
 	if c == '{' {
+		w.to.batch.tally.Met++
 		return nil, w.to.event(w.scanner, i, flat)
 	}
 	count, end := w.elements(i)
@@ -105,27 +109,35 @@ func (w *walk) member(i int, need *template.Need, path []string) (value any, end
 func (w *walk) elements(i int) (count, end int) {
 	var more bool
 	for i, more = w.open(i, ']'); more; i, more = w.advance(i, ']') {
+		i = w.element(i)
 		count++
-		if w.each == nil {
-			i = w.to.event(w.scanner, i, w.shape)
-			continue
-		}
-		var element any
-		element, i = w.build(i, w.eachNeed)
-		if w.misfit == nil {
-			w.misfit = w.each.Run(w.ctx, element, func(result any) error {
-				w.to.value(result, w.shape)
-				return nil
-			})
-		}
 	}
 	return count, i
 }
 
+func (w *walk) element(i int) (end int) {
+	if w.to.batch.tally.Met++; w.each == nil {
+		return w.to.event(w.scanner, i, w.shape)
+	}
+	element, end := w.build(i, w.eachNeed)
+	if w.misfit == nil {
+		w.misfit = w.each.Run(w.ctx, element, func(result any) error {
+			w.to.value(result, w.shape)
+			return nil
+		})
+	}
+	return end
+}
+
 // evaluate is the general evaluator of records.
 func (s *Selection) evaluate(body any, to *writer) error {
-	if s.fast && isNull(body, s.path) {
-		return nil // how Go and Java servers write an empty list
+	if s.fast {
+		switch value, present := below(body, s.path); {
+		case present && value == nil:
+			return nil // how Go and Java servers write an empty list
+		case s.iterates && isRecord(value):
+			return errors.New("it has an object where a list of events is expected")
+		}
 	}
 	iterates := s.query.Iterates()
 	return s.query.Run(to.ctx, body, func(result any) error {
@@ -136,29 +148,40 @@ func (s *Selection) evaluate(body any, to *writer) error {
 			return errors.New("it gives " + describe(result) + ", not events")
 		}
 		for _, event := range events {
+			to.batch.tally.Met++
 			to.value(event, flat)
 		}
 		return nil
 	})
 }
 
-// isNull reports whether a null is written at path, as opposed to nothing being there.
-func isNull(value any, path []string) bool {
+// below returns the value at a path, and tells a null that is written there from nothing being there.
+func below(value any, path []string) (_ any, present bool) {
 	for _, name := range path {
 		object, _ := value.(map[string]any)
-		var present bool
 		if value, present = object[name]; !present {
-			return false
+			return nil, false
 		}
 	}
-	return value == nil
+	return value, true
+}
+
+// isRecord tells an object such as {"error": "…"} from one that holds events by their ids.
+func isRecord(value any) bool {
+	object, _ := value.(map[string]any)
+	for _, member := range object {
+		if _, ok := member.(map[string]any); !ok {
+			return true
+		}
+	}
+	return false
 }
 
 func describe(value any) string {
 	if value == nil {
 		return "nothing (end it with // [] if the API leaves out an empty list)"
 	}
-	return "the value " + Excerpt(template.Format(value))
+	return "a single value"
 }
 
 // Excerpt returns the start of a text from a server, on one line, for a message.

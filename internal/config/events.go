@@ -1,0 +1,86 @@
+package config
+
+import (
+	"http_loader/internal/record"
+	"http_loader/internal/timefmt"
+	"http_loader/template"
+)
+
+// Events says how the events of one kind of response are found, and what identifies them.
+type Events struct {
+	Format   record.Format
+	Records  *template.Query
+	TimePath *template.Query
+	IDPath   *template.Query
+}
+
+// Bodies holds what applies to every kind of response.
+type Bodies struct {
+	Compression record.Compression
+	MaxSize     int64
+	TimeFormat  timefmt.Format
+	Envelope    bool
+}
+
+// Children says how the items of a list are fetched.
+type Children struct {
+	URL, Body *template.Template
+	Batch     int // 0: .Item is one item, not a list
+	Events    Events
+}
+
+// Setup is a request that is made once, before the first poll.
+type Setup struct {
+	Method, URL, Body *template.Template
+}
+
+func format(field *record.Format) value {
+	return choice(field, record.AutoFormat, record.JSON, record.NDJSON, record.CSV, record.XML, record.Text)
+}
+
+func timeFormat(field *timefmt.Format) value { return parsed("time format", field, timefmt.New) }
+
+func (s *Source) outputKeys() group {
+	return group{"Records", []key{
+		{"records", query(&s.Events.Records), "",
+			"Where the events are, such as `.items`. Each becomes one flat record. Not together with `out`. " +
+				"A declared source with neither takes `.`."},
+		{"time_path", query(&s.Events.TimePath), "", "An event's time, which becomes the record's."},
+		{"time_format", timeFormat(&s.Bodies.TimeFormat), "",
+			"How that time is written. Unset: RFC 3339 and its usual variants, or epoch s, ms, µs or ns."},
+		{"id_path", query(&s.Events.IDPath), "", "An event's id. Each id is delivered once."},
+		{"envelope", flag(&s.Bodies.Envelope), "off",
+			"Wrap each event: `event`, `ts`, `source`, `endpoint` and `meta.request_id`."},
+		{"out", tmpl(&s.Out, template.Out, nil), "{{toJson .Response.Body}}",
+			"An object is one record, an array gives `index` and `value` for each element, anything else `value`."},
+		{"skip", tmpl(&s.Skip, template.Text, check(ParseBool)),
+			"{{or (ge .Response.StatusCode 400) (empty .Response.Body)}}",
+			"When true, the response gives no records. With `records` there is no default."},
+	}}
+}
+
+func (s *Source) bodyKeys() group {
+	return group{"Bodies", []key{
+		{"format", format(&s.Events.Format), string(record.AutoFormat), "How a body is read."},
+		{"compression", choice(&s.Bodies.Compression, record.AutoCompression, record.Uncompressed, record.Gzip, record.Zstd, record.Zip),
+			string(record.AutoCompression), "How a downloaded file is packed. `Content-Encoding` is always undone."},
+		{"max_response_size", size(&s.Bodies.MaxSize), "1GiB", "A larger body, once decompressed, is a failure."},
+	}}
+}
+
+func (s *Source) childKeys() group {
+	c := &s.Children
+	return group{"Children", []key{
+		{"each_url", tmpl(&c.URL, template.URL, nil), "",
+			"Fetched for each item of the list that `records` gives, which is `.Item`. It may be relative."},
+		{"each_body", tmpl(&c.Body, template.Body, nil), "", "Makes that request a POST with this body."},
+		{"each_batch", count(&c.Batch, 1, maxPageSize), "", "Fetch up to this many items at once; `.Item` is then a list."},
+		{"each_records", query(&c.Events.Records), ".", "Where the events are in what is fetched."},
+		{"each_id_path", query(&c.Events.IDPath), "", "The id of such an event."},
+		{"each_time_path", query(&c.Events.TimePath), "", "Its time. Unset: the item's."},
+		{"each_format", format(&c.Events.Format), string(record.AutoFormat), "How what is fetched is read."},
+		{"setup_url", tmpl(&s.Setup.URL, template.URL, nil), "", "Called once, signed in, before the first poll."},
+		{"setup_method", tmpl(&s.Setup.Method, template.Header, nil), "POST", "Its method."},
+		{"setup_body", tmpl(&s.Setup.Body, template.Body, nil), "", "Its body."},
+	}}
+}

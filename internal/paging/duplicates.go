@@ -1,0 +1,99 @@
+package paging
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"http_loader/internal/record"
+	"http_loader/storage"
+)
+
+const (
+	// idLife is how long an id is kept after it was last seen, by a source without time windows.
+	idLife = 24 * time.Hour
+	// longestTick is how much of a pause counts towards that.
+	longestTick = time.Hour
+)
+
+// An idClock is the time by which ids age. It stands nearly still while a source is not polling, so
+// that a long stop does not make it forget what the API will show it again.
+type idClock struct {
+	At     uint32    `json:"at"`
+	ReadAt time.Time `json:"read_at"`
+}
+
+func (c *idClock) tick() {
+	now := time.Now().Truncate(time.Second)
+	if c.At == 0 {
+		c.At = seconds(now)
+	} else {
+		c.At += uint32(max(0, min(now.Sub(c.ReadAt), longestTick)) / time.Second)
+	}
+	c.ReadAt = now
+}
+
+func seconds(t time.Time) uint32 { return uint32(max(1, t.Unix())) }
+
+// A sighting says how the ids of one response are dated.
+type sighting struct {
+	at uint32
+	// stale is the date before which an id that is seen again is saved again. Without that slack,
+	// every poll would rewrite every id that it re-reads.
+	stale uint32
+}
+
+func sightingAt(at uint32, slack time.Duration) sighting {
+	return sighting{at: at, stale: at - min(at, uint32(slack/time.Second))}
+}
+
+// byClock dates ids for a source without time windows, and says which are no longer needed.
+func (c *core) byClock() (s sighting, forgetBefore uint32) {
+	const slack = idLife / 4
+	c.memory.Clock.tick()
+	at := c.memory.Clock.At
+	return sightingAt(at, slack), sightingAt(at, idLife+slack).stale
+}
+
+// sift drops the records that were delivered before, and returns the ids to save. Those of one response
+// are not held against each other.
+func (c *core) sift(ctx context.Context, batch *record.Batch, s sighting) ([]storage.Sighting, error) {
+	ids := batch.IDs()
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	dates, err := c.Seen(ctx, ids)
+	if err != nil {
+		return nil, fmt.Errorf("cannot look up the ids that were seen: %w", err)
+	}
+	seen := make([]storage.Sighting, 0, len(ids))
+	for i, at := range dates {
+		if at != 0 {
+			batch.Drop(i)
+		}
+		if at == 0 || at < s.stale {
+			seen = append(seen, storage.Sighting{ID: ids[i], At: s.at})
+		}
+	}
+	return seen, nil
+}
+
+// review warns of events that lack what the config says they have. The keys start with prefix.
+func (c *core) review(t record.Tally, prefix string) {
+	if t.NoTime > 0 {
+		what := "gives nothing for them"
+		if t.BadTime != "" {
+			what = fmt.Sprintf("gives %.60q for one, which is not a time that can be read without time_format", c.Source.Secrets.Mask(t.BadTime))
+		}
+		c.warn(prefix+"time", fmt.Sprintf("%d events of a response have the time at which they were fetched: %stime_path %s",
+			t.NoTime, prefix, what))
+	}
+	if t.NoID > 0 {
+		c.warn(prefix+"id", fmt.Sprintf("%d events of a response have no id at %sid_path, so they are told apart by their content",
+			t.NoID, prefix))
+	}
+	if t.SharedID > 1 && 2*t.SharedID >= t.Met {
+		c.warn(prefix+"shared", fmt.Sprintf("%d of the %d events of a response share an id; if %sid_path is not unique, "+
+			"events in later responses are dropped as duplicates", t.SharedID, t.Met, prefix))
+	}
+}

@@ -1,0 +1,107 @@
+package record
+
+import (
+	"errors"
+
+	"http_loader/template"
+)
+
+// A Field is a value that is taken from each event: its time or its id.
+type Field struct {
+	query *template.Query
+	need  *template.Need
+	path  []string // when the query is no more than that
+}
+
+// NewField returns the Field for a query, or nil for nil.
+func NewField(query *template.Query) *Field {
+	if query == nil {
+		return nil
+	}
+	f := &Field{query: query, need: query.Need()}
+	f.path, _ = query.Path()
+	return f
+}
+
+// members remembers where the members that fields read stand in the event being written, so that they
+// are found without going over it again.
+type members struct {
+	names   []string
+	offsets []int // 0 for one that the event lacks
+}
+
+func (m *members) want(f *Field) {
+	if f == nil || f.need == nil {
+		return
+	}
+	for name := range f.need.Keys {
+		if m.index(name) < 0 {
+			m.names, m.offsets = append(m.names, name), append(m.offsets, 0)
+		}
+	}
+}
+
+func (m *members) index(name string) int {
+	for i, wanted := range m.names {
+		if name == wanted {
+			return i
+		}
+	}
+	return -1
+}
+
+func (m *members) visit(name []byte, value int) {
+	if i := m.index(string(name)); i >= 0 {
+		m.offsets[i] = value
+	}
+}
+
+var errFound = errors.New("found")
+
+// of returns the field of the event at i, or nil when it has none.
+func (f *Field) of(s *scanner, i int, m *members) (value any) {
+	if len(f.path) > 0 {
+		if i = m.offsets[m.index(f.path[0])]; i == 0 {
+			return nil
+		}
+		return s.below(i, f.path[1:])
+	}
+	var event any
+	if f.need != nil && f.need.Depth == template.None && s.at(i) == '{' {
+		object := make(map[string]any, len(f.need.Keys))
+		for name, need := range f.need.Keys {
+			if offset := m.offsets[m.index(name)]; offset > 0 {
+				object[name], _ = s.build(offset, need)
+			}
+		}
+		event = object
+	} else {
+		event, _ = s.build(i, f.need)
+	}
+	// An event that the query fails on has no such field, and is delivered all the same.
+	_ = f.query.Run(s.ctx, event, func(result any) error {
+		value = result
+		return errFound
+	})
+	return value
+}
+
+// below returns the value at a path below i, or nil.
+func (s *scanner) below(i int, path []string) (value any) {
+	if len(path) == 0 {
+		value, _ = s.whole(i)
+		return value
+	}
+	if s.at(i) != '{' {
+		return nil
+	}
+	var more bool
+	for i, more = s.open(i, '}'); more; i, more = s.advance(i, '}') {
+		var name []byte
+		if name, i = s.name(i); string(name) == path[0] {
+			value = s.below(i, path[1:])
+		}
+		i = s.skip(i)
+	}
+	return value
+}
