@@ -6,16 +6,20 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"http_loader/internal/config"
 	"http_loader/internal/output"
 	"http_loader/internal/poll"
 	"http_loader/internal/record"
+	"http_loader/template"
 )
 
 type runFlags struct {
 	config, output string
+	from, to       string
 	once, verbose  bool
 }
 
@@ -32,6 +36,8 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&f.config, "config", "c", "", "Fluent Bit config, YAML or classic")
 	cmd.Flags().StringVarP(&f.output, "output", "o", "", "append records to this `file`, not to standard output")
 	cmd.Flags().BoolVar(&f.once, "once", false, "run one poll of each input, then exit")
+	cmd.Flags().StringVar(&f.from, "from", "", "collect only the range from this `time` (or duration back), leaving the saved state alone")
+	cmd.Flags().StringVar(&f.to, "to", "now", "the `time` at which that range ends")
 	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "log every request")
 	_ = cmd.MarkFlagRequired("config") // fails only for a flag that does not exist
 	return cmd
@@ -42,13 +48,18 @@ func (f runFlags) run(cmd *cobra.Command) (err error) {
 	if f.verbose {
 		level = slog.LevelDebug
 	}
+	past, err := f.pastRange(cmd)
+	if err != nil {
+		return err
+	}
+	f.once = f.once || past != nil
 	inputs, err := readInputs(f.config, cmd.ErrOrStderr(), level)
 	if err != nil {
 		return err
 	}
 	sources := make([]*poll.Source, len(inputs))
 	for i, in := range inputs {
-		options := poll.Options{Config: in.Source, Log: in.log, Encoding: record.JSONLines, Once: f.once}
+		options := poll.Options{Config: in.Source, Log: in.log, Encoding: record.JSONLines, Once: f.once, Range: past}
 		source, err := poll.Open(cmd.Context(), options)
 		if err != nil {
 			return in.fault(in.Name, err)
@@ -68,6 +79,29 @@ func (f runFlags) run(cmd *cobra.Command) (err error) {
 		return failure{err}
 	}
 	return nil
+}
+
+// pastRange returns the range of --from and --to, or nil.
+func (f runFlags) pastRange(cmd *cobra.Command) (*template.Window, error) {
+	if f.from == "" {
+		if cmd.Flags().Changed("to") {
+			return nil, errors.New("--to needs --from")
+		}
+		return nil, nil
+	}
+	from, err := config.ParseMoment(f.from)
+	if err != nil {
+		return nil, fmt.Errorf("--from: %w", err)
+	}
+	to, err := config.ParseMoment(f.to)
+	if err != nil {
+		return nil, fmt.Errorf("--to: %w", err)
+	}
+	now := time.Now()
+	if !from.Time(now).Before(to.Time(now)) {
+		return nil, errors.New("--from must be before --to")
+	}
+	return &template.Window{Start: from.Time(now), End: to.Time(now)}, nil
 }
 
 // poll runs the sources until all have ended, or all with exit_on_stop have, or the output is broken.
