@@ -14,6 +14,9 @@ const declaredInterval = "60s"
 
 // finish checks what lies between keys, and fills in the defaults that depend on other keys.
 func (s *Source) finish(p *parser) error {
+	if s.Files.IsSet() {
+		return s.finishFiles(p)
+	}
 	if s.URL == nil {
 		return &Error{"url", errors.New("it is required")}
 	}
@@ -21,6 +24,11 @@ func (s *Source) finish(p *parser) error {
 	s.Windows.On = s.Windows.SinceParam != "" || asked.Window || asked.WindowEnd
 	s.Windows.Closed = s.Windows.UntilParam != "" || asked.WindowEnd
 	s.Declared = s.Paging.Style != "" || s.Windows.On || s.Children.URL != nil || s.Setup.URL != nil
+	if s.Script.Path != "" {
+		if err := s.finishScript(p); err != nil {
+			return err
+		}
+	}
 	for _, rule := range s.rules(p.given, asked) {
 		if err := rule.check(p.given); err != nil {
 			return err

@@ -51,7 +51,11 @@ type Source struct {
 	Windows  Windows
 	Children Children
 	Setup    Setup
+	Script   Script
+	Files    Files
 	Client   Client
+	Cluster  Cluster
+	Admin    Admin
 
 	Delivery Delivery
 	DataDir  string
@@ -64,7 +68,8 @@ type Source struct {
 func (s *Source) table() []group {
 	groups := []group{
 		s.requestKeys(), s.timingKeys(), s.outputKeys(), s.bodyKeys(), s.failureKeys(),
-		s.pagingKeys(), s.windowKeys(), s.childKeys(), s.stateKeys(),
+		s.pagingKeys(), s.windowKeys(), s.childKeys(), s.scriptKeys(), s.fileKeys(),
+		s.stateKeys(), s.clusterKeys(), s.adminKeys(),
 	}
 	return append(groups, s.Client.groups()...)
 }

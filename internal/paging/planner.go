@@ -49,6 +49,15 @@ type Unit interface {
 	Finish(ctx context.Context, reply *Reply) Step
 }
 
+// A Local is a unit that is read on this machine. Its Request is never called.
+type Local interface {
+	Unit
+	// Prepare is called for every attempt. What it returns runs on another goroutine, in place of a request.
+	Prepare(ctx context.Context) (read func(context.Context) *Reply, err error)
+	// String says what is being read.
+	String() string
+}
+
 // A Reply is the outcome of one attempt.
 type Reply struct {
 	// Err is set when no whole and readable response came.
@@ -79,6 +88,8 @@ type Step struct {
 	Retry bool
 	// Throttled says that the response asks us to slow down, though its status does not.
 	Throttled bool
+	// Why says what is asked next, for someone who is trying a config out. It may be empty.
+	Why string
 	// PollDone says that the source has caught up for now.
 	PollDone bool
 	// Stop says that the source has nothing more to ask.
@@ -88,7 +99,7 @@ type Step struct {
 // Options is what a Planner is made from.
 type Options struct {
 	Source   *config.Source
-	Home     *url.URL
+	Home     *url.URL // nil for files
 	Log      *slog.Logger
 	Encoding record.Encoding
 	SpoolDir string
@@ -99,13 +110,20 @@ type Options struct {
 
 	// Seen returns when each id was last seen, or 0. It knows the ids of every step so far.
 	Seen func(ctx context.Context, ids []storage.ID) ([]uint32, error)
+	// Send makes a request of a script's own, through the source's client.
+	Send func(ctx context.Context, request *client.Request) (*http.Response, error)
 	// Lost reports events that will not be collected, or may not be.
 	Lost func(what string)
 }
 
 // New returns the planner for a source. Restore must be called first.
 func New(o Options) Planner {
-	if o.Source.Declared {
+	switch {
+	case o.Source.Files.IsSet():
+		return newFiles(o)
+	case o.Source.Script.Path != "":
+		return newScripted(o)
+	case o.Source.Declared:
 		return newDeclared(o)
 	}
 	return &templates{core: newCore(o)}
