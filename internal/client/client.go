@@ -1,21 +1,22 @@
-// Package client sends one attempt at a request: it connects, signs in, follows redirects and
-// decodes the reply, within time limits, and keeps credentials from hosts that should not have them.
+// Package client sends one attempt at a request: it waits its turn, connects, signs in, follows redirects
+// and decodes the reply, within time limits, and keeps credentials from hosts that should not have them.
 //
 // A request passes down through these, each knowing only the next:
 //
-//	follower   redirects, and which hosts get credentials
-//	auth       basicAuth, a session for cookies or OAuth2, digestAuth; left out for other hosts
-//	decoder    Content-Encoding
-//	proxies    the way out
-//	limiter    time limits
-//	pool       connections and TLS
+//	follower     redirects, and which hosts get credentials
+//	basicAuth    a URL's user and password; this and the next two are left out for other hosts
+//	pacer        rate limits
+//	auth         fixed credentials, sessions for cookies and tokens, and last of all signatures
+//	decoder      Content-Encoding
+//	proxies      the way out
+//	timeLimiter  time limits
+//	pool         connections and TLS
 //
 // Login and token requests have a follower of their own, and join at the decoder.
 package client
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
 	"net"
@@ -23,6 +24,7 @@ import (
 	"net/url"
 	"time"
 
+	"http_loader/internal/client/pace"
 	"http_loader/internal/config"
 	"http_loader/internal/secret"
 )
@@ -33,7 +35,7 @@ type Options struct {
 	Home    *url.URL // the URL that the config yields with no response data
 	Secrets *secret.Set
 	Log     *slog.Logger // masks secrets already
-	Vault   Vault        // nil keeps a rotated refresh token in memory only
+	Vault   Vault        // without one, a refresh token is not spent
 
 	// Dial, if not nil, opens connections in place of the network.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
@@ -52,6 +54,9 @@ type Request struct {
 // A Client sends the requests of one input. It is safe for concurrent use.
 type Client struct {
 	follower *follower
+	breaker  *pace.Breaker
+	pacer    *pacer
+	auth     *auth
 	pool     *pool
 	timeout  time.Duration
 	secrets  *secret.Set
@@ -63,7 +68,8 @@ func New(o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	proxies, err := newProxies(o, limiter{next: pool, hasTimeout: o.Config.Timeout > 0})
+	direct := timeLimiter{next: pool, hasTimeout: o.Config.Timeout > 0}
+	proxies, err := newProxies(o, direct)
 	if err != nil {
 		return nil, err
 	}
@@ -72,65 +78,56 @@ func New(o Options) (*Client, error) {
 		return nil, err
 	}
 	wire := decoder{next: proxies}
-	signed, err := withAuth(o, guard, wire)
+	auth, err := newAuth(o, guard, wire, direct)
 	if err != nil {
 		return nil, err
 	}
+	o.Secrets.Audit(guard.audit)
+	pacer := newPacer(o, auth)
 	return &Client{
-		follower: newFollower(guard, o.Home, signed, wire),
+		follower: newFollower(guard, o.Home, pacer, wire),
+		breaker:  pace.NewBreaker(),
+		pacer:    pacer,
+		auth:     auth,
 		pool:     pool,
 		timeout:  o.Config.Timeout,
 		secrets:  o.Secrets,
 	}, nil
 }
 
-// withAuth wraps wire in the ways to sign in that the config asks for.
-func withAuth(o Options, g *guard, wire http.RoundTripper) (http.RoundTripper, error) {
-	signed := wire
-	if o.Config.Digest.Username.IsSet() {
-		signed = newDigestAuth(o.Config.Digest, signed)
-	}
-	if o.Config.OAuth2.TokenURL.IsSet() {
-		grant, err := newClientCredentials(o.Config.OAuth2, g, wire)
-		if err != nil {
-			return nil, err
-		}
-		signed = &session{obtain: grant.obtain, next: signed}
-	}
-	if o.Config.Cookie.URL.IsSet() {
-		login, err := newCookieLogin(o.Config.Cookie, g, wire)
-		if err != nil {
-			return nil, err
-		}
-		signed = &session{obtain: login.obtain, next: signed}
-	}
-	return signed, nil
-}
-
 // Do makes one attempt at r, which it leaves unchanged. Any status is a response, not an error. The
 // caller reads and closes the body. The response's Request has the URL that answered, after redirects.
-func (c *Client) Do(ctx context.Context, r *Request) (*http.Response, error) {
-	ctx, cancel := c.attempt(ctx)
+// Do first waits for the rate limits, which does not count towards the timeout.
+func (c *Client) Do(ctx context.Context, r *Request) (resp *http.Response, err error) {
 	what := r.Method + " " + secret.Endpoint(r.URL)
-	resp, err := c.follower.follow(ctx, r)
+	report, err := c.breaker.Allow(ctx)
 	if err != nil {
-		cancel()
 		return nil, c.masked(what, err)
 	}
-	resp.Body = &attemptBody{ReadCloser: resp.Body, client: c, what: what, cancel: cancel}
+	attempt, cancel := startAttempt(ctx, c.timeout)
+	defer func() { // also in a panic, which must not leave the breaker waiting for its trial
+		if resp == nil {
+			report(failure(ctx))
+			cancel()
+		}
+	}()
+	if resp, err = c.follower.follow(attempt, r); err != nil {
+		return nil, c.masked(what, err)
+	}
+	if health := healthOf(resp); health != pace.Healthy {
+		report(health)
+	}
+	resp.Body = &attemptBody{ReadCloser: resp.Body, client: c, what: what, caller: ctx, report: report, cancel: cancel}
 	return resp, nil
 }
 
-func (c *Client) attempt(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx = withLogins(ctx)
-	if c.timeout == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeoutCause(ctx, c.timeout, limitError(fmt.Sprintf("not finished within the timeout of %s", c.timeout)))
+// Close closes the Client's connections, which ends their goroutines. It gives a refresh token that is
+// being replaced a moment to reach the Vault. The Client cannot be used again.
+func (c *Client) Close() {
+	c.auth.close()
+	c.pacer.member.Leave()
+	c.pool.close()
 }
-
-// Close closes the Client's connections, which ends their goroutines. The Client cannot be used again.
-func (c *Client) Close() { c.pool.close() }
 
 // masked is the one way out for errors, which may quote what a server said.
 func (c *Client) masked(what string, err error) error {
@@ -151,12 +148,15 @@ type attemptBody struct {
 	io.ReadCloser
 	client *Client
 	what   string
+	caller context.Context
+	report func(pace.Outcome)
 	cancel context.CancelFunc
 }
 
 func (b *attemptBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is a clean end
+		b.report(failure(b.caller))
 		err = b.client.masked(b.what+": reading the body", err)
 	}
 	return n, err
@@ -164,5 +164,6 @@ func (b *attemptBody) Read(p []byte) (int, error) {
 
 func (b *attemptBody) Close() error {
 	defer b.cancel()
+	b.report(pace.Healthy)
 	return b.ReadCloser.Close()
 }

@@ -21,10 +21,23 @@ func TestKeysThatDependOnEachOther(t *testing.T) {
 		"auth_cookie_body":                  "key auth_cookie_url: must be given with auth_cookie_body",
 		"auth_digest_username":              "key auth_digest_password: must be given with auth_digest_username",
 
-		"oauth2_token_url oauth2_client_id tls_cert tls_key":  "",
-		"oauth2_token_url oauth2_endpoint_params":             "",
-		oauth2 + " auth_cookie_url":                           "",
-		oauth2 + " auth_digest_username auth_digest_password": "key auth_digest_username: cannot be given with oauth2_token_url",
+		"oauth2_token_url oauth2_client_id tls_cert tls_key":     "",
+		"oauth2_token_url oauth2_endpoint_params":                "",
+		"oauth2_token_url oauth2_refresh_token":                  "",
+		"oauth2_token_url oauth2_private_key":                    "key oauth2_client_id: must be given with oauth2_private_key",
+		oauth2 + " oauth2_private_key":                           "key oauth2_client_secret: cannot be given with oauth2_private_key",
+		oauth2 + " oauth2_jwt_subject":                           "key oauth2_private_key: must be given with oauth2_jwt_subject",
+		oauth2 + " auth_bearer_prefix google_scopes auth_header": "",
+		oauth2 + " auth_bearer_token":                            "key auth_bearer_token: cannot be given with oauth2_token_url",
+		"auth_bearer_prefix":                                     "key auth_bearer_token: must be given with auth_bearer_prefix",
+		"auth_basic_username":                                    "",
+		"auth_basic_password":                                    "key auth_basic_username: must be given with auth_basic_password",
+		"google_credentials_file":                                "key google_scopes: must be given with google_credentials_file",
+		"aws_service":                                            "key aws_region: must be given with aws_service",
+		"aws_service aws_region aws_access_key_id":               "key aws_secret_access_key: must be given with aws_access_key_id",
+		"hmac_secret hmac_header":                                "key hmac_message: must be given with hmac_secret",
+		oauth2 + " auth_cookie_url":                              "",
+		oauth2 + " auth_digest_username auth_digest_password":    "key auth_digest_username: cannot be given with oauth2_token_url",
 	} {
 		in := config.Input{Properties: []config.Property{{Key: "url", Value: "https://api.test"}}}
 		for key := range strings.FieldsSeq(keys) {

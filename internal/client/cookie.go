@@ -83,7 +83,7 @@ func (c *cookieLogin) obtain(ctx context.Context) (credential, time.Duration, er
 	if err != nil {
 		return nil, 0, fmt.Errorf("auth_cookie_url %s: %w", secret.Endpoint(r.URL), err)
 	}
-	c.guard.log.Debug("logged in at " + secret.Endpoint(r.URL))
+	c.guard.audit("cookies were obtained from " + secret.Endpoint(r.URL) + ", by a login")
 	return jar, lifetime, nil
 }
 

@@ -73,9 +73,8 @@ func TestACutOffBodyIsAnError(t *testing.T) {
 	for format, encoding := range encodingOf {
 		whole := compressed(format, events)
 		for n := 1; n < len(whole); n++ {
-			if _, body, err := f.fetch(t.Context(), f.request("/?encoding="+encoding, whole[:n])); err == nil {
-				t.Errorf("%d of %d bytes of %s passed as %q", n, len(whole), format, body)
-			}
+			_ = f.fails(f.request("/?encoding="+encoding, whole[:n]), "reading the body")
+			f.get("/", "") // keeps the breaker closed
 		}
 		_ = f.fails(f.request("/?missing=1&encoding="+encoding, whole), "cut off")
 		_ = f.fails(f.request("/?missing=1&encoding="+encoding, ""), "cut off")

@@ -8,14 +8,16 @@ import (
 	"github.com/icholy/digest"
 
 	"http_loader/internal/config"
+	"http_loader/internal/secret"
 )
 
 // digestAuth answers HTTP digest challenges. It needs no session: the challenge comes with the 401.
 // The library's own transport would lose the body of a 401 that has no challenge, and would share a
 // challenge between the ports of a host.
 type digestAuth struct {
-	config config.Digest
-	next   http.RoundTripper
+	config  config.Digest
+	secrets *secret.Set
+	next    http.RoundTripper
 
 	mu     sync.Mutex
 	nonces map[string]nonce // by origin
@@ -27,8 +29,8 @@ type nonce struct {
 	count     int
 }
 
-func newDigestAuth(c config.Digest, next http.RoundTripper) *digestAuth {
-	return &digestAuth{config: c, next: next, nonces: map[string]nonce{}}
+func newDigestAuth(c config.Digest, secrets *secret.Set, next http.RoundTripper) *digestAuth {
+	return &digestAuth{config: c, secrets: secrets, next: next, nonces: map[string]nonce{}}
 }
 
 func (d *digestAuth) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -66,13 +68,15 @@ func (d *digestAuth) use(origin string, challenge *digest.Challenge) nonce {
 	return n
 }
 
-func (d *digestAuth) sign(req *http.Request, n nonce) (err error) {
-	o := digest.Options{Method: req.Method, URI: req.URL.RequestURI(), GetBody: req.GetBody, Count: n.count}
-	if o.Username, err = d.config.Username.Get(); err != nil {
-		return &config.Error{Key: "auth_digest_username", Err: err}
+func (d *digestAuth) sign(req *http.Request, n nonce) error {
+	r := keyReader{secrets: d.secrets}
+	o := digest.Options{
+		Method: req.Method, URI: req.URL.RequestURI(), GetBody: req.GetBody, Count: n.count,
+		Username: r.plain("auth_digest_username", d.config.Username),
+		Password: r.hidden("auth_digest_password", d.config.Password),
 	}
-	if o.Password, err = d.config.Password.Get(); err != nil {
-		return &config.Error{Key: "auth_digest_password", Err: err}
+	if r.err != nil {
+		return r.err
 	}
 	answer, err := digest.Digest(n.challenge, o)
 	if err != nil {

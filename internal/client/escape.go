@@ -2,9 +2,11 @@ package client
 
 import (
 	"encoding/json"
+	"errors"
 	"html"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"http_loader/internal/secret"
@@ -25,7 +27,7 @@ func escapeInURL(before, value string) string {
 		return escapeInForm(query, value)
 	}
 	if atPassword.MatchString(before) {
-		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20") // url.User leaves commas, which split a list
+		return percentEncode(value) // url.User leaves commas, which split a list
 	}
 	return value
 }
@@ -58,3 +60,22 @@ func readURL(t secret.Text) (*url.URL, error) {
 	}
 	return parseURL(text, "https", "http")
 }
+
+// readForm returns the present value of a key that holds a query string.
+func readForm(t secret.Text) (url.Values, error) {
+	text, err := t.GetEscaped(escapeInForm)
+	if err != nil {
+		return nil, err
+	}
+	form, err := url.ParseQuery(strings.TrimSpace(text))
+	if err != nil {
+		return nil, errors.New("not a query string such as audience=api&resource=logs")
+	}
+	return form, nil
+}
+
+// escapeInTemplate makes a secret a constant, so that it is never parsed.
+func escapeInTemplate(_, value string) string { return "{{" + strconv.Quote(value) + "}}" }
+
+// percentEncode escapes all but letters, digits and -._~, as signatures and URL passwords need.
+func percentEncode(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }

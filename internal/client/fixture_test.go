@@ -13,9 +13,11 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 
 	"http_loader/internal/config"
 	"http_loader/internal/secret"
@@ -44,6 +46,25 @@ func (f *fixture) text(raw string) secret.Text { return f.Secrets.Text(raw) }
 
 func (f *fixture) setSecret(name, value string) {
 	must(f.t, os.WriteFile(filepath.Join(f.secretsDir, name), []byte(value), 0o600))
+}
+
+// configure reads keys as an input's config is read. They are given as name, value, name, value.
+func (f *fixture) configure(keys ...string) *fixture {
+	f.t.Helper()
+	must(f.t, f.parse(keys...))
+	return f
+}
+
+func (f *fixture) parse(keys ...string) error {
+	var in config.Input
+	for pair := range slices.Chunk(append(keys, "url", f.Home.String(), "secrets_dir", f.secretsDir, "no_proxy", "*"), 2) {
+		in.Properties = append(in.Properties, config.Property{Key: pair[0], Value: pair[1]})
+	}
+	source, err := config.Parse(in, f.Log)
+	if err == nil {
+		f.Config, f.Secrets = source.Client, source.Secrets
+	}
+	return err
 }
 
 func (f *fixture) start() *fixture {
@@ -105,6 +126,15 @@ func (f *fixture) fails(r *Request, want string) error {
 func (f *fixture) useOAuth2(tokenURL string) {
 	f.setSecret("client", canary)
 	f.Config.OAuth2 = config.OAuth2{TokenURL: f.text(tokenURL), ClientID: f.text("app"), ClientSecret: f.text("{{secrets.client}}")}
+}
+
+// inMemory runs a test on a fake clock, with a handler for every host. Home is http://api.test.
+func inMemory(t *testing.T, handler http.HandlerFunc, test func(*testing.T, *fixture)) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, "http://api.test")
+		f.serveInMemory(handler)
+		test(t, f)
+	})
 }
 
 // serveInMemory answers for every host name over pipes, on which time can be faked.

@@ -66,7 +66,7 @@ func TestOtherHostsGetTheRequestBare(t *testing.T) {
 		r.Header.Set("X-Key", "k")
 		f.expect(r, 200, want)
 	}
-	equal(t, "log lines", strings.Count(f.logged.String(), "\n"), 1)
+	equal(t, "warnings", strings.Count(f.logged.String(), "WARN"), 1)
 	if log := f.logged.String(); !strings.Contains(log, "withheld from "+other) || !strings.Contains(log, "allowed_hosts") {
 		t.Errorf("log: %s", log)
 	}

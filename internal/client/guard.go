@@ -12,11 +12,12 @@ import (
 // hostsRemembered bounds the memory spent on saying a thing once, as a server can name hosts without end.
 const hostsRemembered = 1000
 
-// A guard decides which hosts may have an input's credentials.
+// A guard decides which hosts may have an input's credentials, and keeps a record of their use.
 type guard struct {
 	allowed hostPatterns
 	secrets *secret.Set
 	log     *slog.Logger
+	audits  *sparseLog
 
 	mu   sync.Mutex
 	told map[string]bool // by origin
@@ -27,8 +28,11 @@ func newGuard(o Options) (*guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &guard{allowed: allowed, secrets: o.Secrets, log: o.Log, told: map[string]bool{}}, nil
+	return &guard{allowed: allowed, secrets: o.Secrets, log: o.Log, audits: newSparseLog(o.Log), told: map[string]bool{}}, nil
 }
+
+// audit records that a credential was read or exchanged. The log adds the input and the time.
+func (g *guard) audit(event string) { g.audits.write(slog.LevelInfo, event, "audit: "+event) }
 
 // standing is how far a hop's host is trusted.
 type standing int

@@ -3,141 +3,98 @@ package client
 import (
 	"context"
 	"fmt"
-	"io"
+	"log/slog"
 	"net/http"
-	"net/http/httptrace"
-	"sync/atomic"
 	"time"
+
+	"http_loader/internal/client/pace"
 )
 
 const (
-	connectLimit = 30 * time.Second
-	headerLimit  = 2 * time.Minute
+	// shortestPause follows throttling that names no time. It is as long as the caller's first backoff.
+	shortestPause = time.Second
 
-	// A body has stalled when stallLimit is spent waiting for fewer than stallBytes.
-	stallLimit = time.Minute
-	stallBytes = 1 << 10
-
-	// maxRead bounds one read. Within a chunk, net/http returns only when the buffer is full, so a slow
-	// body read into a large one would look stalled.
-	maxRead = 64 << 10
+	// notableWait is the length from which a wait could be taken for a hang.
+	notableWait = time.Minute
 )
 
-// A limitError says which time limit was hit.
-type limitError string
-
-const (
-	errConnectLimit limitError = "no connection within 30s"
-	errHeaderLimit  limitError = "no response headers within 2m; set timeout to wait longer"
-	errStalled      limitError = "stalled, with less than 1 KiB in a minute; set timeout to wait longer"
-)
-
-func (e limitError) Error() string { return string(e) }
-
-// Is lets callers treat our limits as they do any deadline.
-func (limitError) Is(target error) bool { return target == context.DeadlineExceeded }
-
-// A connectError is a failure before there was a connection, so the request can go another way.
-type connectError struct{ error }
-
-func (e connectError) Unwrap() error { return e.error }
-
-// A limiter puts a time limit on each phase of a round trip. The transport's own limits would leave
-// out a proxy's handshake, the sending of the request, and the body.
-type limiter struct {
-	next       *pool
-	hasTimeout bool // the user's limit on the attempt replaces ours on headers and body
+// Status is how a Client's limits stand.
+type Status struct {
+	Breaker   string        // "closed", "open" or "half-open"
+	Throttled time.Duration // the time for which requests have been waiting on limits, in all
 }
 
-func (l limiter) RoundTrip(req *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithCancelCause(req.Context())
-	connecting := time.AfterFunc(connectLimit, func() { cancel(errConnectLimit) })
-	defer connecting.Stop()
-	waiting := stoppedTimer(func() { cancel(errHeaderLimit) })
-	defer waiting.Stop()
+// Status may be called from any goroutine.
+func (c *Client) Status() Status {
+	return Status{Breaker: c.breaker.State(), Throttled: c.pacer.member.Waited()}
+}
 
-	var unconnected atomic.Bool
-	trace := &httptrace.ClientTrace{
-		GetConn: func(string) { unconnected.Store(true) },
-		GotConn: func(httptrace.GotConnInfo) {
-			unconnected.Store(false)
-			connecting.Stop()
-			if !l.hasTimeout {
-				waiting.Reset(headerLimit)
-			}
-		},
-	}
-	resp, err := l.next.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
-	if err != nil {
-		err = explained(ctx, err)
-		cancel(nil)
-		if unconnected.Load() {
-			l.next.closeIdle() // also ends the dial, which the transport would let run on
-			err = connectError{err}
+// Throttle takes a response for a 429, whatever its status, as the caller found throttling in its body.
+func (c *Client) Throttle(_ int, h http.Header) { c.pacer.pause(http.StatusTooManyRequests, h) }
+
+// A pacer holds requests back until the limits allow them. It stands above signing, so that no token
+// or signature grows old in the wait.
+type pacer struct {
+	member *pace.Member
+	next   http.RoundTripper
+}
+
+func newPacer(o Options, next http.RoundTripper) *pacer {
+	notes := newSparseLog(o.Log)
+	tell := func(why string, wait time.Duration) {
+		level := slog.LevelDebug
+		if wait >= notableWait {
+			level = slog.LevelInfo
 		}
+		notes.write(level, why, fmt.Sprintf("waiting %s, as %s", wait.Round(100*time.Millisecond), why))
+	}
+	return &pacer{member: pace.Join(o.Config.Limits, tell), next: next}
+}
+
+func (p *pacer) RoundTrip(req *http.Request) (resp *http.Response, err error) {
+	resume := attemptOf(req.Context()).suspend()
+	pass, err := p.member.Wait(req.Context())
+	resume()
+	if err != nil {
 		return nil, err
 	}
-	body := &limitedBody{ReadCloser: resp.Body, ctx: ctx, cancel: cancel, left: stallLimit}
-	if !l.hasTimeout {
-		body.stall = stoppedTimer(func() { cancel(errStalled) })
-	}
-	resp.Body = body
-	return resp, nil
+	defer func() { // also in a panic, which must not hold up the group
+		if resp == nil {
+			pass.Unanswered()
+			return
+		}
+		if Throttled(resp.StatusCode, resp.Header) {
+			p.pause(resp.StatusCode, resp.Header)
+		}
+		pass.Answered(standingQuotas(resp.StatusCode, resp.Header, time.Now()))
+	}()
+	return p.next.RoundTrip(req)
 }
 
-func stoppedTimer(f func()) *time.Timer {
-	t := time.AfterFunc(time.Hour, f)
-	t.Stop()
-	return t
+func (p *pacer) pause(status int, h http.Header) {
+	wait := ServerWait(status, h, time.Now())
+	if wait == 0 {
+		wait = shortestPause
+	}
+	p.member.Pause(wait)
 }
 
-// explained returns why ctx ended, if it has, in place of the error that this caused.
-func explained(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+// healthOf tells what a status shows of the API's health. One that objects to a single request, such as
+// a 404, comes from an API that works.
+func healthOf(resp *http.Response) pace.Outcome {
+	switch status := resp.StatusCode; {
+	case Throttled(status, resp.Header):
+		return pace.Unknown
+	case status >= http.StatusInternalServerError, status == http.StatusUnauthorized, status == http.StatusRequestTimeout:
+		return pace.Failed
 	}
-	return err
+	return pace.Healthy
 }
 
-// A limitedBody fails when it stalls. Only the time spent in Read counts, as a caller may pause for long.
-type limitedBody struct {
-	io.ReadCloser
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-
-	stall *time.Timer   // nil for no limit
-	left  time.Duration // of stallLimit
-	got   int           // since left was last renewed
-}
-
-func (b *limitedBody) Read(p []byte) (int, error) {
-	n, err := b.timedRead(p)
-	if err == io.ErrUnexpectedEOF { //nolint:errorlint // the bare value is what decompressors take for an end
-		err = fmt.Errorf("cut off: %w", err)
+// failure is the outcome of an error, which says nothing if the caller gave up.
+func failure(caller context.Context) pace.Outcome {
+	if caller.Err() != nil {
+		return pace.Unknown
 	}
-	if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is a clean end
-		err = explained(b.ctx, err)
-	}
-	return n, err
-}
-
-func (b *limitedBody) timedRead(p []byte) (int, error) {
-	if b.stall == nil {
-		return b.ReadCloser.Read(p)
-	}
-	start := time.Now()
-	b.stall.Reset(b.left)
-	n, err := b.ReadCloser.Read(p[:min(len(p), maxRead)])
-	b.stall.Stop()
-	if b.got += n; b.got >= stallBytes {
-		b.got, b.left = 0, stallLimit
-	} else if b.left -= time.Since(start); b.left <= 0 {
-		b.cancel(errStalled)
-	}
-	return n, err
-}
-
-func (b *limitedBody) Close() error {
-	defer b.cancel(nil)
-	return b.ReadCloser.Close()
+	return pace.Failed
 }

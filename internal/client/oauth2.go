@@ -1,159 +1,110 @@
 package client
 
 import (
-	"bytes"
-	"context"
-	"encoding/json"
+	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
-	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"http_loader/internal/config"
-	"http_loader/internal/secret"
+	"http_loader/internal/client/jwt"
 )
 
-// clientCredentials obtains tokens by the OAuth2 grant of that name.
-type clientCredentials struct {
-	config config.OAuth2
-	guard  *guard
-	wire   http.RoundTripper
+const (
+	jwtBearerGrant = "urn:ietf:params:oauth:grant-type:jwt-bearer"
+	jwtClientProof = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
+)
 
-	// style is where the endpoint takes the client's secret, once that is known. A session runs one
-	// login at a time.
-	style oauth2.AuthStyle
+// A grant is a request for a token, with the present values of its secrets. The library's client
+// credentials carry every kind, as their parameters may name another grant_type.
+type grant struct {
+	clientcredentials.Config
+	endpoint    *url.URL
+	endpointKey string // the config key that gave it
+	proofKey    string // the one that gave a refresh token or a private key, if any did
+
+	// A JWT is good for one request, so it is signed for each and put in assertionField.
+	key            *jwt.Key
+	assertion      jwt.Assertion
+	assertionField string
 }
 
-func newClientCredentials(c config.OAuth2, g *guard, wire http.RoundTripper) (*clientCredentials, error) {
-	grant := &clientCredentials{config: c, guard: g, wire: wire}
-	if !c.ClientSecret.IsSet() {
-		grant.style = oauth2.AuthStyleInParams
-	}
-	_, _, err := grant.read()
-	return grant, err
-}
-
-// read returns the grant and its endpoint, with the present values of their secrets.
-func (c *clientCredentials) read() (*clientcredentials.Config, *url.URL, error) {
-	endpoint, err := readURL(c.config.TokenURL)
-	if err != nil {
-		return nil, nil, &config.Error{Key: "oauth2_token_url", Err: err}
-	}
-	grant := &clientcredentials.Config{TokenURL: endpoint.String(), Scopes: strings.Fields(c.config.Scopes)}
-	if grant.ClientID, err = c.config.ClientID.Get(); err != nil {
-		return nil, nil, &config.Error{Key: "oauth2_client_id", Err: err}
-	}
-	if grant.ClientSecret, err = c.config.ClientSecret.Get(); err != nil {
-		return nil, nil, &config.Error{Key: "oauth2_client_secret", Err: err}
-	}
-	if grant.EndpointParams, err = c.readParams(); err != nil {
-		return nil, nil, &config.Error{Key: "oauth2_endpoint_params", Err: err}
-	}
-	c.guard.secrets.Add("oauth2_client_secret", grant.ClientSecret)
-	c.guard.secrets.AddRequest("oauth2", endpoint, nil, []byte(grant.EndpointParams.Encode()))
-	return grant, endpoint, nil
-}
-
-func (c *clientCredentials) readParams() (url.Values, error) {
-	text, err := c.config.EndpointParams.GetEscaped(escapeInForm)
-	if err != nil {
+func (a *auth) oauth2(next http.RoundTripper) (http.RoundTripper, error) {
+	c := a.Config.OAuth2
+	tokens := &tokenSource{read: a.readOAuth2, guard: a.guard, wire: a.wire}
+	if _, err := tokens.read(); err != nil {
 		return nil, err
 	}
-	params, err := url.ParseQuery(strings.TrimSpace(text))
+	if c.DPoP {
+		tokens.dpop = newDPoP()
+	}
+	if !c.RefreshToken.IsSet() {
+		return &session{obtain: tokens.obtain, next: next}, nil
+	}
+	a.refresh = newRefresher(tokens, a.Vault, a.Config.Timeout)
+	return &session{obtain: a.refresh.obtain, next: next}, nil
+}
+
+func (a *auth) readOAuth2() (*grant, error) {
+	c, r := a.Config.OAuth2, &keyReader{secrets: a.Secrets}
+	endpoint, err := readURL(c.TokenURL)
+	r.fail("oauth2_token_url", err)
+	params, err := readForm(c.EndpointParams)
+	r.fail("oauth2_endpoint_params", err)
+	if params.Has("scope") && c.Scopes != "" {
+		r.fail("oauth2_endpoint_params", errors.New("has a scope, and so has oauth2_scopes: keep one"))
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	a.Secrets.AddRequest("oauth2", endpoint, nil, []byte(params.Encode()))
+	g := &grant{endpoint: endpoint, endpointKey: "oauth2_token_url", Config: clientcredentials.Config{
+		TokenURL:       endpoint.String(),
+		ClientID:       r.plain("oauth2_client_id", c.ClientID),
+		ClientSecret:   r.hidden("oauth2_client_secret", c.ClientSecret),
+		Scopes:         strings.Fields(c.Scopes),
+		EndpointParams: params,
+	}}
+	if c.PrivateKey.IsSet() || c.PrivateKeyFile != "" {
+		a.readPrivateKey(r, g)
+	}
+	if c.RefreshToken.IsSet() {
+		g.proofKey = "oauth2_refresh_token"
+		params.Set("grant_type", "refresh_token")
+		params.Set("refresh_token", r.hidden(g.proofKey, c.RefreshToken))
+	}
+	return g, r.err
+}
+
+// readPrivateKey has g prove who the client is by a JWT or, given a subject, makes the JWT the grant.
+func (a *auth) readPrivateKey(r *keyReader, g *grant) {
+	c := a.Config.OAuth2
+	from, text := r.document("oauth2_private_key", c.PrivateKey, c.PrivateKeyFile)
+	key, err := jwt.ParseKey(text)
 	if err != nil {
-		return nil, errors.New("not a query string such as audience=api&resource=logs")
+		r.fail(from, err)
+		return
 	}
-	if params.Has("scope") && c.config.Scopes != "" {
-		return nil, errors.New("has a scope, and so has oauth2_scopes: keep one")
+	key.ID = cmp.Or(r.plain("oauth2_key_id", c.KeyID), key.ID)
+	g.proofKey, g.key = from, key
+	g.assertion = jwt.Assertion{Issuer: g.ClientID, Subject: cmp.Or(c.Subject, g.ClientID), Audience: cmp.Or(c.Audience, g.TokenURL)}
+	if c.Subject != "" {
+		g.assertionField = "assertion"
+		g.EndpointParams.Set("grant_type", jwtBearerGrant)
+		return
 	}
-	return params, nil
+	g.assertionField = "client_assertion"
+	g.EndpointParams.Set("client_assertion_type", jwtClientProof)
 }
 
-func (c *clientCredentials) obtain(ctx context.Context) (credential, time.Duration, error) {
-	grant, endpoint, err := c.read()
-	if err != nil {
-		return nil, 0, err
+// kind names the grant for the audit log.
+func (g *grant) kind() string {
+	kind := cmp.Or(g.EndpointParams.Get("grant_type"), "client_credentials")
+	kind = kind[strings.LastIndex(kind, ":")+1:]
+	if g.assertionField == "client_assertion" {
+		kind += " with private_key_jwt"
 	}
-	token, err := c.negotiate(ctx, grant, newFollower(c.guard, endpoint, c.wire, c.wire))
-	if err != nil {
-		return nil, 0, fmt.Errorf("oauth2_token_url %s: %w", secret.Endpoint(endpoint), err)
-	}
-	c.guard.secrets.Add("oauth2 access token", token.AccessToken)
-	c.guard.log.Debug("obtained an OAuth2 token from " + secret.Endpoint(endpoint))
-	return bearer{token}, early(max(time.Until(token.Expiry), 0)), nil
+	return kind
 }
-
-// negotiate sends the client's secret as Basic auth and, if that is refused, in the form. The library
-// can do that too, but would ask again after a timeout or a 429, and hide the first reason.
-func (c *clientCredentials) negotiate(ctx context.Context, grant *clientcredentials.Config, f *follower) (*oauth2.Token, error) {
-	styles := []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams}
-	if c.style != oauth2.AuthStyleAutoDetect {
-		styles = []oauth2.AuthStyle{c.style}
-	}
-	var failure error
-	for _, grant.AuthStyle = range styles {
-		call := &tokenCall{follower: f}
-		token, err := call.token(ctx, grant)
-		if err == nil {
-			c.style = grant.AuthStyle
-			return token, nil
-		}
-		if failure != nil && failure.Error() != err.Error() {
-			err = fmt.Errorf("%s; with the secret in the form: %w", failure.Error(), err)
-		}
-		failure = err
-		if call.reply == nil || call.reply.status == http.StatusTooManyRequests || AskedWait(err) > 0 {
-			break
-		}
-	}
-	return nil, failure
-}
-
-// A tokenCall carries one request of the library's under our rules, and keeps what came of it, as the
-// library's own errors quote whole URLs and bodies.
-type tokenCall struct {
-	follower *follower
-	reply    *reply
-	err      error
-}
-
-func (t *tokenCall) token(ctx context.Context, grant *clientcredentials.Config) (*oauth2.Token, error) {
-	token, err := grant.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: t}))
-	switch {
-	case t.err != nil:
-		return nil, t.err
-	case err != nil && t.reply != nil:
-		return nil, t.reply.refusal("no token was granted", t.follower.guard.secrets)
-	}
-	return token, err
-}
-
-func (t *tokenCall) RoundTrip(req *http.Request) (*http.Response, error) {
-	defer req.Body.Close()
-	form, _ := io.ReadAll(req.Body)                                     // the body is in memory
-	t.follower.guard.secrets.AddRequest("oauth2", nil, req.Header, nil) // the secret is encoded twice there
-	t.reply, t.err = t.follower.fetch(req.Context(), &Request{Method: req.Method, URL: req.URL, Header: req.Header, Body: form})
-	if t.err != nil {
-		return nil, t.err
-	}
-	if json.Valid(t.reply.body) {
-		t.reply.header.Set("Content-Type", "application/json") // the library reads text/plain as a form
-	}
-	return &http.Response{StatusCode: t.reply.status, Header: t.reply.header, Body: io.NopCloser(bytes.NewReader(t.reply.body))}, nil
-}
-
-// A bearer is an access token.
-type bearer struct{ token *oauth2.Token }
-
-func (b bearer) send(req *http.Request, next http.RoundTripper) (*http.Response, error) {
-	b.token.SetAuthHeader(req)
-	return next.RoundTrip(req)
-}
-
-func (bearer) refusedBy(resp *http.Response) bool { return resp.StatusCode == http.StatusUnauthorized }

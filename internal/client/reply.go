@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode"
 
+	"http_loader/internal/client/pace"
 	"http_loader/internal/secret"
 )
 
@@ -48,12 +49,22 @@ type refusal struct {
 
 func (e *refusal) Error() string { return e.text }
 
-// AskedWait is ServerWait for an error from Do: how long a login or token endpoint asked us to wait.
+// AskedWait is ServerWait for an error from Do: how long a login or token endpoint asked us to wait, or
+// how long the circuit breaker stays open.
 func AskedWait(err error) time.Duration {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r.wait
 	}
+	if open, ok := errors.AsType[*pace.OpenError](err); ok {
+		return open.Left
+	}
 	return 0
+}
+
+// says reports whether there is a reply, and it is the OAuth2 error of this code.
+func (r *reply) says(code string) bool {
+	var body struct{ Error string }
+	return r != nil && json.Unmarshal(r.body, &body) == nil && body.Error == code
 }
 
 // refusal returns an error that says what went wrong, followed by the server's status and reason.

@@ -36,17 +36,6 @@ type login struct {
 	abandoned  bool // it failed because the attempt that ran it ended
 }
 
-// logins holds the sessions for which an attempt has had a new credential, on any of its hops.
-type logins map[*session]bool
-
-type loginsKey struct{}
-
-func withLogins(ctx context.Context) context.Context {
-	return context.WithValue(ctx, loginsKey{}, logins{})
-}
-
-func loginsOf(ctx context.Context) logins { return ctx.Value(loginsKey{}).(logins) }
-
 func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
 	var refused *login
@@ -56,12 +45,12 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		resp, err := l.credential.send(rewound(req), s.next)
-		if err != nil || loginsOf(ctx)[s] || !l.credential.refusedBy(resp) {
+		if err != nil || attemptOf(ctx).logins[s] || !l.credential.refusedBy(resp) {
 			return resp, err
 		}
 		discard(resp)
 		refused = l
-		loginsOf(ctx)[s] = true
+		attemptOf(ctx).logins[s] = true
 	}
 }
 
@@ -70,7 +59,7 @@ func (s *session) current(ctx context.Context, refused *login) (*login, error) {
 	for {
 		l, mine := s.join(refused)
 		if !l.finished() {
-			loginsOf(ctx)[s] = true
+			attemptOf(ctx).logins[s] = true
 		}
 		if mine {
 			s.run(ctx, l)
@@ -125,6 +114,9 @@ func (l *login) spent() bool {
 func early(lifetime time.Duration) time.Duration {
 	return lifetime - min(lifetime/10, 30*time.Second)
 }
+
+// lifetimeUntil is early for a point in time. It is 0 for none, and for one that is past.
+func lifetimeUntil(expiry time.Time) time.Duration { return early(max(time.Until(expiry), 0)) }
 
 // rewound returns a copy of a follower's request to change and send, with its body unread.
 func rewound(req *http.Request) *http.Request {

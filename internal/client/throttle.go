@@ -6,9 +6,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"http_loader/internal/client/pace"
 )
 
-const maxWait = 24 * time.Hour
+const (
+	maxWait = 24 * time.Hour
+
+	// unknownReset is how long a quota is believed whose headers do not say when it is renewed.
+	unknownReset = 5 * time.Second
+)
 
 // Throttled reports whether a response says that we are asking too often.
 func Throttled(status int, h http.Header) bool {
@@ -29,9 +36,7 @@ func Throttled(status int, h http.Header) bool {
 // ServerWait returns how long a response asks us to wait, at most a day, or 0. A point in time is
 // measured against the response's Date, if it has one, as the server's clock may not agree with now.
 func ServerWait(status int, h http.Header, now time.Time) time.Duration {
-	if date, err := http.ParseTime(h.Get("Date")); err == nil {
-		now = date
-	}
+	now = serverTime(h, now)
 	wait := parseWait(h.Get("Retry-After"), now)
 	if wait <= 0 && Throttled(status, h) {
 		for _, q := range quotas(h) {
@@ -43,8 +48,46 @@ func ServerWait(status int, h http.Header, now time.Time) time.Duration {
 	return min(max(wait, 0), maxWait)
 }
 
-// A quota is what the headers say of one rate limit. Either part may be missing.
-type quota struct{ remaining, reset string }
+func serverTime(h http.Header, now time.Time) time.Time {
+	if date, err := http.ParseTime(h.Get("Date")); err == nil {
+		return date
+	}
+	return now
+}
+
+// standingQuotas returns the quotas of which a response says how much remains. A Retry-After is the
+// last word on when to come back, so it bounds their resets.
+func standingQuotas(status int, h http.Header, now time.Time) map[string]pace.Quota {
+	longest := maxWait
+	if wait := ServerWait(status, h, now); wait > 0 {
+		longest = wait
+	}
+	standing := map[string]pace.Quota{}
+	for name, q := range quotas(h) {
+		remaining, known := leadingNumber(q.remaining)
+		if !known {
+			continue
+		}
+		reset := unknownReset
+		if q.reset != "" {
+			reset = parseWait(q.reset, serverTime(h, now))
+		}
+		size, _ := leadingNumber(q.size)
+		standing[name] = pace.Quota{Size: size, Remaining: remaining, Reset: min(reset, longest)}
+	}
+	return standing
+}
+
+var number = regexp.MustCompile(`^[0-9]+(\.[0-9]+)?`)
+
+// leadingNumber reads the number that a value such as "100, 100;w=60" starts with.
+func leadingNumber(text string) (float64, bool) {
+	n, err := strconv.ParseFloat(number.FindString(text), 64)
+	return n, err == nil
+}
+
+// A quota is what the headers say of one rate limit. Any part may be missing.
+type quota struct{ size, remaining, reset string }
 
 // spent reports whether nothing is known to remain.
 func (q quota) spent() bool {
@@ -54,20 +97,23 @@ func (q quota) spent() bool {
 
 var (
 	// quotaHeader matches a name without its dashes. What stands around the part names the quota.
-	quotaHeader = regexp.MustCompile(`ratelimit(.*?)(remaining|resetafter|reset|retryafter)(.*)`)
+	quotaHeader = regexp.MustCompile(`ratelimit(.*?)(limit|remaining|resetafter|reset|retryafter)(.*)`)
 
 	// These take apart the one-line form, as in `RateLimit: "minute";r=0;t=30, "day";r=9;t=800`.
 	quotaPolicy = regexp.MustCompile(`,\s*"`)
-	quotaField  = regexp.MustCompile(`\b(r|remaining|t|reset)=([0-9.]+)`)
+	quotaField  = regexp.MustCompile(`\b(limit|r|remaining|t|reset)=([0-9.]+)`)
 )
 
 func quotas(h http.Header) map[string]quota {
 	found := map[string]quota{}
 	set := func(name, part, value string) {
 		q := found[name]
-		if part == "r" || part == "remaining" {
+		switch part {
+		case "limit":
+			q.size = value
+		case "r", "remaining":
 			q.remaining = value
-		} else {
+		default:
 			q.reset = value
 		}
 		found[name] = q

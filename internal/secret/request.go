@@ -40,7 +40,7 @@ func (s *Set) AddRequest(scope string, u *url.URL, header http.Header, body []by
 	}
 	for name, values := range header {
 		if Sensitive(name) {
-			s.addHeader(scope+" header "+name, strings.Join(values, "; "))
+			s.AddHeader(scope+" header "+name, strings.Join(values, "; "))
 		}
 	}
 	var fields any
@@ -68,8 +68,8 @@ func (s *Set) addForm(prefix string, form url.Values) {
 	}
 }
 
-// addHeader hides the credential in a header's value. Servers echo it without its scheme.
-func (s *Set) addHeader(name, value string) {
+// AddHeader hides the credential in a header's value. Servers echo it without its scheme.
+func (s *Set) AddHeader(name, value string) {
 	scheme, credential, hasScheme := strings.Cut(value, " ")
 	switch {
 	case strings.HasSuffix(name, "Cookie"):

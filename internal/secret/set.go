@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,64 +25,112 @@ type Set struct {
 	values    map[string][]string // by name, newest first
 	spellings []spelling          // of all values, longest first
 	passing   map[string]bool     // the names first met after Settle; nil before it
+	origins   map[string]string   // where each value that was read came from, by name
+	audit     func(event string)
 }
 
 // NewSet returns a Set that looks for secrets in dir, which may be empty, and then in the
 // environment.
 func NewSet(dir string) *Set {
-	return &Set{dir: dir, values: map[string][]string{}}
+	return &Set{dir: dir, values: map[string][]string{}, origins: map[string]string{}}
 }
 
 // Lookup returns the present value of {{secrets.name}}, and hides it from then on.
 func (s *Set) Lookup(name string) (string, error) {
-	value, err := s.read(name)
+	value, origin, err := s.read(name)
 	if err != nil {
 		return "", err
 	}
-	s.Add(referencePrefix+name, value)
+	s.note(referencePrefix+name, value, origin)
 	return value, nil
 }
 
-func (s *Set) read(name string) (string, error) {
+func (s *Set) read(name string) (value, origin string, err error) {
 	where := "secrets_dir is not set"
 	if s.dir != "" {
 		path := filepath.Join(s.dir, name)
-		content, err := os.ReadFile(path)
+		value, err := readFile(path)
 		if err == nil {
-			value := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
-			if value == "" {
-				return "", fmt.Errorf("secret %s: %s is empty", name, path)
-			}
-			return value, nil
+			return value, path, nil
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
-			return "", fmt.Errorf("secret %s: %w", name, err)
+			return "", "", fmt.Errorf("secret %s: %w", name, err)
 		}
 		where = "there is no file " + path
 	}
 	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
-		return value, nil
+		return value, "the environment", nil
 	}
-	return "", fmt.Errorf("secret %s is missing: %s, and the environment variable %s is not set", name, where, name)
+	return "", "", fmt.Errorf("secret %s is missing: %s, and the environment variable %s is not set", name, where, name)
+}
+
+// ReadFile returns the present content of the file that a config key names, and hides it from then on.
+func (s *Set) ReadFile(key, path string) (string, error) {
+	value, err := readFile(path)
+	if err == nil {
+		s.note(key, value, path)
+	}
+	return value, err
+}
+
+func readFile(path string) (string, error) {
+	content, err := os.ReadFile(path)
+	value := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	if err == nil && value == "" {
+		err = fmt.Errorf("%s is empty", path)
+	}
+	return value, err
+}
+
+// Audit tells audit of each secret that has been read from a file or the environment, and from then on
+// of each that is read for the first time or has changed.
+func (s *Set) Audit(audit func(event string)) {
+	s.mu.Lock()
+	s.audit = audit
+	origins := maps.Clone(s.origins)
+	s.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(origins)) {
+		audit(name + " was read from " + origins[name])
+	}
+}
+
+// note hides a value that was just read, and has it audited if it is news.
+func (s *Set) note(name, value, origin string) {
+	s.mu.Lock()
+	changed := s.add(name, value)
+	_, known := s.origins[name]
+	s.origins[name] = origin
+	audit := s.audit
+	s.mu.Unlock()
+	switch {
+	case audit == nil:
+	case !known:
+		audit(name + " was read from " + origin)
+	case changed:
+		audit(name + " has changed, and was read again from " + origin)
+	}
 }
 
 // Add hides value from now on. The name says where the value comes from, such as a config key or
 // "oauth2 access token", and must be the same after a restart.
 func (s *Set) Add(name, value string) {
-	if len(value) < shortest {
-		return
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.add(name, value)
+}
+
+// add reports whether the value is new.
+func (s *Set) add(name, value string) bool {
 	known := s.values[name]
-	if len(known) > 0 && known[0] == value {
-		return
+	if len(value) < shortest || len(known) > 0 && known[0] == value {
+		return false
 	}
 	if s.passing != nil && len(known) == 0 {
 		s.passing[name] = true
 	}
 	s.values[name] = slices.Insert(known[:min(len(known), valuesKept-1)], 0, value)
 	s.spellings = spell(s.values)
+	return true
 }
 
 // Settle says that every secret of the config has been added. Later ones, such as tokens and cookies,
