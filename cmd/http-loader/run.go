@@ -17,6 +17,9 @@ import (
 	"http_loader/template"
 )
 
+// errInterrupted keeps a script from taking part of a poll or of a range for the whole.
+var errInterrupted = errors.New("interrupted before the poll was complete")
+
 type runFlags struct {
 	config, output string
 	from, to       string
@@ -121,7 +124,12 @@ func (f runFlags) poll(ctx context.Context, inputs []input, sources []*poll.Sour
 				defer holdingExit.Done()
 			}
 			err := sources[i].Run(ctx, out.Sink(in.Delivery))
-			if err == nil || errors.Is(err, context.Canceled) {
+			if errors.Is(err, context.Canceled) {
+				if err = nil; f.once {
+					err = errInterrupted
+				}
+			}
+			if err == nil {
 				return
 			}
 			if errs[i] = fmt.Errorf("input %s: %w", in.Name, err); !f.once {
