@@ -165,6 +165,7 @@ func TestALargeResponseResumes(t *testing.T) {
 		"a field":            {field, "", 1000},
 		"the stated default": {field, "{{toJson .Response.Body}}", 1000},
 		"a length":           {"{{mul .Index (len .Response.Body.events)}}", "", 1000},
+		"one element kept":   {"{{(last .Response.Body.events).id | default 0}}", `{"events": [{{pick (last .Response.Body.events) "id" | toJson}}]}`, 1000},
 		"the last element":   {"{{(last .Response.Body.events).id | default 0}}", "", 7 << 20},
 	}, func(r *rig.Rig, c c) {
 		r.Serve(host, bulky(6<<20))
