@@ -32,6 +32,8 @@ type Source struct {
 	Name    string // as Fluent Bit shows it
 	ID      string // whose state this is
 	Secrets *secret.Set
+	// Permission is what a preset says that the credential needs, or empty.
+	Permission string
 	// Declared says that the engine decides what to ask next, and not the templates alone.
 	Declared bool
 

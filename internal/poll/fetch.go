@@ -17,43 +17,82 @@ import (
 // errorBodyLimit is how much of an error response is read.
 const errorBodyLimit = 1 << 20
 
-// fetch makes one attempt at a request, and reads the reply to its end.
-func (s *Source) fetch(ctx context.Context, request *client.Request, reader *record.Reader) (reply *paging.Reply) {
-	reply = &paging.Reply{SentAt: time.Now()}
-	defer contain(&reply.Err)
-	response, err := s.client.Do(ctx, request)
-	if err != nil {
-		reply.Err = err
-		return reply
-	}
-	defer response.Body.Close()
-	reply.Status, reply.Header, reply.URL = response.StatusCode, response.Header, response.Request.URL
-	origin := record.Origin{Status: reply.Status, Header: reply.Header, Endpoint: secret.Endpoint(reply.URL)}
-	if reader.Envelope != "" {
-		origin.Endpoint = s.config.Secrets.Mask(origin.Endpoint)
-	}
+// An outcome is what one attempt brought.
+type outcome struct {
+	reply    *paging.Reply
+	exchange *exchange
+}
 
-	if reply.Status >= http.StatusBadRequest {
-		s.readError(request, response.Body, reply)
-	} else if page, err := reader.Read(ctx, response.Body, origin); err != nil {
-		reply.Err = err
-	} else {
-		reply.Page = *page
+// prepare returns the work of one attempt at a unit, which is for another goroutine to do.
+func (s *Source) prepare(ctx context.Context, unit paging.Unit) (work func() outcome, err error) {
+	e := &exchange{shown: keptBody}
+	if s.watch != nil {
+		e.shown = watchedBody
 	}
+	var get func(context.Context) *paging.Reply
+	if local, ok := unit.(paging.Local); ok {
+		e.URL = local.String()
+		s.stats.update(func(status *Status) { status.Reading = e.URL })
+		get, err = local.Prepare(ctx)
+	} else {
+		var reader *record.Reader
+		e.request, reader, err = unit.Request(ctx)
+		get = func(ctx context.Context) *paging.Reply { return s.fetch(ctx, e, reader) }
+	}
+	return func() (o outcome) {
+		o = outcome{&paging.Reply{}, e}
+		defer contain(&o.reply.Err)
+		start := time.Now()
+		if o.reply = get(ctx); o.reply.ReceivedAt.IsZero() {
+			o.reply.SentAt, o.reply.ReceivedAt = start, time.Now()
+		}
+		return o
+	}, err
+}
+
+// askedWait returns how long the server asked us to wait.
+func askedWait(reply *paging.Reply) time.Duration {
+	return max(client.AskedWait(reply.Err), client.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
+}
+
+// fetch makes one attempt at a request, and reads the reply to its end.
+func (s *Source) fetch(ctx context.Context, e *exchange, reader *record.Reader) *paging.Reply {
+	reply := &paging.Reply{SentAt: time.Now()}
+	reply.Err = s.receive(ctx, e, reader, reply)
 	reply.ReceivedAt = time.Now()
-	if s.log.Enabled(ctx, slog.LevelDebug) {
-		s.log.Debug(fmt.Sprintf("%s %s: status %d in %s", request.Method, secret.Endpoint(request.URL), reply.Status,
+	if ctx.Err() == nil {
+		s.stats.attempted(reply, e.Bytes)
+	}
+	if reply.Status != 0 && s.log.Enabled(ctx, slog.LevelDebug) {
+		s.log.Debug(fmt.Sprintf("%s %s: status %d in %s", e.request.Method, secret.Endpoint(e.request.URL), reply.Status,
 			reply.ReceivedAt.Sub(reply.SentAt).Round(time.Microsecond)))
 	}
 	return reply
 }
 
-// readError reads an error response. Servers quote the request in those, so it is masked before any
-// template sees it, also of credentials that templates took from earlier responses.
-func (s *Source) readError(request *client.Request, body io.Reader, reply *paging.Reply) {
-	text, _ := io.ReadAll(io.LimitReader(body, errorBodyLimit)) // the status says enough if it is cut off
-	own := secret.NewSet("")
-	own.AddRequest("request", request.URL, request.Header, request.Body)
-	clean := own.Mask(s.config.Secrets.Mask(string(text)))
-	reply.Page.Body, reply.Excerpt = record.Parse([]byte(clean)), record.Excerpt(clean)
+func (s *Source) receive(ctx context.Context, e *exchange, reader *record.Reader, reply *paging.Reply) error {
+	response, err := s.send(ctx, e.request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	reply.Status, reply.Header, reply.URL = response.StatusCode, response.Header, response.Request.URL
+	body := tap{response.Body, e}
+
+	if reply.Status >= http.StatusBadRequest {
+		// Servers quote the request in an error, so it is masked before any template sees it.
+		text, _ := io.ReadAll(io.LimitReader(body, errorBodyLimit)) // the status says enough if it is cut off
+		clean := ownSecrets(e.request).Mask(s.config.Secrets.Mask(string(text)))
+		reply.Page.Body, reply.Excerpt = record.Parse([]byte(clean)), record.Excerpt(clean)
+		return nil
+	}
+	origin := record.Origin{Status: reply.Status, Header: reply.Header, Endpoint: secret.Endpoint(reply.URL)}
+	if reader.Envelope != "" {
+		origin.Endpoint = s.config.Secrets.Mask(origin.Endpoint)
+	}
+	page, err := reader.Read(ctx, body, origin)
+	if err == nil {
+		reply.Page = *page
+	}
+	return err
 }

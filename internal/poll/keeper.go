@@ -2,6 +2,7 @@ package poll
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -16,6 +17,8 @@ const (
 	lastLook  = 200 * time.Millisecond
 	// idleSave is how long a position that no record depends on may stay unsaved.
 	idleSave = 5 * time.Second
+	// lastSave is how long the end of a pass waits for the store.
+	lastSave = 2 * time.Second
 	// maxMarks bounds the positions held. Past it, a new one replaces the newest.
 	maxMarks = 512
 )
@@ -131,7 +134,7 @@ func (k *keeper) until(ctx context.Context, condition func() bool) error {
 
 func (k *keeper) run(ctx context.Context) (err error) {
 	defer contain(&err)
-	saves := newTrouble(k.source.log)
+	saves := k.source.newTrouble(saving)
 	for pause := firstLook; ; pause = min(2*pause, lastLook) {
 		if err := k.look(ctx); err != nil {
 			return err
@@ -139,7 +142,7 @@ func (k *keeper) run(ctx context.Context) (err error) {
 		rest := firstLook
 		if err := k.save(ctx, false); err == nil {
 			saves.over("the position can be saved")
-		} else if k.source.once {
+		} else if k.source.once || errors.Is(err, storage.ErrLeaseLost) {
 			return err
 		} else {
 			rest = saves.failed(err, 0)
@@ -197,7 +200,10 @@ func (k *keeper) save(ctx context.Context, demanded bool) (err error) {
 	due := m != nil && (demanded || m.urgent || k.draining || k.failing != nil || time.Since(k.savedAt) >= idleSave)
 	k.mu.Unlock()
 	if due && m.position != nil {
-		err = k.source.state.save(context.WithoutCancel(ctx), *m)
+		// A shutdown must not cut a commit short, nor wait long for a store that does not answer.
+		patient, cancel := WithGrace(ctx, lastSave)
+		err = k.source.state.save(patient, *m)
+		cancel()
 		k.savedAt = time.Now()
 	}
 	k.mu.Lock()
@@ -205,6 +211,7 @@ func (k *keeper) save(ctx context.Context, demanded bool) (err error) {
 	if k.failing = err; due && err == nil {
 		k.unsaved = nil
 	}
+	k.source.stats.update(func(status *Status) { status.Undelivered = len(k.marks) })
 	close(k.changed)
 	k.changed = make(chan struct{})
 	return err
@@ -214,7 +221,7 @@ func (k *keeper) save(ctx context.Context, demanded bool) (err error) {
 func (k *keeper) last(ctx context.Context) (err error) {
 	defer contain(&err)
 	_ = k.look(ctx) // the count is good even when records were lost
-	if err = k.save(ctx, true); err != nil && !k.source.once {
+	if err = k.save(ctx, true); err != nil && !k.source.once && !errors.Is(err, storage.ErrLeaseLost) {
 		k.source.log.Error(err.Error() + "; records since the last saved one will be fetched again")
 	}
 	return err

@@ -3,6 +3,7 @@ package poll
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // ErrLost is wrapped by a Sink's error when records that it was given will not be delivered. The source
@@ -21,4 +22,17 @@ type Sink interface {
 	Delivered(ctx context.Context) (writes uint64, err error)
 	// Reset forgets all writes, once they can no longer be mistaken for later ones.
 	Reset(ctx context.Context) error
+}
+
+// WithGrace returns a context that is done a while after ctx is, for work that a shutdown should let finish.
+func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		_ = sleep(patient, grace) // either way it is over
+		cancel()
+	})
+	return patient, func() {
+		stop()
+		cancel()
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
+	"net/url"
 	"runtime/debug"
 
 	"http_loader/internal/client"
@@ -17,68 +19,104 @@ import (
 	"http_loader/template"
 )
 
+// A Sender makes one attempt at a request.
+type Sender func(ctx context.Context, request *client.Request) (*http.Response, error)
+
+// Keeping says what a run does with the saved state.
+type Keeping int
+
+const (
+	// Keep reads it and moves it on.
+	Keep Keeping = iota
+	// ReadOnly starts from it, and saves nothing but a rotated token. If it is in use, this is Throwaway.
+	ReadOnly
+	// Throwaway leaves it alone, and starts from nothing.
+	Throwaway
+	// Repair is Keep for editing it, and so does not refuse the position of another server.
+	Repair
+)
+
 // Options is what a Source is made from.
 type Options struct {
 	Config   *config.Source
 	Log      *slog.Logger
 	Encoding record.Encoding
+	Keeping  Keeping
 	// Once makes Run return after one poll, or at the first failure.
 	Once bool
-	// Range, unless nil, is the only time that the poll reads. The saved state is not touched.
+	// Range, unless nil, is the only time to read. It implies Once and Throwaway.
 	Range *template.Window
+
+	// Intercept, unless nil, stands between the source and its client.
+	Intercept func(next Sender) Sender
+	// Watch, unless nil, is told of each exchange before its records are written.
+	Watch func(Exchange)
 
 	// Store and Dial replace the state file and the network when they are set.
 	Store storage.Store
 	Dial  func(ctx context.Context, network, addr string) (net.Conn, error)
 }
 
-// A Source polls one input's API.
+// A Source polls one input's API, or its files. Its methods are safe for concurrent use.
 type Source struct {
 	config  *config.Source
 	log     *slog.Logger
 	once    bool
-	client  *client.Client
+	watch   func(Exchange)
+	client  *client.Client // nil for files
+	send    Sender
 	planner paging.Planner
 	state   *state
+	control control
+	stats   stats
 }
 
 // Open prepares a source, and sends nothing. An error means that the config must change.
 func Open(ctx context.Context, o Options) (*Source, error) {
-	s, err := open(ctx, o)
-	if err != nil {
-		return nil, masked{err, o.Config.Secrets.Mask(err.Error())}
+	if o.Range != nil {
+		o.Once, o.Keeping = true, Throwaway
+	}
+	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, watch: o.Watch}
+	s.control.init(!o.Config.Admin.Enabled && !o.Once)
+	s.state = &state{config: o.Config, log: s.log, stats: &s.stats, keeping: o.Keeping, given: o.Store}
+	if err := s.open(ctx, o); err != nil {
+		return nil, s.mask(errors.Join(err, s.Close()))
 	}
 	return s, nil
 }
 
-func open(ctx context.Context, o Options) (*Source, error) {
-	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once || o.Range != nil}
-	home, err := paging.Home(ctx, o.Config)
-	if err != nil {
-		return nil, err
-	}
+func (s *Source) open(ctx context.Context, o Options) error {
 	if o.Range != nil {
 		if err := checkRange(o.Config); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	s.state = newState(o, home.URL, s.log)
-	s.client, err = client.New(client.Options{
-		Config: o.Config.Client, Home: home.URL, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial, Vault: s.state,
-	})
-	if err != nil {
-		return nil, err
+	var home *url.URL
+	if !o.Config.Files.IsSet() {
+		request, err := paging.Home(ctx, o.Config)
+		if err != nil {
+			return err
+		}
+		home, s.state.origin = request.URL, client.Origin(request.URL)
+		s.client, err = client.New(client.Options{
+			Config: o.Config.Client, Home: home, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial, Vault: s.state,
+		})
+		if err != nil {
+			return err
+		}
+		if s.send = s.client.Do; o.Intercept != nil {
+			s.send = o.Intercept(s.send)
+		}
 	}
 	o.Config.Secrets.Settle()
 	if err := s.state.claim(ctx); err != nil {
-		s.client.Close()
-		return nil, err
+		return err
 	}
 	s.planner = paging.New(paging.Options{
-		Source: o.Config, Home: home.URL, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.dir.Path,
-		Once: s.once, Range: o.Range, Seen: s.state.seen, Lost: s.lost,
+		Source: o.Config, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.dir.Path,
+		Once: o.Once, Range: o.Range, Seen: s.state.seen, Send: s.send, Lost: s.lost,
 	})
-	return s, nil
+	return nil
 }
 
 func checkRange(c *config.Source) error {
@@ -91,8 +129,14 @@ func checkRange(c *config.Source) error {
 	return nil
 }
 
+// Config returns what the source was made from.
+func (s *Source) Config() *config.Source { return s.config }
+
 // lost reports events that will not be collected, or may not be.
-func (s *Source) lost(what string) { s.log.Error(what) }
+func (s *Source) lost(what string) {
+	s.log.Error(what)
+	s.stats.update(func(status *Status) { status.LostRanges, status.LastLoss = status.LostRanges+1, what })
+}
 
 // masked is an error whose text has been cleared of secrets.
 type masked struct {
@@ -103,36 +147,54 @@ type masked struct {
 func (m masked) Error() string { return m.text }
 func (m masked) Unwrap() error { return m.error }
 
-// StateError returns why the saved state cannot be had just now, if so. Run keeps trying for it.
-func (s *Source) StateError() error { return s.state.err }
+func (s *Source) mask(err error) error {
+	if err == nil {
+		return nil
+	}
+	return masked{err, s.config.Secrets.Mask(err.Error())}
+}
+
+// StateError returns why the saved state could not be had at Open, if so. Run keeps trying for it.
+func (s *Source) StateError() error { return s.mask(s.state.err) }
 
 // Close releases the source's state and connections. Run must have returned.
 func (s *Source) Close() error {
-	s.client.Close()
-	return s.state.close()
+	s.control.close()
+	if s.client != nil {
+		s.client.Close()
+	}
+	return s.mask(s.state.close())
 }
 
 // Run polls until ctx is done, and saves the position before it returns ctx's error. It returns nil
 // when the source has stopped, or with Once has polled, and all its records are delivered.
 func (s *Source) Run(ctx context.Context, sink Sink) error {
-	trouble := newTrouble(s.log)
-	for probe := false; ; probe = true {
-		err := s.pass(ctx, sink, probe, trouble)
+	defer s.stats.setPhase(Stopped)
+	losses := s.newTrouble(passing)
+	for probe := false; ; {
+		err := s.pass(ctx, sink, probe, losses)
 		_, fatal := errors.AsType[sinkError](err)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case err == nil:
 			return nil
+		case errors.Is(err, errInterrupted):
+		case errors.Is(err, storage.ErrLeaseLost):
+			s.log.Warn(err.Error() + "; it will fetch again what this one had not saved")
 		case errors.Is(err, ErrLost):
-			err = fmt.Errorf("%w; going back to the saved position to fetch them again", err)
+			s.stats.update(func(status *Status) { status.GoingsBack++ })
+			err, probe = fmt.Errorf("%w; going back to the saved position to fetch them again", err), true
+			s.control.rest(ctx, losses.failed(err, 0))
 		case fatal || s.once:
-			return masked{err, s.config.Secrets.Mask(err.Error())}
+			return s.mask(err)
+		default:
+			s.control.rest(ctx, losses.failed(err, 0))
 		}
-		wait := trouble.failed(err, 0)
-		if err := errors.Join(sleep(ctx, wait), sink.Reset(ctx)); err != nil {
+		if err := sink.Reset(ctx); err != nil {
 			return err
 		}
+		probe = probe && losses.failures > 0
 	}
 }
 

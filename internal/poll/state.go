@@ -3,128 +3,89 @@ package poll
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"net/url"
-	"os"
 	"strings"
+	"sync"
 	"time"
 
-	"http_loader/internal/client"
+	"http_loader/internal/cluster"
 	"http_loader/internal/config"
 	"http_loader/internal/paging"
 	"http_loader/storage"
 )
 
-// state is a source's claim on its saved position.
+// state is a source's saved position. All but saved is used only by whoever has the control's turn.
 type state struct {
-	config *config.Source
-	log    *slog.Logger
-	home   *url.URL
-	origin string // a hash, as the host may be a secret
+	config  *config.Source
+	log     *slog.Logger
+	stats   *stats
+	keeping Keeping
+	origin  string // empty for files
 
-	dir   storage.Dir
-	given storage.Store // in place of a file
-	store storage.Store // nil until it could be read
-	err   error         // why it could not
-	// position is the one last saved, or nil. Going back uses it, so a secret that only this process
-	// knows is still in it.
-	position  []byte
+	dir    storage.Dir
+	given  storage.Store   // in place of a file
+	member *cluster.Member // likewise
+	store  storage.Store   // nil while it is not held
+	err    error           // why it could not be had at first
+	loaded bool
+
 	unsaved   unsavedIDs
 	evictedAt time.Time
 	announced bool
-	// throwaway says that the state lasts only for this run.
-	throwaway bool
+
+	mu sync.Mutex
+	// position is the one last saved, or nil. Going back uses it, so a secret that only this process
+	// knows is still in it.
+	position []byte
+	savedAt  time.Time
 }
 
 var errOtherOrigin = errors.New("the saved position belongs to another server")
 
-func newState(o Options, home *url.URL, log *slog.Logger) *state {
-	return &state{
-		config: o.Config, log: log, home: home, given: o.Store, throwaway: o.Range != nil,
-		origin: fmt.Sprintf("%x", sha256.Sum256([]byte(client.Origin(home)))),
-	}
+// originHash is what is stored of the origin, as the host may be a secret.
+func (s *state) originHash() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s.origin))) }
+
+func (s *state) setPosition(position []byte, at time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.position, s.savedAt = position, at
 }
 
-// claim refuses what the config must cure. A damaged file or a full disk is instead left in err, so
-// that it does not keep Fluent Bit and its other inputs from starting.
-func (s *state) claim(ctx context.Context) error {
-	var err error
-	if s.throwaway {
-		s.dir.Path, err = os.MkdirTemp("", "http_loader-")
-		s.announced = true
-	} else {
-		s.dir, err = storage.OpenDir(s.config.DataDir)
-	}
-	if err != nil && !storage.IsFull(err) {
-		return &config.Error{Key: "data_dir", Err: err}
-	}
-	if s.dir.Temporary {
-		s.log.Warn("the state is kept in " + s.dir.Path + ", which may not outlive a reboot or a container; set data_dir")
-	}
-	switch s.err = s.open(ctx); {
-	case errors.Is(s.err, storage.ErrInUse):
-		return fmt.Errorf("%w by another input or process; give each input an alias of its own", s.err)
-	case errors.Is(s.err, errOtherOrigin):
-		return s.err
-	case errors.Is(s.err, fs.ErrPermission):
-		return &config.Error{Key: "data_dir", Err: s.err}
-	}
-	return nil
-}
-
-func (s *state) path() string { return s.dir.File(s.config.ID) }
-
-func (s *state) open(ctx context.Context) error {
-	store := s.given
-	if store == nil {
-		if _, err := storage.OpenDir(s.dir.Path); err != nil {
-			return err
-		}
-		file, err := storage.OpenFile(s.path())
-		if err != nil {
-			return err
-		}
-		store = file
-	}
-	if err := s.load(ctx, store); err != nil {
-		return errors.Join(err, store.Close())
-	}
-	s.store = store
-	return nil
-}
-
-func (s *state) load(ctx context.Context, store storage.Store) error {
-	saved, err := store.Load(ctx)
+func (s *state) load(ctx context.Context) error {
+	saved, err := s.store.Load(ctx)
+	var position []byte
 	switch age := time.Since(saved.SavedAt); {
 	case errors.Is(err, storage.ErrNotFound):
 	case err != nil:
 		return err
 	case s.config.DataExp > 0 && age > s.config.DataExp:
 		s.log.Warn(fmt.Sprintf("the saved position is %s old, which is over data_exp, so it is dropped", age.Round(time.Second)))
-	case saved.Origin != s.origin && saved.Origin != "":
-		return fmt.Errorf("%w than %s; give this input an alias of its own, or remove %s to start afresh",
-			errOtherOrigin, client.Origin(s.home), s.path())
+	case saved.Origin != s.originHash() && saved.Origin != "":
+		return fmt.Errorf("%w than %s; give this input an alias of its own, or reset its state in %s to start afresh",
+			errOtherOrigin, s.origin, s.place())
 	default:
-		s.position = []byte(s.config.Secrets.Unseal(string(saved.Position)))
+		position = []byte(s.config.Secrets.Unseal(string(saved.Position)))
 	}
+	s.setPosition(position, saved.SavedAt)
+	s.loaded = true
 	return nil
 }
 
-// restore puts a planner at the saved position.
+// restore puts a planner at the saved position. The store is held.
 func (s *state) restore(ctx context.Context, planner paging.Planner) error {
-	if s.store == nil {
-		if s.err = s.open(ctx); s.err != nil {
-			return s.err
+	if !s.loaded {
+		if err := s.load(ctx); err != nil {
+			return err
 		}
 	}
 	s.unsaved.clear()
 	if err := planner.Restore(s.position); err != nil {
-		return fmt.Errorf("%s: %w: %w; remove the file and restart to start afresh", s.path(), storage.ErrCorrupt, err)
+		return fmt.Errorf("%s: %w: %w; reset it to start afresh", s.place(), storage.ErrCorrupt, err)
 	}
-	if !s.announced {
+	if !s.announced && s.keeping != Throwaway {
 		s.announced = true
 		s.announce()
 	}
@@ -140,11 +101,13 @@ func (s *state) restore(ctx context.Context, planner paging.Planner) error {
 // this process has claimed its file.
 func (s *state) announce() {
 	if s.position != nil {
-		s.log.Info("resuming from " + s.path())
+		s.log.Info("resuming from " + s.place())
 		return
 	}
-	message := "starting with no saved position; it will be kept in " + s.path()
-	if others := s.dir.Unclaimed(); len(others) > 0 {
+	message := "starting with no saved position; it will be kept in " + s.place()
+	if s.keeping == ReadOnly {
+		message = "starting with no saved position"
+	} else if others := s.dir.Unclaimed(); len(others) > 0 && s.member == nil {
 		s.log.Warn(message + "; no input claims " + strings.Join(others[:min(len(others), 20)], ", ") +
 			" there: if one of them was this input's, stop and rename it")
 		return
@@ -152,35 +115,41 @@ func (s *state) announce() {
 	s.log.Info(message)
 }
 
-func (s *state) save(ctx context.Context, m mark) error { return s.commit(ctx, s.origin, m) }
+func (s *state) save(ctx context.Context, m mark) error { return s.commit(ctx, s.originHash(), m) }
 
 func (s *state) commit(ctx context.Context, origin string, m mark) error {
 	text, err := m.position()
-	if err != nil {
+	if err != nil || s.keeping == ReadOnly {
 		return err
 	}
+	now := time.Now()
 	evicted, err := s.store.Commit(ctx, storage.Change{
-		State: storage.State{Origin: origin, SavedAt: time.Now(), Position: []byte(s.config.Secrets.Seal(string(text)))},
+		State: storage.State{Origin: origin, SavedAt: now, Position: []byte(s.config.Secrets.Seal(string(text)))},
 		Seen:  m.seen, ForgetBefore: m.forgetBefore,
 	})
 	if err != nil {
 		return fmt.Errorf("cannot save the position: %w", err)
 	}
-	s.position = text
+	s.setPosition(text, now)
 	s.unsaved.saved(m.seen)
 	if evicted > 0 && time.Since(s.evictedAt) >= reminder {
-		s.evictedAt = time.Now()
+		s.evictedAt = now
 		s.log.Warn(fmt.Sprintf("the store of seen ids is full, so %d that are still needed were dropped; their events "+
 			"may be delivered again; shorten sweep or overlap", evicted))
+	}
+	if lease, ok := s.store.(storage.Lease); ok && lease.Restored() {
+		s.log.Warn("the store had lost this source's state, and the position was written back; " +
+			"seen ids were not, so some events may be delivered again")
 	}
 	return nil
 }
 
-var errThrowaway = errors.New("a rotating token cannot be used by a run that keeps no state")
+var errThrowaway = errors.New("this run keeps no state, so it must not spend a token that the server may replace; " +
+	"stop the running input first, or sign in another way")
 
 // Credentials implements client.Vault.
 func (s *state) Credentials(ctx context.Context) (map[string][]byte, error) {
-	if s.throwaway {
+	if s.keeping == Throwaway {
 		return nil, errThrowaway
 	}
 	return s.store.Credentials(ctx)
@@ -191,12 +160,31 @@ func (s *state) SetCredential(ctx context.Context, name string, value []byte) er
 	return s.store.SetCredential(ctx, name, value)
 }
 
-func (s *state) close() (err error) {
-	if s.store != nil {
-		err = s.store.Close()
+// Saved is a source's saved position, fit to be shown.
+type Saved struct {
+	Place    string          `json:"place"`
+	SavedAt  time.Time       `json:"saved_at,omitzero"`
+	Position json.RawMessage `json:"position"` // null when there is none
+}
+
+// Saved returns the position that a restart would go on from, with its secrets masked.
+func (s *Source) Saved(ctx context.Context) (Saved, error) {
+	st := s.state
+	st.mu.Lock()
+	saved, position := Saved{Place: st.place(), SavedAt: st.savedAt}, string(st.position)
+	st.mu.Unlock()
+	if st.member != nil {
+		stored, err := st.member.Peek().Load(ctx)
+		if err != nil && !errors.Is(err, storage.ErrNotFound) {
+			return saved, s.mask(err)
+		}
+		saved.SavedAt, position = stored.SavedAt, s.config.Secrets.Unseal(string(stored.Position))
 	}
-	if s.throwaway {
-		err = errors.Join(err, os.RemoveAll(s.dir.Path))
+	if position = s.config.Secrets.Mask(position); position == "" {
+		position = "null"
 	}
-	return err
+	if saved.Position = json.RawMessage(position); !json.Valid(saved.Position) {
+		saved.Position, _ = json.Marshal(position) // a secret stood as a number; a string always marshals
+	}
+	return saved, nil
 }

@@ -2,6 +2,7 @@ package poll
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -18,10 +19,25 @@ const (
 	kindsLogged = 3
 )
 
+// A troubleKind is something that can keep failing, apart from the others.
+type troubleKind int
+
+const (
+	requesting troubleKind = iota
+	saving
+	leasing
+	passing // whole passes
+	troubleKinds
+)
+
 // trouble follows a run of failures: it spaces the attempts, and keeps the log short.
 type trouble struct {
 	log     *slog.Logger
+	stats   *stats
+	kind    troubleKind
 	backoff *backoff.ExponentialBackOff
+	// fault is what the failures are shown as.
+	fault Fault
 
 	failures int
 	since    time.Time
@@ -29,30 +45,55 @@ type trouble struct {
 	logged   map[string]bool
 }
 
-func newTrouble(log *slog.Logger) *trouble {
-	return &trouble{log: log, logged: map[string]bool{}, backoff: &backoff.ExponentialBackOff{
-		InitialInterval: firstBackoff, MaxInterval: lastBackoff, Multiplier: 2, RandomizationFactor: 0.25,
-	}}
+func (s *Source) newTrouble(kind troubleKind) *trouble {
+	t := &trouble{
+		log: s.log, stats: &s.stats, kind: kind, fault: StateFault, logged: map[string]bool{},
+		backoff: &backoff.ExponentialBackOff{
+			InitialInterval: firstBackoff, MaxInterval: lastBackoff, Multiplier: 2, RandomizationFactor: 0.25,
+		},
+	}
+	t.show(nil)
+	return t
+}
+
+func (t *trouble) show(err error) {
+	t.stats.update(func(status *Status) {
+		t.stats.troubles[t.kind] = outage{t.fault, t.failures}
+		if errors.Is(err, ErrLost) {
+			t.stats.troubles[t.kind].fault = OutputFault
+		}
+		if err != nil {
+			status.LastError, status.LastErrorAt = err.Error(), time.Now()
+		}
+	})
 }
 
 // failed reports a failure, and returns how long to wait: the backoff, or least if that is longer.
 func (t *trouble) failed(err error, least time.Duration) time.Duration {
+	wait := max(t.backoff.NextBackOff(), least)
+	t.report(err, fmt.Sprintf("; the position holds, next attempt in %s", wait.Round(100*time.Millisecond)))
+	return wait
+}
+
+// lasts reports a failure whose attempts someone else spaces.
+func (t *trouble) lasts(err error) { t.report(err, "") }
+
+func (t *trouble) report(err error, outlook string) {
 	if t.failures++; t.failures == 1 {
 		t.since = time.Now()
 	}
+	t.show(err)
 	if time.Since(t.loggedAt) >= reminder {
 		clear(t.logged)
 	}
-	wait, level := max(t.backoff.NextBackOff(), least), slog.LevelDebug
+	level := slog.LevelDebug
 	if !t.logged[err.Error()] && len(t.logged) < kindsLogged {
 		t.logged[err.Error()], t.loggedAt, level = true, time.Now(), slog.LevelError
 	}
-	message := fmt.Sprintf("%v; the position holds, next attempt in %s", err, wait.Round(100*time.Millisecond))
 	if t.failures > 1 {
-		message += fmt.Sprintf(" (%d failures in %s)", t.failures, time.Since(t.since).Round(time.Second))
+		outlook += fmt.Sprintf(" (%d failures in %s)", t.failures, time.Since(t.since).Round(time.Second))
 	}
-	t.log.Log(context.Background(), level, message)
-	return wait
+	t.log.Log(context.Background(), level, err.Error()+outlook)
 }
 
 // over ends a run of failures, if there is one.
@@ -62,6 +103,7 @@ func (t *trouble) over(what string) {
 		t.failures = 0
 		t.backoff.Reset()
 		clear(t.logged)
+		t.show(nil)
 	}
 }
 

@@ -1,0 +1,139 @@
+package poll
+
+import (
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"http_loader/internal/client"
+	"http_loader/internal/paging"
+	"http_loader/internal/secret"
+)
+
+const (
+	// exchangesKept is how many exchanges a source remembers.
+	exchangesKept = 5
+	// keptBody is how much of a body is remembered, and watchedBody how much of it Options.Watch is shown.
+	keptBody    = 1 << 10
+	watchedBody = 64 << 10
+	// maskRoom is read beyond that, so that the cut cannot leave half a secret unmasked.
+	maskRoom = 2 << 10
+)
+
+// An Exchange is one attempt and what came of it, with its secrets masked. For a file, URL names it
+// and there is no method or status.
+type Exchange struct {
+	At            time.Time   `json:"at"`
+	Method        string      `json:"method,omitempty"`
+	URL           string      `json:"url"`
+	RequestHeader http.Header `json:"request_header,omitempty"`
+	RequestBody   string      `json:"request_body,omitempty"`
+
+	Status  int         `json:"status,omitempty"`
+	Header  http.Header `json:"header,omitempty"`
+	Body    string      `json:"body,omitempty"` // its start
+	Bytes   int64       `json:"bytes"`
+	Seconds float64     `json:"seconds"`
+
+	Records    int    `json:"records"`
+	Duplicates int    `json:"duplicates,omitempty"`
+	Error      string `json:"error,omitempty"`
+	// Why says what is asked next.
+	Why string `json:"why,omitempty"`
+}
+
+// An exchange is an Exchange that has yet to be masked: few are ever looked at.
+type exchange struct {
+	Exchange
+	request *client.Request // nil for a file
+	head    []byte
+	shown   int
+}
+
+// A tap counts a body's bytes as they are read, and keeps its start.
+type tap struct {
+	io.Reader
+	*exchange
+}
+
+func (t tap) Read(p []byte) (int, error) {
+	n, err := t.Reader.Read(p)
+	t.Bytes += int64(n)
+	t.head = append(t.head, p[:min(n, t.shown+maskRoom-len(t.head))]...)
+	return n, err
+}
+
+// conclude adds what came of an attempt, and remembers it.
+func (s *Source) conclude(e *exchange, reply *paging.Reply, step paging.Step) {
+	e.At, e.Status, e.Header, e.Seconds = reply.SentAt, reply.Status, reply.Header, reply.ReceivedAt.Sub(reply.SentAt).Seconds()
+	e.Records, e.Duplicates, e.Why = step.Records.Len(), max(0, len(step.Records.IDs())-step.Records.Len()), step.Why
+	if step.Err != nil {
+		e.Error = step.Err.Error()
+	}
+	watermark := s.planner.Watermark()
+	s.stats.update(func(status *Status) {
+		s.stats.recent = append(slices.Delete(s.stats.recent, 0, max(0, len(s.stats.recent)+1-exchangesKept)), *e)
+		status.Duplicates += uint64(e.Duplicates)
+		if status.Watermark = watermark; step.Err == nil && step.Moved {
+			status.LastSuccess = time.Now()
+		}
+	})
+	if s.watch != nil {
+		s.watch(e.masked(s.config.Secrets))
+	}
+}
+
+// Exchanges returns the last few exchanges, newest first.
+func (s *Source) Exchanges() []Exchange {
+	s.stats.mu.Lock()
+	recent := slices.Clone(s.stats.recent)
+	s.stats.mu.Unlock()
+	exchanges := make([]Exchange, 0, len(recent))
+	for _, e := range slices.Backward(recent) {
+		exchanges = append(exchanges, e.masked(s.config.Secrets))
+	}
+	return exchanges
+}
+
+// ownSecrets returns what looks like a credential in a request, wherever it came from.
+func ownSecrets(r *client.Request) *secret.Set {
+	own := secret.NewSet("")
+	if r != nil {
+		own.AddRequest("request", r.URL, r.Header, r.Body)
+	}
+	return own
+}
+
+func (e exchange) masked(known *secret.Set) Exchange {
+	own := ownSecrets(e.request)
+	own.AddRequest("response", nil, e.Header, nil)
+	mask := func(text string) string { return own.Mask(known.Mask(text)) }
+	start := func(body []byte) string {
+		text := mask(string(body[:min(len(body), e.shown+maskRoom)]))
+		if len(text) > e.shown {
+			text = text[:e.shown] + "…"
+		}
+		return strings.ToValidUTF8(text, "\ufffd")
+	}
+	out := e.Exchange
+	if r := e.request; r != nil {
+		out.Method, out.URL, out.RequestBody = r.Method, r.URL.String(), start(r.Body)
+		out.RequestHeader = maskHeader(r.Header, mask)
+	}
+	out.URL, out.Header, out.Body, out.Error = mask(out.URL), maskHeader(e.Header, mask), start(e.head), mask(out.Error)
+	return out
+}
+
+func maskHeader(header http.Header, mask func(string) string) http.Header {
+	masked := header.Clone()
+	for name, values := range masked {
+		for i, value := range values {
+			if values[i] = mask(value); secret.Sensitive(name) && values[i] == value || name == "Set-Cookie" {
+				values[i] = secret.Hidden
+			}
+		}
+	}
+	return masked
+}
