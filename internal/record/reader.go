@@ -58,6 +58,8 @@ type Reader struct {
 	ID       *Field
 	// Sum asks for Tally.Sum.
 	Sum bool
+	// KeepText and KeepEvents ask for Page.Text and Page.Events, which a script reads.
+	KeepText, KeepEvents bool
 }
 
 // An Origin is where a body came from.
@@ -87,6 +89,10 @@ type Page struct {
 	// Misfit says why the events could not be taken from a body that is otherwise good. The caller
 	// may know better what such a body means.
 	Misfit error
+	// Text is all of the body, unpacked. Of several documents it is the last.
+	Text []byte
+	// Events are what the records were made from, each with its own time if it has one.
+	Events []Event
 }
 
 // Read reads a body to its end. The caller closes the page's records.
@@ -117,6 +123,7 @@ func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, 
 		g.page.Records.Close()
 		g.page.Records = nil
 	}
+	g.page.Text, g.page.Events = g.kept, g.to.kept
 	return &g.page, nil
 }
 
@@ -125,6 +132,7 @@ type reading struct {
 	walk
 	page      Page
 	documents int
+	kept      []byte
 }
 
 // document reads one text: the body, or a file in it.
@@ -132,6 +140,12 @@ func (g *reading) document(text *spool, l label) error {
 	s := newScanner(g.to.ctx, text.text(), text.release)
 	if s.space(0) == len(s.text) {
 		return nil
+	}
+	if g.to.KeepText {
+		if len(s.text) > MaxValue {
+			return fmt.Errorf("%w: a script takes at most %d MiB; ask for smaller pages", ErrTooLarge, MaxValue>>20)
+		}
+		g.kept = bytes.Clone(s.text)
 	}
 	if g.documents++; g.query == nil {
 		return g.forTemplate(&s, l)

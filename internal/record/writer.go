@@ -1,6 +1,8 @@
 package record
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -48,6 +50,9 @@ type writer struct {
 	scratch []byte
 
 	endpoint, requestID string
+
+	given Event // the one being written, if it is a script's
+	kept  []Event
 }
 
 func (r *Reader) writer(ctx context.Context, from Origin) *writer {
@@ -100,6 +105,13 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 	if !w.NotAfter.IsZero() && t != w.now && t.After(w.NotAfter) {
 		return end
 	}
+	if w.KeepEvents {
+		kept := Event{JSON: bytes.Clone(s.text[i:end])}
+		if t != w.now {
+			kept.Time = t.UTC().Format(time.RFC3339Nano)
+		}
+		w.kept = append(w.kept, kept)
+	}
 	enc.stamp(out, timeAt, t)
 	if w.Envelope != "" {
 		out = w.envelope(out, t)
@@ -128,7 +140,7 @@ func (w *writer) open(out []byte, shape shape, isObject bool) (_ []byte, depth i
 func (w *writer) envelope(out []byte, t time.Time) []byte {
 	enc := w.Encoding
 	out = enc.text(enc.name(out, "ts", false), t.UTC().Format(time.RFC3339Nano))
-	out = enc.text(enc.name(out, "source", false), w.Envelope)
+	out = enc.text(enc.name(out, "source", false), cmp.Or(w.given.Source, w.Envelope))
 	out = enc.text(enc.name(out, "endpoint", false), w.endpoint)
 	out = enc.name(enc.object(enc.name(out, "meta", false), 1), "request_id", true)
 	return enc.close(enc.text(out, w.requestID))
@@ -139,10 +151,13 @@ func Fits(t time.Time) bool { return t.Unix() > 0 && t.Unix() < math.MaxInt32 }
 
 // timeOf returns an event's own time, else the default.
 func (w *writer) timeOf(s *scanner, i int) time.Time {
-	if w.Time == nil {
-		return w.now
+	value := w.given.Time
+	if value == nil {
+		if w.Time == nil {
+			return w.now
+		}
+		value = w.Time.of(s, i, &w.members)
 	}
-	value := w.Time.of(s, i, &w.members)
 	if t, err := w.TimeFormat.Parse(value); err == nil && Fits(t) {
 		return t
 	}
@@ -160,7 +175,9 @@ func (w *writer) idOf(s *scanner, i, end int) storage.ID {
 		must(errTooManyIDs)
 	}
 	var value any
-	if w.ID != nil {
+	if isID(w.given.ID) {
+		value = w.given.ID
+	} else if w.ID != nil {
 		if value = w.ID.of(s, i, &w.members); !isID(value) {
 			value = nil
 			w.batch.tally.NoID++
