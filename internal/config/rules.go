@@ -14,6 +14,12 @@ const declaredInterval = "60s"
 
 // finish checks what lies between keys, and fills in the defaults that depend on other keys.
 func (s *Source) finish(p *parser) error {
+	if err := s.Admin.finish(); err != nil {
+		return err
+	}
+	if s.Files.IsSet() && s.Script.Path != "" {
+		return &Error{"script", errors.New("it cannot be used together with path")}
+	}
 	if s.Files.IsSet() {
 		return s.finishFiles(p)
 	}

@@ -1,11 +1,14 @@
 package poll
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
+	"http_loader/internal/secret"
 	"http_loader/storage"
 )
 
@@ -172,9 +175,15 @@ func (s *Source) Reset(ctx context.Context) error {
 
 // SetPosition replaces the position by a JSON text like Saved's. The seen ids stay.
 func (s *Source) SetPosition(ctx context.Context, position []byte) error {
+	if !bytes.HasPrefix(bytes.TrimSpace(position), []byte("{")) {
+		return fmt.Errorf("%w: a position is a JSON object", ErrBadState)
+	}
+	if bytes.Contains(position, []byte(secret.Hidden)) {
+		return fmt.Errorf("%w: it holds %s where a secret was masked; put the secret back", ErrBadState, secret.Hidden)
+	}
 	err := s.Edit(ctx, func(storage.Store) error {
 		if err := s.planner.Restore(position); err != nil {
-			return errors.Join(errors.New("that is not a position of this source"), err)
+			return fmt.Errorf("%w: %w", ErrBadState, err)
 		}
 		return s.state.commit(ctx, s.state.originHash(), mark{position: s.planner.Position()})
 	})

@@ -1,0 +1,196 @@
+package admin
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"time"
+
+	"http_loader/internal/metrics"
+	"http_loader/internal/poll"
+	"http_loader/internal/secret"
+	"http_loader/storage"
+)
+
+const (
+	maxPosition = 64 << 20
+	maxImport   = 1 << 30
+	// editLimit bounds an edit, as polling waits for it, and an export for a client that reads slowly.
+	editLimit = 5 * time.Minute
+)
+
+//go:embed page
+var page embed.FS
+
+// Handler returns the admin API. The page's own files and the two probes hold no data, and need no token.
+func (h *Hub) Handler(token secret.Text) http.Handler {
+	mux := http.NewServeMux()
+	private := func(pattern string, handler http.HandlerFunc) { mux.Handle(pattern, signedIn(token, handler)) }
+	const one = " /api/v1/sources/{name}"
+	private("GET /api/v1/sources", h.list)
+	private("GET"+one, h.on(show))
+	private("GET"+one+"/state", h.on(showState))
+	private("PUT"+one+"/state", h.on(setState))
+	private("GET"+one+"/export", h.on(export))
+	private("POST"+one+"/import", h.on(importState))
+	private("POST"+one+"/reset", h.on(reset))
+	private("POST"+one+"/poll", h.on(pollNow))
+	private("POST"+one+"/pause", h.on(order((*poll.Source).Pause)))
+	private("POST"+one+"/resume", h.on(order((*poll.Source).Resume)))
+	private("POST /api/v1/reload", h.reload)
+	private("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+		metrics.Write(w, h.Sources())
+	})
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { answer(w, http.StatusOK, result{Status: "ok"}) })
+	mux.HandleFunc("GET /readyz", h.readiness)
+	files, _ := fs.Sub(page, "page") // the name is valid
+	for _, path := range []string{"{$}", "page.css", "page.js", "icon.svg"} {
+		mux.Handle("GET /"+path, http.FileServerFS(files))
+	}
+	return guard(token, mux)
+}
+
+// A result is the answer that has no data.
+type result struct {
+	Status string `json:"status,omitempty"`
+	Error  string `json:"error,omitempty"`
+}
+
+// Listing is the answer to GET /api/v1/sources.
+type Listing struct {
+	// Now lets a client tell ages by our clock.
+	Now     time.Time `json:"now"`
+	Sources []Summary `json:"sources"`
+}
+
+func answer[T result | Listing | Summary | poll.Saved](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
+}
+
+func fail(w http.ResponseWriter, status int, err error) { answer(w, status, result{Error: err.Error()}) }
+
+func (h *Hub) list(w http.ResponseWriter, _ *http.Request) {
+	listing := Listing{Now: time.Now(), Sources: []Summary{}}
+	for _, source := range h.Sources() {
+		listing.Sources = append(listing.Sources, Summarize(source))
+	}
+	answer(w, http.StatusOK, listing)
+}
+
+func (h *Hub) readiness(w http.ResponseWriter, _ *http.Request) {
+	if ready(h.Sources()) {
+		answer(w, http.StatusOK, result{Status: "ready"})
+	} else {
+		fail(w, http.StatusServiceUnavailable, errors.New("the state or an output is failing, or every source is"))
+	}
+}
+
+func (h *Hub) reload(w http.ResponseWriter, _ *http.Request) {
+	if h.Reload == nil {
+		fail(w, http.StatusNotImplemented, errors.New("in Fluent Bit, use its own hot reload: SIGHUP or POST /api/v2/reload"))
+	} else if err := h.Reload(); err != nil {
+		fail(w, http.StatusBadRequest, err)
+	} else {
+		answer(w, http.StatusAccepted, result{Status: "reloading"})
+	}
+}
+
+// An action answers a request about one source, unless it returns an error.
+type action func(w http.ResponseWriter, r *http.Request, source *poll.Source) error
+
+var errNotPolling = errors.New("the source is not polling")
+
+func (h *Hub) on(act action) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		for _, source := range h.Sources() {
+			if source.Config().Name != r.PathValue("name") {
+				continue
+			}
+			ctx, cancel := context.WithTimeout(r.Context(), editLimit)
+			defer cancel()
+			if err := act(w, r.WithContext(ctx), source); err != nil {
+				fail(w, statusOf(err), err)
+			}
+			return
+		}
+		fail(w, http.StatusNotFound, fmt.Errorf("there is no source named %q", r.PathValue("name")))
+	}
+}
+
+func statusOf(err error) int {
+	switch {
+	case errors.Is(err, poll.ErrBadState):
+		return http.StatusBadRequest
+	case errors.Is(err, storage.ErrInUse), errors.Is(err, poll.ErrHasCredentials), errors.Is(err, errNotPolling):
+		return http.StatusConflict
+	}
+	return http.StatusInternalServerError
+}
+
+func show(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
+	summary := Summarize(source)
+	summary.Exchanges = source.Exchanges()
+	answer(w, http.StatusOK, summary)
+	return nil
+}
+
+func order(give func(*poll.Source)) action {
+	return func(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
+		give(source)
+		answer(w, http.StatusOK, Summarize(source))
+		return nil
+	}
+}
+
+func pollNow(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+	if phase := source.Status().Phase; phase == poll.Paused || phase == poll.Stopped || phase == poll.Standby {
+		return fmt.Errorf("%w: it is in the phase %s", errNotPolling, phase)
+	}
+	return order((*poll.Source).PollNow)(w, r, source)
+}
+
+func showState(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+	saved, err := source.Saved(r.Context())
+	if err == nil {
+		answer(w, http.StatusOK, saved)
+	}
+	return err
+}
+
+func done(w http.ResponseWriter, err error) error {
+	if err == nil {
+		answer(w, http.StatusOK, result{Status: "done"})
+	}
+	return err
+}
+
+func reset(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+	return done(w, source.Reset(r.Context()))
+}
+
+func setState(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+	position, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPosition))
+	if err != nil {
+		return fmt.Errorf("%w: %w", poll.ErrBadState, err)
+	}
+	return done(w, source.SetPosition(r.Context(), position))
+}
+
+func importState(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+	return done(w, source.Import(r.Context(), http.MaxBytesReader(w, r.Body, maxImport)))
+}
+
+// export may fail after it has begun. What it has sent then lacks its last line, which Import refuses.
+func export(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(editLimit)) // every real connection has one
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	return source.Export(r.Context(), w, false)
+}

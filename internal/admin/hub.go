@@ -1,0 +1,108 @@
+// Package admin serves the admin API, the metrics and the status page.
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"http_loader/internal/config"
+	"http_loader/internal/poll"
+)
+
+// A Hub is the sources of one process, and the listeners that any of them has asked for. Each listener
+// shows them all. The zero Hub is ready for use.
+type Hub struct {
+	// Reload, unless nil, reads the config again.
+	Reload func() error
+
+	mu        sync.Mutex
+	sources   []*poll.Source
+	listeners map[string]*listener // by address
+}
+
+type listener struct {
+	server *http.Server
+	token  string // as it was at first, to tell whether inputs agree
+	users  int
+}
+
+// Add shows a source until remove is called, and listens if its config says so.
+func (h *Hub) Add(source *poll.Source, log *slog.Logger) (remove func(), err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	c := source.Config().Admin
+	if c.Listen != "" {
+		if err := h.listen(c, log); err != nil {
+			return nil, err
+		}
+	}
+	h.sources = append(h.sources, source)
+	return sync.OnceFunc(func() {
+		if unused := h.remove(source); unused != nil {
+			// Requests under way may finish, such as the one that asked for this reload.
+			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+			defer cancel()
+			_ = errors.Join(unused.Shutdown(ctx), unused.Close())
+		}
+	}), nil
+}
+
+// remove returns the server that no source needs any longer, if any.
+func (h *Hub) remove(source *poll.Source) *http.Server {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.sources = slices.DeleteFunc(h.sources, func(s *poll.Source) bool { return s == source })
+	address := source.Config().Admin.Listen
+	if l := h.listeners[address]; l != nil {
+		if l.users--; l.users == 0 {
+			delete(h.listeners, address)
+			return l.server
+		}
+	}
+	return nil
+}
+
+func (h *Hub) listen(c config.Admin, log *slog.Logger) error {
+	token, err := c.Token.Get()
+	if err != nil {
+		return &config.Error{Key: "admin_token", Err: err}
+	}
+	if l := h.listeners[c.Listen]; l != nil {
+		if l.token != token {
+			return &config.Error{Key: "admin_token", Err: fmt.Errorf("another input gives another for %s", c.Listen)}
+		}
+		l.users++
+		return nil
+	}
+	socket, err := net.Listen("tcp", c.Listen)
+	if err != nil {
+		return &config.Error{Key: "admin_listen", Err: err}
+	}
+	server := &http.Server{
+		Handler:           h.Handler(c.Token),
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       time.Minute,
+		ErrorLog:          slog.NewLogLogger(slog.DiscardHandler, slog.LevelError), // log may not outlive its input
+	}
+	go func() { _ = server.Serve(socket) }() // it ends when the server is closed
+	if h.listeners == nil {
+		h.listeners = map[string]*listener{}
+	}
+	h.listeners[c.Listen] = &listener{server: server, token: token, users: 1}
+	log.Info("the status page and admin API are at http://" + socket.Addr().String() + "/")
+	return nil
+}
+
+// Sources returns the sources, in the order in which they were added.
+func (h *Hub) Sources() []*poll.Source {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.sources)
+}

@@ -1,0 +1,82 @@
+package admin
+
+import (
+	"time"
+
+	"http_loader/internal/poll"
+)
+
+// idleAfter is how long a source may go without a record before it is called idle.
+const idleAfter = 15 * time.Minute
+
+// A Summary is a source's status, as the API gives it.
+type Summary struct {
+	Name string `json:"name"`
+	// Health is one word for it all: healthy, idle, a fault, or a phase in which it does not poll.
+	Health  string     `json:"health"`
+	Failing bool       `json:"failing"`
+	Phase   poll.Phase `json:"phase"`
+	Reading string     `json:"reading,omitempty"`
+
+	ConsecutiveFailures int       `json:"consecutive_failures"`
+	LastError           string    `json:"last_error,omitempty"`
+	LastErrorAt         time.Time `json:"last_error_at,omitzero"`
+	LastSuccess         time.Time `json:"last_success,omitzero"`
+	LastRecord          time.Time `json:"last_record,omitzero"`
+	NextPoll            time.Time `json:"next_poll,omitzero"`
+	Watermark           time.Time `json:"watermark,omitzero"`
+	Breaker             string    `json:"breaker,omitempty"`
+
+	Records          uint64   `json:"records"`
+	Duplicates       uint64   `json:"duplicates"`
+	GoingsBack       uint64   `json:"goings_back"`
+	LostRanges       uint64   `json:"lost_ranges"`
+	LastLoss         string   `json:"last_loss,omitempty"`
+	RecordsPerMinute []uint64 `json:"records_per_minute"`
+
+	// Exchanges are given only for a single source.
+	Exchanges []poll.Exchange `json:"exchanges,omitempty"`
+}
+
+// Summarize returns a source's Summary.
+func Summarize(source *poll.Source) Summary {
+	s := source.Status()
+	return Summary{
+		Name: source.Config().Name, Health: health(s), Failing: s.Fault != "", Phase: s.Phase, Reading: s.Reading,
+		ConsecutiveFailures: s.ConsecutiveFailures, LastError: s.LastError, LastErrorAt: s.LastErrorAt,
+		LastSuccess: s.LastSuccess, LastRecord: s.LastRecord, NextPoll: s.NextPoll, Watermark: s.Watermark, Breaker: s.Breaker,
+		Records: s.Records, Duplicates: s.Duplicates, GoingsBack: s.GoingsBack, LostRanges: s.LostRanges, LastLoss: s.LastLoss,
+		RecordsPerMinute: s.History[:],
+	}
+}
+
+func health(s poll.Status) string {
+	switch {
+	case s.Phase == poll.Paused || s.Phase == poll.Stopped:
+		return string(s.Phase)
+	case s.Fault != "":
+		return string(s.Fault)
+	case s.Phase == poll.Standby || s.Phase == poll.Blocked:
+		return string(s.Phase)
+	case s.LastSuccess.IsZero():
+		return string(poll.Starting)
+	case time.Since(s.LastRecord) > idleAfter:
+		return "idle"
+	}
+	return "healthy"
+}
+
+// ready reports whether this process can do its work. One API that is down does not make it unready,
+// as no other process would fare better.
+func ready(sources []*poll.Source) bool {
+	working := false
+	for _, source := range sources {
+		switch source.Status().Fault {
+		case poll.StateFault, poll.OutputFault:
+			return false
+		case "":
+			working = true
+		}
+	}
+	return working
+}

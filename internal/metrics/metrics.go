@@ -1,0 +1,149 @@
+// Package metrics turns a source's status into metrics. One table serves the admin API's /metrics and
+// Fluent Bit's own endpoint, so that one dashboard fits both.
+package metrics
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"http_loader/internal/poll"
+)
+
+// Namespace starts every name.
+const Namespace = "http_loader"
+
+// A Kind is a Prometheus type.
+type Kind string
+
+// The kinds.
+const (
+	Counter   Kind = "counter"
+	Gauge     Kind = "gauge"
+	Histogram Kind = "histogram"
+)
+
+// A Family is one metric. Each of its samples has the label source.
+type Family struct {
+	Name    string // without the namespace
+	Kind    Kind
+	Help    string
+	Samples func(s *poll.Status) []Sample
+}
+
+// A Sample is one series of a source.
+type Sample struct {
+	// Suffix follows the family's name, for the parts of a histogram.
+	Suffix string
+	// Label, unless empty, is one more label.
+	Label, LabelValue string
+	Value             float64
+}
+
+func one[T int | uint64 | float64](value func(s *poll.Status) T) func(*poll.Status) []Sample {
+	return func(s *poll.Status) []Sample { return []Sample{{Value: float64(value(s))}} }
+}
+
+// moment gives 0 for what has not happened yet.
+func moment(at func(s *poll.Status) time.Time) func(*poll.Status) []Sample {
+	return one(func(s *poll.Status) float64 { return float64(max(0, at(s).Unix())) })
+}
+
+// oneOf gives 1 for the value that holds, and 0 for the others.
+func oneOf[T ~string](label string, value func(s *poll.Status) T, values ...T) func(*poll.Status) []Sample {
+	return func(s *poll.Status) []Sample {
+		samples := make([]Sample, len(values))
+		for i, v := range values {
+			if samples[i] = (Sample{Label: label, LabelValue: string(v)}); v == value(s) {
+				samples[i].Value = 1
+			}
+		}
+		return samples
+	}
+}
+
+// Families is every metric.
+var Families = []Family{
+	{"requests_total", Counter, "Requests by the status of their response, or none.", requests},
+	{"request_duration_seconds", Histogram, "Time from asking to the end of the body, waits for a rate limit included.", latency},
+	{"records_total", Counter, "Records handed over.", one(func(s *poll.Status) uint64 { return s.Records })},
+	{"duplicates_total", Counter, "Events dropped as delivered before.", one(func(s *poll.Status) uint64 { return s.Duplicates })},
+	{"response_bytes_total", Counter, "Bytes of bodies, after Content-Encoding.", one(func(s *poll.Status) uint64 { return s.Bytes })},
+	{"retries_total", Counter, "Failures that led to another attempt.", one(func(s *poll.Status) uint64 { return s.Retries })},
+	{"throttled_seconds_total", Counter, "Time spent waiting on rate limits.", one(func(s *poll.Status) float64 { return s.Throttled.Seconds() })},
+	{"goings_back_total", Counter, "Times that records were dropped downstream and fetched again.", one(func(s *poll.Status) uint64 { return s.GoingsBack })},
+	{"lost_ranges_total", Counter, "Reports of events that were, or may have been, lost.", one(func(s *poll.Status) uint64 { return s.LostRanges })},
+	{"breaker_state", Gauge, "1 for the state that the circuit breaker is in.",
+		oneOf("state", func(s *poll.Status) string { return s.Breaker }, "closed", "half-open", "open")},
+	{"polling", Gauge, "1 unless the source is paused, stopped or standing by for another node.", one(polling)},
+	{"queue_depth", Gauge, "Pages being fetched, or whose records wait for delivery.", one(func(s *poll.Status) int { return s.InFlight + s.Undelivered })},
+	{"consecutive_failures", Gauge, "Failures in a row.", one(func(s *poll.Status) int { return s.ConsecutiveFailures })},
+	{"last_success_timestamp_seconds", Gauge, "When a request last succeeded, or 0.", moment(func(s *poll.Status) time.Time { return s.LastSuccess })},
+	{"last_record_timestamp_seconds", Gauge, "When a record was last handed over, or 0.", moment(func(s *poll.Status) time.Time { return s.LastRecord })},
+	{"watermark_lag_seconds", Gauge, "Age of the time up to which all is read. Only with time windows.", lag},
+}
+
+func requests(s *poll.Status) (samples []Sample) {
+	for _, status := range slices.Sorted(maps.Keys(s.Requests)) {
+		name := "none"
+		if status != 0 {
+			name = strconv.Itoa(status)
+		}
+		samples = append(samples, Sample{Label: "status", LabelValue: name, Value: float64(s.Requests[status])})
+	}
+	return samples
+}
+
+func latency(s *poll.Status) (samples []Sample) {
+	var total float64
+	for i, count := range s.Latency {
+		bound := "+Inf"
+		if i < len(poll.LatencyBounds) {
+			bound = strconv.FormatFloat(poll.LatencyBounds[i].Seconds(), 'f', -1, 64)
+		}
+		total += float64(count)
+		samples = append(samples, Sample{Suffix: "_bucket", Label: "le", LabelValue: bound, Value: total})
+	}
+	return append(samples, Sample{Suffix: "_sum", Value: s.LatencySum.Seconds()}, Sample{Suffix: "_count", Value: total})
+}
+
+func polling(s *poll.Status) int {
+	if s.Phase == poll.Paused || s.Phase == poll.Stopped || s.Phase == poll.Standby {
+		return 0
+	}
+	return 1
+}
+
+func lag(s *poll.Status) []Sample {
+	if s.Watermark.IsZero() {
+		return nil
+	}
+	return []Sample{{Value: time.Since(s.Watermark).Round(time.Second).Seconds()}}
+}
+
+var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// Write prints the metrics of sources in Prometheus's text format.
+func Write(to io.Writer, sources []*poll.Source) {
+	statuses := make([]poll.Status, len(sources))
+	for i, source := range sources {
+		statuses[i] = source.Status()
+	}
+	for _, f := range Families {
+		name := Namespace + "_" + f.Name
+		fmt.Fprintf(to, "# HELP %s %s\n# TYPE %s %s\n", name, f.Help, name, f.Kind)
+		for i, source := range sources {
+			for _, sample := range f.Samples(&statuses[i]) {
+				labels := `source="` + labelEscapes.Replace(source.Config().Name) + `"`
+				if sample.Label != "" {
+					labels += "," + sample.Label + `="` + sample.LabelValue + `"`
+				}
+				fmt.Fprintf(to, "%s%s{%s} %s\n", name, sample.Suffix, labels, strconv.FormatFloat(sample.Value, 'f', -1, 64))
+			}
+		}
+	}
+}
