@@ -1,0 +1,76 @@
+package script
+
+import (
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"http_loader/internal/secret"
+)
+
+// shortestCredential is the length from which a variable is taken for a credential whatever its name.
+const shortestCredential = 8
+
+var (
+	// plainValue matches a URL with no user or query, and a date or time.
+	plainValue = regexp.MustCompile(`^(https?://[^@?]*|\d{4}-\d\d-\d\d([T ][\d:.+Z-]+)?)$`)
+	identifier = regexp.MustCompile(`\w+`)
+)
+
+// variable returns one of ctx.env, and hides it from then on unless it is plainly no credential.
+func (p *Program) variable(name string) (value string, set bool, err error) {
+	if text, given := p.Env[name]; given {
+		value, err = text.Get()
+		set = true
+	} else {
+		value, set = os.LookupEnv(name)
+	}
+	if (secret.Sensitive(name) || len(value) >= shortestCredential) && !plainValue.MatchString(value) {
+		p.Secrets.Add("env."+name, value)
+	}
+	return value, set, err
+}
+
+// hideNamedIn hides the variables that a script names. Only a secret that is known at start can be
+// kept out of the saved position, and put back after a restart.
+func (p *Program) hideNamedIn(source string) {
+	words := identifier.FindAllString(source, -1)
+	for _, name := range p.variableNames() {
+		if slices.Contains(words, name) {
+			_, _, _ = p.variable(name) // the config has checked its secrets
+		}
+	}
+}
+
+func (p *Program) variableNames() []string {
+	names := slices.Collect(maps.Keys(p.Env))
+	for _, pair := range os.Environ() {
+		name, _, _ := strings.Cut(pair, "=")
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// environment is ctx.env. It reads a variable only when the script does.
+type environment struct{ c *call }
+
+func (e environment) Get(name string) goja.Value {
+	value, set, err := e.c.variable(name)
+	if err != nil {
+		e.c.throw("%v", err)
+	}
+	if !set {
+		return nil
+	}
+	return e.c.vm.ToValue(value)
+}
+
+func (e environment) Has(name string) bool      { return e.Get(name) != nil }
+func (e environment) Keys() []string            { return e.c.variableNames() }
+func (environment) Set(string, goja.Value) bool { return false }
+func (environment) Delete(string) bool          { return false }
