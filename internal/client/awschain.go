@@ -95,7 +95,7 @@ func (c *awsChain) load(ctx context.Context) (aws.CredentialsProvider, error) {
 // overOurWire takes the place of the SDK's transport. An HTTP client in its config would not do: the
 // container provider ignores it, and AWS_CA_BUNDLE then fails the whole chain.
 func (c *awsChain) overOurWire(login context.Context) func(*middleware.Stack) error {
-	handler := smithyhttp.NewClientHandler(smithyhttp.ClientDoFunc(func(req *http.Request) (*http.Response, error) {
+	handler := smithyhttp.NewClientHandlerWithOptions(smithyhttp.ClientDoFunc(func(req *http.Request) (*http.Response, error) {
 		return c.send(login, req)
 	}))
 	send := func(ctx context.Context, in middleware.DeserializeInput, _ middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {

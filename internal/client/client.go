@@ -22,6 +22,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"time"
 
 	"http_loader/internal/client/pace"
@@ -129,9 +130,13 @@ func (c *Client) Close() {
 	c.pool.close()
 }
 
+// garbled matches net/http's quote of a reply that is not HTTP. That is one word or line of it, so it
+// may be a part of a secret, which masking would not know.
+var garbled = regexp.MustCompile(`(malformed (?:HTTP|MIME) [a-z ]*[a-z]).*`)
+
 // masked is the one way out for errors, which may quote what a server said.
 func (c *Client) masked(what string, err error) error {
-	return &maskedError{text: c.secrets.Mask(what + ": " + err.Error()), cause: err}
+	return &maskedError{text: c.secrets.Mask(what + ": " + garbled.ReplaceAllString(err.Error(), "$1")), cause: err}
 }
 
 type maskedError struct {

@@ -12,13 +12,13 @@ import (
 	"http_loader/internal/secret"
 )
 
-// A pem is the text of certificates or of a private key, and the config key that gave it.
-type pem struct {
+// A pemText is the text of certificates or of a private key, and the config key that gave it.
+type pemText struct {
 	key  string // empty if none did
 	text string
 }
 
-type pems struct{ cert, privateKey, ca pem }
+type pems struct{ cert, privateKey, ca pemText }
 
 func readPEMs(c config.TLS) (p pems, err error) {
 	if p.cert, err = readPEM("tls_cert", c.Cert, c.CertFile); err != nil {
@@ -31,7 +31,7 @@ func readPEMs(c config.TLS) (p pems, err error) {
 	return p, err
 }
 
-func readPEM(key string, inline secret.Text, path string) (p pem, err error) {
+func readPEM(key string, inline secret.Text, path string) (p pemText, err error) {
 	switch {
 	case inline.IsSet():
 		p.key = key
@@ -41,10 +41,10 @@ func readPEM(key string, inline secret.Text, path string) (p pem, err error) {
 	case path != "":
 		var content []byte
 		content, err = os.ReadFile(path)
-		p = pem{key: key + "_file", text: string(content)}
+		p = pemText{key: key + "_file", text: string(content)}
 	}
 	if err != nil {
-		return pem{}, &config.Error{Key: p.key, Err: err}
+		return pemText{}, &config.Error{Key: p.key, Err: err}
 	}
 	return p, nil
 }
@@ -75,7 +75,7 @@ func (p pems) tlsConfig() (*tls.Config, error) {
 	return c, nil
 }
 
-func (p pem) addTo(certs *x509.CertPool) error {
+func (p pemText) addTo(certs *x509.CertPool) error {
 	if !certs.AppendCertsFromPEM([]byte(p.text)) {
 		return &config.Error{Key: p.key, Err: errors.New("holds no PEM certificate")}
 	}

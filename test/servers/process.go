@@ -41,8 +41,9 @@ func freeAddrs(t testing.TB, n int) []string {
 
 // A process is a running server.
 type process struct {
-	t   testing.TB
-	log string
+	t    testing.TB
+	log  string
+	kill func() error
 }
 
 // start runs a command in dir until the test ends, and waits for it to listen on addr.
@@ -59,6 +60,7 @@ func start(t testing.TB, dir, addr, program string, args ...string) *process {
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 10 * time.Second
 	must(t, cmd.Start())
+	p.kill = cmd.Process.Kill
 	exited := make(chan struct{})
 	go func() {
 		defer close(exited)
