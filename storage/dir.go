@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,6 +19,10 @@ const (
 	extension = ".http_loader.db"
 	// scratchPrefix starts the name of a file that is removed as soon as it is open.
 	scratchPrefix = ".spool-"
+	// draftPrefix starts the name of a state file that is being made.
+	draftPrefix = ".http_loader.draft-"
+	// strayAge is how long such a file must have lain there to be sure that its process is gone.
+	strayAge = time.Minute
 )
 
 // A Dir is a directory of state files, one for each source.
@@ -32,8 +37,12 @@ func OpenDir(path string) (Dir, error) {
 	if path != "" {
 		return Dir{Path: path}, prepare(path)
 	}
-	if info, err := os.Stat(volumeDir); err == nil && info.IsDir() {
-		return Dir{Path: volumeDir}, prepare(volumeDir)
+	return chooseDir(volumeDir)
+}
+
+func chooseDir(volume string) (Dir, error) {
+	if info, err := os.Stat(volume); err == nil && info.IsDir() {
+		return Dir{Path: volume}, prepare(volume)
 	}
 	for _, path := range stateDirs() {
 		// A full disk must not send us to another directory, where we would start afresh.
@@ -41,7 +50,7 @@ func OpenDir(path string) (Dir, error) {
 			return Dir{Path: path}, err
 		}
 	}
-	path = filepath.Join(os.TempDir(), "http_loader-"+strconv.Itoa(os.Geteuid()))
+	path := filepath.Join(os.TempDir(), "http_loader-"+strconv.Itoa(os.Geteuid()))
 	if err := prepare(path); err != nil {
 		return Dir{}, err
 	}
@@ -72,7 +81,29 @@ func prepare(path string) error {
 	if err := unix.Faccessat(unix.AT_FDCWD, path, unix.W_OK|unix.X_OK, unix.AT_EACCESS); err != nil {
 		return fmt.Errorf("cannot write to %s: %w", path, err)
 	}
+	sweep(path)
 	return nil
+}
+
+// sweep removes what a crash left in the instant before it would have been removed. A file that stays
+// does no harm, so errors are ignored.
+func sweep(path string) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
+	for _, name := range names {
+		// The directory may be shared, so a name must be just as os.CreateTemp makes ours.
+		if prefix := strings.TrimRight(name, "0123456789"); prefix != scratchPrefix && prefix != draftPrefix {
+			continue
+		}
+		stray := filepath.Join(path, name)
+		if info, err := os.Lstat(stray); err == nil && info.Mode().IsRegular() && time.Since(info.ModTime()) > strayAge {
+			_ = os.Remove(stray)
+		}
+	}
 }
 
 // checkPrivate refuses a directory that another user may have planted under our name.

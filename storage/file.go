@@ -16,9 +16,6 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// format is the version of the file's layout and of everything in it.
-const format = 1
-
 var (
 	stateBucket      = []byte("state")
 	seenBucket       = []byte("seen")
@@ -230,7 +227,7 @@ func each(bucket *bolt.Bucket, visit func(key, value []byte) error) error {
 
 func verify(key, stored []byte) ([]byte, error) {
 	if len(stored) < crc32.Size || binary.BigEndian.Uint32(stored) != checksum(key, stored[crc32.Size:]) {
-		return nil, fmt.Errorf("%w: its entry %.40q fails the checksum", ErrCorrupt, key)
+		return nil, damaged(fmt.Sprintf("its entry %.40q fails the checksum", key))
 	}
 	return stored[crc32.Size:], nil
 }

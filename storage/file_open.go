@@ -1,10 +1,12 @@
 package storage
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strconv"
 	"syscall"
@@ -20,10 +22,12 @@ const lockWait = time.Second
 func (f *File) open() error {
 	info, err := os.Stat(f.path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0:
+	case errors.Is(err, fs.ErrNotExist):
 		err = create(f.path)
+	case err == nil && info.Size() == 0:
+		err = damaged("it is empty")
 	case err == nil:
-		err = inspect(f.path, info.Size())
+		err = inspect(f.path)
 	}
 	if err != nil {
 		return err
@@ -40,10 +44,29 @@ func (f *File) open() error {
 // create makes an empty state file under another name first, so that a crash or a full disk cannot
 // leave half a file behind.
 func create(path string) error {
-	draft := path + ".new"
-	_ = os.Remove(draft) // left by a crash, if it is there at all
-	defer os.Remove(draft)
-	db, err := openBolt(draft, bolt.Options{})
+	draft, err := os.CreateTemp(filepath.Dir(path), draftPrefix)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(draft.Close(), initialize(draft.Name())); err != nil {
+		return err
+	}
+	// A link never replaces a file that another process has just made, but some file systems have none.
+	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := os.Rename(draft.Name(), path); err != nil {
+			return err
+		}
+	}
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync() // not every file system can
+		_ = dir.Close()
+	}
+	return nil
+}
+
+func initialize(path string) error {
+	db, err := openBolt(path, bolt.Options{})
 	if err != nil {
 		return err
 	}
@@ -54,45 +77,64 @@ func create(path string) error {
 		}
 		return put(bucket, formatKey, []byte(strconv.Itoa(format)))
 	})
-	if err = errors.Join(err, db.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return errors.Join(err, db.Close())
 }
 
-// inspect reads the file without the right to write, so that one we refuse stays untouched.
-func inspect(path string, size int64) error {
+// inspect reads the whole file without the right to write, so that one we refuse stays untouched.
+func inspect(path string) error {
 	db, err := openBolt(path, bolt.Options{ReadOnly: true})
 	if err != nil {
 		return err
 	}
 	defer db.Close()
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
 	return guard(func() error {
-		return db.View(func(tx *bolt.Tx) error {
-			if tx.Size() > size {
-				return fmt.Errorf("%w: it is cut off at byte %d of %d", ErrCorrupt, size, tx.Size())
-			}
-			if err := checkFormat(tx); err != nil {
-				return err
-			}
-			if _, err := readState(tx); !errors.Is(err, ErrNotFound) {
-				return err
-			}
-			return nil
-		})
+		return db.View(func(tx *bolt.Tx) error { return checkFile(file, tx) })
 	})
 }
 
-func checkFormat(tx *bolt.Tx) error {
+func checkFile(file *os.File, tx *bolt.Tx) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if tx.Size() > info.Size() {
+		return damaged(fmt.Sprintf("it is cut off at byte %d of %d", info.Size(), tx.Size()))
+	}
+	pages, err := newPageCheck(file, tx.DB().Info().PageSize, tx.Size(), tx.ID())
+	if err != nil {
+		return err
+	}
+	if err := pages.tree(); err != nil {
+		return err
+	}
 	bucket := tx.Bucket(stateBucket)
 	if bucket == nil {
-		return fmt.Errorf("%w: it is not a state file of http_loader", ErrCorrupt)
+		return damaged("it is not a state file of http_loader")
 	}
 	version, err := get(bucket, formatKey)
-	if err == nil && string(version) != strconv.Itoa(format) {
-		return fmt.Errorf("%w: its format is %s, and this release reads %d", ErrNewer, version, format)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := checkFormat(string(version)); err != nil {
+		return err
+	}
+	if err := pages.freelist(); err != nil {
+		return err
+	}
+	return tx.ForEach(checkBucket)
+}
+
+func checkBucket(name []byte, bucket *bolt.Bucket) error {
+	known := bytes.Equal(name, stateBucket) || bytes.Equal(name, seenBucket) || bytes.Equal(name, credentialBucket)
+	if bucket == nil || !known {
+		return damaged(fmt.Sprintf("it has an unknown part, %.40q", name))
+	}
+	return each(bucket, func(_, _ []byte) error { return nil })
 }
 
 func openBolt(path string, options bolt.Options) (db *bolt.DB, err error) {
@@ -128,7 +170,7 @@ func guard(run func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if r := recover(); r != nil {
-			err = fmt.Errorf("%w: %v", ErrCorrupt, r)
+			err = damaged(fmt.Sprint(r))
 		}
 	}()
 	return run()

@@ -39,7 +39,7 @@ func (c *seenCache) build(tx *bolt.Tx) error {
 	bucket, total := tx.Bucket(seenBucket), 0
 	err := each(bucket, func(key, data []byte) error {
 		if len(key) != 8 {
-			return fmt.Errorf("%w: a segment of seen ids is named %.40q", ErrCorrupt, key)
+			return damaged(fmt.Sprintf("a segment of seen ids is named %.40q", key))
 		}
 		total += len(data) / sightingSize
 		return nil

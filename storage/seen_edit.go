@@ -35,12 +35,7 @@ func (c *seenCache) edit(sightings []Sighting) (*seenEdit, error) {
 		}
 		return c.reserve(e.live)
 	})
-	e.fresh = make([]Sighting, 0, e.pending.count)
-	for _, slot := range e.pending.slots {
-		if slot.At != 0 {
-			e.fresh = append(e.fresh, slot)
-		}
-	}
+	e.fresh = e.pending.sightings()
 	return e, err
 }
 

@@ -39,7 +39,7 @@ func appendSightings(data []byte, sightings []Sighting) []byte {
 // decodeSegment overwrites buffer, if it is large enough.
 func decodeSegment(data []byte, buffer []Sighting) ([]Sighting, error) {
 	if len(data) == 0 || len(data)%sightingSize != 0 {
-		return nil, fmt.Errorf("%w: a segment of seen ids has %d bytes", ErrCorrupt, len(data))
+		return nil, damaged(fmt.Sprintf("a segment of seen ids has %d bytes", len(data)))
 	}
 	sightings := slices.Grow(buffer[:0], len(data)/sightingSize)
 	for ; len(data) > 0; data = data[sightingSize:] {

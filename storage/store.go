@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 )
 
@@ -18,6 +19,18 @@ var (
 	// ErrNewer means that a later release wrote the state. It is left as it is.
 	ErrNewer = errors.New("the state was written by a newer release")
 )
+
+// format is the version of every store's layout and of everything in it.
+const format = 1
+
+func checkFormat(version string) error {
+	if version != strconv.Itoa(format) {
+		return fmt.Errorf("%w: its format is %.20s, and this release reads %d", ErrNewer, version, format)
+	}
+	return nil
+}
+
+func damaged(what string) error { return fmt.Errorf("%w: %s", ErrCorrupt, what) }
 
 // State is where a source stands.
 type State struct {

@@ -123,6 +123,17 @@ func (t *table) raiseAll(sightings []Sighting) {
 	}
 }
 
+// sightings returns a copy of what the table holds.
+func (t *table) sightings() []Sighting {
+	all := make([]Sighting, 0, t.count)
+	for _, slot := range t.slots {
+		if slot.At != 0 {
+			all = append(all, slot)
+		}
+	}
+	return all
+}
+
 // remove closes the gap that it makes, so that no marker is left to lengthen later probes.
 func (t *table) remove(id *ID) {
 	gap, mask := t.find(id), len(t.slots)-1

@@ -1,0 +1,209 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+var (
+	// ErrLeaseLost means that another node has acquired the source since.
+	ErrLeaseLost = errors.New("the lease has passed to another node")
+	// ErrStateLost means that the server has lost a source that it had, and that this process has no copy.
+	ErrStateLost = errors.New("the store has lost the state of this source")
+
+	errClosed   = errors.New("the store is closed")
+	errReadOnly = errors.New("the state cannot be changed without its lease")
+)
+
+const (
+	// callLimit bounds a call whose context does not, so that a server that hangs is an error.
+	callLimit = 30 * time.Second
+	// connectLimit bounds connecting and signing in.
+	connectLimit = 5 * time.Second
+	// recheckEvery is how long a server that has given no error is trusted to be as it was.
+	recheckEvery = time.Minute
+	// poolSize is how many connections a process opens at most.
+	poolSize = 8
+)
+
+// A Cluster is one pool of connections to the Redis or PostgreSQL that nodes share. The sources of a
+// process that give the same URL should use the same Cluster. It is safe for concurrent use.
+type Cluster struct {
+	// SeenLimit is MaxSeen unless it is changed before the first Acquire.
+	SeenLimit int
+
+	url func() (string, error)
+
+	mu   sync.Mutex
+	pool *pool // nil once closed
+	// known has the sources that the server was seen to have, each with our last lease on it, or with nil
+	// if a later one was another's.
+	known map[string]*lease
+}
+
+// A pool is the connections for one spelling of the URL.
+type pool struct {
+	address
+	server  server
+	calls   sync.WaitGroup
+	checked atomic.Pointer[time.Time] // when prepare last passed; nil after an error
+}
+
+// OpenCluster checks a redis://, rediss://, postgres:// or postgresql:// URL, and does not connect. It calls
+// url again before every request, so that a rotated password is picked up. No error holds the password.
+func OpenCluster(url func() (string, error)) (*Cluster, error) {
+	text, err := url()
+	if err != nil {
+		return nil, err
+	}
+	first, err := openPool(text)
+	if err != nil {
+		return nil, err
+	}
+	return &Cluster{SeenLimit: MaxSeen, url: url, pool: first, known: map[string]*lease{}}, nil
+}
+
+func openPool(text string) (*pool, error) {
+	address, err := parseAddress(text)
+	if err != nil {
+		return nil, err
+	}
+	p := &pool{address: address}
+	p.server, err = address.open()
+	return p, p.explain(err)
+}
+
+// retire closes the pool after its last call. A server that hangs must not hold up the caller.
+func (p *pool) retire() {
+	go func() {
+		p.calls.Wait()
+		p.server.close()
+	}()
+}
+
+// Close ends the connections. Leases that are still open are left to expire.
+func (c *Cluster) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pool != nil {
+		c.pool.retire()
+		c.pool = nil
+	}
+	return nil
+}
+
+// enter returns the pool for the URL as it is now, and counts a call on it.
+func (c *Cluster) enter() (*pool, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.pool == nil {
+		return nil, errClosed
+	}
+	text, err := c.url()
+	if err != nil {
+		return nil, err
+	}
+	if text != c.pool.text {
+		next, err := openPool(text)
+		if err != nil {
+			return nil, err
+		}
+		c.pool.retire()
+		c.pool = next
+	}
+	c.pool.calls.Add(1)
+	return c.pool, nil
+}
+
+// call makes one request. It runs apart, because go-redis waits out a read when its context is cancelled,
+// so request must use nothing that its caller may change afterwards.
+func call[T any](ctx context.Context, c *Cluster, request func(context.Context, server) (T, error)) (T, error) {
+	var none, result T
+	p, err := c.enter()
+	if err != nil {
+		return none, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() {
+		defer p.calls.Done()
+		done <- p.run(ctx, func() (err error) {
+			result, err = request(ctx, p.server)
+			return err
+		})
+	}()
+	select {
+	case err := <-done:
+		return result, p.explain(err)
+	case <-ctx.Done():
+		return none, p.explain(fmt.Errorf("no answer: %w", ctx.Err()))
+	}
+}
+
+func (p *pool) run(ctx context.Context, request func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("the answer could not be read: %v", r)
+		}
+		if err != nil {
+			p.checked.Store(nil)
+		}
+	}()
+	if at := p.checked.Load(); at == nil || time.Since(*at) > recheckEvery {
+		if err := p.server.prepare(ctx); err != nil {
+			return err
+		}
+		p.checked.Store(new(time.Now()))
+	}
+	return request()
+}
+
+// Acquire takes the lease on a source for ttl by the server's clock. While another lease runs, even one of
+// the same node, it gives ErrInUse and names the holder.
+//
+// If the server has lost a source that this process has seen there, Acquire writes it back when the last
+// lease was ours. Otherwise it gives ErrStateLost until the last holder has done so.
+func (c *Cluster) Acquire(ctx context.Context, source, node string, ttl time.Duration) (Lease, error) {
+	if ttl < time.Millisecond {
+		return nil, fmt.Errorf("a lease of %s is too short", ttl)
+	}
+	c.mu.Lock()
+	last, known := c.known[source]
+	c.mu.Unlock()
+	if last != nil && last.closed.Load() {
+		if err := last.release(ctx); err != nil {
+			return nil, err
+		}
+	}
+	want := bid{source: source, node: node, ttl: ttl, create: !known}
+	got, err := call(ctx, c, func(ctx context.Context, s server) (grant, error) { return s.acquire(ctx, want) })
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch got.verdict {
+	case accepted:
+		l := newLease(c, want, got.record)
+		l.restored.Store(last != nil && last.Restored())
+		c.known[source] = l
+		return l, nil
+	case behind:
+		return nil, fmt.Errorf("%w; the node that last polled it will write it back. If that node is gone, "+
+			"import or reset the state, or restart this one to start afresh", ErrStateLost)
+	}
+	if ours := c.known[source]; ours == nil || ours.token < got.token {
+		c.known[source] = nil
+	}
+	return nil, fmt.Errorf("%w: node %s holds its lease", ErrInUse, got.holder)
+}
+
+// Peek returns a source's state for reading without a lease. Its writes fail.
+func (c *Cluster) Peek(source string) Store {
+	return peek{cluster: c, source: source}
+}

@@ -1,0 +1,76 @@
+package storage
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+)
+
+func TestDirIsChosenInOrder(t *testing.T) {
+	root := t.TempDir()
+	at := func(path string) string { return filepath.Join(root, path) }
+	must(t, os.WriteFile(at("file"), nil, 0o600))
+	temporary := at("tmp/http_loader-" + strconv.Itoa(os.Geteuid()))
+	for name, test := range map[string]struct{ volume, service, xdg, home, want string }{
+		"the volume":          {root, at("service"), at("xdg"), at("home"), root},
+		"the service's":       {at("none"), at("service") + ":" + at("second"), at("xdg"), at("home"), at("service/http_loader")},
+		"XDG's":               {at("file"), "", at("xdg"), at("home"), at("xdg/http_loader")},
+		"the home":            {at("none"), "", "relative", at("home"), at("home/.local/state/http_loader")},
+		"past a bad one":      {at("none"), at("file"), at("xdg"), "", at("xdg/http_loader")},
+		"the temporary, last": {at("none"), "", "", at("file"), temporary},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("STATE_DIRECTORY", test.service)
+			t.Setenv("XDG_STATE_HOME", test.xdg)
+			t.Setenv("HOME", test.home)
+			t.Setenv("TMPDIR", at("tmp"))
+			dir, err := chooseDir(test.volume)
+			if want := (Dir{Path: test.want, Temporary: test.want == temporary}); err != nil || dir != want {
+				t.Fatalf("got %v, %v; want %v", dir, err, want)
+			}
+		})
+	}
+}
+
+func TestPlantedTemporaryDirIsRefused(t *testing.T) {
+	for name, plant := range map[string]func(path string) error{
+		"a link":        func(path string) error { return os.Symlink(t.TempDir(), path) },
+		"open to other": func(path string) error { _ = os.Mkdir(path, 0o700); return os.Chmod(path, 0o777) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			root := t.TempDir()
+			for _, variable := range []string{"STATE_DIRECTORY", "XDG_STATE_HOME", "HOME"} {
+				t.Setenv(variable, "")
+			}
+			t.Setenv("TMPDIR", root)
+			must(t, plant(filepath.Join(root, "http_loader-"+strconv.Itoa(os.Geteuid()))))
+			_, err := chooseDir(filepath.Join(root, "none"))
+			wantMessage(t, err, "not a private directory")
+		})
+	}
+}
+
+func TestOnlyOurOldStraysAreSwept(t *testing.T) {
+	dir, old := t.TempDir(), time.Now().Add(-2*strayAge)
+	kept := []string{".spool-notes", "a" + extension, "tail.db"}
+	for _, name := range append([]string{scratchPrefix + "12", draftPrefix + "34"}, kept...) {
+		must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
+		must(t, os.Chtimes(filepath.Join(dir, name), old, old))
+	}
+	must(t, os.WriteFile(filepath.Join(dir, scratchPrefix+"56"), nil, 0o600))
+	_, err := OpenDir(dir)
+	must(t, err)
+	wantFiles(t, dir, append(kept, scratchPrefix+"56")...)
+}
+
+func TestUnclaimedListsFilesThatNobodyHolds(t *testing.T) {
+	dir := Dir{Path: t.TempDir()}
+	openFile(t, dir.File("held"))
+	must(t, openFile(t, dir.File("../left")).Close())
+	if got, want := dir.Unclaimed(), []string{"..%2Fleft" + extension}; !slices.Equal(got, want) {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,98 @@
+package storage
+
+import (
+	"maps"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"testing"
+)
+
+// followsModel holds a store to the contract over seeded runs of commits, clears and restarts.
+func followsModel(t *testing.T, open opener) {
+	seeds := 6
+	if os.Getenv("HTTP_LOADER_LONG") != "" {
+		seeds = 60
+	}
+	for seed := range seeds {
+		t.Run("seed "+strconv.Itoa(seed), func(t *testing.T) { runModel(t, open, seed) })
+	}
+}
+
+func runModel(t *testing.T, open opener, seed int) {
+	random := rand.New(rand.NewPCG(uint64(seed), 1))
+	universe := []int{30, 2500, 15_000}[seed%3]
+	limit := []int{universe, universe / 3}[seed/3%2]
+	source, clock := newSource(), 1000
+	s, model := open(t, source, limit), map[ID]uint32{}
+	for step := range 30 {
+		switch random.IntN(30) {
+		case 0:
+			must(t, s.Clear(t.Context()))
+			clear(model)
+		case 1, 2, 3, 4:
+			must(t, s.Close())
+			s = open(t, source, limit)
+			wantModel(t, s, model, universe)
+		}
+		clock += random.IntN(30) - 10
+		change := Change{State: stateAt(strconv.Itoa(step))}
+		spread := []int{1, 5, 200}[random.IntN(3)]
+		for range random.IntN(universe / 4) {
+			sighting := Sighting{ID: id(random.IntN(universe)), At: uint32(clock - random.IntN(spread))}
+			change.Seen = append(change.Seen, sighting)
+			model[sighting.ID] = max(model[sighting.ID], sighting.At)
+		}
+		if random.IntN(2) == 0 {
+			change.ForgetBefore = uint32(clock - random.IntN(250))
+		}
+		evicted, err := s.Commit(t.Context(), change)
+		must(t, err)
+		wantPosition(t, s, strconv.Itoa(step))
+		kept := export(t, s)
+		checkDropped(t, model, kept, change.ForgetBefore, limit, evicted)
+		model = kept
+	}
+	wantModel(t, s, model, universe)
+}
+
+func wantModel(t *testing.T, s Store, model map[ID]uint32, universe int) {
+	t.Helper()
+	ids := idsOf(sighted(0, universe, 1))
+	times, err := s.Seen(t.Context(), ids)
+	must(t, err)
+	for i, id := range ids {
+		if times[i] != model[id] {
+			t.Fatalf("id %d was seen at %d, want %d", i, times[i], model[id])
+		}
+	}
+}
+
+// checkDropped allows what the contract leaves open: when an id is forgotten, and which of a tie is evicted.
+func checkDropped(t *testing.T, offered, kept map[ID]uint32, forgetBefore uint32, limit, evicted int) {
+	t.Helper()
+	for id, at := range kept {
+		if offered[id] != at {
+			t.Fatalf("an id has the time %d, want %d", at, offered[id])
+		}
+	}
+	needed, lost, newestDropped := 0, 0, uint32(0)
+	for id, at := range offered {
+		if at >= forgetBefore {
+			needed++
+		}
+		if kept[id] == 0 {
+			newestDropped = max(newestDropped, at)
+			if at >= forgetBefore {
+				lost++
+			}
+		}
+	}
+	if want := max(needed-limit, 0); len(kept) > limit || evicted != want || lost != want {
+		t.Fatalf("%d ids kept, %d needed ones dropped and %d reported; want %d dropped to fit %d", len(kept), lost, evicted, want, limit)
+	}
+	if len(kept) > 0 && slices.Min(slices.Collect(maps.Values(kept))) < newestDropped {
+		t.Fatalf("an id of time %d was dropped before an older one", newestDropped)
+	}
+}

@@ -1,0 +1,89 @@
+package storage
+
+import (
+	"context"
+	"time"
+)
+
+// A server is what Redis and PostgreSQL each provide. Every method is one atomic request, so a node that
+// freezes cannot keep anything locked.
+type server interface {
+	// prepare refuses a server that is unfit or has a newer layout, and sets up an empty one.
+	prepare(ctx context.Context) error
+	acquire(ctx context.Context, b bid) (grant, error)
+	apply(ctx context.Context, w write) (outcome, error)
+	// read gives the zero record for an unknown source.
+	read(ctx context.Context, source string) (record, error)
+	lookup(ctx context.Context, source string, ids []ID) ([]uint32, error)
+	// scan gives the next batch of ids, and none at the end.
+	scan(ctx context.Context, source string, from scanPoint) ([]Sighting, error)
+	// announce sets a node's note for ttl, which may be 0, and gives the notes of the live nodes.
+	announce(ctx context.Context, node string, note []byte, ttl time.Duration) (map[string]string, error)
+	close()
+}
+
+// A verdict is the server's answer to a bid or a write. The scripts use the same words.
+type verdict string
+
+const (
+	accepted verdict = "accepted"
+	taken    verdict = "taken"  // another lease is in the way
+	behind   verdict = "behind" // the server has lost what it once acknowledged
+)
+
+// A bid asks for a lease.
+type bid struct {
+	source, node string
+	ttl          time.Duration
+	create       bool // an unknown source is new, not lost
+}
+
+// A record is what a server keeps for a source, apart from its ids.
+type record struct {
+	// token is the fencing token of the latest lease. It is never below the server's clock in microseconds,
+	// so it grows even across a loss of the server's data.
+	token int64
+	// serial numbers that lease's latest write, so that one which arrives late is refused.
+	serial      int64
+	state       []byte // JSON; empty when there is none
+	credentials []byte // likewise
+}
+
+// A grant answers a bid. When the lease is taken, only its token and holder are set.
+type grant struct {
+	record
+	verdict verdict
+	holder  string
+}
+
+// A write changes a source, unless a greater token has been there. It also sets when the lease ends, to
+// ttl from now. A nil state or credentials is left as it is.
+type write struct {
+	record
+	source, node string
+	ttl          time.Duration
+	acknowledged int64 // the serial that the server must have reached, unless restore is set
+	restore      bool
+
+	clearSeen    bool
+	seen         []byte // as in a segment, each id once
+	forgetBefore uint32
+	limit        int
+}
+
+// forgetBudget bounds the ids that one write forgets, so that a mass expiry does not stall the server.
+func (w write) forgetBudget() int { return 10_000 + 2*len(w.seen)/sightingSize }
+
+type outcome struct {
+	verdict verdict
+	evicted int
+}
+
+// scanBatch is how many ids a server is asked for at a time.
+const scanBatch = 5000
+
+// A scanPoint says how far a scan has come, for a server that counts and for one that seeks.
+type scanPoint struct {
+	count int
+	last  Sighting
+}
