@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -168,6 +169,14 @@ func TestSeenNeitherWaitsForACommitNorShowsIt(t *testing.T) {
 
 // A limit on the size of files stands in for a full disk, which would take root to make.
 func TestCommitThatDoesNotFitChangesNothing(t *testing.T) {
+	// The limit binds the whole process, and go test's own log with it.
+	if os.Getenv("HTTP_LOADER_CHILD") == "" {
+		t.Setenv("HTTP_LOADER_CHILD", "1")
+		if output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		return
+	}
 	for name, count := range map[string]int{"the log": 20_000, "the index": 2 * heapSlots} {
 		t.Run(name, func(t *testing.T) {
 			f := openFile(t, statePath(t))

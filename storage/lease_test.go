@@ -1,0 +1,241 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"http_loader/test/servers"
+)
+
+// instant is a lease that has run out by the time anyone asks.
+const instant = time.Millisecond
+
+func TestLeases(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db *servers.Database) {
+		// First, so that the nodes also race to set the server up.
+		t.Run("go to one of many", func(t *testing.T) { goesToOne(t, db) })
+		for name, test := range map[string]func(*testing.T, *servers.Database){
+			"exclude others until released": excludesOthers,
+			"fence a node that was frozen":  fences,
+			"run on when renewed":           renews,
+			"refuse a write that is late":   refusesLateWrite,
+			"are not needed to peek":        peeks,
+			"outlast a cut connection":      outlastsCut,
+			"outlast a lost answer":         outlastsLostAnswer,
+			"outlast a restart":             outlastsRestart,
+			"spread over live nodes":        announces,
+			"work over TLS":                 usesTLS,
+		} {
+			t.Run(name, func(t *testing.T) { test(t, db) })
+		}
+	})
+}
+
+// takeOver acquires a source as soon as it is free.
+func takeOver(t *testing.T, c *Cluster, source, node string) (l Lease) {
+	t.Helper()
+	eventually(t, func() (err error) {
+		l, err = c.Acquire(t.Context(), source, node, time.Minute)
+		return err
+	})
+	return l
+}
+
+func goesToOne(t *testing.T, db *servers.Database) {
+	source := newSource()
+	var winners atomic.Int32
+	var nodes sync.WaitGroup
+	for node := range 6 {
+		c := connect(t, db.URL)
+		nodes.Go(func() {
+			if _, err := c.Acquire(t.Context(), source, strconv.Itoa(node), time.Minute); err == nil {
+				winners.Add(1)
+			} else if !errors.Is(err, ErrInUse) {
+				t.Error(err)
+			}
+		})
+	}
+	if nodes.Wait(); winners.Load() != 1 {
+		t.Fatalf("%d nodes hold the lease", winners.Load())
+	}
+}
+
+func excludesOthers(t *testing.T, db *servers.Database) {
+	source, a, b := newSource(), connect(t, db.URL), connect(t, db.URL)
+	held := acquire(t, a, source, "alpha", time.Minute)
+	commit(t, held, "a")
+	for c, node := range map[*Cluster]string{a: "alpha", b: "beta"} {
+		_, err := c.Acquire(t.Context(), source, node, time.Minute)
+		wantError(t, err, ErrInUse)
+		wantMessage(t, err, "node alpha")
+	}
+	must(t, held.Close())
+	wantPosition(t, acquire(t, b, source, "beta", time.Minute), "a")
+	_, err := a.Acquire(t.Context(), source, "alpha", time.Minute)
+	wantMessage(t, err, "node beta")
+}
+
+func fences(t *testing.T, db *servers.Database) {
+	source, ctx := newSource(), t.Context()
+	frozen := acquire(t, connect(t, db.URL), source, "alpha", instant)
+	commit(t, frozen, "a", Sighting{id(1), 1})
+	next := takeOver(t, connect(t, db.URL), source, "beta")
+
+	_, commitErr := frozen.Commit(ctx, Change{State: stateAt("stale"), Seen: []Sighting{{id(2), 2}}, ForgetBefore: 2})
+	_, loadErr := frozen.Load(ctx)
+	for _, err := range []error{commitErr, loadErr, frozen.Renew(ctx), frozen.Clear(ctx), frozen.SetCredential(ctx, "refresh", []byte("stale"))} {
+		wantError(t, err, ErrLeaseLost)
+	}
+	must(t, frozen.Close())
+	_, err := connect(t, db.URL).Acquire(ctx, source, "gamma", time.Minute)
+	wantError(t, err, ErrInUse)
+	wantPosition(t, next, "a")
+	wantSeen(t, next, Sighting{id(1), 1})
+	wantCredential(t, next, "refresh", "")
+}
+
+func renews(t *testing.T, db *servers.Database) {
+	source := newSource()
+	l := acquire(t, connect(t, db.URL), source, "alpha", instant)
+	time.Sleep(5 * instant)
+	l.(*lease).ttl = time.Minute
+	must(t, l.Renew(t.Context()))
+	_, err := connect(t, db.URL).Acquire(t.Context(), source, "beta", time.Minute)
+	wantError(t, err, ErrInUse)
+}
+
+func refusesLateWrite(t *testing.T, db *servers.Database) {
+	c := connect(t, db.URL)
+	l := acquire(t, c, newSource(), "alpha", time.Minute).(*lease)
+	commit(t, l, "first")
+	late := write{record: l.saved, source: l.source, node: l.node, ttl: time.Minute}
+	commit(t, l, "second")
+	_, err := c.pool.server.apply(t.Context(), late)
+	must(t, err)
+	wantPosition(t, l, "second")
+}
+
+func peeks(t *testing.T, db *servers.Database) {
+	source, ctx := newSource(), t.Context()
+	view := connect(t, db.URL).Peek(source)
+	_, err := view.Load(ctx)
+	wantError(t, err, ErrNotFound)
+	wantSeen(t, view)
+	l := acquire(t, connect(t, db.URL), source, "alpha", time.Minute)
+	commit(t, l, "a", Sighting{id(1), 1})
+	must(t, l.SetCredential(ctx, "refresh", []byte("token")))
+
+	_, err = view.Commit(ctx, Change{})
+	for _, err := range []error{err, view.Clear(ctx), view.SetCredential(ctx, "refresh", nil)} {
+		wantError(t, err, errReadOnly)
+	}
+	wantPosition(t, view, "a")
+	wantSeen(t, view, Sighting{id(1), 1})
+	wantCredential(t, view, "refresh", "token")
+}
+
+// wantUnreachable checks that nothing takes an outage for an answer.
+func wantUnreachable(t *testing.T, c *Cluster, l Lease) {
+	t.Helper()
+	ctx := t.Context()
+	_, loadErr := l.Load(ctx)
+	_, peekErr := c.Peek(newSource()).Load(ctx)
+	_, seenErr := l.Seen(ctx, []ID{id(1)})
+	_, credentialsErr := l.Credentials(ctx)
+	_, commitErr := l.Commit(ctx, Change{State: stateAt("unsaved")})
+	_, acquireErr := c.Acquire(ctx, newSource(), "alpha", time.Minute)
+	eachErr := l.EachSeen(ctx, func([]Sighting) error { return nil })
+	for i, err := range []error{loadErr, peekErr, seenErr, credentialsErr, commitErr, acquireErr, eachErr, l.Renew(ctx)} {
+		wantMessage(t, err, c.String())
+		if errors.Is(err, ErrNotFound) || errors.Is(err, ErrLeaseLost) || errors.Is(err, ErrInUse) || strings.Contains(err.Error(), servers.Password) {
+			t.Fatalf("call %d gave %v", i, err)
+		}
+	}
+}
+
+func outlastsCut(t *testing.T, db *servers.Database) {
+	line, source := newRelay(t, db), newSource()
+	c := connect(t, line.url)
+	l := acquire(t, c, source, "alpha", time.Hour)
+	commit(t, l, "a")
+	line.cut()
+	wantUnreachable(t, c, l)
+	line.mend()
+	eventually(t, func() error { return l.Renew(t.Context()) })
+	wantPosition(t, l, "a")
+
+	// A release that failed does not keep its own node waiting.
+	line.cut()
+	wantMessage(t, l.Close(), c.String())
+	line.mend()
+	wantPosition(t, takeOver(t, c, source, "alpha"), "a")
+}
+
+func outlastsLostAnswer(t *testing.T, db *servers.Database) {
+	line, source := newRelay(t, db), newSource()
+	l := acquire(t, connect(t, line.url), source, "alpha", time.Minute)
+	commit(t, l, "a")
+	line.deaf.Store(true)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer time.AfterFunc(200*time.Millisecond, cancel).Stop()
+	_, err := l.Commit(ctx, Change{State: stateAt("b"), Seen: []Sighting{{id(1), 1}}})
+	wantError(t, err, context.Canceled)
+	line.mend()
+	eventually(t, func() error { return l.Renew(t.Context()) })
+
+	// Whether it arrived is not known, but it is whole either way.
+	if len(export(t, l)) == 0 {
+		wantPosition(t, l, "a")
+	} else {
+		wantPosition(t, l, "b")
+	}
+	commit(t, l, "c")
+}
+
+func outlastsRestart(t *testing.T, db *servers.Database) {
+	c := connect(t, db.URL)
+	l := acquire(t, c, newSource(), "alpha", time.Minute)
+	commit(t, l, "a", Sighting{id(1), 1})
+	must(t, l.Renew(t.Context()))
+	db.Crash()
+	wantUnreachable(t, c, l)
+	db.Start()
+	eventually(t, func() error { return l.Renew(t.Context()) })
+	wantPosition(t, l, "a")
+	wantSeen(t, l, Sighting{id(1), 1})
+	if l.Restored() {
+		t.Fatal("a loss was reported")
+	}
+}
+
+func announces(t *testing.T, db *servers.Database) {
+	c, ctx := connect(t, db.URL), t.Context()
+	announce := func(node string, ttl time.Duration) Roster {
+		roster, err := c.Announce(ctx, node, []string{"one", "two"}, ttl)
+		must(t, err)
+		return roster
+	}
+	announce("crashed", instant)
+	time.Sleep(5 * instant)
+	announce("beta", time.Minute)
+	if r := announce("alpha", time.Minute); len(r.Nodes) != 2 || r.Prefers("alpha", "one") == r.Prefers("alpha", "two") {
+		t.Fatalf("got %v", r)
+	}
+	must(t, c.Leave(ctx, "beta"))
+	if r := announce("alpha", time.Minute); len(r.Nodes) != 1 || !r.Prefers("alpha", "one") || !r.Prefers("alpha", "two") {
+		t.Fatalf("got %v", r)
+	}
+}
+
+func usesTLS(t *testing.T, db *servers.Database) {
+	commit(t, acquire(t, connect(t, db.TLSURL), newSource(), "alpha", time.Minute), "a")
+	base, _, _ := strings.Cut(db.TLSURL, "sslrootcert=")
+	_, err := connect(t, base+"sslrootcert="+servers.NewCA(t).File).Peek("a").Load(t.Context())
+	wantMessage(t, err, "unknown authority")
+}
