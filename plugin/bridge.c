@@ -63,6 +63,7 @@ void hl_bridge_free(struct hl_bridge *b)
 		close(b->engine_fd);
 	free(b->sight.chunks_before.data);
 	free(b->sight.chunks.data);
+	free(b->sight.metrics_before.data);
 	free(b->sight.metrics.data);
 	pthread_cond_destroy(&b->done);
 	pthread_mutex_destroy(&b->lock);
@@ -146,6 +147,9 @@ void hl_bridge_connect(struct hl_bridge *b)
 	void *config = hl_find_config(b->input);
 	if (!config)
 		return;
+	b->storage_path = hl_storage_path(config);
+	if (b->storage_path && !hl_uses_filesystem(b->input))
+		b->storage_path = NULL;
 	b->input_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	b->engine_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (b->input_fd < 0 || b->engine_fd < 0 ||

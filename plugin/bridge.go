@@ -64,15 +64,20 @@ func (b *bridge) call(data []byte, records int, options option) (sight, error) {
 		return sight{}, errNoMemory
 	}
 	return sight{
-		appendFailed: bool(c.append_failed),
-		paused:       bool(c.paused),
-		storageError: syscall.Errno(c.storage_error),
-		heldBefore:   int(c.held_before),
-		held:         int(c.held),
-		chunksBefore: addresses(c.chunks_before),
-		chunks:       addresses(c.chunks),
-		metrics:      metrics(C.GoStringN(c.metrics.data, C.int(c.metrics.size))),
+		appendFailed:  bool(c.append_failed),
+		paused:        bool(c.paused),
+		storageError:  syscall.Errno(c.storage_error),
+		heldBefore:    int(c.held_before),
+		held:          int(c.held),
+		chunksBefore:  addresses(c.chunks_before),
+		chunks:        addresses(c.chunks),
+		metricsBefore: text(c.metrics_before),
+		metrics:       text(c.metrics),
 	}, nil
+}
+
+func text(buffer C.struct_hl_buffer) metrics {
+	return metrics(C.GoStringN(buffer.data, C.int(buffer.size)))
 }
 
 func addresses(buffer C.struct_hl_buffer) []uintptr {
@@ -80,17 +85,19 @@ func addresses(buffer C.struct_hl_buffer) []uintptr {
 }
 
 const (
-	flush       option = C.HL_FLUSH
-	withChunks  option = C.HL_CHUNKS
-	withOutputs option = C.HL_OUTPUTS
-	withRoutes  option = C.HL_ROUTES
+	flush        option = C.HL_FLUSH
+	withChunks   option = C.HL_CHUNKS
+	withOutputs  option = C.HL_OUTPUTS
+	withRoutes   option = C.HL_ROUTES
+	withBefore   option = C.HL_BEFORE
+	whilePending option = C.HL_PENDING
 )
 
 // logsAt must be called during initialisation.
 func (b *bridge) logsAt(level int) bool { return bool(C.hl_bridge_logs_at(b.c, C.int(level))) }
 
 func (b *bridge) log(level int, line string) {
-	text := C.CString(line)
-	defer C.free(unsafe.Pointer(text))
-	C.hl_bridge_log(b.c, C.int(level), text)
+	cLine := C.CString(line)
+	defer C.free(unsafe.Pointer(cLine))
+	C.hl_bridge_log(b.c, C.int(level), cLine)
 }

@@ -8,10 +8,12 @@
 
 /* What a call does after appending its records and letting the engine take them. */
 enum hl_option {
-	HL_FLUSH = 1,   /* send the input's chunks to the outputs now */
-	HL_CHUNKS = 2,  /* list the input's chunks */
-	HL_OUTPUTS = 4, /* add the metrics of its outputs */
-	HL_ROUTES = 8,  /* add the metrics of its routes, which costs more */
+	HL_FLUSH = 1,    /* send the input's chunks to the outputs now */
+	HL_CHUNKS = 2,   /* list the input's chunks */
+	HL_OUTPUTS = 4,  /* add the metrics of its outputs */
+	HL_ROUTES = 8,   /* add the metrics of its routes, which costs more */
+	HL_BEFORE = 16,  /* also give the input's metrics from before the taking */
+	HL_PENDING = 32, /* records are on their way in: see whether the storage can take them */
 };
 
 enum hl_stage { HL_IDLE, HL_AT_INPUT, HL_AT_ENGINE };
@@ -23,13 +25,13 @@ struct hl_buffer {
 
 /* What the engine's thread saw, all in one moment. */
 struct hl_sight {
-	bool incomplete;                        /* memory ran out, so parts are missing */
+	bool incomplete;                          /* memory ran out, so parts are missing */
 	bool append_failed;
 	bool paused;
-	int storage_error;                      /* the errno of a full or failing disk */
-	size_t held_before, held;               /* bytes of chunks in memory, around the taking */
-	struct hl_buffer chunks_before, chunks; /* their addresses, oldest first */
-	struct hl_buffer metrics;               /* as text */
+	int storage_error;                        /* the errno of a full or failing disk */
+	size_t held_before, held;                 /* bytes of chunks in memory, around the taking */
+	struct hl_buffer chunks_before, chunks;   /* their addresses, oldest first */
+	struct hl_buffer metrics_before, metrics; /* as text */
 };
 
 struct hl_message {
@@ -46,6 +48,7 @@ struct hl_bridge {
 	struct hl_list *properties; /* NULL when they cannot be listed */
 	uintptr_t handle;           /* of the Go side */
 	bool connected;             /* false: only the stock callback is to be had */
+	const char *storage_path;   /* NULL unless its chunks are files */
 	int input_fd, engine_fd;
 
 	pthread_mutex_t lock; /* guards what follows */
@@ -59,6 +62,7 @@ struct hl_bridge {
 	size_t size, records;
 	int options;
 	struct hl_sight sight;
+	size_t write_size; /* of the last call that had records */
 };
 
 /* On the input's thread. */

@@ -35,9 +35,14 @@ func (c *custody) see(s sight, write uint64) {
 	}
 }
 
+// endsWrittenOff reports whether a write could go into a chunk that does not count.
+func (c *custody) endsWrittenOff() bool {
+	return len(c.chunks) > 0 && c.chunks[len(c.chunks)-1].writtenOff
+}
+
 // revive makes the newest chunk count again after a write, which may be in it.
 func (c *custody) revive(write uint64) {
-	if n := len(c.chunks); n > 0 && c.chunks[n-1].writtenOff {
+	if n := len(c.chunks); c.endsWrittenOff() {
 		c.chunks[n-1] = chunk{address: c.chunks[n-1].address, firstWrite: write, seenAt: time.Now()}
 	}
 }

@@ -64,11 +64,14 @@ func (d *departures) expect() {
 	}
 }
 
-func (d *departures) accept(write uint64, size int) {
-	if d != nil {
-		d.custody.revive(write)
-		d.sizes, d.bytes, d.expecting = append(d.sizes, size), d.bytes+size, false
+func (d *departures) accept(write uint64, size int, mayBeHeld bool) {
+	if d == nil {
+		return
 	}
+	if mayBeHeld {
+		d.custody.revive(write)
+	}
+	d.sizes, d.bytes, d.expecting = append(d.sizes, size), d.bytes+size, false
 }
 
 func (d *departures) freeze() {

@@ -35,6 +35,7 @@ static void find_api(void)
 	all &= FIND(metrics_text, "cmt_encode_text_create");
 	all &= FIND(destroy_text, "cmt_encode_text_destroy");
 	hl_api.can_bridge = all;
+	hl_api.settings = symbol("service_configs");
 	hl_api.counts_by_route = symbol("flb_router_create") != NULL;
 	hl_api.claims_oauth2 = symbol("flb_input_oauth2_jwt_property_check") != NULL &&
 			       FIND(input_by_id, "flb_input_get_instance") &&
@@ -65,36 +66,53 @@ void hl_list_move(struct hl_list *node, struct hl_list *to)
 }
 
 /*
- * Returns the list in which an input keeps keys like probe_key, or NULL. Its place in the struct
- * depends on the version and the build, so we set the key and see which list head changes. The engine
- * must be waiting for us.
+ * Sets a key of an input, and returns the first word of its struct that this changes, or NULL. A field's
+ * place depends on the version and the build, and this finds it. The engine must be waiting for us.
  */
-struct hl_list *hl_find_properties(void *input, const char *probe_key)
+static void **word_set_by(void *input, const char *key, const char *value, void **old_word)
 {
-	if (!hl_api.set_property || !hl_api.destroy_property)
-		return NULL;
-
 	size_t count = malloc_usable_size(input) / sizeof(void *);
-	void **words = input, **before = malloc(count * sizeof(void *));
+	void **words = input, **before = malloc(count * sizeof(void *)), **changed = NULL;
+
 	if (!before)
 		return NULL;
 	memcpy(before, words, count * sizeof(void *));
-
-	size_t changed = count;
-	if (hl_api.set_property(input, probe_key, "probe") == 0)
-		for (changed = 0; changed < count && words[changed] == before[changed]; changed++)
-			;
+	bool set = hl_api.set_property(input, key, value) == 0;
+	for (size_t i = 0; set && !changed && i < count; i++)
+		if (words[i] != before[i]) {
+			changed = &words[i];
+			*old_word = before[i];
+		}
 	free(before);
-	if (changed + 1 >= count)
-		return NULL;
+	return changed;
+}
 
-	struct hl_list *head = (struct hl_list *)&words[changed];
+/* Returns the list in which an input keeps keys like probe_key, or NULL. */
+struct hl_list *hl_find_properties(void *input, const char *probe_key)
+{
+	void *unused;
+
+	if (!hl_api.set_property || !hl_api.destroy_property)
+		return NULL;
+	struct hl_list *head = (struct hl_list *)word_set_by(input, probe_key, "probe", &unused);
+	if (!head)
+		return NULL;
 	struct hl_property *probe = hl_property_at(head->prev);
 	if (probe->node.next != head || strcmp(probe->key, probe_key) != 0)
 		return NULL;
 	hl_list_move(&probe->node, NULL);
 	hl_api.destroy_property(probe);
 	return head;
+}
+
+/* An input's chunks are files if saying so changes nothing. */
+bool hl_uses_filesystem(void *input)
+{
+	void *old_word, **word = word_set_by(input, "storage.type", "filesystem", &old_word);
+
+	if (word)
+		*word = old_word;
+	return !word;
 }
 
 /* The record that Fluent Bit keeps of each of its threads, as far as we read it. */

@@ -40,9 +40,16 @@ struct hl_init {
 	void *instance;
 };
 
+/* A key of the service section, and where in a config its value lies. */
+struct hl_setting {
+	const char *key;
+	int type;
+	size_t offset;
+};
+
 typedef int (*hl_collector)(void *input, void *config, void *context);
 
-/* Functions that the fluent-bit executable exports. One that a build lacks is NULL. */
+/* What the fluent-bit executable exports. Whatever a build lacks is NULL. */
 struct hl_api {
 	const char *(*input_name)(void *input);
 	int (*set_property)(void *input, const char *key, const char *value);
@@ -61,6 +68,7 @@ struct hl_api {
 	void (*destroy_text)(char *text);
 	void *(*load_plugin)(const char *path, int type, void *config);
 	void *(*new_custom)(void *config, const char *plugin_name, void *data);
+	const struct hl_setting *settings; /* ends with a NULL key */
 
 	bool can_bridge;      /* all that the bridge calls is there */
 	bool counts_by_route; /* drops are counted for each input and output: 4.2 and later */
@@ -71,6 +79,7 @@ struct hl_api {
 extern struct hl_api hl_api;
 void hl_find_api(void);
 struct hl_list *hl_find_properties(void *input, const char *probe_key);
+bool hl_uses_filesystem(void *input);
 void *hl_find_config(void *input);
 struct hl_property *hl_property_at(struct hl_list *node);
 void hl_list_move(struct hl_list *node, struct hl_list *to);
@@ -80,6 +89,10 @@ void hl_list_move(struct hl_list *node, struct hl_list *to);
 bool hl_register_keys_plugin(struct hl_definition *definition);
 void hl_start_keys_plugin(struct hl_definition *input_definition);
 void hl_reclaim_oauth2_keys(void);
+
+/* storage.c */
+const char *hl_storage_path(void *config);
+int hl_try_storage(const char *dir, size_t size, bool in_doubt);
 
 /* signals.c */
 void hl_guard_signals(void);

@@ -22,13 +22,12 @@ type input struct {
 
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	// holdsExit is set while Fluent Bit must stay for this input, under exit_on_stop.
-	holdsExit bool
 }
 
 var (
-	// unfinished counts the inputs that hold the exit.
-	unfinished atomic.Int64
+	// unfinished has the inputs with exit_on_stop for which Fluent Bit must still stay.
+	unfinished   = map[*input]bool{}
+	unfinishedMu sync.Mutex
 	// startFailed is set once an input has failed to start, after which the process ends.
 	startFailed atomic.Bool
 	sayStock    sync.Once
@@ -53,8 +52,10 @@ func openInput(spec config.Input, b *bridge, log *slog.Logger) (*input, error) {
 				"callback once a second, positions are saved after a fixed delay, and records that an output drops are not noticed")
 		})
 	}
-	if in.holdsExit = c.ExitOnStop; in.holdsExit {
-		unfinished.Add(1)
+	if c.ExitOnStop {
+		unfinishedMu.Lock()
+		defer unfinishedMu.Unlock()
+		unfinished[in] = true
 	}
 	return in, nil
 }
@@ -79,16 +80,21 @@ func (in *input) start() {
 
 // releaseExit reports whether this was the last input to hold the exit.
 func (in *input) releaseExit() bool {
-	held := in.holdsExit
-	in.holdsExit = false
-	return held && unfinished.Add(-1) == 0
+	unfinishedMu.Lock()
+	defer unfinishedMu.Unlock()
+	held := unfinished[in]
+	delete(unfinished, in)
+	return held && len(unfinished) == 0
 }
 
 // close ends everything that the input runs and holds: on a reload, the process lives on.
 func (in *input) close() {
+	// The other inputs are closed next. One that finishes first must not end a process that is reloading.
+	unfinishedMu.Lock()
+	clear(unfinished)
+	unfinishedMu.Unlock()
 	in.cancel()
 	in.running.Wait()
-	in.releaseExit()
 	if err := in.source.Close(); err != nil {
 		in.log.Error(err.Error())
 	}

@@ -1,7 +1,6 @@
 /* What the engine's thread does for a call. Only there can chunks and metrics be read without a race. */
 #include "bridge.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +31,7 @@ static void list_chunks(struct hl_bridge *b, struct hl_buffer *addresses)
 			add(&b->sight, addresses, &node, sizeof node);
 }
 
-static void add_metrics(struct hl_sight *sight, void *metrics)
+static void add_metrics(struct hl_sight *sight, struct hl_buffer *buffer, void *metrics)
 {
 	char *text = metrics ? hl_api.metrics_text(metrics) : NULL;
 
@@ -40,7 +39,7 @@ static void add_metrics(struct hl_sight *sight, void *metrics)
 		sight->incomplete = true;
 		return;
 	}
-	add(sight, &sight->metrics, text, strlen(text));
+	add(sight, buffer, text, strlen(text));
 	hl_api.destroy_text(text);
 }
 
@@ -63,47 +62,44 @@ static void add_output_metrics(struct hl_bridge *b, void *config)
 
 	for (int id = 0; (output = hl_api.output_by_id(config, id)); id++)
 		if (may_route_to(b, output))
-			add_metrics(&b->sight, b->table->output_metrics(output));
+			add_metrics(&b->sight, &b->sight.metrics, b->table->output_metrics(output));
 }
 
-/* Fluent Bit tells nobody when it cannot write a chunk, but the failure stays in this thread's errno. */
-static int storage_error(int known)
+static void read_metrics(struct hl_bridge *b, void *config)
 {
-	bool failed = errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EROFS || errno == EIO ||
-		      errno == EMFILE || errno == ENFILE || errno == ENOMEM;
-	int error = failed ? errno : known;
+	struct hl_sight *sight = &b->sight;
 
-	errno = 0;
-	return error;
+	if (b->options & HL_ROUTES) {
+		void *all = hl_api.all_metrics(config);
+		add_metrics(sight, &sight->metrics, all);
+		if (all)
+			hl_api.destroy_metrics(all);
+		return;
+	}
+	add_metrics(sight, &sight->metrics, b->table->input_metrics(b->input));
+	if (b->options & HL_OUTPUTS)
+		add_output_metrics(b, config);
 }
 
 void hl_look(struct hl_bridge *b, void *config)
 {
 	struct hl_sight *sight = &b->sight;
 
-	/* The engine's own timer, or another input, may have had the records taken just before. */
-	sight->storage_error = storage_error(0);
 	sight->incomplete = false;
+	sight->metrics_before.size = sight->metrics.size = 0;
 	sight->held_before = hl_api.held_bytes(b->input);
 	list_chunks(b, &sight->chunks_before);
+	if (b->options & HL_BEFORE)
+		add_metrics(sight, &sight->metrics_before, b->table->input_metrics(b->input));
 
 	hl_api.drain_rings(config, NULL);
 
-	sight->storage_error = storage_error(sight->storage_error);
 	sight->held = hl_api.held_bytes(b->input);
+	if (b->size > 0)
+		b->write_size = b->size;
+	sight->storage_error = 0;
+	if (b->storage_path && b->options & HL_PENDING)
+		sight->storage_error = hl_try_storage(b->storage_path, b->write_size, sight->held <= sight->held_before);
 	list_chunks(b, &sight->chunks);
-
-	sight->metrics.size = 0;
-	if (b->options & HL_ROUTES) {
-		void *all = hl_api.all_metrics(config);
-		add_metrics(sight, all);
-		if (all)
-			hl_api.destroy_metrics(all);
-	} else {
-		add_metrics(sight, b->table->input_metrics(b->input));
-		if (b->options & HL_OUTPUTS)
-			add_output_metrics(b, config);
-	}
-	/* A drain serves every input, so the others must hear of a failure too. */
-	errno = b->size > 0 ? sight->storage_error : 0;
+	read_metrics(b, config);
 }

@@ -24,11 +24,11 @@ type engine interface {
 
 // A sight is struct hl_sight.
 type sight struct {
-	appendFailed, paused bool
-	storageError         syscall.Errno
-	heldBefore, held     int
-	chunksBefore, chunks []uintptr
-	metrics              metrics
+	appendFailed, paused   bool
+	storageError           syscall.Errno
+	heldBefore, held       int
+	chunksBefore, chunks   []uintptr
+	metricsBefore, metrics metrics
 }
 
 // metrics is Fluent Bit's text form: a line is `time name{label="value",…} = number`.
@@ -60,13 +60,19 @@ func (m metrics) sum(name string) (total float64, exists bool) {
 	return total, exists
 }
 
-// counts returns a metric's values by one label. Only series whose labels start with prefix count,
-// and prefix must reach up to that last label's value.
-func (m metrics) counts(name, prefix string) map[string]float64 {
+// exceeds reports whether a metric has risen since an earlier reading.
+func (m metrics) exceeds(earlier metrics, name string) bool {
+	was, _ := earlier.sum(name)
+	is, _ := m.sum(name)
+	return is > was
+}
+
+// counts returns a metric's values by their last label. Only series whose labels start with prefix count.
+func (m metrics) counts(name, prefix, last string) map[string]float64 {
 	counts := map[string]float64{}
 	for labels, value := range m.series(name) {
-		if label, ok := strings.CutPrefix(labels, prefix); ok {
-			counts[strings.Trim(label, `"`)] = value
+		if _, label, ok := strings.Cut(labels, last+`="`); ok && strings.HasPrefix(labels, prefix) {
+			counts[strings.TrimSuffix(label, `"`)] += value
 		}
 	}
 	return counts

@@ -18,11 +18,12 @@ const (
 	// flushBytes is how much is written before we flush it ourselves. Left to the flush interval, a
 	// backlog would move no faster than maxHeld each time, and would take that much memory.
 	flushBytes = 4 << 20
-	// settleLooks is how many calls it takes to be sure that no pause is still on its way to us.
-	settleLooks = 3
 
 	shortestRest = time.Millisecond
 	longestRest  = 100 * time.Millisecond
+	// During a pause, Delivered looks every watchRest, for up to watchTime.
+	watchRest = 10 * time.Millisecond
+	watchTime = 5 * time.Second
 )
 
 // An engineSink hands records to Fluent Bit's engine, one write at a time: with only that write in the
@@ -54,10 +55,16 @@ func (s *engineSink) look(data []byte, records int, thorough bool) error {
 	if s.unflushed += len(data); s.unflushed >= flushBytes || s.departures.wantsFlush() && s.unflushed > 0 {
 		options, s.unflushed = flush, 0
 	}
+	if s.pending != nil {
+		options |= whilePending
+	}
 	if s.departures != nil {
 		options |= withChunks
 		if thorough {
 			options |= withOutputs
+		}
+		if s.pending != nil && s.departures.custody.endsWrittenOff() {
+			options |= withBefore
 		}
 	}
 	seen, err := s.engine.call(data, records, options)
@@ -83,7 +90,7 @@ func (s *engineSink) settle() error {
 	}
 	if taken && s.lost == nil {
 		s.accepted++
-		s.departures.accept(s.accepted, w.size)
+		s.departures.accept(s.accepted, w.size, w.mayBeHeld(s.last))
 	}
 	return err
 }
@@ -97,8 +104,8 @@ func (s *engineSink) lose(cause error) error {
 }
 
 // until repeats a step, with the lock held and ever longer rests between, until it is done.
-func (s *engineSink) until(ctx context.Context, step func() (done bool, err error)) error {
-	for rest := shortestRest; ; rest = min(2*rest, longestRest) {
+func (s *engineSink) until(ctx context.Context, longest time.Duration, step func() (done bool, err error)) error {
+	for rest := shortestRest; ; rest = min(2*rest, longest) {
 		s.mu.Lock()
 		done, err := step()
 		s.mu.Unlock()
@@ -115,7 +122,7 @@ func (s *engineSink) until(ctx context.Context, step func() (done bool, err erro
 
 // unless waits for as long as blocked is true of a fresh look.
 func (s *engineSink) unless(ctx context.Context, blocked func() bool) error {
-	return s.until(ctx, func() (bool, error) {
+	return s.until(ctx, longestRest, func() (bool, error) {
 		if s.lost != nil || !blocked() {
 			return true, s.lost
 		}
@@ -162,59 +169,30 @@ func (s *engineSink) send(data []byte, count int) error {
 	return s.look(data, count, false)
 }
 
-// A pendingWrite has been appended, and may still be in the ring buffer.
-type pendingWrite struct {
-	size   int
-	before sight
-	quiet  int // looks in a row that found the input running
-}
-
-// outcome tells from a later sight whether Fluent Bit has dealt with the write.
-func (w *pendingWrite) outcome(after sight) (taken bool, err error) {
-	if w.quiet++; after.paused {
-		w.quiet = 0
-	}
-	settled := w.quiet >= settleLooks
-	rose := func(name string) (rose, exists bool) {
-		was, _ := w.before.metrics.sum(name)
-		is, exists := after.metrics.sum(name)
-		return is > was, exists
-	}
-	counted, _ := rose("fluentbit_input_bytes_total")
-	queued, queueIsCounted := rose("fluentbit_input_ring_buffer_writes_total")
-	stored := after.held > min(w.before.held, after.heldBefore)
-	switch {
-	case after.appendFailed:
-		return false, errors.New("a processor of this input failed on them")
-	case after.storageError != 0 && !stored && (counted || !after.paused):
-		return false, fmt.Errorf("the engine could not store them: %w", after.storageError)
-	case counted:
-		return true, nil
-	case queued && settled:
-		return false, errors.New("the engine found no room for them")
-	}
-	// A processor that drops every record leaves nothing to queue or to count.
-	return !queued && (queueIsCounted || settled), nil
-}
-
-// Delivered implements poll.Sink.
+// Delivered implements poll.Sink. During a pause it keeps looking until every write has left: the pause
+// may be a shutdown, which ends soon after the last one does, and then nothing more can be seen.
 func (s *engineSink) Delivered(ctx context.Context) (writes uint64, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.departures == nil {
-		return s.accepted, s.lost
-	}
-	if err = s.lost; err == nil && ctx.Err() == nil {
-		err = s.look(nil, 0, true)
-	}
-	return s.departures.delivered, err
+	deadline := time.Now().Add(watchTime)
+	err = s.until(ctx, watchRest, func() (bool, error) {
+		if s.departures == nil {
+			writes = s.accepted
+			return true, s.lost
+		}
+		err := s.lost
+		if err == nil && ctx.Err() == nil {
+			err = s.look(nil, 0, true)
+		}
+		writes = s.departures.delivered
+		return ctx.Err() != nil || !s.engine.paused() || s.departures.idle() || time.Now().After(deadline), err
+	})
+	return writes, err
 }
 
 // Reset implements poll.Sink. What Fluent Bit still holds is likely to be dropped too, and would be
 // taken for a failure of the next page, so it is given time to go.
 func (s *engineSink) Reset(ctx context.Context) error {
 	deadline := time.Now().Add(lingerTime)
-	return s.until(ctx, func() (bool, error) {
+	return s.until(ctx, longestRest, func() (bool, error) {
 		if err := s.look(nil, 0, true); errors.Is(err, errExiting) {
 			return true, err
 		}
