@@ -16,7 +16,10 @@ demo: all
 	@sh examples/demo.sh
 
 test: all
-	@sh test/run.sh
+	@GO=$(GO) sh test/run.sh
+
+test-long: all
+	@GO=$(GO) HTTP_LOADER_LONG=1 sh test/run.sh -run TestLong ./test/e2e
 
 lint:
 	$(GO) vet ./...

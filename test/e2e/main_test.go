@@ -2,6 +2,10 @@
 package e2e
 
 import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
 	"testing"
 
 	"http_loader/test/harness"
@@ -105,4 +109,18 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// afterOf returns the event after which a request to a ledger asks.
+func afterOf(request *http.Request) int {
+	after, _ := strconv.Atoi(request.URL.Query().Get("after")) // the ledger refuses anything else
+	return after
+}
+
+// writeFile returns the path of a new file.
+func writeFile(t *testing.T, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	must(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
 }

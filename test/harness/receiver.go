@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,9 @@ const (
 	// Silent accepts requests and never answers them, even after the mode has changed.
 	Silent
 )
+
+// Unwelcome is text for which a receiver refuses a chunk, in any mode.
+const Unwelcome = "refuse-this-chunk"
 
 // A Record is the body of one log event. Integers are int64, or uint64 if they need it.
 type Record = map[string]any
@@ -108,6 +112,9 @@ func (r *Receiver) serve(w http.ResponseWriter, request *http.Request) {
 	}
 	r.mu.Lock()
 	mode, changed, delay := r.mode, r.changed, r.delay
+	if bytes.Contains(body, []byte(Unwelcome)) {
+		mode = http.StatusBadRequest
+	}
 	if mode != Healthy {
 		r.turned++
 	}

@@ -69,6 +69,17 @@ static void install_handlers(void)
 	signal(SIGSEGV, on_signal);
 }
 
+/* Go needs its own handler for faults, and every other one kept off a goroutine's stack. */
+static void report_handlers(void)
+{
+	struct sigaction fault, stop;
+
+	sigaction(SIGSEGV, NULL, &fault);
+	sigaction(SIGTERM, NULL, &stop);
+	if (fault.sa_handler != on_signal && stop.sa_flags & SA_ONSTACK)
+		say(LOG_INFO, NULL, 0, "[signals] Go's handlers are in place");
+}
+
 static bool must_stop(void)
 {
 	return terminated || reloading;
@@ -83,6 +94,7 @@ static void run(struct config *config, const char *plugin)
 	for (int i = 0; i < config->input_count; i++)
 		command_input(config->inputs[i], RUN);
 	run_engine(config, must_stop);
+	report_handlers();
 	if (reloading)
 		load_plugin(plugin); /* a reload registers it again before the old inputs exit */
 	reloading = false;

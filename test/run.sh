@@ -1,0 +1,13 @@
+#!/bin/sh
+# Runs go test with these arguments, or on every package, and then says what was skipped.
+set -eu
+cd "$(dirname "$0")/.."
+[ $# -gt 0 ] || set -- ./...
+
+# Only -v gives the reason for a skip. The rest of it is shown for a package that fails.
+# The count is 1 because go test's cache does not know of the programs that tests start.
+{
+	status=0
+	"${GO:-go}" test -v -count=1 -timeout 30m "$@" 2>&1 || status=$?
+	echo "go test ended with $status"
+} | awk -f test/report.awk
