@@ -50,6 +50,8 @@ type exchange struct {
 	request *client.Request // nil for a file
 	head    []byte
 	shown   int
+
+	followers []func(Fate) error
 }
 
 // A tap counts a body's bytes as they are read, and keeps its start.
@@ -72,6 +74,7 @@ func (s *Source) conclude(e *exchange, reply *paging.Reply, step paging.Step) {
 	if step.Err != nil {
 		e.Error = step.Err.Error()
 	}
+	s.tellFate(e, step)
 	watermark := s.planner.Watermark()
 	s.stats.update(func(status *Status) {
 		s.stats.recent = append(slices.Delete(s.stats.recent, 0, max(0, len(s.stats.recent)+1-exchangesKept)), *e)

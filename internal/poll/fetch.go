@@ -71,7 +71,7 @@ func (s *Source) fetch(ctx context.Context, e *exchange, reader *record.Reader) 
 }
 
 func (s *Source) receive(ctx context.Context, e *exchange, reader *record.Reader, reply *paging.Reply) error {
-	response, err := s.send(ctx, e.request)
+	response, err := s.send(context.WithValue(ctx, exchangeKey{}, e), e.request)
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func (s *state) restore(ctx context.Context, planner paging.Planner) error {
 		s.announced = true
 		s.announce()
 	}
-	if s.position == nil && s.config.Windows.On {
+	if s.position == nil && (s.config.Windows.On || s.config.Script.Since) {
 		// start_from must not slide while the API is down. No server has had a say in this position yet,
 		// so it may be kept when a wrong URL is put right.
 		return s.commit(ctx, "", mark{position: planner.Position()})
