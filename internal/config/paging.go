@@ -45,6 +45,8 @@ type Paging struct {
 	Concurrency   int
 }
 
+func (p *Paging) pages() bool { return p.Style != "" && p.Style != NoPaging }
+
 // Windows says how a declared source asks for a range of time.
 type Windows struct {
 	// On says that it does. Closed says that it also tells the server where a range ends.
@@ -135,6 +137,6 @@ func (s *Source) windowKeys() group {
 		{"sweep", duration(&w.Sweep), "2h", "Once an hour, a poll reads this much again. `0s` turns it off."},
 		{"retention", duration(&w.Retention), "", "How far back the API reaches. What is older is reported as lost."},
 		{"max_results", count(&w.MaxResults, 1, 1_000_000_000), "",
-			"The most that the API gives for one window. A window that reaches it is halved."},
+			"The most that the API gives for one window. A window that reaches it is halved. Unset: `limit`, if there is no pagination."},
 	}}
 }

@@ -67,6 +67,7 @@ func (s *Source) rules(given keys, asked template.Reads) []rule {
 	p, w := &s.Paging, &s.Windows
 	list := func(names ...string) []string { return names }
 	step := w.Format.Step()
+	const needsWindow = "it needs since_param, or a template that reads .Window.Start"
 	return []rule{
 		{list("records", "each_url", "time_path", "id_path", "envelope", "format"), !given.has("out"),
 			"it cannot be used together with out"},
@@ -76,7 +77,7 @@ func (s *Source) rules(given keys, asked template.Reads) []rule {
 		{list("page_param"), p.Style == PagePaging, "it needs pagination: page"},
 		{list("offset_param"), p.Style == OffsetPaging, "it needs pagination: offset"},
 		{list("first"), p.Style == PagePaging || p.Style == OffsetPaging, "it needs pagination: page or offset"},
-		{list("has_more_path"), p.Style != "" && p.Style != NoPaging, "it needs pagination"},
+		{list("has_more_path"), p.pages(), "it needs pagination"},
 		{list("pagination"), p.Style != URLPaging || p.NextURLPath != nil || p.NextURLHeader != nil,
 			"next_url needs next_url_path or next_url_header"},
 		{list("pagination"), p.Style != CursorPaging || p.CursorPath != nil && (p.CursorParam != "" || asked.Cursor),
@@ -84,18 +85,21 @@ func (s *Source) rules(given keys, asked template.Reads) []rule {
 		{list("cursor_only"), !p.CursorOnly || p.CursorParam != "", "it needs cursor_param"},
 		{list("limit_param"), p.Limit > 0, "it needs limit"},
 		{list("limit", "max_pages", "concurrency", "jitter"), s.Declared, "it needs pagination, a time window or each_url"},
+		{list("on_error"), s.OnError != Advance || !s.Declared || s.Script.Pages,
+			"advance is for templates that decide what to ask next; use error_action to skip a response"},
 
-		{list("until_param", "param_time_format", "start_from", "delay", "overlap", "sweep", "retention"), w.On,
-			"it needs since_param, or a template that reads .Window.Start"},
+		{list("until_param", "delay", "overlap", "sweep", "retention"), w.On, needsWindow},
+		{list("param_time_format", "start_from"), w.On || s.Script.Pages, needsWindow},
 		{list("window", "max_results"), w.Closed, "it needs until_param, or a template that reads .Window.End"},
 		{list("window"), w.Size == 0 || w.Size >= 2*step,
 			fmt.Sprintf("it must be at least %s, twice the smallest step of param_time_format", 2*step)},
-		{list("retention"), w.Retention == 0 || w.Retention > w.Delay, "it must be longer than delay"},
+		{list("retention"), w.Retention == 0 || w.Retention > w.Delay+2*step,
+			fmt.Sprintf("it must be over %s longer than delay", 2*step)},
 
 		{list("each_body", "each_batch", "each_records", "each_id_path", "each_time_path", "each_format"),
 			s.Children.URL != nil, "it needs each_url"},
 		{list("setup_method", "setup_body"), s.Setup.URL != nil, "it needs setup_url"},
-		{list("time_format"), s.Events.TimePath != nil || s.Children.Events.TimePath != nil, "it needs time_path"},
+		{list("time_format"), s.Events.TimePath != nil || s.Children.Events.TimePath != nil || s.Script.Parses, "it needs time_path"},
 	}
 }
 
@@ -120,6 +124,9 @@ func (s *Source) fillIn(p *parser, asked template.Reads) error {
 	}
 	if s.Paging.Style == PagePaging && !p.given.has("first") {
 		s.Paging.First = 1
+	}
+	if !s.Paging.pages() && s.Windows.Closed && s.Windows.MaxResults == 0 {
+		s.Windows.MaxResults = s.Paging.Limit // with no next page, a full one may have been cut short
 	}
 	switch {
 	case s.OnError != "":

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"http_loader/internal/client"
 	"http_loader/internal/config"
@@ -65,11 +66,6 @@ func (c *core) judge(ctx context.Context, a *attempt, reply *Reply, skip *templa
 		return v
 	}
 	v.Err, v.Wait = a.explain(v.Err), max(v.Wait, client.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
-	if !errors.Is(reply.Err, record.ErrTooLarge) && retry &&
-		a.retries < evaluate(ctx, &v.seen, "max_retries", c.Source.MaxRetries, config.ParseCount, 1) {
-		a.retries++
-		v.Retry = true
-	}
 	var err error
 	if v.action, err = c.errorAction(ctx, reply); err != nil {
 		v.Err = fmt.Errorf("%w; and on that response: %w", v.Err, &config.Error{Key: "error_action", Err: err})
@@ -77,12 +73,26 @@ func (c *core) judge(ctx context.Context, a *attempt, reply *Reply, skip *templa
 	if v.Throttled = v.action == throttleAction; v.Throttled {
 		v.Wait = max(v.Wait, client.ServerWait(http.StatusTooManyRequests, reply.Header, reply.ReceivedAt))
 	}
+	if c.Source.Declared {
+		// A single poll of many pages should not end at a request that it was only told to repeat.
+		retry = retry || v.Throttled || v.action == retryAction || v.action == noAction && client.Throttled(reply.Status, reply.Header)
+	}
+	if !errors.Is(reply.Err, record.ErrTooLarge) && retry &&
+		a.retries < evaluate(ctx, &v.seen, "max_retries", c.Source.MaxRetries, config.ParseCount, 1) {
+		a.retries++
+		v.Retry = true
+	}
+	if reply.Status != 0 && c.Source.Paging.Concurrency > 1 {
+		v.Wait = max(0, v.Wait-time.Since(reply.ReceivedAt)) // it may have waited behind others that asked the same
+	}
 	return v
 }
 
 // failure returns what is wrong with a response that was read whole.
 func (c *core) failure(ctx context.Context, reply *Reply, retry bool) error {
-	if reply.Status >= http.StatusBadRequest {
+	// A redirect that could not be followed has no events, which does not mean that there are none.
+	redirected := c.Source.Declared && reply.Status/100 == 3 && reply.Status != http.StatusNotModified
+	if reply.Status >= http.StatusBadRequest || redirected {
 		return statusError(reply)
 	}
 	// A body of another shape than the query expects holds no error at that place.

@@ -3,8 +3,10 @@ package paging
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 
 	"http_loader/internal/client"
 	"http_loader/internal/record"
@@ -19,7 +21,6 @@ type family struct {
 	stop   bool
 	scope  scope
 	base   *url.URL
-	dating sighting
 
 	waiting    []item
 	unfinished int
@@ -31,9 +32,9 @@ type item struct {
 }
 
 // startFamily takes a page's records as items to fetch.
-func (p *page) startFamily(step Step, t turn, reply *Reply, dating sighting) Step {
+func (p *page) startFamily(step Step, t turn, reply *Reply) Step {
 	defer step.Records.Close()
-	f := &family{parent: p, turn: t, stop: step.Stop, scope: p.d.scope, base: reply.URL, dating: dating}
+	f := &family{parent: p, turn: t, stop: step.Stop, scope: p.d.scope, base: reply.URL}
 	ids := step.Records.KeptIDs()
 	fresh, i := map[storage.ID]bool{}, 0
 	err := step.Records.Each(func(data []byte, _ int) error {
@@ -47,8 +48,9 @@ func (p *page) startFamily(step Step, t turn, reply *Reply, dating sighting) Ste
 		return nil
 	})
 	if err != nil {
-		return Step{Err: err}
+		return p.again(Step{Err: err})
 	}
+	p.missRefused(step.Records.IDs())
 	// Only the items that were done before are seen so far.
 	seen := step.Seen[:0]
 	for _, s := range step.Seen {
@@ -60,11 +62,20 @@ func (p *page) startFamily(step Step, t turn, reply *Reply, dating sighting) Ste
 	return f.finished(Step{Moved: true, Seen: seen, ForgetBefore: step.ForgetBefore})
 }
 
+// missRefused reports the items that the server refused, and now no longer lists.
+func (p *page) missRefused(listed []storage.ID) {
+	gone := slices.DeleteFunc(p.lane.refused, func(it item) bool { return slices.Contains(listed, it.id) })
+	if p.lane.refused = nil; len(gone) > 0 {
+		p.d.Lost(fmt.Sprintf("%d of the list's items could not be fetched and are no longer on their page, "+
+			"so their events may be lost", len(gone)))
+	}
+}
+
 // finished completes the step of the page or of a child, and moves the lane once no item is left.
 func (f *family) finished(step Step) Step {
-	if f.unfinished == 0 {
+	if step.Why = whyItems; f.unfinished == 0 {
 		f.parent.lane.family, step.Stop = nil, f.stop
-		f.parent.move(f.turn)
+		step.Why = f.parent.move(f.turn)
 	}
 	return f.parent.d.finished(step)
 }
@@ -117,53 +128,84 @@ func (c *child) Request(ctx context.Context) (*client.Request, *record.Reader, e
 }
 
 func (c *child) Finish(ctx context.Context, reply *Reply) Step {
-	d, a := c.d, c.attempt
+	d, f, a := c.d, c.family, c.attempt
 	v := d.judge(ctx, a, reply, nil)
-	if v.Retry {
+	current := f.parent.lane.family == f
+	if v.Err != nil && !current {
+		return d.finished(Step{Why: whyRelist})
+	}
+	if v.Why = whyAgain; v.Retry {
 		return v.Step
 	}
 	c.attempt = nil
-	step := Step{Moved: true}
-	switch {
-	case v.action == skipAction:
-		d.Lost(fmt.Sprintf("error_action skips %d of the list's items, so their events are lost: %v", len(c.items), v.Err))
-	case v.Err != nil:
+	if v.Err != nil && v.action != skipAction {
 		return c.failed(v, reply)
-	case v.seen.err != nil:
-		return Step{Err: a.explain(v.seen.err)}
-	default:
-		var err error
-		if step.Seen, err = d.sift(ctx, reply.Page.Records, c.family.dating); err != nil {
-			return Step{Err: err}
-		}
+	}
+	step, done, err := c.take(ctx, v, reply)
+	if err = errors.Join(v.seen.err, err); err != nil {
+		step.Records.Close()
+		return Step{Err: a.explain(err), Why: whyAgain}
+	}
+	if !current {
+		return d.finished(step)
+	}
+	f.unfinished -= done
+	return f.finished(step)
+}
+
+// take returns the step that delivers a child's events, and the number of items that are then done.
+func (c *child) take(ctx context.Context, v verdict, reply *Reply) (step Step, done int, err error) {
+	d, f := c.d, c.family
+	// Windows overlap, so another lane may have listed and fetched an item meanwhile.
+	left, err := c.unseen(ctx)
+	if err != nil {
+		return Step{}, 0, err
+	}
+	if len(left) < len(c.items) {
+		f.waiting = append(left, f.waiting...)
+		return Step{Moved: true}, len(c.items) - len(left), nil
+	}
+	step.Moved = true
+	_, step.ForgetBefore = d.dating(f.parent.lane)
+	if v.action == skipAction {
+		d.Lost(fmt.Sprintf("error_action skips %d of the list's items, so their events are lost: %v", len(c.items), v.Err))
+	} else {
 		step.Records, reply.Page.Records = reply.Page.Records, nil
+		step.Seen, err = d.sift(ctx, step.Records, f.turn.dating)
 		d.review(step.Records.Tally(), "each_")
 	}
 	for _, item := range c.items {
-		step.Seen = append(step.Seen, storage.Sighting{ID: item.id, At: c.family.dating.at})
+		step.Seen = append(step.Seen, storage.Sighting{ID: item.id, At: f.turn.dating.at})
 	}
-	if c.family.parent.lane.family != c.family {
-		return d.finished(step)
+	return step, len(c.items), err
+}
+
+func (c *child) unseen(ctx context.Context) (left []item, err error) {
+	ids := make([]storage.ID, len(c.items))
+	for i, item := range c.items {
+		ids[i] = item.id
 	}
-	c.family.unfinished -= len(c.items)
-	return c.family.finished(step)
+	dates, err := c.d.lookUp(ctx, ids)
+	for i, at := range dates {
+		if at == 0 {
+			left = append(left, c.items[i])
+		}
+	}
+	return left, err
 }
 
 // failed has the child tried again. One that the server refuses may have a link that has expired, so
 // the list is read anew for it, as it is when error_action says reset.
 func (c *child) failed(v verdict, reply *Reply) Step {
-	l := c.family.parent.lane
 	if v.action == noAction && reply.Status/100 == 4 && !client.Throttled(reply.Status, reply.Header) {
 		v.Err = fmt.Errorf("%w; if the item is gone for good, let error_action give skip for this response", v.Err)
 	} else if v.action != resetAction {
 		return v.Step
 	}
-	if l.family == c.family {
-		l.family = nil
-		l.discard()
-		l.relistings++
-	}
-	step := c.d.finished(v.Step)
-	step.GivenUp, step.Wait = true, max(step.Wait, restartWait(l.relistings))
-	return step
+	l := c.family.parent.lane
+	l.discard()
+	l.family, l.refused = nil, slices.Clone(c.items)
+	l.relistings++
+	v.Retry, v.Wait, v.Why = l.relistings == 1, max(v.Wait, restartWait(l.relistings)), whyRelist
+	return c.d.givenUp(v.Step)
 }

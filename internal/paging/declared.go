@@ -1,23 +1,24 @@
 package paging
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"net/http"
 	"slices"
 	"time"
 
-	"http_loader/internal/config"
 	"http_loader/internal/record"
 )
 
 // progress is the position of a declared source, as it is stored.
 type progress struct {
 	memory
-	// Style is what the tokens are of.
-	Style    config.Style `json:"style,omitempty"`
-	SetUp    string       `json:"set_up,omitempty"`
-	Timeline timeline     `json:"timeline,omitzero"`
-	Lanes    []bookmark   `json:"lanes,omitempty"`
+	// Style is the name of the style that the tokens are of.
+	Style    string     `json:"style,omitempty"`
+	SetUp    string     `json:"set_up,omitempty"`
+	Timeline timeline   `json:"timeline,omitzero"`
+	Lanes    []bookmark `json:"lanes,omitempty"`
 }
 
 // declared is the planner for a source that names its paging and its time. A poll reads its lanes to
@@ -32,11 +33,12 @@ type declared struct {
 	setUp        string // a hash of the setup request that was made
 	setupChecked bool   // it is the one that the config asks for
 	timeline     timeline
-	lanes        []*lane
+	lanes        []*lane // the one that has waited longest for a unit comes first
 
-	flying int // units that have not finished
-	turn   int
+	flying int   // units that have not finished
 	poll   *poll // nil between polls
+	// pause is pull_interval, as last evaluated.
+	pause time.Duration
 	// everOffered says that the server has offered a link or a cursor.
 	everOffered bool
 }
@@ -49,22 +51,23 @@ type poll struct {
 	extendAt time.Time
 	// postponed says that the rest is left to the next poll.
 	postponed bool
-	interval  time.Duration
 }
 
 func newDeclared(o Options) *declared {
 	s := o.Source
 	d := &declared{core: newCore(o), style: newStyle(s.Paging), calendar: newCalendar(s.Windows)}
+	d.pause = cmp.Or(d.fixedInterval, defaultInterval)
 	d.reader.Sum = true
 	d.reader.Identify = d.reader.Identify || s.Windows.On
-	events := d.reader
+	timed := d.reader
 	if s.Children.URL != nil {
 		d.reader.Items, d.reader.Identify, d.reader.Encoding, d.reader.Envelope = true, true, record.JSONLines, ""
-		d.childReader = o.readerOf(s.Children.Events)
-		events = d.childReader
+		if d.childReader = o.readerOf(s.Children.Events); s.Events.TimePath == nil {
+			timed = d.childReader
+		}
 	}
 	if o.Range != nil && !s.Windows.Closed {
-		events.NotAfter = o.Range.End
+		timed.NotAfter = o.Range.End
 	}
 	return d
 }
@@ -86,7 +89,7 @@ func (d *declared) Restore(position []byte) error {
 		d.timeline = timeline{SweptAt: d.timeline.SweptAt}
 	case !d.timeline.Floor.IsZero():
 	case d.Range != nil:
-		start, end := d.calendar.floor(d.Range.Start), d.calendar.floor(d.Range.End.Add(d.calendar.step-1))
+		start, end := d.calendar.floor(d.Range.Start), d.calendar.ceil(d.Range.End)
 		d.timeline = timeline{Floor: start, Planned: end, Waiting: []span{{Start: start, End: end, Fresh: start}}}
 	default:
 		start := d.calendar.floor(d.calendar.StartFrom.Time(time.Now()))
@@ -96,11 +99,11 @@ func (d *declared) Restore(position []byte) error {
 }
 
 // adopt takes in a stored lane, as far as it still fits the config.
-func (d *declared) adopt(l *lane, style config.Style) {
+func (d *declared) adopt(l *lane, style string) {
 	if d.calendar.On == l.End.IsZero() {
 		return
 	}
-	if style != d.Source.Paging.Style || l.Resting && d.calendar.Closed {
+	if style != d.style.name || l.Resting && d.calendar.Closed {
 		if l.Resting {
 			return
 		}
@@ -110,7 +113,7 @@ func (d *declared) adopt(l *lane, style config.Style) {
 }
 
 func (d *declared) Position() Position {
-	p := progress{memory: d.memory, Style: d.Source.Paging.Style, SetUp: d.setUp, Timeline: d.timeline}
+	p := progress{memory: d.memory, Style: d.style.name, SetUp: d.setUp, Timeline: d.timeline}
 	p.Timeline.Waiting = slices.Clone(p.Timeline.Waiting)
 	for _, l := range d.lanes {
 		p.Lanes = append(p.Lanes, l.bookmark)
@@ -145,7 +148,7 @@ func (d *declared) Next(ctx context.Context) (Unit, time.Time, error) {
 		if time.Now().Before(d.due) {
 			return d.notDue()
 		}
-		d.poll = &poll{interval: max(d.fixedInterval, defaultInterval)}
+		d.poll = &poll{}
 	}
 	if d.flying >= d.Source.Paging.Concurrency {
 		return nil, time.Time{}, nil
@@ -178,25 +181,30 @@ func (d *declared) choose(ctx context.Context) (Unit, time.Time, error) {
 	}
 	d.extend()
 	d.openLanes()
-	var best *lane
-	var wake time.Time
-	for _, l := range d.lanes {
+	return d.nextPage()
+}
+
+// nextPage gives the lanes a unit in turn. One asks ahead only when no other could go.
+func (d *declared) nextPage() (Unit, time.Time, error) {
+	best, wake := -1, time.Time{}
+	for i, l := range d.lanes {
 		switch {
 		case !l.free():
 		case time.Now().Before(l.notBefore):
 			if wake.IsZero() || l.notBefore.Before(wake) {
 				wake = l.notBefore
 			}
-		case best == nil || l.flying < best.flying || l.flying == best.flying && l.turn < best.turn:
-			best = l
+		case best < 0 || l.flying < d.lanes[best].flying:
+			best = i
 		}
 	}
-	if best == nil {
+	if best < 0 {
 		return nil, wake, nil
 	}
-	d.turn++
+	l := d.lanes[best]
+	d.lanes = append(slices.Delete(d.lanes, best, best+1), l)
 	d.poll.pages++
-	return &page{d: d, lane: best, epoch: best.epoch, token: best.plan(d.turn)}, time.Time{}, nil
+	return &page{d: d, lane: l, epoch: l.epoch, token: l.plan()}, time.Time{}, nil
 }
 
 // spent reports whether the poll may ask for no more pages.
@@ -214,100 +222,57 @@ func (d *declared) extend() {
 		return
 	case !d.calendar.On:
 		if !d.poll.extended && len(unread) == 0 {
-			d.resume(span{})
+			d.beginRun()
 		}
 		d.poll.extended = true
 		return
 	case len(unread) == 0 && d.poll.extended,
-		len(unread) > 0 && (d.calendar.Size == 0 || slices.ContainsFunc(unread, func(s span) bool { return s.live })),
+		len(unread) > 0 && (d.calendar.Size == 0 || slices.ContainsFunc(unread, func(s span) bool { return s.Live })),
 		d.poll.extended && (d.Once || now.Before(d.poll.extendAt)):
 		return
 	}
-	d.poll.extended, d.poll.extendAt = true, now.Add(d.poll.interval)
+	d.poll.extended, d.poll.extendAt = true, now.Add(max(d.pause, defaultInterval))
+	resting := d.resting()
 	usual, swept, ok := d.calendar.plan(&d.timeline, now)
 	switch {
 	case !ok:
-	case slices.ContainsFunc(d.lanes, func(l *lane) bool { return l.Resting }):
-		if d.resume(usual); swept != usual {
+	case resting != nil:
+		if resting.resume(usual); swept != usual {
 			d.open(swept).Sweep = true
 		}
 	default:
-		swept.live = len(unread) > 0 && usual.End.Sub(usual.Fresh) <= d.calendar.Size+2*d.poll.interval
-		d.timeline.Waiting = append(d.timeline.Waiting, swept)
+		swept.Live = len(unread) > 0 && usual.End.Sub(usual.Fresh) <= d.calendar.Size+2*d.pause
+		d.timeline.add(swept)
 	}
-}
-
-// resume wakes the lane that rests at the end of the last poll, or opens one.
-func (d *declared) resume(s span) {
-	i := slices.IndexFunc(d.lanes, func(l *lane) bool { return l.Resting })
-	// A cursor that was kept only for want of another may be the end of a list that grows at its start.
-	if now := time.Now(); i >= 0 && !d.lanes[i].Proven && d.reader.Identify && now.Sub(d.timeline.SweptAt) >= sweepEvery {
-		d.lanes, i = slices.Delete(d.lanes, i, i+1), -1
-	}
-	if i < 0 {
-		d.timeline.SweptAt = time.Now().Round(0)
-		d.open(s)
-		return
-	}
-	l := d.lanes[i]
-	l.span, l.Resting, l.Count, l.visited = s, false, 0, nil
 }
 
 func (d *declared) open(s span) *lane {
-	l := &lane{bookmark: bookmark{span: s, Since: s.Start}, turn: d.turn}
+	l := &lane{bookmark: bookmark{span: s, Since: s.Start}}
 	d.lanes = append(d.lanes, l)
 	return l
 }
 
-// openLanes takes windows from the timeline, oldest first. The present has a lane of its own. It also
-// keeps every lane within retention.
+// openLanes takes windows from the timeline, oldest first. The present has a lane of its own.
 func (d *declared) openLanes() {
-	for _, l := range slices.Clone(d.lanes) {
-		d.keepRetained(l)
-	}
+	d.trimLanes()
 	for i := 0; i < len(d.timeline.Waiting); {
 		waiting := &d.timeline.Waiting[i]
 		room := d.Source.Paging.Concurrency
-		if waiting.live {
+		if waiting.Live {
 			room = 1
 		}
 		for _, l := range d.lanes {
-			if l.live == waiting.live && !l.Resting {
+			if l.Live == waiting.Live && !l.Resting {
 				room--
 			}
 		}
 		if room <= 0 {
 			i++
-		} else if d.retain(waiting); waiting.empty() {
+		} else if d.trim(waiting, 0); waiting.empty() {
 			d.timeline.Waiting = slices.Delete(d.timeline.Waiting, i, i+1)
 		} else {
-			d.open(d.calendar.take(&d.timeline, i)).touchedAt = time.Now()
+			d.open(d.calendar.take(&d.timeline, i))
 		}
-	}
-}
-
-// retain cuts a span down to what the API still has, and reports whether that changed it.
-func (d *declared) retain(s *span) bool {
-	lost, cut := d.calendar.retain(s, time.Now())
-	if !lost.empty() {
-		d.Lost("the range " + lost.String() + " is lost: it is older than the API's retention")
-	}
-	return cut
-}
-
-// keepRetained looks at a lane that has stood still, as its window may have aged out meanwhile. A
-// resumed cursor is left to the server to honour or refuse.
-func (d *declared) keepRetained(l *lane) {
-	if !l.free() || l.flying > 0 || time.Since(l.touchedAt) < d.calendar.margin() {
-		return
-	}
-	l.touchedAt = time.Now()
-	switch {
-	case !d.retain(&l.span) || l.Proven:
-	case l.empty():
-		d.close(l)
-	default:
-		l.restart()
 	}
 }
 
@@ -318,37 +283,49 @@ func (d *declared) close(l *lane) {
 
 // finished completes the step of a unit that is done, and ends the poll if it was the last.
 func (d *declared) finished(step Step) Step {
-	d.flying--
-	fetching := slices.ContainsFunc(d.lanes, func(l *lane) bool { return l.family != nil })
-	if d.flying == 0 && !fetching && (d.spent() || d.poll.extended && len(d.unread()) == 0) {
-		d.endPoll()
-		step.PollDone, step.Moved = true, true
+	if d.flying--; step.Stop {
+		step.Why = whyStop
+		return step
 	}
+	fetching := slices.ContainsFunc(d.lanes, func(l *lane) bool { return l.family != nil })
+	if d.flying > 0 || fetching {
+		return step
+	}
+	caughtUp := d.poll.extended && len(d.unread()) == 0
+	if !caughtUp && !d.spent() {
+		return step
+	}
+	if !caughtUp && !d.poll.postponed {
+		step.Why = whyMaxPages
+	}
+	d.endPoll()
+	step.PollDone, step.Moved = true, true
+	return step
+}
+
+// givenUp completes the step of a unit that has failed, and that another will replace.
+func (d *declared) givenUp(step Step) Step {
+	d.flying--
+	d.poll.pages = max(0, d.poll.pages-1) // the page is asked for again
+	step.GivenUp, step.Moved = true, true
 	return step
 }
 
 func (d *declared) endPoll() {
-	if d.fixedInterval > 0 {
-		d.poll.interval = d.fixedInterval
-	}
-	d.rest(d.poll.interval)
+	d.rest(d.pause)
 	d.poll = nil
 }
 
-// dating says how the ids that a lane brings are dated, and which are no longer needed. A window's are
-// dated by its end, which none of its events is after, and are needed while a span may reach back there.
-func (d *declared) dating(l *lane) (s sighting, forgetBefore uint32) {
-	if !d.calendar.On {
-		return d.byClock()
+// heedClock keeps the watermark from passing the clock of a server that is behind: events that it has
+// yet to date would fall before it.
+func (d *declared) heedClock(reply *Reply) {
+	const resolution, implausible = 2 * time.Second, 24 * time.Hour
+	if !d.calendar.On || d.Range != nil {
+		return
 	}
-	const skew = 10 * time.Minute // how far the server's clock may be ahead
-	slack := max(d.calendar.reach()/2, skew)
-	at, needed := time.Now(), d.timeline.Planned.Add(-d.calendar.reach())
-	if d.calendar.Closed {
-		at = l.End
+	date, err := http.ParseTime(reply.Header.Get("Date"))
+	if behind := reply.SentAt.Sub(date); err == nil && behind > resolution && behind < implausible {
+		theirs := d.calendar.floor(date.Add(-d.calendar.Delay))
+		d.timeline.Planned = later(d.Watermark(), earlier(d.timeline.Planned, theirs))
 	}
-	for _, s := range d.unread() {
-		needed = earlier(needed, s.Start)
-	}
-	return sightingAt(seconds(at), slack), seconds(needed.Add(-slack - skew))
 }

@@ -49,10 +49,31 @@ func sightingAt(at uint32, slack time.Duration) sighting {
 
 // byClock dates ids for a source without time windows, and says which are no longer needed.
 func (c *core) byClock() (s sighting, forgetBefore uint32) {
-	const slack = idLife / 4
 	c.memory.Clock.tick()
-	at := c.memory.Clock.At
-	return sightingAt(at, slack), sightingAt(at, idLife+slack).stale
+	return c.memory.Clock.dating()
+}
+
+func (c *idClock) dating() (s sighting, forgetBefore uint32) {
+	const slack = idLife / 4
+	return sightingAt(c.At, slack), sightingAt(c.At, idLife+slack).stale
+}
+
+// dating says how the ids that a lane brings are dated, and which are no longer needed. A window's are
+// dated by its end, which none of its events is after, and are needed while a span may reach back there.
+func (d *declared) dating(l *lane) (s sighting, forgetBefore uint32) {
+	if !d.calendar.On {
+		return d.memory.Clock.dating()
+	}
+	const skew = 10 * time.Minute // how far the server's clock may be ahead
+	slack := max(d.calendar.reach()/2, skew)
+	at, needed := time.Now(), d.timeline.Planned.Add(-d.calendar.reach())
+	if d.calendar.Closed {
+		at = l.End
+	}
+	for _, s := range d.unread() {
+		needed = earlier(needed, s.Start)
+	}
+	return sightingAt(seconds(at), slack), seconds(needed.Add(-slack - skew))
 }
 
 // sift drops the records that were delivered before, and returns the ids to save. Those of one response
@@ -62,9 +83,9 @@ func (c *core) sift(ctx context.Context, batch *record.Batch, s sighting) ([]sto
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	dates, err := c.Seen(ctx, ids)
+	dates, err := c.lookUp(ctx, ids)
 	if err != nil {
-		return nil, fmt.Errorf("cannot look up the ids that were seen: %w", err)
+		return nil, err
 	}
 	seen := make([]storage.Sighting, 0, len(ids))
 	for i, at := range dates {
@@ -76,6 +97,14 @@ func (c *core) sift(ctx context.Context, batch *record.Batch, s sighting) ([]sto
 		}
 	}
 	return seen, nil
+}
+
+func (c *core) lookUp(ctx context.Context, ids []storage.ID) ([]uint32, error) {
+	dates, err := c.Seen(ctx, ids)
+	if err != nil {
+		return nil, fmt.Errorf("cannot look up the ids that were seen: %w", err)
+	}
+	return dates, nil
 }
 
 // review warns of events that lack what the config says they have. The keys start with prefix.

@@ -2,6 +2,7 @@ package paging
 
 import (
 	"encoding/json"
+	"hash/maphash"
 	"time"
 
 	"http_loader/internal/record"
@@ -40,6 +41,8 @@ type bookmark struct {
 	Resting bool `json:"resting,omitempty"`
 	// Proven says that the server has offered a token at the end of this run, as a place to resume.
 	Proven bool `json:"proven,omitempty"`
+	// Doubts counts the polls in which this run has brought nothing, since a sweep found events.
+	Doubts int `json:"doubts,omitempty"`
 	// Sweep says that the run reads again what a resumed cursor has brought, and then ends.
 	Sweep bool `json:"sweep,omitempty"`
 }
@@ -56,25 +59,33 @@ type lane struct {
 	stride int
 	// family is the page whose items are being fetched, if any.
 	family *family
-	// relistings counts the times that it was given up since the lane last moved.
+	// relistings counts the times that it was given up since the lane last moved, and refused holds the
+	// items that it was last given up for.
 	relistings int
+	refused    []item
 
-	turn      int // when it was last given a unit
-	touchedAt time.Time
+	// resumed says that the run was woken from its rest.
+	resumed   bool
 	notBefore time.Time
 	pacer     pacer
-	repeats   int             // numbered pages in a row that were like the one before
-	visited   map[string]bool // tokens of this run
+	size      int             // the number of events on the last page
+	repeats   int             // pages in a row that were like the one before, or were skipped
+	visited   map[uint64]bool // what this run has asked for, by trace
 }
 
 // maxVisited bounds the tokens that a lane remembers. A longer cycle is not noticed.
 const maxVisited = 10_000
 
-func (l *lane) visit(t token) {
+var traceSeed = maphash.MakeSeed()
+
+// trace stands for a token, which may be a link of kilobytes.
+func trace(token string) uint64 { return maphash.String(traceSeed, token) }
+
+func (l *lane) visit(token string) {
 	if l.visited == nil || len(l.visited) >= maxVisited {
-		l.visited = map[string]bool{}
+		l.visited = map[uint64]bool{}
 	}
-	l.visited[t.String()] = true
+	l.visited[trace(token)] = true
 }
 
 // discard makes the units that are planned count for nothing.
@@ -87,7 +98,7 @@ func (l *lane) discard() {
 func (l *lane) restart() {
 	l.discard()
 	l.bookmark = bookmark{span: l.span, Since: l.Start, Restarts: l.Restarts + 1, Sweep: l.Sweep}
-	l.visited, l.repeats = nil, 0
+	l.visited, l.repeats, l.resumed = nil, 0, false
 }
 
 // free reports whether the lane could be given a unit.
@@ -96,7 +107,7 @@ func (l *lane) free() bool {
 }
 
 // plan returns the token for a new unit.
-func (l *lane) plan(turn int) token {
+func (l *lane) plan() token {
 	if l.flying == 0 {
 		l.planned = l.Token
 	} else {
@@ -104,6 +115,5 @@ func (l *lane) plan(turn int) token {
 		l.planned = token{number + l.stride}
 	}
 	l.flying++
-	l.turn = turn
 	return l.planned
 }

@@ -60,8 +60,9 @@ func (u *setup) Finish(ctx context.Context, reply *Reply) Step {
 		if v.Err = fmt.Errorf("setup_url: %w", v.Err); !v.Retry {
 			u.attempt = nil
 		}
+		v.Why = whyAgain
 		return v.Step
 	}
 	u.d.setUp, u.d.setupChecked = u.identity(), true
-	return u.d.finished(Step{Moved: true})
+	return u.d.finished(Step{Moved: true, Why: whySetUp})
 }

@@ -11,6 +11,10 @@ import (
 
 // A style is one way in which APIs page. It only says what follows a page.
 type style struct {
+	// name tells styles apart whose tokens mean different things.
+	name string
+	// why says that a page has a next one.
+	why string
 	// param is where the token is sent, if anywhere. A link's token is instead the whole URL.
 	param  string
 	isLink bool
@@ -22,6 +26,15 @@ type style struct {
 }
 
 func newStyle(p config.Paging) style {
+	s := findStyle(p)
+	s.name, s.why = string(p.Style), whyNext[p.Style]
+	if p.Style == config.PagePaging {
+		s.name = fmt.Sprintf("pages of %d from %d", p.Limit, p.First)
+	}
+	return s
+}
+
+func findStyle(p config.Paging) style {
 	switch p.Style {
 	case config.LinkPaging:
 		return linkStyle("pagination", func(_ context.Context, reply *Reply) (any, error) {

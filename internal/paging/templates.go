@@ -68,7 +68,7 @@ func (t *templates) Request(ctx context.Context) (*client.Request, *record.Reade
 func (t *templates) Finish(ctx context.Context, reply *Reply) Step {
 	a := t.attempt
 	v := t.judge(ctx, a, reply, t.Source.Skip)
-	if v.Retry {
+	if v.Why = whyAgain; v.Retry {
 		return v.Step
 	}
 	t.attempt = nil
@@ -123,7 +123,7 @@ func (t *templates) rehearse(ctx context.Context, seen *scope) {
 // abandon turns a verdict into a failure that leaves no trace.
 func (c *core) abandon(v verdict, err error) Step {
 	v.Records.Close()
-	return Step{Err: err, Wait: v.Wait}
+	return Step{Err: err, Wait: v.Wait, Why: whyAgain}
 }
 
 // templateFault is the error for a template that failed on a response, which may be an error itself.
@@ -136,7 +136,10 @@ func templateFault(a *attempt, status, fault error) error {
 
 // advance makes an exchange the position.
 func (t *templates) advance(ctx context.Context, a *attempt, v verdict, stored *exchange, interval time.Duration) Step {
-	step := Step{Records: v.Records, Moved: true, PollDone: true, Stop: v.Stop}
+	step := Step{Records: v.Records, Moved: true, PollDone: true, Stop: v.Stop, Why: whyTemplates}
+	if v.Stop {
+		step.Why = whyStop
+	}
 	empty := v.Records.Len() == 0
 	if t.reader.Identify {
 		var dating sighting
@@ -168,11 +171,11 @@ func (t *templates) hold(v verdict, reply *Reply) Step {
 	switch {
 	case v.Stop:
 		t.Log.Info(v.Err.Error() + "; the stop template is true for it")
-		v.Err = nil
+		v.Err, v.Why = nil, whyStop
 	case v.resets(reply, t.Source.OnError) && t.memory.Last != nil:
 		t.Lost("possible gap: the server refused the request that follows from the last response, " +
 			"so that response is forgotten, and events after it may be missed")
-		t.memory.Last, v.Moved = nil, true
+		t.memory.Last, v.Moved, v.Why = nil, true, whyForgotten
 		_ = t.scope.recall(nil) // fails only for an exchange
 	case v.action != noAction || !refused(reply):
 	case t.memory.Last != nil:

@@ -17,8 +17,8 @@ type span struct {
 	End   time.Time `json:"end,omitzero"`
 	// Fresh is where the part begins that no earlier span had.
 	Fresh time.Time `json:"fresh,omitzero"`
-	// live says that it is the present, and is read beside a backlog.
-	live bool
+	// Live says that it is the present, and is read beside a backlog.
+	Live bool `json:"live,omitempty"`
 }
 
 // A timeline is which time a source has yet to read, as it is stored.
@@ -31,6 +31,16 @@ type timeline struct {
 	Waiting []span    `json:"waiting,omitempty"`
 }
 
+// add puts a span last. One that follows on from a backlog joins it, so that the list stays short.
+func (t *timeline) add(s span) {
+	if n := len(t.Waiting); n > 0 && !s.Live && !t.Waiting[n-1].Live && !t.Waiting[n-1].End.Before(s.Start) {
+		last := &t.Waiting[n-1]
+		last.Start, last.Fresh, last.End = earlier(last.Start, s.Start), earlier(last.Fresh, s.Fresh), later(last.End, s.End)
+		return
+	}
+	t.Waiting = append(t.Waiting, s)
+}
+
 // A calendar does the arithmetic of a source's windows.
 type calendar struct {
 	config.Windows
@@ -40,6 +50,8 @@ type calendar struct {
 func newCalendar(w config.Windows) calendar { return calendar{Windows: w, step: w.Format.Step()} }
 
 func (c calendar) floor(t time.Time) time.Time { return t.UTC().Truncate(c.step) }
+
+func (c calendar) ceil(t time.Time) time.Time { return c.floor(t.Add(c.step - 1)) }
 
 // reach is how far before the watermark a poll may read.
 func (c calendar) reach() time.Duration { return max(c.Overlap, c.Sweep, c.step) }
@@ -94,20 +106,6 @@ func (c calendar) halve(t *timeline, s span) bool {
 	first, second := c.cut(s, c.floor(s.Start.Add(length/2+c.step)))
 	t.Waiting = slices.Insert(t.Waiting, 0, first, second)
 	return true
-}
-
-// margin keeps a window clear of the edge of retention, which moves while it is read.
-func (c calendar) margin() time.Duration { return min(c.Retention/100, 5*time.Minute) }
-
-// retain cuts from a span what the API no longer has, and returns the part of that which was never read.
-func (c calendar) retain(s *span, now time.Time) (lost span, cut bool) {
-	edge := c.floor(now.Add(c.margin() - c.Retention))
-	if c.Retention == 0 || !s.Start.Before(edge) {
-		return span{}, false
-	}
-	lost = span{Start: later(s.Start, s.Fresh), End: earlier(edge, s.End)}
-	s.Start, s.Fresh = edge, later(s.Fresh, edge)
-	return lost, true
 }
 
 func (s span) empty() bool { return !s.End.After(s.Start) }

@@ -2,133 +2,157 @@ package paging
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"http_loader/internal/client"
+	"http_loader/internal/config"
 	"http_loader/internal/record"
 )
-
-// maxRepeats is how many numbered pages in a row may be alike. Two can be, when a list that grows at
-// its start moves by just one page.
-const maxRepeats = 3
 
 // A turn is what a good page says of the one after it.
 type turn struct {
 	tally record.Tally
-	next  token // the first, if none is offered
+	asked string // the link, cursor or number of this page
+	next  token  // the first, if none is offered
+	same  bool   // next is what was asked
+	alike bool   // it has the events of the page before
 	more  bool
 	said  bool // more is the server's own word
 	// stuck says why there is no going on, although there is more.
 	stuck error
-	// repeated says that some of its events had been seen.
-	repeated bool
+
+	// fresh says that some of its events are new, and repeated that some had been seen.
+	fresh, repeated bool
+	dating          sighting
 }
 
-func (p *page) turn(ctx context.Context, request *client.Request, reply *Reply, tally record.Tally) (t turn, err error) {
+func (p *page) turn(ctx context.Context, request *client.Request, reply *Reply, v verdict) (t turn, err error) {
 	d, l := p.d, p.lane
-	t.tally = tally
-	if t.next, err = d.style.next(ctx, l.Token, reply, tally.Met); err != nil {
+	t.tally = v.Records.Tally()
+	if t.next, err = d.style.next(ctx, l.Token, reply, t.tally.Met); err != nil {
 		return t, err
 	}
 	if t.more, t.said, err = d.hasMore(ctx, reply); err != nil {
 		return t, err
 	}
-	asked := token{d.style.sent(l.Token)}.String()
-	if d.style.isLink {
-		asked = request.URL.String()
+	if t.asked = (token{d.style.sent(l.Token)}).String(); d.style.isLink {
+		t.asked = request.URL.String()
 	}
-	same := !t.next.isFirst() && t.next.String() == asked
+	t.same = !t.next.isFirst() && t.next.String() == t.asked
+	t.alike = t.tally.Met > 0 && t.tally.Sum == l.Sum
 	if !t.said {
-		t.more = !t.next.isFirst() && !same && (tally.Met > 0 || !d.style.numbered)
+		t.more = !t.next.isFirst() && !t.same && (t.tally.Met > 0 || !d.style.numbered)
 	}
-	switch {
-	case !t.more:
-	case t.next.isFirst():
-		t.stuck = errors.New("has_more_path says that there is more, but the response gives no link or cursor to it")
-	case same:
-		t.stuck = errors.New("the cursor is stuck: has_more_path says that there is more, but the next page is this one")
-	case l.visited[t.next.String()]:
-		t.stuck = errors.New("the pages form a cycle: the next link or cursor is one that this poll has already followed")
-	case d.style.numbered && tally.Met > 0 && tally.Sum == l.Sum && l.repeats+1 >= maxRepeats:
-		t.stuck = fmt.Errorf("the paging is stuck: %d pages in a row are alike, so the server ignores %s or repeats its last page; "+
-			"check that name, or set has_more_path", maxRepeats+1, d.style.param)
+	if t.stuck = p.stuck(t); v.Stop && t.stuck != nil {
+		t.stuck, t.more = nil, false
 	}
 	return t, nil
 }
 
-// move takes the lane past a page whose events are all dealt with.
-func (p *page) move(t turn) {
+// hasMore evaluates has_more_path. Nothing there says nothing, so a misspelt path ends no poll early.
+func (d *declared) hasMore(ctx context.Context, reply *Reply) (more, said bool, err error) {
+	if reply.Page.Body == nil {
+		return false, false, nil
+	}
+	value, err := first(ctx, d.Source.Paging.HasMorePath, reply.Page.Body)
+	if err != nil {
+		return false, false, &config.Error{Key: "has_more_path", Err: err}
+	}
+	if text, ok := value.(string); ok {
+		if truth, err := config.ParseBool(text); err == nil {
+			return truth, true, nil
+		}
+	}
+	return !isEmpty(value), value != nil, nil
+}
+
+// move takes the lane past a page whose events are all dealt with, and says what follows.
+func (p *page) move(t turn) (why string) {
 	d, l := p.d, p.lane
-	if l.repeats++; t.tally.Sum != l.Sum {
+	if l.repeats++; !t.alike {
 		l.repeats = 0
 	}
 	l.flying, l.relistings = l.flying-1, 0
 	l.Count, l.Sum, l.Again = l.Count+t.tally.Met, t.tally.Sum, false
 	d.everOffered = d.everOffered || !t.next.isFirst()
+	d.weigh(l, t)
 	switch most := d.calendar.MaxResults; {
 	case most > 0 && l.Count >= most:
-		if !d.halve(l, "it has reached max_results") {
-			d.Lost(fmt.Sprintf("events in the range %s may be lost: it has max_results of them, and is too short to halve", l.span))
-			d.close(l)
+		if d.halve(l, "it has reached max_results") {
+			return whyHalved
 		}
+		d.Lost(fmt.Sprintf("events in the range %s may be lost: it has max_results of them, and is too short to halve", l.span))
+		d.close(l)
+		return whySkipped
+	case d.style.numbered && !l.Token.isFirst() && d.aged(l.span):
+		// Events that leave the start of a list move later ones onto pages that have been read.
+		d.startOver(l, "its start has aged out")
+		return whyStartOver
 	case t.more:
-		p.goOn(t)
-	default:
-		p.end(t)
+		return p.goOn(t)
 	}
+	return p.end(t)
 }
 
-func (p *page) goOn(t turn) {
+func (p *page) goOn(t turn) (why string) {
 	d, l := p.d, p.lane
-	if !d.style.numbered {
-		l.visit(t.next)
+	if d.style.numbered {
+		p.setStride(t)
 	} else {
-		// Pages that were asked ahead follow this one only if the list has stood still. An event that
-		// comes again shows that it has moved, and a later poll would not read a window a second time.
-		stride := d.style.number(t.next) - d.style.number(l.Token)
-		steady := t.tally.Met > 0 && !(t.repeated && d.calendar.On) && d.childReader == nil
-		if !steady || stride != l.stride {
-			l.discard()
-		}
-		if steady && (t.tally.Met >= d.Source.Paging.Limit || !l.Token.isFirst()) {
-			l.stride = stride
-		}
+		l.visit(t.asked)
 	}
-	l.Token = t.next
+	l.Token, l.size = t.next, t.tally.Met
 	// An API that offers a new cursor on every empty page would keep a poll going for ever.
 	if !t.said && !d.calendar.Closed && t.tally.Met == 0 && l.pacer.empty >= freeEmptyPages {
 		d.poll.postponed = true
 		d.warn("endless", "the API keeps offering a next page after empty ones, so each poll ends at an empty page "+
 			"and the next goes on from there; set has_more_path to say where the events end")
-		return
+		d.reportAged(l)
+		return whyEndless
 	}
 	l.notBefore = time.Now().Add(l.pacer.gap(d.Log, t.tally.Met == 0, 0))
+	return d.style.why
+}
+
+// setStride decides whether numbered pages are asked ahead. Those that were follow this one only if the
+// list has stood still. An event that comes again shows that it has moved, and a later poll would not
+// read a window a second time. After a short page, they would most likely be past the end.
+func (p *page) setStride(t turn) {
+	d, l := p.d, p.lane
+	limit, met := d.Source.Paging.Limit, t.tally.Met
+	full := met > 0 && (met == l.size || limit > 0 && met >= limit)
+	stride := d.style.number(t.next) - d.style.number(l.Token)
+	if !full || t.repeated && d.calendar.On || d.childReader != nil {
+		stride = 0
+	}
+	if stride != l.stride {
+		l.discard()
+	}
+	l.stride = stride
 }
 
 // end closes a lane after its last page, or lets it rest where the next poll can go on.
-func (p *page) end(t turn) {
+func (p *page) end(t turn) (why string) {
 	d, l := p.d, p.lane
-	paging := d.Source.Paging
-	if !d.everOffered && !t.said && paging.Limit > 0 && t.tally.Met >= paging.Limit && (d.style.isLink || paging.CursorPath != nil) {
+	if limit := d.Source.Paging.Limit; !d.everOffered && !t.said && limit > 0 && t.tally.Met >= limit {
 		d.warn("full", "a full page came with no next link or cursor, and the API has never offered one; "+
 			"if it has more pages, check how this input finds them")
 	}
-	switch offered := !t.next.isFirst(); {
-	case d.calendar.Closed || d.style.numbered || l.Sweep || d.Range != nil:
-	case offered:
-		l.Again, l.Token, l.Proven, l.Resting = t.next.String() == l.Token.String(), t.next, true, true
-	case l.Token.isFirst():
-	case d.calendar.On:
-		// The watermark is the safer place, unless this token is known to be one to resume from.
-		l.Again, l.Resting = true, l.Proven && t.tally.Met == 0
-	default:
-		l.Again, l.Resting = true, l.Proven || t.tally.Met == 0 && !t.said
-	}
-	if l.Restarts = 0; l.Resting {
+	d.reportAged(l)
+	if p.rests(t) {
 		l.discard()
-	} else {
-		d.close(l)
+		l.Resting, l.Restarts = true, 0
+		return whyResume
 	}
+	d.close(l)
+	switch {
+	case t.said:
+		return whyNoMore
+	case d.style.numbered:
+		return whyEmptyPage
+	case d.style.why == "":
+		return whyOnePage
+	}
+	return whyNoToken
 }
