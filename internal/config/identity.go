@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"http_loader/internal/secret"
@@ -15,14 +16,14 @@ var (
 	named = regexp.MustCompile(`([\w.-]+)=[^&\s{]*|"([\w.-]+)"\s*:\s*"[^"{]*"`)
 )
 
-// identity names an input's state: its alias, else a hash of the request as written. Saved state is
-// found by this name, so the hash must never change.
+// identity names an input's state: its alias, else a hash of what it reads as the user wrote that, so
+// a preset that is improved keeps its position. Saved state is found by this name, so the hash must never change.
 func identity(alias string, given keys) string {
 	if alias != "" {
 		return alias
 	}
 	hash := sha256.New()
-	for _, name := range []string{"preset", "method", "url", "body"} {
+	for _, name := range slices.Concat([]string{"preset", "stream"}, placeSettings, []string{"method", "url", "body", "path", "script"}) {
 		if given.has(name) {
 			fmt.Fprintf(hash, "%s=%q\n", name, withoutCredentials(given[name].text(value{})))
 		}

@@ -63,18 +63,32 @@ func Parse(in Input, log *slog.Logger) (*Source, error) {
 	}
 	s.Secrets = secret.NewSet(s.secretsDir)
 	p.secrets, p.log = s.Secrets, s.Secrets.Logger(log)
-	for _, row := range rows {
-		if err := p.read(row); err != nil {
-			return nil, err
-		}
+	s.ID = identity(in.Alias, p.given) // before a preset adds to them
+	if h, err := p.inherit(rows); err != nil {
+		return nil, err
+	} else if h != nil {
+		return h.parse(*s)
 	}
-	s.ID = identity(in.Alias, p.given)
+	if err := p.readAll(s); err != nil {
+		return nil, err
+	}
 	return s, s.finish(p)
 }
 
+func (p *parser) readAll(s *Source) error {
+	for _, row := range s.rows() {
+		if err := p.read(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Source) groups() []group { return append([]group{presetKeys()}, s.table()...) }
+
 func (s *Source) rows() []key {
 	var rows []key
-	for _, g := range s.table() {
+	for _, g := range s.groups() {
 		rows = append(rows, g.keys...)
 	}
 	return rows

@@ -31,7 +31,7 @@ func Reference() string {
 	var page strings.Builder
 	page.WriteString(referenceHead)
 	escape := strings.NewReplacer("|", `\|`).Replace
-	for _, g := range new(Source).table() {
+	for _, g := range new(Source).groups() {
 		fmt.Fprintf(&page, "\n## %s\n\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n", g.title)
 		for _, row := range g.keys {
 			def := row.def

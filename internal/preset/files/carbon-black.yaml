@@ -1,0 +1,30 @@
+product: Carbon Black Cloud alerts
+permission: a custom API key with org.alerts READ
+notes: An alert is delivered again when it changes within an hour of its creation. Later changes are not looked for.
+settings:
+  - {name: base_url, help: "your console's address", example: "https://defense.conferdeploy.net"}
+  - {name: org, help: the org key, example: ABCD1234, pattern: '\w+'}
+  - {name: client_id, help: the API id}
+  - {name: client_secret, help: the API secret key}
+sign_in:
+  - auth_header: "X-Auth-Token: ${client_secret}/${client_id}"
+keys:
+  url: ${base_url}/api/alerts/v7/orgs/${org}/alerts/_search
+  # In the order of creation, an alert that changes does not move the others between pages.
+  body: '{"sort": [{"field": "backend_timestamp", "order": "ASC"}]}'
+  records: .results
+  id_path: "[.id, .backend_update_timestamp]"
+  time_path: .backend_update_timestamp
+  pagination: offset
+  offset_param: start
+  first: 1
+  limit_param: rows
+  limit: 1000
+  since_param: time_range.start
+  until_param: time_range.end
+  param_time_format: rfc3339_ms
+  # A page that reaches past row 10,000 is a 500.
+  max_results: 9000
+  delay: 1m
+  overlap: 16m
+  rate_limit: 1

@@ -1,0 +1,191 @@
+// Package preset holds the files that describe well-known APIs, and reads those that users write. A
+// preset is keys of an input with ${setting} where the user's part goes, and a description of itself.
+package preset
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+//go:embed files/*.yaml
+var files embed.FS
+
+// A Preset is one file.
+type Preset struct {
+	Name string `yaml:"-"`
+	Text string `yaml:"-"`
+
+	Product string
+	// Permission is what the credential must be allowed to do.
+	Permission string
+	Notes      string
+	Settings   []Setting
+	// Streams are the kinds of event that an input picks from. The first is the default.
+	Streams []Stream
+	// SignIn lists the ways to sign in, of which an input uses one. The first is the usual one.
+	SignIn []Keys `yaml:"sign_in"`
+	Keys   Keys
+}
+
+// A Setting describes a key that the user gives and the preset's keys refer to.
+type Setting struct {
+	Name, Help, Default, Example string
+	// Pattern is a regular expression for the whole value.
+	Pattern string
+}
+
+// A Stream has keys that add to or replace those of its preset.
+type Stream struct {
+	Name, Help string
+	Keys       Keys
+}
+
+// Names lists the built-in presets in order.
+func Names() []string {
+	entries, _ := files.ReadDir("files") // it is embedded
+	var names []string
+	for _, entry := range entries {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".yaml"))
+	}
+	return names
+}
+
+// All returns the built-in presets in order.
+func All() ([]*Preset, error) {
+	var all []*Preset
+	for _, name := range Names() {
+		p, err := Load(name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, p)
+	}
+	return all, nil
+}
+
+// Load returns a built-in preset, or for a name with a slash or an extension the one in that file.
+func Load(name string) (*Preset, error) {
+	var content []byte
+	var err error
+	if strings.Contains(name, "/") || filepath.Ext(name) != "" {
+		content, err = os.ReadFile(name)
+	} else if content, err = files.ReadFile("files/" + strings.ToLower(name) + ".yaml"); err != nil {
+		err = fmt.Errorf("%.60q is neither the path of a file nor one of %s", name, strings.Join(Names(), ", "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	p := &Preset{Name: name, Text: string(content)}
+	if err := p.decode(content); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return p, nil
+}
+
+func (p *Preset) decode(content []byte) error {
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(p); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if len(p.Keys) == 0 {
+		return errors.New("it has nothing under keys")
+	}
+	for _, s := range p.Settings {
+		if _, err := regexp.Compile(s.Pattern); err != nil {
+			return fmt.Errorf("the pattern of %s: %w", s.Name, err)
+		}
+	}
+	return nil
+}
+
+// Setting returns what the preset says of a setting, which may be only its name.
+func (p *Preset) Setting(name string) Setting {
+	if i := slices.IndexFunc(p.Settings, func(s Setting) bool { return s.Name == name }); i >= 0 {
+		return p.Settings[i]
+	}
+	return Setting{Name: name}
+}
+
+// Admits reports whether a value fits the setting's pattern.
+func (s Setting) Admits(value string) bool {
+	return s.Pattern == "" || regexp.MustCompile(`^(?:`+s.Pattern+`)$`).MatchString(value) // decode has compiled it
+}
+
+// Stream returns the stream of a name, or the default for none, with the preset's keys among its own.
+func (p *Preset) Stream(name string) (Stream, error) {
+	var stream Stream
+	switch i := slices.IndexFunc(p.Streams, func(s Stream) bool { return name == "" || strings.EqualFold(s.Name, name) }); {
+	case i >= 0:
+		stream = p.Streams[i]
+	case len(p.Streams) > 0:
+		return stream, fmt.Errorf("the preset %s has no stream %.60q; it has %s", p.Name, name, strings.Join(p.streamNames(), ", "))
+	case name != "":
+		return stream, fmt.Errorf("the preset %s has no streams to choose from", p.Name)
+	}
+	stream.Keys = p.Keys.With(stream.Keys)
+	return stream, nil
+}
+
+func (p *Preset) streamNames() (names []string) {
+	for _, s := range p.Streams {
+		names = append(names, s.Name)
+	}
+	return names
+}
+
+// Uses lists the settings that keys refer to, directly or through a setting's default.
+func (p *Preset) Uses(keys Keys) []string {
+	var names []string
+	for _, text := range keys {
+		for _, name := range References(text) {
+			names = append(append(names, name), References(p.Setting(name).Default)...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Keys are keys of an input, by name.
+type Keys map[string]string
+
+// With returns a copy of k in which more keys are added or replaced.
+func (k Keys) With(more Keys) Keys {
+	all := Keys{}
+	maps.Copy(all, k)
+	maps.Copy(all, more)
+	return all
+}
+
+var reference = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// References lists the settings that a text refers to.
+func References(text string) (names []string) {
+	for _, match := range reference.FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
+// Expand replaces each ${setting} in a text. What it puts in is not looked at again.
+func Expand(text string, value func(setting string) (string, error)) (string, error) {
+	var err error
+	text = reference.ReplaceAllStringFunc(text, func(match string) (filled string) {
+		if err == nil {
+			filled, err = value(References(match)[0])
+		}
+		return filled
+	})
+	return text, err
+}
