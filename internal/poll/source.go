@@ -55,6 +55,8 @@ type Options struct {
 	// Store and Dial replace the state file and the network when they are set.
 	Store storage.Store
 	Dial  func(ctx context.Context, network, addr string) (net.Conn, error)
+	// NoJitter makes the backoff exact, so that a simulation can be replayed.
+	NoJitter bool
 }
 
 // A Source polls one input's API, or its files. Its methods are safe for concurrent use.
@@ -62,6 +64,7 @@ type Source struct {
 	config  *config.Source
 	log     *slog.Logger
 	once    bool
+	jitter  float64 // of the backoff
 	watch   func(Exchange)
 	client  *client.Client // nil for files
 	send    Sender
@@ -77,6 +80,9 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 		o.Once, o.Keeping = true, Throwaway
 	}
 	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, watch: o.Watch}
+	if !o.NoJitter {
+		s.jitter = backoffJitter
+	}
 	s.control.init(!o.Config.Admin.Enabled && !o.Once)
 	s.state = &state{config: o.Config, log: s.log, stats: &s.stats, keeping: o.Keeping, given: o.Store}
 	if err := s.open(ctx, o); err != nil {

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	firstBackoff = time.Second
-	lastBackoff  = 5 * time.Minute
+	firstBackoff  = time.Second
+	lastBackoff   = 5 * time.Minute
+	backoffJitter = 0.25
 	// reminder is how often a failure that lasts is logged again.
 	reminder = 10 * time.Minute
 	// kindsLogged is how many different errors of one outage are logged between reminders.
@@ -49,7 +50,7 @@ func (s *Source) newTrouble(kind troubleKind) *trouble {
 	t := &trouble{
 		log: s.log, stats: &s.stats, kind: kind, fault: StateFault, logged: map[string]bool{},
 		backoff: &backoff.ExponentialBackOff{
-			InitialInterval: firstBackoff, MaxInterval: lastBackoff, Multiplier: 2, RandomizationFactor: 0.25,
+			InitialInterval: firstBackoff, MaxInterval: lastBackoff, Multiplier: 2, RandomizationFactor: s.jitter,
 		},
 	}
 	t.show(nil)
