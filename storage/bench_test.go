@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -45,29 +46,36 @@ func (p *pager) fill(b *testing.B) {
 	}
 }
 
-// turn returns how long the store took over one page.
-func (p *pager) turn(b *testing.B) time.Duration {
+func processCPU(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// turn returns how long the store took over one page, by the clock and in this process's CPU time.
+func (p *pager) turn(b *testing.B) (elapsed, cpu time.Duration) {
 	seen := sighted(p.next*pageIDs, pageIDs, uint32(p.next+1))
 	ids := idsOf(seen)
 	p.next++
-	start := time.Now()
+	start, used := time.Now(), processCPU(b)
 	_, err := p.store.Seen(b.Context(), ids)
 	must(b, err)
 	_, err = p.store.Commit(b.Context(), Change{State: stateAt("paging"), Seen: seen, ForgetBefore: uint32(p.next - p.pages + 1)})
 	must(b, err)
-	return time.Since(start)
+	return time.Since(start), processCPU(b) - used
 }
 
-func (p *pager) report(b *testing.B, label string) {
-	times, total := make([]time.Duration, 1000), time.Duration(0)
+func (p *pager) report(b *testing.B, pages int) {
+	times := make([]time.Duration, pages)
+	var total time.Duration
 	for i := range times {
-		times[i] = p.turn(b)
-		total += times[i]
+		elapsed, cpu := p.turn(b)
+		times[i], total = elapsed, total+cpu
 	}
 	slices.Sort(times)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(total.Microseconds())/float64(len(times)), label+"mean-µs/page")
-	b.ReportMetric(float64(times[len(times)/2].Microseconds()), label+"median-µs/page")
+	b.ReportMetric(float64(times[pages/2].Microseconds()), "median-µs/page")
+	b.ReportMetric(float64(total.Microseconds())/float64(pages), "cpu-µs/page")
 }
 
 func eachSize(b *testing.B, sizes []int, run func(b *testing.B, pages int)) {
@@ -94,9 +102,7 @@ func BenchmarkFilePage(b *testing.B) {
 		p.store = f
 		p.turn(b)
 		b.ReportMetric(float64(time.Since(start).Milliseconds()), "open-ms")
-		p.report(b, "")
-		f.db.NoSync = true
-		p.report(b, "nosync-")
+		p.report(b, 2000)
 		b.ReportMetric(anonymousMiB(b), "RssAnon-MiB")
 		b.ReportMetric(float64(fileSize(b, f.path))/(1<<20), "file-MiB")
 		b.ReportMetric(float64(len(f.seen.index.mapped))/(1<<20), "index-MiB")
@@ -128,7 +134,7 @@ func BenchmarkServerPage(b *testing.B) {
 				p := pager{store: acquire(b, connect(b, db.URL), "source", "node", time.Minute), pages: pages}
 				p.fill(b)
 				b.ReportMetric(serverBytes(b, db)/float64(pages*pageIDs), "bytes/id")
-				p.report(b, "")
+				p.report(b, 300)
 			})
 		})
 	}

@@ -127,8 +127,11 @@ func call[T any](ctx context.Context, c *Cluster, request func(context.Context, 
 	if err != nil {
 		return none, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, callLimit)
-	defer cancel()
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, callLimit)
+		defer cancel()
+	}
 	done := make(chan error, 1)
 	go func() {
 		defer p.calls.Done()
