@@ -122,5 +122,6 @@ func (s *Source) scriptRules(pager script.Hook) []rule {
 		{[]string{"pagination"}, !c.Parses || paging.Style != OffsetPaging && (paging.Style != PagePaging || paging.HasMorePath != nil),
 			counts + "; page in getNextPage, or use page with has_more_path"},
 		{[]string{"max_results"}, !c.Parses, counts},
+		{[]string{"limit"}, !c.Parses || !s.Windows.Closed || paging.pages(), "with no pagination, " + counts},
 	}
 }

@@ -47,6 +47,12 @@ type scripted struct {
 	hooked     script.Context
 }
 
+func newHookPlanner(h hooks) *scripted {
+	s := &scripted{core: newCore(h.options), hooks: h}
+	s.reader.Sum = true
+	return s
+}
+
 func (s *scripted) Restore(position []byte) error {
 	var p scriptProgress
 	if position != nil {
@@ -86,7 +92,7 @@ func (s *scripted) Finish(ctx context.Context, reply *Reply) Step {
 	a, response := s.attempt, responseOf(reply)
 	events := s.events(ctx, reply, response)
 	v := s.judge(ctx, a, reply, s.Source.Skip)
-	if v.Retry {
+	if v.Why = whyAgain; v.Retry {
 		return v.Step
 	}
 	if s.attempt = nil; v.Err != nil {
@@ -103,7 +109,7 @@ func (s *scripted) Finish(ctx context.Context, reply *Reply) Step {
 	stored := s.archivist.store(ctx, &v.seen, reply)
 	after, err := s.at, v.seen.err
 	if err == nil {
-		after.Next, err = s.follow(ctx, a.request, reply, response, tally.Met)
+		after.Next, err = s.follow(ctx, a.request, reply, response, tally)
 	}
 	if err == nil {
 		after, err = s.commit(ctx, after, events)
@@ -125,7 +131,10 @@ func (s *scripted) Finish(ctx context.Context, reply *Reply) Step {
 	}
 	s.review(tally, "")
 	s.remember(v.seen, stored, true)
-	return s.move(step, after, tally.Met == 0, interval)
+	if step = s.move(step, after, tally, interval); step.Stop {
+		step.Why = whyStop
+	}
+	return step
 }
 
 // events has parseResponse read a reply, if there is that hook, and returns the events for commitState.
@@ -142,8 +151,8 @@ func (s *scripted) events(ctx context.Context, reply *Reply, response *script.Re
 	return events
 }
 
-// follow returns the page after a good one of count events, or nil after the last.
-func (s *scripted) follow(ctx context.Context, sent *client.Request, reply *Reply, response *script.Response, count int) (*nextPage, error) {
+// follow returns the page after a good one, or nil after the last.
+func (s *scripted) follow(ctx context.Context, sent *client.Request, reply *Reply, response *script.Response, tally record.Tally) (*nextPage, error) {
 	if !s.hooks.program.Has(script.GetNextPage) {
 		return nil, nil
 	}
@@ -156,15 +165,25 @@ func (s *scripted) follow(ctx context.Context, sent *client.Request, reply *Repl
 	if err != nil {
 		return nil, err
 	}
-	switch same := next.token() == s.at.Next.token(); {
-	case same && count == 0: // how an API that always offers a link says that it has no more
+	switch same := next.String() == s.at.Next.String(); {
+	case same && tally.Met == 0: // how an API that always offers a link says that it has no more
 		return nil, nil
 	case same:
 		return nil, fmt.Errorf("%w: getNextPage returns the page that it was called for; it must return null after the last", ErrStuck)
-	case s.run.visited[next.token().String()]:
+	case s.run.visited[trace(next.String())]:
 		return nil, fmt.Errorf("%w: getNextPage returns a page that this poll has already read, so the pages form a cycle", ErrStuck)
+	case s.repeats(tally) >= maxRepeats:
+		return nil, fmt.Errorf("%w: %d pages in a row are alike, so the server ignores what getNextPage returns", ErrStuck, maxRepeats+1)
 	}
 	return next, nil
+}
+
+// repeats counts the pages in a row, up to this one, that have the events of the one before.
+func (s *scripted) repeats(tally record.Tally) int {
+	if tally.Met == 0 || tally.Sum != s.run.Sum {
+		return 0
+	}
+	return s.run.repeats + 1
 }
 
 // commit adds a page's events to a place, and has commitState turn them into state if the run ends there.
@@ -185,7 +204,7 @@ func (s *scripted) commit(ctx context.Context, at scriptPlace, events []script.E
 }
 
 // move goes on from a page that is dealt with, at once or with the next poll.
-func (s *scripted) move(step Step, to scriptPlace, empty bool, interval time.Duration) Step {
+func (s *scripted) move(step Step, to scriptPlace, tally record.Tally, interval time.Duration) Step {
 	s.at, s.planned = to, false
 	s.pages++
 	if to.Next == nil {
@@ -196,15 +215,16 @@ func (s *scripted) move(step Step, to scriptPlace, empty bool, interval time.Dur
 		}
 		return s.endPoll(step, interval, why+", so the next poll starts afresh from the script's state")
 	}
-	s.run.visit(to.Next.token())
-	gap := s.run.pacer.gap(s.Log, empty, 0)
+	s.run.visit(to.Next.String())
+	s.run.repeats, s.run.Sum = s.repeats(tally), tally.Sum
+	gap := s.run.pacer.gap(s.Log, tally.Met == 0, 0)
 	switch most := s.Source.Paging.MaxPages; {
 	case most > 0 && s.pages >= most:
-		return s.endPoll(step, interval, "the poll has read max_pages, so the page that getNextPage gives waits for the next")
+		return s.endPoll(step, interval, whyMaxPages)
 	case s.run.pacer.empty >= mostEmptyPages:
 		s.warn("endless", "getNextPage keeps giving a next page after empty ones, so each poll ends at an empty page "+
 			"and the next goes on from there; have it return null where the events end")
-		return s.endPoll(step, interval, "many pages in a row were empty, so the one that getNextPage gives waits for the next poll")
+		return s.endPoll(step, interval, whyEndless)
 	}
 	s.run.notBefore = time.Now().Add(gap)
 	step.Why = "getNextPage gives a further page, so that is asked next"
@@ -229,17 +249,17 @@ func (s *scripted) failed(ctx context.Context, v verdict, reply *Reply) Step {
 			return s.abandon(v, fmt.Errorf("%w; and on skipping that response: %w", v.Err, err))
 		}
 		s.Lost(fmt.Sprintf("error_action skips the rest of this poll, so its events are lost: %v", v.Err))
-		step := s.move(Step{Moved: true}, at, true, s.interval(ctx, &v.seen))
+		step := s.move(Step{Moved: true}, at, record.Tally{}, s.interval(ctx, &v.seen))
 		step.Why = "error_action skips the rest of this poll, so the next starts afresh from the script's state"
 		return step
 	case resets && s.at.Next != nil:
 		s.at.Next, s.at.Events = nil, script.History{}
 		s.run.restart()
 		v.Err = fmt.Errorf("%w; the page is dropped, and the poll starts again from the script's state", v.Err)
-		v.Moved, v.Retry, v.Wait = true, s.run.Restarts == 1, max(v.Wait, restartWait(s.run.Restarts))
+		v.Moved, v.Retry, v.Wait, v.Why = true, s.run.Restarts == 1, max(v.Wait, restartWait(s.run.Restarts)), whyStartOver
 	case resets && len(s.at.State) > 0:
 		s.Lost("possible gap: the server refused the request that follows from the script's state, so that state is forgotten")
-		s.at.State, v.Moved = nil, true
+		s.at.State, v.Moved, v.Why = nil, true, whyForgotten
 	case v.action == noAction && refused(reply) && (s.at.Next != nil || len(s.at.State) > 0):
 		v.Err = fmt.Errorf("%w; if the server no longer knows this position, set on_error to reset", v.Err)
 	}

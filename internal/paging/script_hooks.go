@@ -22,7 +22,7 @@ func newScripted(o Options) Planner {
 	var reader *record.Reader
 	switch {
 	case o.Source.Script.Pages:
-		s := &scripted{core: newCore(o), hooks: h}
+		s := newHookPlanner(h)
 		planner, reader = s, s.reader
 		contextOf = func(*client.Request) script.Context { return s.hooked }
 	case o.Source.Declared:

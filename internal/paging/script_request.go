@@ -3,7 +3,6 @@ package paging
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -42,11 +41,12 @@ func (n *nextPage) then(given *script.Request, base *url.URL) (*nextPage, error)
 	return &next, nil
 }
 
-func (n *nextPage) token() token {
+// String is alike for pages that are.
+func (n *nextPage) String() string {
 	if n == nil {
-		return token{}
+		return ""
 	}
-	return token{fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", n.URL, n.JSON, n.Text)))}
+	return fmt.Sprintf("%q %q %q", n.URL, n.JSON, n.Text)
 }
 
 func (s *scripted) Request(ctx context.Context) (*client.Request, *record.Reader, error) {

@@ -38,27 +38,13 @@ func (c *call) start() error {
 		c.addConsole()
 		c.addFetch()
 		c.replaceParse()
-		c.boundFlat()
+		must(c.load(boundsCode)(goja.Undefined(), c.vm.ToValue(maxDepth)))
 	})
 	if err != nil {
 		return err
 	}
 	_, err = c.vm.RunProgram(c.code)
 	return c.located(err)
-}
-
-// boundFlat keeps flat(Infinity) of an array that holds itself from overflowing Go's stack, which
-// would end the process.
-func (c *call) boundFlat() {
-	prototype := c.vm.NewArray().Prototype()
-	flat := c.function(prototype.Get("flat"))
-	c.set(prototype, "flat", func(in goja.FunctionCall) goja.Value {
-		depth := in.Argument(0)
-		if !goja.IsUndefined(depth) {
-			depth = c.vm.ToValue(min(depth.ToFloat(), maxDepth))
-		}
-		return must(flat(in.This, depth))
-	})
 }
 
 // invoke calls a hook with ctx and more arguments, awaits its result, and passes that to read.

@@ -21,27 +21,32 @@ var (
 	identifier = regexp.MustCompile(`\w+`)
 )
 
-// variable returns one of ctx.env, and hides it from then on unless it is plainly no credential.
+// variable returns one of ctx.env.
 func (p *Program) variable(name string) (value string, set bool, err error) {
 	if text, given := p.Env[name]; given {
 		value, err = text.Get()
-		set = true
-	} else {
-		value, set = os.LookupEnv(name)
+		return value, true, err
 	}
+	value, set = os.LookupEnv(name)
+	return value, set, nil
+}
+
+// hide makes a variable a secret, unless it is plainly none.
+func (p *Program) hide(name, value string) {
 	if (secret.Sensitive(name) || len(value) >= shortestCredential) && !plainValue.MatchString(value) {
 		p.Secrets.Add("env."+name, value)
 	}
-	return value, set, err
 }
 
 // hideNamedIn hides the variables that a script names. Only a secret that is known at start can be
-// kept out of the saved position, and put back after a restart.
+// kept out of the saved position, and put back after a restart. A short value such as true would
+// be found there by chance.
 func (p *Program) hideNamedIn(source string) {
 	words := identifier.FindAllString(source, -1)
 	for _, name := range p.variableNames() {
-		if slices.Contains(words, name) {
-			_, _, _ = p.variable(name) // the config has checked its secrets
+		value, _, _ := p.variable(name) // the config has checked its secrets
+		if len(value) >= shortestCredential && slices.Contains(words, name) {
+			p.hide(name, value)
 		}
 	}
 }
@@ -67,6 +72,7 @@ func (e environment) Get(name string) goja.Value {
 	if !set {
 		return nil
 	}
+	e.c.hide(name, value)
 	return e.c.vm.ToValue(value)
 }
 

@@ -2,7 +2,6 @@ package script
 
 import (
 	"context"
-	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dop251/goja"
 
@@ -19,11 +17,6 @@ import (
 
 // mostFetched bounds the body of a response to fetch.
 const mostFetched = 16 << 20
-
-//go:embed fetch.js
-var fetchSource string
-
-var fetchCode = sync.OnceValues(func() (*goja.Program, error) { return compile("fetch.js", fetchSource) })
 
 // A Sender makes the request of a fetch. The caller closes the response's body.
 type Sender func(ctx context.Context, r *Request) (*http.Response, error)
@@ -37,7 +30,7 @@ func (c *call) addFetch() {
 		})
 		return
 	}
-	must(c.function(must(c.vm.RunProgram(must(fetchCode()))))(goja.Undefined(), c.vm.ToValue(c.send)))
+	must(c.load(fetchCode)(goja.Undefined(), c.vm.ToValue(c.send)))
 }
 
 // btoa is there for Basic logins. It encodes UTF-8, where a browser's refuses all but Latin-1.

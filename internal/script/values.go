@@ -2,22 +2,15 @@ package script
 
 import (
 	"bytes"
-	_ "embed"
 	"reflect"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/dop251/goja"
 )
 
 // largestExact is the largest integer that JavaScript tells from its neighbors.
 const largestExact = 1<<53 - 1
-
-//go:embed integer.js
-var integerSource string
-
-var integerCode = sync.OnceValues(func() (*goja.Program, error) { return compile("integer.js", integerSource) })
 
 // parsed returns the value of a JSON text, or else the text.
 func (c *call) parsed(text []byte) goja.Value { return c.rootOf(newDocument(text), text) }
@@ -56,7 +49,7 @@ func (c *call) number(text []byte) goja.Value {
 		return c.vm.ToValue(number)
 	}
 	if c.largeInteger == nil {
-		c.largeInteger = c.function(must(c.vm.RunProgram(must(integerCode()))))
+		c.largeInteger = c.load(integerCode)
 	}
 	return must(c.largeInteger(goja.Undefined(), c.vm.ToValue(string(text))))
 }
