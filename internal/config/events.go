@@ -17,6 +17,7 @@ type Events struct {
 // Bodies holds what applies to every kind of response.
 type Bodies struct {
 	Compression record.Compression
+	Charset     string
 	MaxSize     int64
 	TimeFormat  timefmt.Format
 	Envelope    bool
@@ -36,6 +37,10 @@ type Setup struct {
 
 func format(field *record.Format) value {
 	return choice(field, record.AutoFormat, record.JSON, record.NDJSON, record.CSV, record.XML, record.Text)
+}
+
+func charset(field *string) value {
+	return parsed("text", field, func(name string) (string, error) { return name, record.CheckCharset(name) })
 }
 
 func timeFormat(field *timefmt.Format) value { return parsed("time format", field, timefmt.New) }
@@ -61,9 +66,11 @@ func (s *Source) outputKeys() group {
 
 func (s *Source) bodyKeys() group {
 	return group{"Bodies", []key{
-		{"format", format(&s.Events.Format), string(record.AutoFormat), "How a body is read."},
+		{"format", format(&s.Events.Format), string(record.AutoFormat), "How a [body](bodies.md) is read."},
 		{"compression", choice(&s.Bodies.Compression, record.AutoCompression, record.Uncompressed, record.Gzip, record.Zstd, record.Zip),
 			string(record.AutoCompression), "How a downloaded file is packed. `Content-Encoding` is always undone."},
+		{"charset", charset(&s.Bodies.Charset), "",
+			"Such as `windows-1252`, for text that declares none or the wrong one. Unset: as declared, else UTF-8."},
 		{"max_response_size", size(&s.Bodies.MaxSize), "1GiB", "A larger body, once decompressed, is a failure."},
 	}}
 }

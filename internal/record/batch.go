@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"os"
 	"slices"
 
@@ -14,6 +15,7 @@ const partSize = 512 << 10
 // empty.
 type Batch struct {
 	dir   string
+	limit int64 // of the file
 	parts []part
 	open  part // the one being filled
 	count int
@@ -41,6 +43,8 @@ type Tally struct {
 	BadTime string
 	// SharedID counts those with the id of another in the same response.
 	SharedID int
+	// NotUTF8 says that bytes which are not UTF-8 were replaced.
+	NotUTF8 bool
 }
 
 // A part is whole records: in data or, when that is nil, in the batch's file.
@@ -51,8 +55,8 @@ type part struct {
 	count  int
 }
 
-func newBatch(dir string) *Batch {
-	return &Batch{dir: dir, open: part{data: partBuffers.get()}}
+func newBatch(dir string, limit int64) *Batch {
+	return &Batch{dir: dir, limit: limit, open: part{data: partBuffers.get()}}
 }
 
 // Len returns the number of records, without those dropped.
@@ -94,8 +98,10 @@ func (b *Batch) Drop(i int) {
 	if b.dropped == nil {
 		b.dropped = make([]bool, len(b.ids))
 	}
-	b.dropped[i] = true
-	b.count--
+	if !b.dropped[i] {
+		b.dropped[i] = true
+		b.count--
+	}
 }
 
 // identify gives the id of the record that ends data, before it is added.
@@ -126,6 +132,9 @@ func (b *Batch) added(data []byte) error {
 }
 
 func (b *Batch) store(p *part) (err error) {
+	if b.filed > b.limit {
+		return fmt.Errorf("%w: its records take over %d bytes", ErrTooLarge, b.limit)
+	}
 	if b.file == nil {
 		if b.file, err = privateFile(b.dir); err != nil {
 			return err

@@ -7,6 +7,19 @@ import (
 	"http_loader/template"
 )
 
+// A text of tiny values takes fifty times its size once it is built, so that has a limit of its own.
+const (
+	maxBuilt   = 512 << 20
+	memberCost = 48 // about what a value takes in a map or a growing slice
+	objectCost = 320
+)
+
+func (s *scanner) spend(size int) {
+	if s.built += size; s.built > maxBuilt {
+		must(errValueTooLarge)
+	}
+}
+
 // build returns as much of the value at i as need asks for, which may be nil.
 func (s *scanner) build(i int, need *template.Need) (value any, end int) {
 	if need == nil {
@@ -61,6 +74,7 @@ func (s *scanner) buildObject(i int, need *template.Need, d *detour) (object map
 		keep := keeps(need, below, len(object))
 		var key string
 		if keep {
+			s.spend(memberCost + len(name))
 			key = string(name)
 		}
 		var value any
@@ -90,11 +104,12 @@ func (s *scanner) whole(i int) (value any, end int) {
 
 func (s *scanner) decode(i int) (value any, end int) {
 	var more bool
-	switch s.at(i) {
+	switch s.spend(memberCost); s.at(i) {
 	case '"':
 		content, end := s.str(i)
 		return string(content), end
 	case '{':
+		s.spend(objectCost)
 		object := map[string]any{}
 		for i, more = s.open(i, '}'); more; i, more = s.advance(i, '}') {
 			var name []byte
@@ -123,7 +138,9 @@ func (s *scanner) decode(i int) (value any, end int) {
 
 // again returns a scanner for going over the value at i once more.
 func (s *scanner) again(i int) *scanner {
-	return &scanner{ctx: s.ctx, text: s.text, release: s.release, horizon: i + stride, limit: math.MaxInt, depth: s.depth}
+	other := *s
+	other.horizon, other.limit, other.built, other.scratch = i+stride, math.MaxInt, 0, nil
+	return &other
 }
 
 // Prune returns the parts of a value that need asks for, as JSON.

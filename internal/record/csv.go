@@ -2,217 +2,156 @@ package record
 
 import (
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
 
-const (
-	separators = ",;\t|"
-	// sampleRows is how many rows decide the separator and the header.
-	sampleRows = 50
+// A dialect is how the cells of a table are written. Unlike encoding/csv it takes a quote within a
+// cell as it stands, as spreadsheets do, and still notices a quoted cell that never ends.
+type dialect struct {
+	lineEnd
+	separator byte
+	padded    bool // a space follows each separator
+}
+
+var (
+	errOpenQuote  = errors.New("a quote is not closed")
+	errAfterQuote = errors.New("text follows a closing quote")
 )
 
-// A dialect is how one table is written.
-type dialect struct {
-	separator rune
-	title     int // rows above the header
-	columns   int
-	agreeing  int // sampled rows, from the header on, that have that many
-	rows      int // sampled rows from the header on
-	header    []string
-}
-
-func (d dialect) reader(from io.Reader) *csv.Reader {
-	r := csv.NewReader(from)
-	r.Comma, r.FieldsPerRecord = d.separator, -1
-	return r
-}
-
-func filled(row []string) (count int) {
-	for _, cell := range row {
-		if strings.TrimSpace(cell) != "" {
-			count++
+// cells passes on each cell of the first row of a text, and returns the row's length.
+func (d dialect) cells(text []byte, visit func(cell []byte)) (length int, closure Closure, err error) {
+	for i := 0; ; i++ {
+		var cell []byte
+		if cell, i, err = d.cell(text, i); err != nil {
+			return 0, Unfinished, err
+		}
+		switch visit(cell); {
+		case i == len(text):
+			return i, Unfinished, nil
+		case text[i] != d.separator:
+			return i + 1, Closed, nil
 		}
 	}
-	return count
 }
 
-// excelHint is the line with which a file tells Excel its separator.
-var excelHint = regexp.MustCompile(`(?i)^\s*"?sep=(.)"?\r?\n`)
+// ends reports whether a cell ends at i.
+func (d dialect) ends(text []byte, i int) bool {
+	return i == len(text) || text[i] == d.separator || text[i] == byte(d.lineEnd)
+}
 
-// dialectOf returns the reading of a table's start under which most rows agree on a number of columns.
-func dialectOf(head []byte) dialect {
-	candidates := separators
-	if hint := excelHint.FindSubmatch(head); hint != nil && strings.Contains(separators, string(hint[1])) {
-		candidates = string(hint[1])
+func (d dialect) cell(text []byte, start int) (cell []byte, end int, err error) {
+	for end = start; end < len(text) && text[end] == ' '; {
+		end++
 	}
-	best := dialect{separator: rune(candidates[0])}
-	for _, separator := range candidates {
-		d := dialect{separator: separator}.sample(head)
-		if best.columns == 0 || d.columns > 1 && (best.columns == 1 || d.agreeing > best.agreeing ||
-			d.agreeing == best.agreeing && d.columns > best.columns) {
-			best = d
+	if end < len(text) && text[end] == '"' {
+		return d.quoted(text, end+1)
+	}
+	if d.padded {
+		start = end
+	}
+	for !d.ends(text, end) {
+		end++
+	}
+	if end < len(text) && text[end] == d.separator {
+		return text[start:end], end, nil
+	}
+	return trimLineEnd(text[start:end]), end, nil
+}
+
+func (d dialect) quoted(text []byte, start int) (cell []byte, end int, err error) {
+	doubled := false
+	for end = start; ; end, doubled = end+1, true {
+		n := bytes.IndexByte(text[end:], '"')
+		if n < 0 {
+			return nil, 0, errOpenQuote
 		}
-	}
-	return best
-}
-
-func (d dialect) sample(head []byte) dialect {
-	var rows [][]string
-	widths := map[int]int{}
-	for r := d.reader(bytes.NewReader(head)); len(rows) < sampleRows; {
-		row, err := r.Read()
-		if err != nil {
+		if end += n + 1; end == len(text) || text[end] != '"' {
 			break
 		}
-		if filled(row) > 0 {
-			rows = append(rows, row)
-			widths[len(row)]++
+	}
+	if cell = d.plain(text[start : end-1]); doubled {
+		cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
+	}
+	for ; !d.ends(text, end); end++ {
+		if text[end] != ' ' && text[end] != '\r' {
+			return nil, 0, errAfterQuote
 		}
 	}
-	for width, count := range widths {
-		// Titles and notes have one cell, and may outnumber the rows of a short table.
-		if d.columns <= 1 && width > d.columns || width > 1 && (count > widths[d.columns] || count == widths[d.columns] && width > d.columns) {
-			d.columns = width
-		}
-	}
-	if d.columns > 1 && widths[d.columns] == 1 && len(rows[len(rows)-1]) == 1 && len(rows[0]) == 1 {
-		d.columns = 1 // one stray separator in a single column
-	}
-	// A title is narrower than the table, or a spreadsheet has padded it with empty cells.
-	d.title = max(0, slices.IndexFunc(rows, func(row []string) bool {
-		return len(row) >= d.columns && filled(row) >= min(d.columns, max(2, d.columns/2+1)) && !excelHint.MatchString(strings.Join(row, string(d.separator))+"\n")
-	}))
-	if d.rows = len(rows) - d.title; d.rows > 0 {
-		d.header = rows[d.title]
-	}
-	for _, row := range rows[d.title:] {
-		if len(row) == d.columns {
-			d.agreeing++
-		}
-	}
-	return d
+	return cell, end, nil
 }
 
-// columnName matches what a person would call a column.
-var columnName = regexp.MustCompile(`^ ?[\pL_@#][\pL\pN_@#()/%. -]{0,63}$`)
-
-// looksLikeTable reports whether a text that does not say so is CSV.
-func looksLikeTable(head []byte) bool {
-	d := dialectOf(plainLineEnds(head))
-	for _, name := range d.header {
-		if name != "" && !columnName.MatchString(name) || d.rows == 1 && strings.Contains(name, " ") {
-			return false
-		}
+// cut gives a malformed row only its first line, so that a stray quote takes no other row with it.
+func (d dialect) cut(text []byte) (length int, closure Closure) {
+	length, closure = d.line(text)
+	if bytes.IndexByte(text[:length], '"') < 0 {
+		return length, closure
 	}
-	return d.columns > 1 && d.agreeing >= max(1, d.rows-1) && (d.agreeing > 1 || d.rows == 1 && d.columns > 2)
-}
-
-// oldMacLines reports whether lines end in CR alone.
-func oldMacLines(head []byte) bool {
-	return bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0
-}
-
-func plainLineEnds(head []byte) []byte {
-	if oldMacLines(head) {
-		return bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
+	switch whole, wholeClosure, err := d.cells(text, func([]byte) {}); {
+	case err == nil:
+		return whole, wholeClosure
+	case errors.Is(err, errOpenQuote):
+		return length, Unfinished
 	}
-	return head
+	return length, closure
 }
 
-type carriageReturns struct{ io.Reader }
-
-func (r carriageReturns) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
-	return n, err
-}
-
-// fromCSV rewrites each row as an object of strings, named by the header.
-func fromCSV(to *spool, from io.Reader, text []byte) error {
-	head := text[:min(len(text), sniffLength)]
-	if oldMacLines(head) {
-		from = carriageReturns{from}
-	}
-	d := dialectOf(plainLineEnds(head))
-	metered := &meter{Reader: from}
-	r := d.reader(metered)
-	r.ReuseRecord = true
-	var t table
-	rows := rowWriter{to: to}
-	for title := d.title; ; metered.read = 0 {
-		row, err := r.Read()
-		switch {
-		case errors.Is(err, io.EOF):
-			return rows.finish()
-		case err != nil:
-			return fmt.Errorf("the CSV is malformed or cut off: %w", err)
-		case !slices.ContainsFunc(row, func(cell string) bool { return strings.TrimSpace(cell) != "" }):
-		case title > 0:
-			title--
-		case t.names == nil:
-			t = newTable(row)
-		default:
-			last := r.InputOffset() == int64(len(text)) && !bytes.ContainsAny(text[len(text)-1:], "\r\n")
-			if err := t.check(row, last); err != nil {
-				line, _ := r.FieldPos(0)
-				return fmt.Errorf("the CSV is malformed or cut off at line %d: %w", line, err)
-			}
-			if err := to.grew(t.appendRow(rows.begin(), row)); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// A table is the columns of a CSV.
+// A table is a CSV whose header is known. Each row is an object of strings.
 type table struct {
-	names   []string // each as `"name":`
-	unnamed []bool
+	dialect
+	header  []byte // as it is written
+	columns []column
 }
 
-func newTable(header []string) table {
-	var t table
+type column struct {
+	prefix string // its name, as `"name":`
+	named  bool
+}
+
+// columnsOf gives every column a name of its own.
+func columnsOf(header []string) []column {
+	columns := make([]column, len(header))
 	taken := map[string]int{}
 	for i, name := range header {
-		t.unnamed = append(t.unnamed, strings.TrimSpace(name) == "")
-		if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSpace(name)
+		if columns[i].named = name != ""; name == "" {
 			name = "column_" + strconv.Itoa(i+1)
 		}
 		for base := name; taken[name] > 0; name = base + "_" + strconv.Itoa(taken[base]) {
 			taken[base]++
 		}
 		taken[name] = 1
-		t.names = append(t.names, string(appendQuoted(nil, name))+":")
+		columns[i].prefix = string(AppendQuoted(nil, name)) + ":"
 	}
-	return t
+	return columns
 }
 
-// check refuses a row whose cells cannot be matched with the columns. A short one is how some writers
-// leave out empty cells at the end, unless the text stops in it.
-func (t table) check(row []string, unfinished bool) error {
-	if len(row) > len(t.names) && filled(row[len(t.names):]) > 0 || unfinished && len(row) < len(t.names) {
-		return fmt.Errorf("it has %d values, and the header has %d", len(row), len(t.names))
-	}
-	return nil
-}
-
-func (t table) appendRow(out []byte, row []string) []byte {
-	separator := byte('{')
-	for i, name := range t.names {
-		var cell string
-		if i < len(row) {
-			cell = row[i]
+// appendJSON refuses a row whose cells cannot be matched with the columns. A short one is how some
+// writers leave out empty cells at the end, unless the text stops in it.
+func (t *table) appendJSON(out, row []byte) ([]byte, error) {
+	start, count, filled := len(out), 0, 0 // filled counts up to the last cell with something in it
+	add := func(cell []byte) {
+		if count < len(t.columns) && (len(cell) > 0 || t.columns[count].named) {
+			out = AppendQuoted(append(append(out, ','), t.columns[count].prefix...), cell)
 		}
-		if cell != "" || !t.unnamed[i] {
-			out, separator = appendQuoted(append(append(out, separator), name...), cell), ','
+		if count++; !isBlank(cell) {
+			filled = count
 		}
 	}
-	return append(out, '}')
+	_, closure, err := t.cells(row, add)
+	switch {
+	case err != nil:
+		return out[:start], err
+	case filled == 0 || len(t.columns) > 1 && bytes.Equal(trimLineEnd(row), t.header): // exports joined end to end
+		return out[:start], nil
+	case filled > len(t.columns) || count < len(t.columns) && closure != Closed:
+		return out[:start], fmt.Errorf("it has %d values, and the header has %d", count, len(t.columns))
+	}
+	for count < len(t.columns) {
+		add(nil)
+	}
+	out[start] = '{'
+	return append(out, '}'), nil
 }

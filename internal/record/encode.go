@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
@@ -25,6 +26,8 @@ type Encoding interface {
 	// visit, unless nil, is told where each member's value is.
 	value(out []byte, s *scanner, i, depth int, visit func(name []byte, value int)) (_ []byte, end int)
 	text(out []byte, text string) []byte
+	// extend adds a member to the finished record whose object starts at an offset.
+	extend(out []byte, at int, name, text string) []byte
 	// close ends an object.
 	close(out []byte) []byte
 	// end ends depth objects, and the record.
@@ -64,6 +67,13 @@ func (msgPack) value(out []byte, s *scanner, i, depth int, visit func([]byte, in
 
 func (msgPack) text(out []byte, text string) []byte { return msgp.AppendString(out, text) }
 
+func (msgPack) extend(out []byte, at int, name, text string) []byte {
+	count, members, _ := msgp.ReadMapHeaderBytes(out[at:]) // we have just written it
+	var header [5]byte
+	out = slices.Replace(out, at, len(out)-len(members), msgp.AppendMapHeader(header[:0], count+1)...)
+	return msgp.AppendString(msgp.AppendString(out, name), text)
+}
+
 func (msgPack) close(out []byte) []byte { return out }
 
 func (msgPack) end(out []byte, _ int) []byte { return out }
@@ -100,7 +110,12 @@ func (jsonLines) value(out []byte, s *scanner, i, _ int, visit func([]byte, int)
 	return appendLine(out, s.text[i:end]), end
 }
 
-func (jsonLines) text(out []byte, text string) []byte { return appendQuoted(out, text) }
+func (jsonLines) text(out []byte, text string) []byte { return AppendQuoted(out, text) }
+
+func (j jsonLines) extend(out []byte, at int, name, text string) []byte {
+	out = out[:len(out)-len("}\n")]
+	return j.end(j.text(j.name(out, name, isBlank(out[at+1:])), text), 1)
+}
 
 func (jsonLines) close(out []byte) []byte { return append(out, '}') }
 

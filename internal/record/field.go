@@ -35,11 +35,18 @@ func (m *members) want(f *Field) {
 		return
 	}
 	for name := range f.need.Keys {
-		if m.index(name) < 0 {
-			m.names, m.offsets = append(m.names, name), append(m.offsets, 0)
-		}
+		m.add(name)
 	}
 }
+
+func (m *members) add(name string) {
+	if m.index(name) < 0 {
+		m.names, m.offsets = append(m.names, name), append(m.offsets, 0)
+	}
+}
+
+// offset returns where a member that was added stands, or 0.
+func (m *members) offset(name string) int { return m.offsets[m.index(name)] }
 
 func (m *members) index(name string) int {
 	for i, wanted := range m.names {
@@ -61,7 +68,7 @@ var errFound = errors.New("found")
 // of returns the field of the event at i, or nil when it has none.
 func (f *Field) of(s *scanner, i int, m *members) (value any) {
 	if len(f.path) > 0 {
-		if i = m.offsets[m.index(f.path[0])]; i == 0 {
+		if i = m.offset(f.path[0]); i == 0 {
 			return nil
 		}
 		return s.below(i, f.path[1:])
@@ -70,7 +77,7 @@ func (f *Field) of(s *scanner, i int, m *members) (value any) {
 	if f.need != nil && f.need.Depth == template.None && s.at(i) == '{' {
 		object := make(map[string]any, len(f.need.Keys))
 		for name, need := range f.need.Keys {
-			if offset := m.offsets[m.index(name)]; offset > 0 {
+			if offset := m.offset(name); offset > 0 {
 				object[name], _ = s.build(offset, need)
 			}
 		}

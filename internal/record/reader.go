@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"mime"
 	"net/http"
 	"runtime/debug"
@@ -20,18 +21,17 @@ import (
 	"http_loader/template"
 )
 
-const (
-	// smallBody is the size up to which a Page keeps the whole text of its body.
-	smallBody = 32 << 10
-	// mostRewritten bounds the JSON that another format is rewritten as, in multiples of the size limit.
-	mostRewritten = 8
-)
+// smallBody is the size up to which a Page keeps the whole text of its body.
+const smallBody = 32 << 10
 
 // A Reader reads one kind of response. It is safe for concurrent use.
 type Reader struct {
 	Format      Format
 	Compression Compression
 	MaxSize     int64
+	// Charset, unless empty, stands over the one that a body declares.
+	Charset string
+	Lines   Lines
 	// Dir holds the files of large bodies.
 	Dir string
 	// Need is what the caller reads of a body.
@@ -45,6 +45,8 @@ type Reader struct {
 	Items bool
 	// Envelope, unless empty, is the source's name, and has each event wrapped.
 	Envelope string
+	// SourceTag, unless empty, is the member "source" of each record that has none.
+	SourceTag string
 
 	Time       *Field
 	TimeFormat timefmt.Format
@@ -60,6 +62,12 @@ type Reader struct {
 	Sum bool
 	// KeepText and KeepEvents ask for Page.Text and Page.Events, which a script reads.
 	KeepText, KeepEvents bool
+}
+
+// mostDerived bounds each thing that is made of a body on disk: its UTF-8, its JSON and its records.
+func (r *Reader) mostDerived() int64 {
+	const growth = 8
+	return growth * min(max(r.MaxSize, MaxValue), math.MaxInt64/growth)
 }
 
 // An Origin is where a body came from.
@@ -80,7 +88,7 @@ func (o Origin) label() label {
 // A Page is a body that has been read.
 type Page struct {
 	// Body is a body cut down to the parts that are needed, a text, or nil for none. Of several
-	// documents it is the last.
+	// JSON values or files it is the last.
 	Body any
 	// JSON is the whole of a small JSON body.
 	JSON json.RawMessage
@@ -104,9 +112,9 @@ func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, 
 	defer spooled.close()
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be on a failing disk
 
-	g := reading{walk: walk{Selection: r.Events, to: r.writer(ctx, from)}}
-	u := unpacker{ctx: ctx, dir: r.Dir, limit: r.MaxSize, unused: r.MaxSize, visit: g.document}
-	if err := u.body(spooled, from.label(), r.Compression); err != nil {
+	g := r.reading(ctx, from)
+	u := unpacker{Reader: r, ctx: ctx, unused: r.MaxSize, visit: g.document}
+	if err := u.layer(spooled, from.label(), 0); err != nil {
 		g.to.batch.Close()
 		return nil, err
 	}
@@ -125,157 +133,6 @@ func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, 
 	}
 	g.page.Text, g.page.Events = g.kept, g.to.kept
 	return &g.page, nil
-}
-
-// A reading is one body being read.
-type reading struct {
-	walk
-	page      Page
-	documents int
-	kept      []byte
-}
-
-// document reads one text: the body, or a file in it.
-func (g *reading) document(text *spool, l label) error {
-	s := newScanner(g.to.ctx, text.text(), text.release)
-	if s.space(0) == len(s.text) {
-		return nil
-	}
-	if g.to.KeepText {
-		if len(s.text) > MaxValue {
-			return fmt.Errorf("%w: a script takes at most %d MiB; ask for smaller pages", ErrTooLarge, MaxValue>>20)
-		}
-		g.kept = bytes.Clone(s.text)
-	}
-	if g.documents++; g.query == nil {
-		return g.forTemplate(&s, l)
-	}
-	format, err := detect(s.text, l, g.to.Format, !g.fast || len(g.path) == 0)
-	if err != nil {
-		return err
-	}
-	if format != JSON && format != NDJSON {
-		rewritten, err := g.rewrite(text, format, l)
-		if err != nil {
-			return err
-		}
-		defer rewritten.close()
-		s = newScanner(g.to.ctx, rewritten.data, rewritten.release)
-	}
-	return catch(func() { g.values(&s, format) })
-}
-
-func (g *reading) rewrite(text *spool, format Format, l label) (*spool, error) {
-	to := newSpool(mostRewritten*g.to.MaxSize, g.to.Dir)
-	from := interruptible{g.to.ctx, text.reader()}
-	var err error
-	switch format {
-	case CSV:
-		err = fromCSV(to, from, text.text())
-	case XML:
-		err = fromXML(to, from, l, g.path)
-	default:
-		err = fromText(to, from)
-	}
-	if err != nil {
-		to.close()
-		return nil, err
-	}
-	return to.seal()
-}
-
-// values reads a text of one JSON value, or of several.
-func (g *reading) values(s *scanner, format Format) {
-	g.scanner = s
-	start := s.space(0)
-	// Objects that follow each other are rows, and are as the elements of an array to a query.
-	if s.at(start) == '{' && len(g.path) == 0 && (g.iterates || !g.fast) && (format == NDJSON || g.several(start)) {
-		g.rows(start)
-		return
-	}
-	for i := start; i < len(s.text); i = s.space(i) {
-		if i > start && s.at(i) != '{' && s.at(i) != '[' {
-			s.finish(i)
-		}
-		if i > s.horizon {
-			s.check(i)
-		}
-		i = g.value(i, i == start)
-	}
-}
-
-// several reports whether more follows the value at i.
-func (g *reading) several(i int) bool {
-	s := g.again(i)
-	return s.space(s.skip(i)) < len(s.text)
-}
-
-// value reads one JSON value, by the fast path if that applies to it.
-func (g *reading) value(start int, first bool) (end int) {
-	g.taken = false
-	if g.fast {
-		g.page.Body, end = g.down(start, g.to.Need, g.path)
-	}
-	if !g.taken {
-		g.page.Body, end = g.again(start).build(start, g.to.Need.Merge(g.need))
-		if g.query != nil && g.misfit == nil {
-			g.misfit = g.evaluate(g.page.Body, g.to)
-		}
-	}
-	if g.page.JSON = nil; first && g.documents == 1 && len(g.text) <= smallBody && g.space(end) == len(g.text) {
-		g.page.JSON = bytes.Clone(g.text)
-	}
-	return end
-}
-
-// rows reads values that stand for the elements of an array.
-func (g *reading) rows(i int) {
-	var all []any
-	if !g.fast {
-		g.limit = i + MaxValue
-	}
-	for ; i < len(g.text); i = g.space(i) {
-		if i > g.horizon {
-			g.check(i)
-		}
-		if g.fast {
-			i = g.element(i)
-		} else {
-			var row any
-			row, i = g.whole(i)
-			all = append(all, row)
-		}
-	}
-	if !g.fast && g.misfit == nil {
-		g.page.Body, g.misfit = all, g.evaluate(all, g.to)
-	}
-}
-
-// forTemplate reads the body for an out template: as JSON, or else as text, unless JSON is what was
-// meant or is needed.
-func (g *reading) forTemplate(s *scanner, l label) error {
-	if g.documents > 1 {
-		return errors.New("out cannot read several files; use records")
-	}
-	g.scanner = s
-	err := catch(func() { s.finish(g.value(s.space(0), true)) })
-	syntax, notJSON := errors.AsType[*syntaxError](err)
-	if !notJSON {
-		return err
-	}
-	head := s.text[s.space(0):]
-	switch needed := g.to.NeedsJSON; {
-	case (head[0] == '{' || head[0] == '[') && (needed || syntax.cutOff || l.says("json") && !syntax.trailing):
-		return syntax
-	case needed && isHTML(head):
-		return errHTML
-	case needed:
-		return fmt.Errorf("the body is not JSON; its content type is %q", l.mediaType)
-	case len(s.text) > MaxValue:
-		return errValueTooLarge
-	}
-	g.page, g.taken, g.misfit = Page{Body: string(s.text)}, false, nil
-	return nil
 }
 
 // Rendered returns the records for the text of an out template. The caller closes them.

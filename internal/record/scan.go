@@ -35,6 +35,8 @@ type scanner struct {
 	horizon int // checks are due past this offset
 	limit   int // the offset at which the value being held is too large
 	depth   int
+	built   int    // about how much memory the values being held take
+	mended  *bool  // unless nil, is set when bytes that are not UTF-8 are replaced
 	scratch []byte // the last string that had to be rewritten
 }
 
@@ -80,6 +82,14 @@ func (e *syntaxError) Error() string {
 	return fmt.Sprintf("the JSON is malformed at line %d, column %d: %s", e.line, e.column, e.problem)
 }
 
+// inLine is the error for a text that is one line of a larger one.
+func (e *syntaxError) inLine() error {
+	if e.cutOff {
+		return errNotJSON
+	}
+	return fmt.Errorf("the JSON is malformed at column %d: %s", e.column, e.problem)
+}
+
 func (s *scanner) syntax(i int, problem string) *syntaxError {
 	i = min(i, len(s.text))
 	e := &syntaxError{line: 1, problem: problem, cutOff: i == len(s.text)}
@@ -122,9 +132,9 @@ func (s *scanner) check(i int) {
 
 // space returns the offset of the first byte from i that is not white space.
 func (s *scanner) space(i int) int {
-	for ; i < len(s.text); i++ {
-		if c := s.text[i]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
-			break
+	for c := s.at(i); c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = s.at(i) {
+		if i++; i > s.horizon {
+			s.check(i)
 		}
 	}
 	return i
@@ -143,7 +153,10 @@ func (s *scanner) open(i int, closer byte) (next int, more bool) {
 	if s.depth >= MaxDepth {
 		must(fmt.Errorf("the body nests deeper than the limit of %d levels", MaxDepth))
 	}
-	if i = s.space(i + 1); s.at(i) == closer {
+	if i++; s.at(i) <= ' ' {
+		i = s.space(i)
+	}
+	if s.at(i) == closer {
 		return i + 1, false
 	}
 	s.depth++
@@ -154,6 +167,9 @@ func (s *scanner) open(i int, closer byte) (next int, more bool) {
 func (s *scanner) advance(i int, closer byte) (next int, more bool) {
 	if i > s.horizon {
 		s.check(i)
+	}
+	if s.at(i) == ',' && s.at(i+1) > ' ' { // as most servers write it
+		return i + 1, true
 	}
 	switch i = s.space(i); s.at(i) {
 	case ',':
@@ -171,7 +187,9 @@ func (s *scanner) name(i int) (name []byte, value int) {
 	if s.at(i) != '"' {
 		s.fail(i, "expected a name in quotes")
 	}
-	name, i = s.str(i)
+	if name, i = s.str(i); s.at(i) == ':' && s.at(i+1) > ' ' {
+		return name, i + 1
+	}
 	if i = s.space(i); s.at(i) != ':' {
 		s.fail(i, "expected a colon")
 	}
@@ -179,9 +197,10 @@ func (s *scanner) name(i int) (name []byte, value int) {
 }
 
 // plain returns the offset of the first quote, backslash, control or non-ASCII byte from i, looking
-// at eight bytes at a time.
+// at eight bytes at a time. It gives up after a stride.
 func plain(text []byte, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	text = text[:min(len(text), i+stride)]
 	for ; i+8 <= len(text); i += 8 {
 		w := binary.LittleEndian.Uint64(text[i:])
 		if m := (w | (w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) & highs; m != 0 {
@@ -223,10 +242,13 @@ func (s *scanner) rewrite(start, i int) (content []byte, end int) {
 		case c < ' ':
 			s.fail(i, "a control character in a string")
 		}
-		for s.at(i) >= utf8.RuneSelf {
+		for stop := i + stride; s.at(i) >= utf8.RuneSelf && i < stop; {
 			r, size := utf8.DecodeRune(s.text[i:])
 			if size == 1 {
 				out, start = utf8.AppendRune(append(out, s.text[start:i]...), r), i+1
+				if s.mended != nil {
+					*s.mended = true
+				}
 			}
 			i += size
 		}
@@ -274,7 +296,8 @@ func (s *scanner) digits(i int) int {
 	if !isDigit(s.at(i)) {
 		s.fail(i, "expected a value")
 	}
-	for i++; isDigit(s.at(i)); i++ { //nolint:revive // the loop only moves i
+	for stop := i + maxDigits; isDigit(s.at(i)) && i <= stop; {
+		i++
 	}
 	return i
 }

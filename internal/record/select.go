@@ -119,6 +119,7 @@ func (w *walk) element(i int) (end int) {
 	if w.to.batch.tally.Met++; w.each == nil {
 		return w.to.event(w.scanner, i, w.shape)
 	}
+	w.built = 0
 	element, end := w.build(i, w.eachNeed)
 	if w.misfit == nil {
 		w.misfit = w.each.Run(w.ctx, element, func(result any) error {

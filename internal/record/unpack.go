@@ -2,104 +2,55 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zip"
-	"github.com/klauspost/compress/zstd"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// A Compression is how a body is packed.
-type Compression string
-
-// The values of the key compression.
-const (
-	AutoCompression Compression = "auto"
-	Uncompressed    Compression = "none"
-	Gzip            Compression = "gzip"
-	Zstd            Compression = "zstd"
-	Zip             Compression = "zip"
-)
-
-const (
-	// maxLayers is how many times a body may be packed, as gzip files in a zip are twice.
-	maxLayers = 3
-	// maxZipFiles bounds the directory of a zip, which is held in memory.
-	maxZipFiles = 65535
-	// maxZstdWindow bounds the memory of a zstd stream. It is what the zstd command allows.
-	maxZstdWindow = 128 << 20
-)
-
-func packing(data []byte) Compression {
-	for magic, compression := range map[string]Compression{
-		"\x1f\x8b": Gzip, "\x28\xb5\x2f\xfd": Zstd, "PK\x03\x04": Zip, "PK\x05\x06": Zip,
-	} {
-		if bytes.HasPrefix(data, []byte(magic)) {
-			return compression
-		}
-	}
-	return Uncompressed
-}
+// maxZipFiles bounds the directory of a zip, which is held in memory.
+const maxZipFiles = 65535
 
 // An unpacker finds the documents in a body: itself, or what it holds. Each goes to visit as UTF-8.
 type unpacker struct {
+	*Reader
 	ctx    context.Context
-	dir    string
-	limit  int64
-	unused int64 // of the limit
+	unused int64 // of MaxSize, which all layers and files share
 	visit  func(text *spool, l label) error
 }
 
-// body goes by the bytes even when a compression is given, as Content-Encoding may have undone it.
-func (u *unpacker) body(s *spool, l label, given Compression) error {
-	if given == Uncompressed {
-		return u.text(s, l)
-	}
-	return u.layer(s, l, 0)
-}
-
 func (u *unpacker) layer(s *spool, l label, depth int) error {
-	compression := packing(s.data)
+	compression := u.packing(s.data)
 	switch {
 	case compression == Uncompressed:
 		return u.text(s, l)
 	case depth == maxLayers:
-		return fmt.Errorf("the body is packed more than %d times", maxLayers)
+		return errTooManyLayers
 	case compression == Zip:
 		return u.zip(s, l, depth)
 	}
-	var stream io.ReadCloser
-	var err error
-	if compression == Gzip {
-		stream, err = gzip.NewReader(s.reader())
-	} else {
-		var decoder *zstd.Decoder
-		decoder, err = zstd.NewReader(s.reader(), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		stream = decoder.IOReadCloser()
-	}
+	stream, err := decompress(compression, s.reader())
 	if err != nil {
-		return fmt.Errorf("the %s data is damaged: %w", compression, err)
+		return err
 	}
-	return u.inner(stream, string(compression), l.unpacked(), depth)
+	return u.inner(stream, compression, l, depth)
 }
 
 // inner spools and reads what one layer holds.
-func (u *unpacker) inner(stream io.ReadCloser, what string, l label, depth int) error {
-	defer stream.Close()
-	s, err := fill(interruptible{u.ctx, stream}, u.unused, u.dir)
-	if damage, ok := errors.AsType[*ReadError](err); ok {
-		return fmt.Errorf("the %s data is damaged or cut off, %d bytes into its content: %w", what, damage.after, damage.err)
-	} else if errors.Is(err, ErrTooLarge) {
-		return tooLarge(u.limit)
-	} else if err != nil {
+func (u *unpacker) inner(stream io.Reader, from Compression, l label, depth int) error {
+	s, err := fill(interruptible{u.ctx, stream}, u.unused, u.Dir)
+	switch damage, ok := errors.AsType[*ReadError](err); {
+	case ok && damage.after >= 0:
+		return fmt.Errorf("the %s data is damaged or cut off, %d bytes into its content: %w", from, damage.after, damage.err)
+	case errors.Is(err, ErrTooLarge):
+		return tooLarge(u.MaxSize)
+	case err != nil:
 		return err
 	}
 	defer s.close()
@@ -108,28 +59,21 @@ func (u *unpacker) inner(stream io.ReadCloser, what string, l label, depth int) 
 }
 
 func (u *unpacker) zip(s *spool, outer label, depth int) error {
-	files := 0
-	for start := 0; start < len(s.data); start += stride {
-		files += bytes.Count(s.data[start:min(start+stride, len(s.data))], []byte("PK\x01\x02"))
-		s.release(start)
-	}
-	if files > maxZipFiles {
-		return fmt.Errorf("the zip holds more than %d files", maxZipFiles)
-	}
-	archive, err := zip.NewReader(s.reader(), int64(len(s.data)))
+	archive, err := openZip(s)
 	if err != nil {
-		return fmt.Errorf("the zip is damaged or cut off: %w", err)
+		return err
 	}
 	for _, file := range archive.File {
-		if file.FileInfo().IsDir() || strings.HasPrefix(file.Name, "__MACOSX/") || strings.HasSuffix(file.Name, ".DS_Store") {
+		if file.FileInfo().IsDir() || isLitter(file.Name) {
 			continue
 		}
 		if file.UncompressedSize64 > uint64(u.unused) {
-			return tooLarge(u.limit)
+			return tooLarge(u.MaxSize)
 		}
 		stream, err := file.Open()
 		if err == nil {
-			err = u.inner(stream, "zip", label{charset: outer.charset, name: strings.ToLower(file.Name)}, depth)
+			err = u.inner(stream, Zip, label{charset: outer.charset, name: file.Name}, depth)
+			_ = stream.Close() // it was only read
 		}
 		if err != nil {
 			return fmt.Errorf("%q in the zip: %w", file.Name, err)
@@ -138,17 +82,44 @@ func (u *unpacker) zip(s *spool, outer label, depth int) error {
 	return nil
 }
 
-// text decodes by the byte order mark, else by the declared charset.
-func (u *unpacker) text(s *spool, l label) error {
-	declared, err := htmlindex.Get(l.charset)
-	if err != nil || declared == unicode.UTF8 {
-		if !bytes.HasPrefix(s.data, []byte("\xff\xfe")) && !bytes.HasPrefix(s.data, []byte("\xfe\xff")) {
-			return u.visit(s, l)
-		}
-		declared = encoding.Nop
+func openZip(s *spool) (*zip.Reader, error) {
+	const directoryEntry, encrypted = "PK\x01\x02", 1
+	files := 0
+	for start := 0; start < len(s.data); start += stride {
+		files += bytes.Count(s.data[start:min(start+stride, len(s.data))], []byte(directoryEntry))
+		s.release(start)
 	}
-	const mostGrowth = 3 // bytes of UTF-8 for one of any charset
-	decoded, err := fill(transform.NewReader(s.reader(), unicode.BOMOverride(declared.NewDecoder())), mostGrowth*u.limit, u.dir)
+	if files > maxZipFiles {
+		return nil, fmt.Errorf("the zip holds more than %d files", maxZipFiles)
+	}
+	archive, err := zip.NewReader(s.reader(), int64(len(s.data)))
+	if err != nil {
+		return nil, fmt.Errorf("the zip is damaged or cut off within its %d bytes: %w", len(s.data), err)
+	}
+	for _, file := range archive.File {
+		switch {
+		case file.Name == "[Content_Types].xml" || file.Name == "META-INF/manifest.xml":
+			return nil, errors.New("it is a spreadsheet or another office document; export it as CSV")
+		case file.Flags&encrypted != 0:
+			return nil, errors.New("the zip is encrypted")
+		}
+	}
+	return archive, nil
+}
+
+// isLitter reports whether a desktop put a file in a zip unasked.
+func isLitter(name string) bool {
+	base := path.Base(name)
+	return strings.HasPrefix(name, "__MACOSX/") || base == ".DS_Store" || base == "Thumbs.db" || base == "desktop.ini"
+}
+
+func (u *unpacker) text(s *spool, l label) error {
+	l.charset = cmp.Or(u.Charset, l.charset)
+	decoder := decoderOf(s.data, l.charset)
+	if decoder == nil {
+		return u.visit(s, l)
+	}
+	decoded, err := fill(interruptible{u.ctx, transform.NewReader(s.reader(), decoder)}, u.mostDerived(), u.Dir)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,9 @@ const (
 	indexed              // {"index": N, "value": …}
 )
 
+// sourceName is the member of a record that says where it is from.
+const sourceName = "source"
+
 // maxIDs bounds the events of one response that are identified, as their ids are held in memory.
 const maxIDs = 5_000_000
 
@@ -56,9 +59,12 @@ type writer struct {
 }
 
 func (r *Reader) writer(ctx context.Context, from Origin) *writer {
-	w := &writer{Reader: r, ctx: ctx, now: r.DefaultTime, batch: newBatch(r.Dir), endpoint: from.Endpoint}
+	w := &writer{Reader: r, ctx: ctx, now: r.DefaultTime, batch: newBatch(r.Dir, r.mostDerived()), endpoint: from.Endpoint}
 	if w.now.IsZero() {
 		w.now = time.Now()
+	}
+	if r.SourceTag != "" {
+		w.members.add(sourceName)
 	}
 	w.members.want(r.Time)
 	if w.members.want(r.ID); len(w.members.names) > 0 {
@@ -91,9 +97,10 @@ func requestID(header http.Header) string {
 func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 	enc := w.Encoding
 	out, timeAt := enc.begin(w.batch.open.data)
+	recordAt := len(out)
 	out, depth := w.open(out, shape, s.at(i) == '{')
 	clear(w.members.offsets)
-	s.limit = i + MaxValue
+	s.limit, s.built = i+MaxValue, 0
 	if out, end = enc.value(out, s, i, depth, w.visit); end > s.limit {
 		must(errValueTooLarge)
 	}
@@ -116,7 +123,10 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 	if w.Envelope != "" {
 		out = w.envelope(out, t)
 	}
-	if out = enc.end(out, depth); w.Identify {
+	if out = enc.end(out, depth); w.SourceTag != "" && w.Envelope == "" && w.members.offset(sourceName) == 0 {
+		out = enc.extend(out, recordAt, sourceName, w.SourceTag)
+	}
+	if w.Identify {
 		w.batch.identify(w.idOf(s, i, end), out)
 	}
 	must(w.batch.added(out))
@@ -140,7 +150,7 @@ func (w *writer) open(out []byte, shape shape, isObject bool) (_ []byte, depth i
 func (w *writer) envelope(out []byte, t time.Time) []byte {
 	enc := w.Encoding
 	out = enc.text(enc.name(out, "ts", false), t.UTC().Format(time.RFC3339Nano))
-	out = enc.text(enc.name(out, "source", false), cmp.Or(w.given.Source, w.Envelope))
+	out = enc.text(enc.name(out, sourceName, false), cmp.Or(w.given.Source, w.SourceTag, w.Envelope))
 	out = enc.text(enc.name(out, "endpoint", false), w.endpoint)
 	out = enc.name(enc.object(enc.name(out, "meta", false), 1), "request_id", true)
 	return enc.close(enc.text(out, w.requestID))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
 )
@@ -49,10 +50,10 @@ func (e *element) add(name string, value []byte) {
 // appendMembers appends each member after a separator: first, then commas.
 func (e *element) appendMembers(out []byte, first byte) []byte {
 	if text := bytes.TrimSpace(e.text); len(text) > 0 {
-		e.add("#text", appendQuoted(nil, text))
+		e.add("#text", AppendQuoted(nil, text))
 	}
 	for _, m := range e.members {
-		out, first = append(appendQuoted(append(out, first), m.name), ':'), ','
+		out, first = append(AppendQuoted(append(out, first), m.name), ':'), ','
 		if len(m.values) == 1 {
 			out = append(out, m.values[0]...)
 		} else {
@@ -63,8 +64,11 @@ func (e *element) appendMembers(out []byte, first byte) []byte {
 }
 
 func (e *element) appendJSON(out []byte) []byte {
+	if len(e.members) == 0 && e.onPath && len(e.text) == 0 {
+		return append(out, "{}"...)
+	}
 	if len(e.members) == 0 {
-		return appendQuoted(out, bytes.TrimSpace(e.text))
+		return AppendQuoted(out, bytes.TrimSpace(e.text))
 	}
 	return append(e.appendMembers(out, '{'), '}')
 }
@@ -72,11 +76,12 @@ func (e *element) appendJSON(out []byte) []byte {
 // An xmlRewriter rewrites a document as JSON. The elements at path are written as they end, always in
 // an array, so that only the rest of the document is ever held.
 type xmlRewriter struct {
-	rows  rowWriter
-	path  []string
-	open  []*element // the document itself, then each element that has not ended
-	trail []*element // those that the path has led through
-	held  int        // bytes of the document that are neither events nor written
+	rows    arrayWriter
+	path    []string
+	open    []*element // the document itself, then each element that has not ended
+	trail   []*element // those that the path has led through
+	started bool
+	held    int // bytes of the document that are neither events nor written
 }
 
 func fromXML(to *spool, from io.Reader, l label, path []string) error {
@@ -84,37 +89,55 @@ func fromXML(to *spool, from io.Reader, l label, path []string) error {
 	decoder := xml.NewDecoder(metered)
 	decoder.Entity = xml.HTMLEntity
 	decoder.CharsetReader = func(charset string, input io.Reader) (io.Reader, error) {
+		// HTTP's word stands over the document's, and one whose declaration could be read is not UTF-16.
+		if l.charset != "" || strings.HasPrefix(strings.ToLower(charset), "utf-16") {
+			return input, nil
+		}
 		declared, err := htmlindex.Get(charset)
-		if err != nil || l.charset != "" { // HTTP's word on the charset stands over the document's
-			return input, err
+		if err != nil {
+			return nil, err
 		}
 		return declared.NewDecoder().Reader(input), nil
 	}
 	document := &element{}
-	x := xmlRewriter{rows: rowWriter{to: to}, path: path, open: []*element{document}}
+	x := xmlRewriter{rows: arrayWriter{to: to}, path: path, open: []*element{document}}
 	if len(path) > 0 {
 		x.follow(document)
 	}
 	for {
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case err == nil:
+			if err = x.take(token, metered); err == nil {
+				continue
+			}
+		case errors.Is(err, io.EOF) && x.started:
 			return x.finish(document)
+		case errors.Is(err, io.EOF):
+			err = errors.New("it has no element")
 		}
-		if err == nil {
-			err = x.take(token, metered)
+		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
+			err = errors.New(syntax.Msg)
 		}
-		if err != nil {
-			return fmt.Errorf("the XML is malformed or cut off: %w", err)
-		}
+		line, column := decoder.InputPos()
+		return fmt.Errorf("the XML is malformed or cut off at line %d, column %d: %w", line, column, err)
 	}
 }
 
-// follow opens the object for an element on the path.
+// follow notes an element on the path.
 func (x *xmlRewriter) follow(e *element) {
-	name := x.path[len(x.trail)]
 	x.trail = append(x.trail, e)
 	e.onPath, e.isParent = true, len(x.trail) == len(x.path)
-	x.rows.to.data = append(appendQuoted(append(x.rows.to.data, '{'), name), ':')
+}
+
+// enter opens the objects on the path, unless an event has done so.
+func (x *xmlRewriter) enter() {
+	if x.rows.count > 0 {
+		return
+	}
+	for _, name := range x.path {
+		x.rows.to.data = append(AppendQuoted(append(x.rows.to.data, '{'), name), ':')
+	}
 }
 
 func (x *xmlRewriter) take(token xml.Token, metered *meter) error {
@@ -124,7 +147,10 @@ func (x *xmlRewriter) take(token xml.Token, metered *meter) error {
 	case xml.StartElement:
 		return x.start(token, current)
 	case xml.CharData:
-		if len(current.text) > 0 || len(bytes.TrimSpace(token)) > 0 {
+		if depth == 0 && !isBlank(token) {
+			return errors.New("text stands outside its elements")
+		}
+		if len(current.text) > 0 || !isBlank(token) {
 			current.text = append(current.text, token...)
 		}
 	case xml.EndElement:
@@ -133,6 +159,7 @@ func (x *xmlRewriter) take(token xml.Token, metered *meter) error {
 		case current.onPath:
 		case x.isEvent(parent, current.name):
 			metered.read = x.held
+			x.enter()
 			return x.rows.to.grew(current.appendJSON(x.rows.begin()))
 		default:
 			value := current.appendJSON(nil)
@@ -156,9 +183,10 @@ func (x *xmlRewriter) start(token xml.StartElement, parent *element) error {
 		return fmt.Errorf("it nests deeper than the limit of %d levels", maxDepth)
 	}
 	e := &element{name: token.Name.Local}
+	x.started = true
 	for _, attribute := range token.Attr {
 		if attribute.Name.Space != "xmlns" && attribute.Name.Local != "xmlns" {
-			e.add("@"+attribute.Name.Local, appendQuoted(nil, attribute.Value))
+			e.add("@"+attribute.Name.Local, AppendQuoted(nil, attribute.Value))
 		}
 	}
 	if parent.onPath && !parent.isParent && e.name == x.path[depth] {
@@ -171,16 +199,16 @@ func (x *xmlRewriter) start(token xml.StartElement, parent *element) error {
 	return nil
 }
 
-// finish closes the objects on the path. XML cannot write an empty list, so a parent without events has one.
+// finish writes the rest of the document. XML cannot write an empty list, so a parent without events has one.
 func (x *xmlRewriter) finish(document *element) error {
 	to := x.rows.to
-	if len(x.trail) == 0 {
+	if x.rows.count == 0 && (len(x.path) < 2 || len(x.trail) < len(x.path)) {
+		for i := len(x.trail) - 1; i > 0; i-- {
+			x.trail[i-1].add(x.trail[i].name, x.trail[i].appendJSON(nil))
+		}
 		return to.grew(document.appendJSON(to.data))
 	}
-	reached := len(x.trail) == len(x.path) && (len(x.path) > 1 || x.rows.count > 0)
-	if !reached {
-		return fmt.Errorf("the XML has no element <%s> where records expects it", x.path[len(x.trail)-1])
-	}
+	x.enter()
 	if err := x.rows.finish(); err != nil {
 		return err
 	}
@@ -188,4 +216,19 @@ func (x *xmlRewriter) finish(document *element) error {
 		to.data = append(e.appendMembers(to.data, ','), '}')
 	}
 	return to.grew(to.data)
+}
+
+// A meter fails a reader that is read too far without a reset, as the decoder holds a whole token.
+type meter struct {
+	io.Reader
+	read int
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.read > MaxValue {
+		return 0, errValueTooLarge
+	}
+	n, err := m.Reader.Read(p)
+	m.read += n
+	return n, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -90,11 +91,21 @@ func (f Format) Parse(value any) (time.Time, error) {
 	case f.epoch != 0:
 		return parseEpoch(text, f.epoch)
 	case strings.Contains(f.layout, "%"):
-		return strftime.Parse(text, f.layout)
+		t, err := strftime.Parse(text, f.layout)
+		return withKnownZone(t, err, strings.Contains(f.layout, "z"))
 	case f.layout != "":
-		return time.Parse(f.layout, text)
+		t, err := time.ParseInLocation(f.layout, text, time.UTC)
+		return withKnownZone(t, err, strings.Contains(f.layout, "07"))
 	}
 	return parseUsual(text)
+}
+
+// withKnownZone refuses a zone such as CST, which names several and would be taken for UTC.
+func withKnownZone(t time.Time, err error, hasOffset bool) (time.Time, error) {
+	if name, _ := t.Zone(); err == nil && !hasOffset && name != "" && name != "UTC" && name != "GMT" && name != "Z" {
+		return time.Time{}, fmt.Errorf("the zone %s has no one offset", name)
+	}
+	return t, err
 }
 
 // usual are the spellings that leave no doubt. Each also takes a fraction after the seconds.
@@ -103,9 +114,17 @@ var usual = []string{
 	"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", "2006-01-02T15:04", time.DateOnly,
 	"20060102T150405Z0700", "20060102T150405",
 	"Mon, _2 Jan 2006 15:04:05Z0700", "_2 Jan 2006 15:04:05Z0700", "02/Jan/2006:15:04:05Z0700",
+	time.ANSIC, "Mon Jan _2 15:04:05Z0700 2006", "Mon Jan _2 2006 15:04:05Z0700",
 }
 
-var zoneSpelling = strings.NewReplacer(" +0000 UTC", "Z", " UTC", "Z", " GMT", "Z", "UTC", "Z", " Z", "Z", " +", "+", " -", "-")
+var (
+	// zoneName matches the name with which Go, Java and JavaScript follow an offset.
+	zoneName = regexp.MustCompile(`([+-]\d\d:?\d\d|\dZ)( [A-Z]{3,5}|\[[^]]+\]| \([^)]+\))$`)
+	// dotNet matches /Date(ms)/. The offset that it may have says only where it was written.
+	dotNet = regexp.MustCompile(`^/Date\((\d+)([+-]\d{4})?\)/$`)
+
+	zoneSpelling = strings.NewReplacer(" GMT+", "+", " GMT-", "-", " UTC", "Z", " GMT", "Z", "UTC", "Z", " Z", "Z", " +", "+", " -", "-")
+)
 
 func parseUsual(text string) (time.Time, error) {
 	const dateLength = len(time.DateOnly)
@@ -117,7 +136,13 @@ func parseUsual(text string) (time.Time, error) {
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		return parseNumber(text)
 	}
-	text = zoneSpelling.Replace(strings.ToUpper(text))
+	if strings.HasPrefix(text, "/") {
+		return parseEpoch(dotNet.ReplaceAllString(text, "$1"), time.Millisecond)
+	}
+	if text = strings.ToUpper(text); text != "" && (text[len(text)-1] < '0' || text[len(text)-1] > '9') {
+		text = zoneName.ReplaceAllString(text, "$1")
+	}
+	text = zoneSpelling.Replace(text)
 	if len(text) >= dateLength && (text[4] == '-' || text[4] == '/') && text[7] == text[4] {
 		date := strings.ReplaceAll(text[:dateLength], "/", "-")
 		if text = text[dateLength:]; text != "" {
@@ -133,11 +158,14 @@ func parseUsual(text string) (time.Time, error) {
 	return time.Time{}, errNoTime
 }
 
-// parseNumber tells the unit by the size: every unit gives a time from 1973 on.
+// parseNumber tells the unit by the size: every unit gives a time from 1973 on. A date in this century
+// that is written without separators would be taken for one in 1976, or centuries ahead.
 func parseNumber(text string) (time.Time, error) {
 	whole, _, _ := strings.Cut(text, ".")
-	if len(whole) == len("20060102150405") {
-		return time.Parse("20060102150405", text)
+	for _, layout := range []string{"200601021504", "20060102150405"} {
+		if len(whole) == len(layout) && strings.HasPrefix(whole, "20") {
+			return time.Parse(layout, text)
+		}
 	}
 	n, _ := strconv.ParseFloat(text, 64) // the caller has checked it
 	for unit, below := time.Second, 1e11; unit > 0 && n >= 1e8; unit, below = unit/1000, below*1000 {

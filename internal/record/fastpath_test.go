@@ -1,0 +1,163 @@
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"http_loader/template"
+)
+
+// seeded checks a property on the same cases in every run, unless -rapid.seed names others.
+func seeded(t *testing.T, property func(*rapid.T)) {
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		must(errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "5000"), flag.Set("rapid.nofailfile", "true")))
+	}
+	rapid.Check(t, property)
+}
+
+// jsonText draws a value over few names, so that queries often find something.
+func jsonText(t *rapid.T, depth int) string {
+	space := rapid.SampledFrom([]string{"", "", " ", "\r\n\t"}).Draw(t, "space")
+	var items []string
+	switch kind := rapid.IntRange(0, 4).Draw(t, "kind"); {
+	case depth > 0 && kind <= 1:
+		for _, name := range rapid.Permutation([]string{"a", `\u0062`, "id", "t"}).Draw(t, "names") {
+			if rapid.IntRange(0, 3).Draw(t, "has") < 3 {
+				items = append(items, `"`+name+`"`+space+":"+space+jsonText(t, depth-1))
+			}
+		}
+		return "{" + space + strings.Join(items, space+","+space) + space + "}"
+	case depth > 0 && kind <= 3:
+		for range rapid.IntRange(0, 3).Draw(t, "length") {
+			items = append(items, jsonText(t, depth-1))
+		}
+		return "[" + space + strings.Join(items, ","+space) + "]"
+	}
+	return rapid.SampledFrom([]string{
+		"1769860800", `"2026-01-31T12:00:00Z"`, "null", "true", "false", "0", "-1.5", "1e3", "9007199254740993",
+		"123456789012345678901234567890", `""`, `"é\n\ud83d\ude00"`,
+	}).Draw(t, "scalar")
+}
+
+var (
+	selections = rapid.SampledFrom([]string{
+		".", ".a", ".a.b", `.["b"] | .a`, ".[]", ".a[]", ".a // []", ".a[].b", ".a[] | select(.id)", ".[] | .a[]", ".a[] | {id, t}",
+	})
+	fields = rapid.SampledFrom([]string{".id", ".t", ".a.t", ".a.b.id", ".", ".id // .t", "[.id, .t]", ".a | length", ".a[0]", "keys"})
+)
+
+func first(t *rapid.T, q *template.Query, input any) (result any, failed bool) {
+	err := q.Run(t.Context(), input, func(value any) error {
+		result = value
+		return errFound
+	})
+	return result, err != nil && !errors.Is(err, errFound)
+}
+
+func same(t *rapid.T, what string, got, want any) {
+	if template.Format([]any{got}) != template.Format([]any{want}) {
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func valuesOf(b *Batch) []any {
+	values, err := decodeAll(encoded(b))
+	must(err)
+	return values
+}
+
+func TestRecordsEqualTheGeneralEvaluator(t *testing.T) {
+	seeded(t, func(t *rapid.T) {
+		body, r := jsonText(t, 4), newReader(selections.Draw(t, "records"))
+		other := query(fields.Draw(t, "other"))
+		r.Format, r.Need = JSON, other.Need()
+		page, err := r.Read(t.Context(), strings.NewReader(body), origin(""))
+		must(err)
+
+		whole, _ := decodeAll([]byte(body))
+		general := r.writer(t.Context(), Origin{})
+		misfit := r.Events.evaluate(whole[0], general)
+		if same(t, "misfit", page.Misfit != nil, misfit != nil); misfit == nil {
+			same(t, "records", valuesOf(page.Records), valuesOf(general.batch))
+		}
+
+		stored, err := Prune(whole[0], r.Need)
+		must(err)
+		want, wantFailed := first(t, other, whole[0])
+		for _, pruned := range []any{page.Body, Parse(stored)} {
+			got, failed := first(t, other, pruned)
+			same(t, "the pruned body", []any{got, failed}, []any{want, wantFailed})
+		}
+	})
+}
+
+func TestTimesAndIDsEqualTheGeneralEvaluator(t *testing.T) {
+	seeded(t, func(t *rapid.T) {
+		event, r := jsonText(t, 3), newReader("")
+		timePath, idPath := query(fields.Draw(t, "time_path")), query(fields.Draw(t, "id_path"))
+		r.Time, r.ID, r.Identify, r.DefaultTime = NewField(timePath), NewField(idPath), true, time.Unix(1, 0)
+		r.Format, r.KeepEvents = JSON, true
+		r.Encoding = rapid.SampledFrom([]Encoding{MsgPack, JSONLines}).Draw(t, "encoding")
+		// The event before it has every member, none of which may be taken for its own.
+		page, err := r.Read(t.Context(), strings.NewReader(`[{"a":{"t":1e9},"id":7,"t":1e9},`+event+"]"), origin(""))
+		must(err)
+
+		whole, _ := decodeAll([]byte(event))
+		var wantTime any
+		value, _ := first(t, timePath, whole[0])
+		if at, err := r.TimeFormat.Parse(value); err == nil && Fits(at) {
+			wantTime = at.UTC().Format(time.RFC3339Nano)
+		}
+		same(t, "time", page.Events[1].Time, wantTime)
+
+		r.ID = nil
+		value, _ = first(t, idPath, whole[0])
+		general, err := r.Given(t.Context(), Origin{}, []Event{{JSON: []byte(event), ID: value}})
+		must(err)
+		if page.Records.IDs()[1] != general.IDs()[0] {
+			t.Fatalf("the id is not that of %v", value)
+		}
+	})
+}
+
+func TestOutEqualsItsRendering(t *testing.T) {
+	outs := rapid.SampledFrom([]string{
+		"{{toJson .Response.Body}}", "{{toJson .Response.Body.a}}", "{{.Response.Body.a.b | toJson}}",
+		`{{jq ".a" .Response.Body | toJson}}`, `{{toJson (jq ".a[]" .Response.Body)}}`, `{{toJson (jq ".[] | .id" .Response.Body)}}`,
+		`{{toJson (jq ".a[] | select(.id)" .Response.Body)}}`,
+	})
+	seeded(t, func(t *rapid.T) {
+		out, err := template.Compile("out", outs.Draw(t, "out"), template.Options{Kind: template.Out})
+		must(err)
+		body, r := jsonText(t, 4), newReader("")
+		r.Events = Out(out)
+		render := func(body any) ([]any, bool) {
+			result, err := out.Render(t.Context(), &template.Data{Response: &template.Response{Body: body}}, nil)
+			if err != nil {
+				return nil, true
+			}
+			b, err := r.Rendered(t.Context(), result.Text)
+			must(err)
+			return valuesOf(b), false
+		}
+		page, err := r.Read(t.Context(), strings.NewReader(body), origin(""))
+		must(err)
+		got, failed := []any(nil), page.Misfit != nil
+		if page.Records == nil {
+			got, failed = render(page.Body)
+		} else if !failed {
+			got = valuesOf(page.Records)
+		}
+		whole, _ := decodeAll([]byte(body))
+		want, wantFailed := render(whole[0])
+		same(t, "records", []any{got, failed}, []any{want, wantFailed})
+		same(t, "text", json.Valid(page.JSON) && bytes.Equal(page.JSON, []byte(body)), true)
+	})
+}
