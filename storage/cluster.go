@@ -119,7 +119,7 @@ func (c *Cluster) enter() (*pool, error) {
 	return c.pool, nil
 }
 
-// call makes one request. It runs apart, because go-redis waits out a read when its context is cancelled,
+// call makes one request. It runs apart, because a client may wait out a read when its context is cancelled,
 // so request must use nothing that its caller may change afterwards.
 func call[T any](ctx context.Context, c *Cluster, request func(context.Context, server) (T, error)) (T, error) {
 	var none, result T

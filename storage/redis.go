@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -13,44 +14,56 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
+	"github.com/gomodule/redigo/redis"
 )
 
 const (
 	redisFormatKey = "http_loader:format"
 	redisNodesKey  = "http_loader:nodes"
+
+	// trustIdle is how long a connection may lie idle and be used untested.
+	trustIdle = 50 * time.Millisecond
 )
 
 var (
 	//go:embed redis.lua
 	redisSource string
-	redisScript = redis.NewScript(redisSource)
+	redisScript = redis.NewScript(-1, redisSource) // each call gives the number of keys
 )
 
 // redisServer keeps a hash and a sorted set for each source. No key has a time to live, so the volatile
-// eviction policies leave them alone.
-type redisServer struct{ client *redis.Client }
+// eviction policies leave them alone. The client is redigo, as go-redis would add a third to the library.
+type redisServer struct{ pool *redis.Pool }
 
 func recordKey(source string) string { return "http_loader:source:" + source }
 func seenKey(source string) string   { return "http_loader:seen:" + source }
 
 func openRedis(u url.URL) (server, error) {
-	query := u.Query()
-	u.RawQuery = ""
-	options, err := redis.ParseURL(u.String())
-	if err != nil {
+	var config *tls.Config
+	if u.Scheme == "rediss" {
+		config = &tls.Config{ServerName: u.Hostname(), MinVersion: tls.VersionTLS12}
+	}
+	if err := configureTLS(config, u.Query()); err != nil {
 		return nil, err
 	}
-	if err := configureTLS(options.TLSConfig, query); err != nil {
-		return nil, err
+	if database := strings.TrimPrefix(u.Path, "/"); strings.Trim(database, "0123456789") != "" {
+		return nil, fmt.Errorf("%q is not a database number", database)
 	}
-	options.Protocol, options.DisableIdentity = 2, true
-	options.PoolSize, options.PipelinePoolSize = poolSize, -1
-	options.MaxRetries, options.DialerRetries = -1, 1 // the caller backs off and says why
-	options.DialTimeout, options.ReadTimeout, options.ContextTimeoutEnabled = connectLimit, callLimit, true
-	logging.Disable() // it would print to Fluent Bit's standard error what it also returns
-	return redisServer{redis.NewClient(options)}, nil
+	return redisServer{&redis.Pool{
+		MaxIdle: poolSize, MaxActive: poolSize, Wait: true,
+		DialContext: func(ctx context.Context) (redis.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, connectLimit)
+			defer cancel()
+			return redis.DialURLContext(ctx, u.String(), redis.DialTLSConfig(config), redis.DialTLSHandshakeTimeout(connectLimit),
+				redis.DialReadTimeout(callLimit), redis.DialWriteTimeout(callLimit))
+		},
+		TestOnBorrowContext: func(ctx context.Context, conn redis.Conn, lastUsed time.Time) (err error) {
+			if time.Since(lastUsed) > trustIdle {
+				_, err = redis.DoContext(conn, ctx, "PING")
+			}
+			return err
+		},
+	}}, nil
 }
 
 // configureTLS takes the parameters under PostgreSQL's names, so that there is one set to learn.
@@ -85,11 +98,25 @@ func configureTLS(config *tls.Config, query url.Values) error {
 	return nil
 }
 
-func (r redisServer) close() { _ = r.client.Close() } // nothing is buffered
+func (r redisServer) close() { _ = r.pool.Close() } // nothing is buffered
+
+// with lends a connection for one request. The reply is of whatever type the command gives.
+func (r redisServer) with(ctx context.Context, request func(redis.Conn) (any, error)) (any, error) {
+	conn, err := r.pool.GetContext(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	return request(conn)
+}
+
+func (r redisServer) do(ctx context.Context, command string, args ...any) (any, error) {
+	return r.with(ctx, func(conn redis.Conn) (any, error) { return redis.DoContext(conn, ctx, command, args...) })
+}
 
 func (r redisServer) prepare(ctx context.Context) error {
 	// Hosted servers often withhold CONFIG, but not INFO.
-	info, err := r.client.Info(ctx, "memory").Result()
+	info, err := redis.String(r.do(ctx, "INFO", "memory"))
 	if err != nil {
 		return err
 	}
@@ -98,9 +125,10 @@ func (r redisServer) prepare(ctx context.Context) error {
 			return fmt.Errorf("its maxmemory-policy is %s, which may drop our keys; set it to noeviction or a volatile policy", policy)
 		}
 	}
-	version, err := r.client.Get(ctx, redisFormatKey).Result()
-	if errors.Is(err, redis.Nil) {
-		version, err = strconv.Itoa(format), r.client.SetNX(ctx, redisFormatKey, format, 0).Err()
+	version, err := redis.String(r.do(ctx, "GET", redisFormatKey))
+	if errors.Is(err, redis.ErrNil) {
+		version = strconv.Itoa(format)
+		_, err = r.do(ctx, "SETNX", redisFormatKey, version)
 	}
 	if err != nil {
 		return err
@@ -109,7 +137,9 @@ func (r redisServer) prepare(ctx context.Context) error {
 }
 
 func (r redisServer) run(ctx context.Context, keys []string, args ...any) ([]string, error) {
-	return redisScript.Run(ctx, r.client, keys, args...).StringSlice()
+	return redis.Strings(r.with(ctx, func(conn redis.Conn) (any, error) {
+		return redisScript.DoContext(ctx, conn, redis.Args{len(keys)}.AddFlat(keys).Add(args...)...)
+	}))
 }
 
 func (r redisServer) acquire(ctx context.Context, b bid) (grant, error) {
@@ -155,11 +185,11 @@ func (r redisServer) apply(ctx context.Context, w write) (outcome, error) {
 }
 
 func (r redisServer) lookup(ctx context.Context, source string, ids []ID) ([]uint32, error) {
-	members := make([]string, len(ids))
+	args := redis.Args{seenKey(source)}
 	for i := range ids {
-		members[i] = string(ids[i][:])
+		args = append(args, ids[i][:])
 	}
-	scores, err := r.client.ZMScore(ctx, seenKey(source), members...).Result()
+	scores, err := redis.Float64s(r.do(ctx, "ZMSCORE", args...))
 	times := make([]uint32, len(scores))
 	for i, score := range scores {
 		times[i] = uint32(score)
@@ -169,12 +199,12 @@ func (r redisServer) lookup(ctx context.Context, source string, ids []ID) ([]uin
 
 // scan goes from the newest, as forgetting the oldest meanwhile then moves no ranks.
 func (r redisServer) scan(ctx context.Context, source string, from scanPoint) ([]Sighting, error) {
-	members, err := r.client.ZRevRangeWithScores(ctx, seenKey(source), int64(from.count), int64(from.count+scanBatch-1)).Result()
-	batch := make([]Sighting, len(members))
-	for i, member := range members {
-		id, _ := member.Member.(string)
-		copy(batch[i].ID[:], id)
-		batch[i].At = uint32(member.Score)
+	pairs, err := redis.Strings(r.do(ctx, "ZREVRANGE", seenKey(source), from.count, from.count+scanBatch-1, "WITHSCORES"))
+	batch := make([]Sighting, len(pairs)/2)
+	for i := range batch {
+		score, scoreErr := strconv.ParseFloat(pairs[2*i+1], 64)
+		copy(batch[i].ID[:], pairs[2*i])
+		batch[i].At, err = uint32(score), cmp.Or(err, scoreErr)
 	}
 	return batch, err
 }
