@@ -96,16 +96,10 @@ func (jsonLines) name(out []byte, name string, first bool) []byte {
 func (jsonLines) integer(out []byte, n int) []byte { return strconv.AppendInt(out, int64(n), 10) }
 
 func (jsonLines) value(out []byte, s *scanner, i, _ int, visit func([]byte, int)) (_ []byte, end int) {
-	if visit == nil || s.at(i) != '{' {
+	if s.at(i) == '{' {
+		end = s.skipObject(i, visit)
+	} else {
 		end = s.skip(i)
-		return appendLine(out, s.text[i:end]), end
-	}
-	var more bool
-	for end, more = s.open(i, '}'); more; end, more = s.advance(end, '}') {
-		var name []byte
-		name, end = s.name(end)
-		visit(name, end)
-		end = s.skip(end)
 	}
 	return appendLine(out, s.text[i:end]), end
 }

@@ -68,10 +68,10 @@ var errFound = errors.New("found")
 // of returns the field of the event at i, or nil when it has none.
 func (f *Field) of(s *scanner, i int, m *members) (value any) {
 	if len(f.path) > 0 {
-		if i = m.offset(f.path[0]); i == 0 {
-			return nil
+		if i, _ = s.find(m.offset(f.path[0]), f.path[1:]); i > 0 {
+			value, _ = s.whole(i)
 		}
-		return s.below(i, f.path[1:])
+		return value
 	}
 	var event any
 	if f.need != nil && f.need.Depth == template.None && s.at(i) == '{' {
@@ -90,25 +90,5 @@ func (f *Field) of(s *scanner, i int, m *members) (value any) {
 		value = result
 		return errFound
 	})
-	return value
-}
-
-// below returns the value at a path below i, or nil.
-func (s *scanner) below(i int, path []string) (value any) {
-	if len(path) == 0 {
-		value, _ = s.whole(i)
-		return value
-	}
-	if s.at(i) != '{' {
-		return nil
-	}
-	var more bool
-	for i, more = s.open(i, '}'); more; i, more = s.advance(i, '}') {
-		var name []byte
-		if name, i = s.name(i); string(name) == path[0] {
-			value = s.below(i, path[1:])
-		}
-		i = s.skip(i)
-	}
 	return value
 }

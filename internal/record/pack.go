@@ -50,16 +50,28 @@ func (s *scanner) pack(out []byte, i, room int) ([]byte, int) {
 func (s *scanner) packObject(out []byte, i, room int, visit func(name []byte, value int)) ([]byte, int) {
 	head, count := len(out), 0
 	out = append(out, map16, 0, 0)
-	var more bool
-	for i, more = s.open(i, '}'); more; i, more = s.advance(i, '}') {
+	i, more := s.open(i, '}')
+	for ; more; count++ {
 		var name []byte
-		name, i = s.name(i)
-		out = packString(out, name)
+		if w, n := s.short(i); n >= 0 && w.isName(n) {
+			out, name, i = w.pack(out, n), w[1:1+n], i+n+len(`"":`)
+		} else {
+			name, i = s.name(i)
+			out = packString(out, name)
+		}
 		if visit != nil {
 			visit(name, i)
 		}
-		out, i = s.pack(out, i, room)
-		count++
+		if w, n := s.short(i); n >= 0 {
+			out, i = w.pack(out, n), i+n+len(`""`)
+		} else {
+			out, i = s.pack(out, i, room)
+		}
+		if s.nextName(i) {
+			i++
+		} else {
+			i, more = s.advance(i, '}')
+		}
 	}
 	return setCount(out, head, count), i
 }
@@ -89,8 +101,7 @@ func setCount(out []byte, head, count int) []byte {
 }
 
 func packString(out, content []byte) []byte {
-	const fixstr, longestFixed = 0xa0, 31
-	if len(content) <= longestFixed {
+	if len(content) <= longestShort {
 		return append(append(out, fixstr|byte(len(content))), content...)
 	}
 	return msgp.AppendStringFromBytes(out, content)
@@ -98,6 +109,11 @@ func packString(out, content []byte) []byte {
 
 // packNumber keeps every digit of an integer: one that msgpack cannot hold goes as text.
 func packNumber(out, digits []byte, integer bool) []byte {
+	if n, decimals, ok := smallNumber(digits); ok && integer {
+		return msgp.AppendUint64(out, n)
+	} else if ok {
+		return msgp.AppendFloat64(out, float64(n)/powersOfTen[decimals]) // both are exact, so it is rounded once
+	}
 	text := unsafe.String(unsafe.SliceData(digits), len(digits))
 	switch {
 	case !integer:

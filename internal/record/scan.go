@@ -199,11 +199,9 @@ func (s *scanner) name(i int) (name []byte, value int) {
 // plain returns the offset of the first quote, backslash, control or non-ASCII byte from i, looking
 // at eight bytes at a time. It gives up after a stride.
 func plain(text []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	text = text[:min(len(text), i+stride)]
 	for ; i+8 <= len(text); i += 8 {
-		w := binary.LittleEndian.Uint64(text[i:])
-		if m := (w | (w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) & highs; m != 0 {
+		if m := special(binary.LittleEndian.Uint64(text[i:])); m != 0 {
 			return i + bits.TrailingZeros64(m)>>3
 		}
 	}
@@ -350,10 +348,7 @@ func (s *scanner) skip(i int) int {
 	case '"':
 		_, i = s.str(i)
 	case '{':
-		for i, more = s.open(i, '}'); more; i, more = s.advance(i, '}') {
-			_, i = s.name(i)
-			i = s.skip(i)
-		}
+		i = s.skipObject(i, nil)
 	case '[':
 		for i, more = s.open(i, ']'); more; i, more = s.advance(i, ']') {
 			i = s.skip(i)
@@ -366,6 +361,33 @@ func (s *scanner) skip(i int) int {
 		i = s.literal(i, "null")
 	default:
 		i, _ = s.number(i)
+	}
+	return i
+}
+
+// skipObject checks the object at i, and tells visit, unless nil, where each member's value is.
+func (s *scanner) skipObject(i int, visit func(name []byte, value int)) int {
+	i, more := s.open(i, '}')
+	for more {
+		var name []byte
+		if w, n := s.short(i); n >= 0 && w.isName(n) {
+			name, i = w[1:1+n], i+n+len(`"":`)
+		} else {
+			name, i = s.name(i)
+		}
+		if visit != nil {
+			visit(name, i)
+		}
+		if _, n := s.short(i); n >= 0 {
+			i += n + len(`""`)
+		} else {
+			i = s.skip(i)
+		}
+		if s.nextName(i) {
+			i++
+		} else {
+			i, more = s.advance(i, '}')
+		}
 	}
 	return i
 }

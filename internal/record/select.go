@@ -24,6 +24,7 @@ type Selection struct {
 	iterates bool            // the path is followed by []
 	each     *template.Query // applied to each element, unless nil
 	eachNeed *template.Need
+	picked   []template.Member // when that only picks parts of it
 	shape    shape
 }
 
@@ -61,6 +62,7 @@ func (s *Selection) follow(query *template.Query) {
 	}
 	if s.each != nil {
 		s.eachNeed = s.each.Need()
+		s.picked, _ = s.each.Members()
 	}
 }
 
@@ -71,6 +73,8 @@ type walk struct {
 	to     *writer
 	taken  bool // the events were where the selection expects them
 	misfit error
+
+	projector *projector
 }
 
 // down follows path from the value at i, writes the events at its end, and builds what need asks for.
@@ -120,6 +124,15 @@ func (w *walk) element(i int) (end int) {
 		return w.to.event(w.scanner, i, w.shape)
 	}
 	w.built = 0
+	if w.picked != nil {
+		if w.projector == nil {
+			w.projector = newProjector(w.picked)
+		}
+		if text, end := w.projector.project(w.scanner, i); text != nil {
+			w.to.text(text, w.shape)
+			return end
+		}
+	}
 	element, end := w.build(i, w.eachNeed)
 	if w.misfit == nil {
 		w.misfit = w.each.Run(w.ctx, element, func(result any) error {

@@ -243,6 +243,11 @@ func isID(value any) bool {
 func (w *writer) value(v any, shape shape) {
 	text, err := gojq.Marshal(v)
 	must(err)
+	w.text(text, shape)
+}
+
+// text writes a JSON text of our own making as one record.
+func (w *writer) text(text []byte, shape shape) {
 	s := newScanner(w.ctx, text, nil)
 	w.event(&s, 0, shape)
 }
