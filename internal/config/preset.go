@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -177,19 +178,16 @@ func (h *heir) take(name, text string) error {
 	} else if slices.ContainsFunc(append([]string{name, name + "_file"}, rivals[name]...), h.own.has) {
 		return nil
 	}
-	text, err := preset.Expand(text, func(setting string) (string, error) { return h.spell(setting, row) })
+	text, err := preset.Expand(text, func(setting string) (string, error) { return h.spell(setting, row, text) })
 	if text = strings.TrimSpace(strings.TrimSpace(text) + "\n" + own); text != "" {
 		h.given[name] = setting{[]string{text}, true}
 	}
 	return err
 }
 
-// spell returns a setting as it must be written in a key to remain mere text there.
-func (h *heir) spell(name string, in key) (string, error) {
+// spell returns a setting as it must be written in a key's text to remain mere text there.
+func (h *heir) spell(name string, in key, around string) (text string, err error) {
 	isTemplate := in.value.kind == "template" || in.name == "hmac_message" || in.name == "hmac_header"
-	isURL := strings.HasSuffix(in.name, "url") || in.name == "auth_query" || in.name == "oauth2_endpoint_params"
-	var text string
-	var err error
 	switch {
 	case !slices.Contains(signInSettings, name):
 		text, err = h.place(name, len(placeSettings))
@@ -205,13 +203,21 @@ func (h *heir) spell(name string, in key) (string, error) {
 	}
 	switch {
 	case name == "base_url":
-	case isURL:
-		text = strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
-	case isTemplate:
-		text = "{{print " + strconv.Quote(text) + "}}" // what is printed is escaped for its place
+		return text, err
+	case strings.HasSuffix(in.name, "body") && strings.IndexAny(around, "{[") == 0:
+		quoted, _ := json.Marshal(text) // a string always marshals
+		text = string(quoted[1 : len(quoted)-1])
+	case percentEncoded.MatchString(in.name):
+		return strings.ReplaceAll(url.QueryEscape(text), "+", "%20"), err
+	}
+	if isTemplate {
+		text = "{{" + strconv.Quote(text) + "}}"
 	}
 	return text, err
 }
+
+// percentEncoded matches the keys that hold a URL or may hold a form.
+var percentEncoded = regexp.MustCompile(`(url|body|query|params)$`)
 
 // place returns the checked value of a setting that is not for signing in. Defaults may refer to others
 // up to a depth.

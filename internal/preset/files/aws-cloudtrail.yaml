@@ -32,5 +32,5 @@ keys:
   overlap: 5m
   retention: 90d
   pull_interval: 5m
-  rate_limit: 110/m
+  rate_limit: 90/m
   error_action: if .body.__type // "" | test("Throttling") then "throttle" else null end

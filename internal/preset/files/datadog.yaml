@@ -28,4 +28,5 @@ keys:
   rate_limit: 1
   # Either may mean that the page is only a part of what there is.
   error_path: if .meta.status == "timeout" then "the search timed out" else .meta.warnings end
-  error_action: if .body.meta.status == "timeout" then "reset" else null end
+  # If that lasts, the window is halved.
+  error_action: if .status == 200 then "reset" else null end

@@ -9,7 +9,7 @@ settings:
   - {name: client_id, help: "the application's id"}
   - {name: client_secret, help: its secret}
 streams:
-  - name: signins
+  - name: signIns
     help: interactive sign-ins
     keys:
       url: >-
@@ -17,7 +17,7 @@ streams:
         and createdDateTime le {{.Window.End.Format timeRFC3339}}
       time_path: .createdDateTime
       limit: 1000
-  - name: audits
+  - name: directoryAudits
     help: changes to the directory
     keys:
       url: >-

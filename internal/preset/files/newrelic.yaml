@@ -22,3 +22,5 @@ keys:
   retention: 395d
   rate_limit: 2
   error_path: .errors
+  # A window that is too slow to search is halved.
+  error_action: if any(.body.errors[]?; .message | test("time(d )?out"; "i")) then "reset" else null end

@@ -1,0 +1,204 @@
+package presets
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"http_loader/test/vendors"
+)
+
+const (
+	// promptly is the longest that a preset may take over an event that is not late.
+	promptly = 25 * time.Minute
+	// swept is the longest for one that is.
+	swept = time.Hour + promptly
+	// odd keeps times off whole seconds.
+	odd = 123456789 * time.Nanosecond
+)
+
+func TestEveryEventArrivesOnce(t *testing.T) {
+	eachTrial(t, vendors.All(), func(tr *trial) {
+		tr.backlog()
+		tr.idle()
+		tr.tiedAndLate()
+		tr.changed()
+		tr.wantQuiet()
+		tr.throttled()
+		for _, fault := range []vendors.Fault{vendors.ServerError, vendors.CutOff, vendors.Apology, vendors.LostCursors} {
+			tr.interrupt(fault)
+			tr.settle(string(fault), promptly)
+		}
+		tr.restarted()
+		tr.crashed()
+		tr.Equal(tr.Logs("lost"), []string{})
+	})
+}
+
+// backlog has events on the hours, where windows end, and more at one instant than a page holds.
+func (tr *trial) backlog() {
+	now := time.Now()
+	tr.sim.Add(vendors.Event{Time: now.Add(-26 * time.Hour)}) // before start_from
+	tr.add(series(now.Add(-23*time.Hour), 23, time.Hour)...)
+	tr.add(series(now.Add(-5*time.Hour+odd), 12, 0)...)
+	tr.source.Start()
+	tr.settle("backlog", promptly)
+}
+
+func (tr *trial) idle() {
+	tr.Sleep(time.Minute)
+	before := tr.sim.Requests()
+	tr.Sleep(18 * time.Minute)
+	if asked := tr.sim.Requests() - before; asked < 1 || asked > 18 {
+		tr.Errorf("%d requests came in 18 idle minutes", asked)
+	}
+	tr.settle("idle", 0)
+}
+
+// tiedAndLate has events of one instant appear over several polls, and events appear as late as they
+// can, at every phase of the hourly sweep.
+func (tr *trial) tiedAndLate() {
+	now := time.Now().Add(odd)
+	tied := series(now, 12, 0)
+	for i := range tied {
+		tied[i].Stored = now.Add(time.Duration(i/6) * 90 * time.Second)
+	}
+	late := series(now.Add(time.Minute-tr.api.Lag), 7, 10*time.Minute)
+	for i := range late {
+		late[i].Stored = late[i].Time.Add(tr.api.Lag)
+	}
+	tr.add(slices.Concat(tied, series(now.Add(time.Second), 7, 10*time.Minute), late)...)
+	tr.settle("tied and late events", time.Hour+swept)
+}
+
+func (tr *trial) changed() {
+	if tr.api.Changes {
+		alert := tr.add(vendors.Event{Time: time.Now()})[0]
+		tr.Sleep(14 * time.Minute)
+		tr.expect(tr.sim.Change(alert))
+		tr.settle("a changed event", promptly)
+	}
+}
+
+// burst adds a run of pages, which appear together.
+func (tr *trial) burst() {
+	tr.add(series(time.Now().Add(time.Second+odd), 13, 0)...)
+}
+
+func (tr *trial) throttled() {
+	const length = 20 * time.Minute
+	tr.burst()
+	before := tr.sim.Requests()
+	tr.sim.Throttle(length)
+	tr.Sleep(length)
+	if asked := tr.sim.Requests() - before; asked < 1 || asked > 15 {
+		tr.Errorf("%d requests came in %s of throttling", asked, length)
+	}
+	tr.settle("throttling", promptly)
+	tr.Equal(tr.Logs("the credential needs"), []string{}) // though some throttle with a 403
+}
+
+// interrupt returns once a fault has struck a run of pages.
+func (tr *trial) interrupt(fault vendors.Fault) {
+	tr.sim.Fail(fault)
+	tr.burst()
+	for deadline := time.Now().Add(promptly); !tr.sim.Struck(); tr.Sleep(5 * time.Second) {
+		if time.Now().After(deadline) {
+			tr.Fatalf("no request met the fault %q", fault)
+		}
+	}
+}
+
+func (tr *trial) restarted() {
+	tr.interrupt(vendors.Hang)
+	tr.source.Stop()
+	tr.add(series(time.Now().Add(time.Second), 10, 3*time.Hour)...)
+	tr.Sleep(30 * time.Hour)
+	tr.source.Start()
+	tr.settle("a restart", promptly)
+}
+
+// crashed loses the records that the output had not yet sent.
+func (tr *trial) crashed() {
+	tr.source.Sink.Delay(time.Hour)
+	tr.interrupt(vendors.Hang)
+	tr.source.Crash()
+	tr.source.Sink.Heal()
+	tr.Sleep(time.Minute)
+	tr.source.Start()
+	tr.settleWithRepeats("a crash", promptly)
+}
+
+func TestAFloodIsReadPastTheCeiling(t *testing.T) {
+	apis := slices.DeleteFunc(vendors.All(), func(api vendors.API) bool { return api.Ceiling == 0 })
+	eachTrial(t, apis, func(tr *trial) {
+		tr.sim.FullPages()
+		tr.add(series(time.Now().Add(-20*time.Hour), tr.api.Ceiling+500, 4*time.Second)...)
+		tr.source.Start()
+		tr.settle("a flood", promptly)
+		tr.wantQuiet()
+	})
+}
+
+// A start_from beyond an API's reach must not make its first request one that is refused for ever.
+func TestALongBacklogKeepsWithinReach(t *testing.T) {
+	eachTrial(t, defaults(), func(tr *trial) {
+		tr.source.Keys["start_from"] = "200d"
+		tr.add(series(time.Now().Add(-6*24*time.Hour), 12, 12*time.Hour)...)
+		tr.source.Start()
+		tr.settle("a long backlog", promptly)
+	})
+}
+
+func named(names ...string) []vendors.API {
+	return slices.DeleteFunc(defaults(), func(api vendors.API) bool { return !slices.Contains(names, api.Name) })
+}
+
+func TestASearchThatTimesOutIsNarrowed(t *testing.T) {
+	eachTrial(t, named("datadog", "newrelic"), func(tr *trial) {
+		tr.sim.TimeOut(2 * time.Hour)
+		tr.backlog()
+	})
+}
+
+func TestAStoppedSubscriptionIsStartedAgain(t *testing.T) {
+	eachTrial(t, named("office365"), func(tr *trial) {
+		tr.backlog()
+		tr.Sleep(time.Hour)
+		tr.sim.Unsubscribe()
+		tr.burst()
+		tr.settle("a stopped subscription", promptly)
+	})
+}
+
+func TestTheOtherWaysToSignIn(t *testing.T) {
+	apis := slices.DeleteFunc(defaults(), func(api vendors.API) bool { return len(settings(api, origin)) == 1 })
+	eachTrial(t, apis, func(tr *trial) {
+		tr.source.Keys = settings(tr.api, origin)[1].With(showTimes)
+		tr.backlog()
+		tr.add(vendors.Event{Time: time.Now().Add(40 * time.Minute)}) // when the first token has run out
+		tr.settle("a new token", 40*time.Minute+promptly)
+	})
+}
+
+func TestAWrongCredentialIsRefused(t *testing.T) {
+	eachTrial(t, defaults(), func(tr *trial) {
+		tr.add(vendors.Event{Time: time.Now().Add(-time.Hour)})
+		wrong := strings.NewReplacer(vendors.Token, "wrong-token", vendors.ClientSecret, "wrong-secret", "collector@", "other@")
+		for name, value := range tr.source.Keys {
+			tr.source.Keys[name] = wrong.Replace(value)
+		}
+		if err := tr.source.RunOnce(); err == nil || !strings.Contains(err.Error(), "401") && !strings.Contains(err.Error(), "invalid_client") {
+			tr.Errorf("got the error %v", err)
+		}
+		tr.Equal(len(tr.missing()), 1)
+	})
+}
+
+func TestAForbiddenCredentialIsToldWhatItNeeds(t *testing.T) {
+	eachTrial(t, defaults(), func(tr *trial) {
+		tr.sim.Revoke()
+		tr.WantError(tr.source.RunOnce(), "403", "the credential needs "+load(tr.T, tr.api.Name).Permission)
+	})
+}

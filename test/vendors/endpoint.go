@@ -1,0 +1,108 @@
+package vendors
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+func carbonBlack() API {
+	const path, reach = "/api/alerts/v7/orgs/" + Org + "/alerts/_search", 10000
+	return API{
+		Name: "carbon-black", Truth: Truth{".results", ".id", ".backend_timestamp", "offset"},
+		Lag: 30 * time.Minute, Precision: time.Millisecond, Changes: true, Ceiling: reach,
+		example: func(time.Time, time.Time) Example {
+			return Example{Method: http.MethodPost, URL: path, Body: `{"start": 1, "rows": 100}`}
+		},
+		scheme:  headers("X-Auth-Token", ClientSecret+"/"+ClientID),
+		failure: func(_ int, _, message string) any { return object{"error_code": "BAD_REQUEST", "message": message} },
+		routes: map[string]func(*call) any{"POST " + path: func(c *call) any {
+			b := c.fields("time_range.start time_range.end start rows sort.0.field sort.0.order")
+			s := c.vague(search{
+				From: b.time("time_range.start", c.ago(14*day)), To: b.time("time_range.end", c.now), Size: b.number("rows", 100, reach),
+				Filter: created, Order: created, Newest: b.choice("sort.0.order", "DESC", "ASC") == "DESC",
+			})
+			if b.choice("sort.0.field", "backend_timestamp", "backend_update_timestamp") != "backend_timestamp" {
+				s.Order = happened
+			}
+			start := b.number("start", 1, math.MaxInt32)
+			if start+s.Size > either(c, reach+1, reach) {
+				panic(refusal{status: http.StatusInternalServerError, message: "the rows are out of reach"})
+			}
+			c.now = c.ago(time.Minute) // what is newer may be missing
+			p := c.skipping(s, start-1)
+			return object{"num_found": p.total, "num_available": min(p.total, reach), "results": each(p.events, func(e Event) object {
+				return object{
+					"id": e.uuid(), "backend_timestamp": e.created.Format(inMillis), "backend_update_timestamp": e.Time.Format(inMillis),
+					"severity": 5, "reason": e.mark(),
+				}
+			})}
+		}},
+	}
+}
+
+func sentinelOne() API {
+	const path = "/web/api/v2.1/threats"
+	return API{
+		Name: "sentinelone", Truth: Truth{".data", ".id", ".threatInfo.updatedAt", "cursor"}, Lag: 30 * time.Minute, Precision: time.Microsecond, Changes: true,
+		example: func(from, _ time.Time) Example {
+			return Example{URL: path + "?updatedAt__gte=" + from.Format(inMicros)}
+		},
+		scheme: prefixed("ApiToken "),
+		failure: func(status int, _, message string) any {
+			return object{"errors": []object{{"code": status*10000 + 10, "title": http.StatusText(status), "detail": message}}}
+		},
+		routes: map[string]func(*call) any{"GET " + path: func(c *call) any {
+			q := c.params("updatedAt__gte updatedAt__lte sortBy sortOrder limit cursor")
+			s := search{From: q.time("updatedAt__gte", never), To: q.time("updatedAt__lte", never), Size: q.number("limit", 10, either(c, 1000, 100))}
+			if s.Newest = q.choice("sortOrder", "asc", "desc") == "desc"; q.choice("sortBy", "createdAt", "updatedAt") == "createdAt" {
+				s.Order = created
+			}
+			p := c.resume(s, q.text("cursor"))
+			return object{"pagination": object{"nextCursor": orNull(p.next()), "totalItems": p.total}, "data": each(p.events, func(e Event) object {
+				return object{"id": strconv.FormatInt(e.long(), 10), "threatInfo": object{
+					"createdAt": e.created.Format(inMicros), "updatedAt": e.Time.Format(inMicros), "threatName": e.mark(),
+				}}
+			})}
+		}},
+	}
+}
+
+var fql = regexp.MustCompile(`updated_timestamp:>(=?)'([^']+)'(?:\+updated_timestamp:<(=?)'([^']+)')?`)
+
+func crowdStrike() API {
+	const path = "/alerts/combined/alerts/v1"
+	failure := func(status int, _, message string) any {
+		return object{"meta": object{}, "resources": []any{}, "errors": []object{{"code": status, "message": message}}}
+	}
+	return API{
+		Name: "crowdstrike", Truth: Truth{".resources", ".composite_id", ".updated_timestamp", "cursor"}, Lag: 30 * time.Minute, Precision: time.Nanosecond, Changes: true,
+		example: func(from, _ time.Time) Example {
+			return Example{Method: http.MethodPost, URL: path, Body: fmt.Sprintf(`{"filter": "updated_timestamp:>='%s'"}`, from.Format(inSeconds))}
+		},
+		scheme:  issuer{path: "/oauth2/token", grants: clientCredentials, status: http.StatusCreated}.scheme(),
+		failure: failure, apology: func(*call) any { return failure(http.StatusInternalServerError, "", "a shard failed") },
+		throttle: func(c *call, until time.Time) {
+			c.tooMany(http.StatusTooManyRequests, "", "X-Ratelimit-Remaining", "0", "X-Ratelimit-Retryafter", epochOf(until, time.Second))
+		},
+		routes: map[string]func(*call) any{"POST " + path: func(c *call) any {
+			b := c.fields("filter sort limit after")
+			parts := match(fql, b.text("filter"))
+			s := search{From: parseTime(time.RFC3339, parts[1]), FromOpen: parts[0] == "", ToOpen: parts[2] == "", Size: b.number("limit", 100, 1000)}
+			if parts[3] != "" {
+				s.To = parseTime(time.RFC3339, parts[3])
+			}
+			if b.choice("sort", "created_timestamp|asc", "updated_timestamp|asc") == "created_timestamp|asc" {
+				s.Order = created
+			}
+			p := c.resume(s, b.text("after"))
+			pagination := without(object{"total": p.total, "limit": s.Size, "after": p.next()}, "after")
+			return object{"meta": object{"pagination": pagination}, "errors": []any{}, "resources": each(p.events, func(e Event) object {
+				return object{"composite_id": Account + ":ind:" + e.uuid(), "created_timestamp": e.created, "updated_timestamp": e.Time, "description": e.mark()}
+			})}
+		}},
+	}
+}

@@ -1,0 +1,143 @@
+// Package vendors simulates 24 audit-log APIs, from what their vendors' documents, SDKs and API
+// descriptions say. A simulator refuses what its vendor refuses, and has its traps. None was compared
+// with a live account.
+//
+//	for _, api := range vendors.All() {
+//		sim := api.Start(vendors.Kind)
+//		sim.Add(vendors.Event{Time: time.Now().Add(-time.Hour)})
+//		server := httptest.NewServer(sim)
+//		example := api.Example(server.URL, time.Now().Add(-24*time.Hour), time.Now())
+//	}
+package vendors
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// What every simulator knows its one customer by.
+const (
+	Token        = "tok-4f9a.c2e7"
+	APIKey       = "key-81b3d6f0"
+	ClientID     = "client-5c1e"
+	ClientSecret = "secret-e07a92b4"
+	User         = "reader@example.com"
+	Org          = "acme"
+	Account      = "4200042"
+	Tenant       = "0b9f3c52-6a1d-4e87-9c40-2d5e7f18a6b3"
+	Region       = "eu-west-1"
+)
+
+// A Reading settles all that is unknown about an API one way.
+type Reading int
+
+// The two readings.
+const (
+	// Kind includes bounds, keeps cursors in the order of arrival, and says how long to wait.
+	Kind Reading = iota
+	// Harsh takes the other side wherever the sources leave room for one.
+	Harsh
+)
+
+func (r Reading) String() string { return [...]string{"kind", "harsh"}[r] }
+
+// Truth is how an API is rightly read, in the terms of an input's keys.
+type Truth struct {
+	// Records, ID and Time are jq. For an API of files they describe the list. ID is empty if there is none.
+	Records, ID, Time string
+	Pagination        string
+}
+
+// An API is one stream of one vendor.
+type API struct {
+	Name, Stream string
+	Truth
+	// Lag is how long after its time an event may appear.
+	Lag time.Duration
+	// Precision is that of an event's time.
+	Precision time.Duration
+	// Changes says that an event may be replaced by a later version of itself.
+	Changes bool
+	// Files says that the list is of files, which hold the events.
+	Files bool
+	// Ceiling is the most events that one query can reach, if there is such a limit.
+	Ceiling int
+
+	example func(from, to time.Time) Example
+	scheme  scheme
+	// routes are keyed by a pattern of http.ServeMux, and give a JSON value or a csv.
+	routes map[string]func(*call) any
+	// failure gives the body of an error. The code may be empty.
+	failure func(status int, code, message string) any
+	// throttle refuses a call. Unset, it is a 429 that names no wait.
+	throttle func(c *call, until time.Time)
+	// apology gives a failure that comes with status 200, if the API has such.
+	apology func(*call) any
+	// badCursor refuses a cursor that is no longer known. Unset, it is a plain 400.
+	badCursor refusal
+	quota     quota
+}
+
+// A quota is so many requests in any period.
+type quota struct {
+	requests int
+	period   time.Duration
+}
+
+// String returns the name and the stream.
+func (a API) String() string { return strings.TrimSuffix(a.Name+"/"+a.Stream, "/") }
+
+// An Example is a request for a first page.
+type Example struct {
+	Method, URL, Body string
+	// Header has those that are needed, with the credentials if they are fixed headers.
+	Header http.Header
+	// Keys are the keys of an input that sign in, where Header does not.
+	Keys map[string]string
+}
+
+// Example returns a request that the simulator at origin accepts, for the events between two times.
+func (a API) Example(origin string, from, to time.Time) Example {
+	e := a.example(from.UTC(), to.UTC())
+	e.Method, e.URL = cmp.Or(e.Method, http.MethodGet), origin+e.URL
+	header := http.Header{}
+	maps.Copy(header, e.Header)
+	maps.Copy(header, a.scheme.header)
+	if e.Body != "" && header.Get("Content-Type") == "" {
+		header.Set("Content-Type", "application/json")
+	}
+	if e.Header = header; a.scheme.keys != nil {
+		e.Keys = a.scheme.keys(origin)
+	}
+	return e
+}
+
+// All returns every stream of every API. Those of one API follow each other.
+func All() []API {
+	return slices.Concat(
+		[]API{okta(), duo(), slack(), googleCloud(), cloudTrail(), datadog(), newRelic(), dynatrace()},
+		[]API{terraform(), linear(), atlassian(), zendesk(), carbonBlack(), sentinelOne(), crowdStrike()},
+		streams(onePassword, "auditevents signinattempts itemusages"),
+		streams(workspace, workspaceApplications),
+		streams(github, "org enterprise"),
+		streams(tailscale, "configuration network"),
+		streams(snyk, "org group org_api group_api"),
+		streams(graph, "signIns directoryAudits"),
+		streams(office365, "Audit.General Audit.AzureActiveDirectory Audit.Exchange Audit.SharePoint DLP.All"),
+		streams(cloudflare, "v2 v1"),
+		streams(salesforce, "Daily Hourly"),
+	)
+}
+
+func streams(describe func(stream string) API, names string) (apis []API) {
+	for name := range strings.FieldsSeq(names) {
+		api := describe(name)
+		api.Stream = name
+		apis = append(apis, api)
+	}
+	return apis
+}
