@@ -61,6 +61,7 @@ void hl_bridge_free(struct hl_bridge *b)
 		close(b->input_fd);
 	if (b->engine_fd >= 0)
 		close(b->engine_fd);
+	hl_free_samples(b);
 	free(b->sight.chunks_before.data);
 	free(b->sight.chunks.data);
 	free(b->sight.metrics_before.data);
@@ -130,6 +131,7 @@ static int on_engine_thread(void *input, void *config, void *context)
 		set_stage(b, HL_IDLE);
 		pthread_cond_signal(&b->done);
 	}
+	hl_apply_samples(b);
 	return 0;
 }
 
@@ -199,7 +201,12 @@ void hl_bridge_set_paused(struct hl_bridge *b, bool paused)
 	b->paused = paused;
 	pthread_mutex_unlock(&b->lock);
 	if (paused && b->connected)
-		wake(b->engine_fd);
+		hl_bridge_wake_engine(b);
+}
+
+void hl_bridge_wake_engine(struct hl_bridge *b)
+{
+	wake(b->engine_fd);
 }
 
 bool hl_bridge_paused(struct hl_bridge *b)

@@ -56,6 +56,7 @@ struct hl_bridge {
 	bool paused, closed;
 	struct hl_message *messages, **last_message;
 	size_t message_count;
+	struct hl_sample *samples; /* newest first */
 
 	enum hl_stage stage; /* the call under way belongs to the thread that this names */
 	const void *data;
@@ -63,6 +64,8 @@ struct hl_bridge {
 	int options;
 	struct hl_sight sight;
 	size_t write_size; /* of the last call that had records */
+
+	struct hl_metric *metrics; /* belongs to the engine's thread */
 };
 
 /* On the input's thread. */
@@ -79,6 +82,14 @@ bool hl_bridge_logs_at(struct hl_bridge *b, int level);
 bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t records, int options);
 bool hl_bridge_paused(struct hl_bridge *b);
 void hl_bridge_log(struct hl_bridge *b, int level, const char *text);
+void hl_bridge_wake_engine(struct hl_bridge *b);
+
+/* publish.c: the first two on any thread. Samples wait until the engine's thread is woken. */
+bool hl_bridge_can_publish(struct hl_bridge *b);
+bool hl_bridge_publish(struct hl_bridge *b, bool counter, const char *name, const char *help, const char *label,
+		       const char *label_value, double value);
+void hl_apply_samples(struct hl_bridge *b);
+void hl_free_samples(struct hl_bridge *b);
 
 /* sight.c: on the engine's thread. */
 void hl_look(struct hl_bridge *b, void *config);

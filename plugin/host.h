@@ -48,6 +48,8 @@ struct hl_setting {
 };
 
 typedef int (*hl_collector)(void *input, void *config, void *context);
+typedef void *(*hl_new_metric)(void *metrics, char *space, char *subsystem, char *name, char *help, int labels, char **keys);
+typedef int (*hl_set_metric)(void *metric, uint64_t nanoseconds, double value, int labels, char **values);
 
 /* What the fluent-bit executable exports. Whatever a build lacks is NULL. */
 struct hl_api {
@@ -66,11 +68,14 @@ struct hl_api {
 	void (*destroy_metrics)(void *metrics);
 	char *(*metrics_text)(void *metrics);
 	void (*destroy_text)(char *text);
+	hl_new_metric new_counter, new_gauge;
+	hl_set_metric set_counter, set_gauge;
 	void *(*load_plugin)(const char *path, int type, void *config);
 	void *(*new_custom)(void *config, const char *plugin_name, void *data);
 	const struct hl_setting *settings; /* ends with a NULL key */
 
 	bool can_bridge;      /* all that the bridge calls is there */
+	bool can_publish;     /* and all that it takes to add metrics */
 	bool counts_by_route; /* drops are counted for each input and output: 4.2 and later */
 	bool claims_oauth2;   /* keys that start with oauth2 are taken for the host's own: 5.0 and later */
 };

@@ -9,16 +9,21 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"http_loader/internal/admin"
 	"http_loader/internal/config"
 	"http_loader/internal/poll"
 	"http_loader/internal/record"
+	"http_loader/internal/tape"
+	"http_loader/internal/version"
 )
 
 // An input is one source inside Fluent Bit.
 type input struct {
 	source *poll.Source
 	sink   poll.Sink
+	bridge *bridge
 	log    *slog.Logger
+	unlist func() // from the hub
 
 	cancel  context.CancelFunc
 	running sync.WaitGroup
@@ -31,18 +36,18 @@ var (
 	// startFailed is set once an input has failed to start, after which the process ends.
 	startFailed atomic.Bool
 	sayStock    sync.Once
+	sayBuild    sync.Once
+	hub         admin.Hub
 )
 
 func openInput(spec config.Input, b *bridge, log *slog.Logger) (*input, error) {
-	c, err := config.Parse(spec, log)
-	in := &input{log: log, cancel: func() {}}
-	if err == nil {
-		in.source, err = poll.Open(context.Background(), poll.Options{Config: c, Log: log, Encoding: record.MsgPack})
-	}
-	if err != nil {
+	in := &input{bridge: b, log: log, cancel: func() {}}
+	if err := in.openSource(spec); err != nil {
 		startFailed.Store(true)
 		return nil, err
 	}
+	sayBuild.Do(func() { log.Info("this is http_loader " + version.String()) })
+	c := in.source.Config()
 	if b.connect() {
 		in.sink = newEngineSink(b, spec.Name, c.Delivery, log)
 	} else {
@@ -60,6 +65,26 @@ func openInput(spec config.Input, b *bridge, log *slog.Logger) (*input, error) {
 	return in, nil
 }
 
+func (in *input) openSource(spec config.Input) error {
+	c, err := config.Parse(spec, in.log)
+	if err != nil {
+		return err
+	}
+	options := poll.Options{Config: c, Log: in.log, Encoding: record.MsgPack}
+	if c.Admin.RecordDir != "" {
+		if options.Intercept, err = tape.Recorder(c, c.Admin.RecordDir); err != nil {
+			return err
+		}
+	}
+	if in.source, err = poll.Open(context.Background(), options); err != nil {
+		return err
+	}
+	if in.unlist, err = hub.Add(in.source, in.log); err != nil {
+		return errors.Join(err, in.source.Close())
+	}
+	return nil
+}
+
 // start begins polling. Every input has been opened by then.
 func (in *input) start() {
 	if startFailed.Load() {
@@ -67,6 +92,7 @@ func (in *input) start() {
 	}
 	var ctx context.Context
 	ctx, in.cancel = context.WithCancel(context.Background())
+	in.running.Go(func() { in.bridge.publish(ctx, in.source) })
 	in.running.Go(func() {
 		switch err := in.source.Run(ctx, in.sink); {
 		case err == nil && in.releaseExit():
@@ -94,6 +120,7 @@ func (in *input) close() {
 	clear(unfinished)
 	unfinishedMu.Unlock()
 	in.cancel()
+	in.unlist()
 	in.running.Wait()
 	if err := in.source.Close(); err != nil {
 		in.log.Error(err.Error())
