@@ -122,6 +122,14 @@ func (c *Client) Do(ctx context.Context, r *Request) (resp *http.Response, err e
 	return resp, nil
 }
 
+// Settle waits, until ctx is done, for a refresh token that is being replaced to reach the Vault. The
+// Vault is then left alone until the next Do or Close.
+func (c *Client) Settle(ctx context.Context) {
+	if c.auth.refresh != nil {
+		c.auth.refresh.settle(ctx)
+	}
+}
+
 // Close closes the Client's connections, which ends their goroutines. It gives a refresh token that is
 // being replaced a moment to reach the Vault. The Client cannot be used again.
 func (c *Client) Close() {

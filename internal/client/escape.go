@@ -22,7 +22,8 @@ var (
 	formStart    = regexp.MustCompile(`^[\w.%+-][\w.%+\[\]-]*=`)
 )
 
-func escapeInURL(before, value string) string {
+// EscapeInURL escapes a secret that stands for a password or for the value of a parameter.
+func EscapeInURL(before, value string) string {
 	if _, query, found := strings.Cut(before, "?"); found {
 		return escapeInForm(query, value)
 	}
@@ -54,7 +55,7 @@ func escapeInBody(before, value string) string {
 
 // readURL returns the present value of a key that holds an http or https URL.
 func readURL(t secret.Text) (*url.URL, error) {
-	text, err := t.GetEscaped(escapeInURL)
+	text, err := t.GetEscaped(EscapeInURL)
 	if err != nil {
 		return nil, err
 	}

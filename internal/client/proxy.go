@@ -50,7 +50,7 @@ func newProxies(o Options, next http.RoundTripper) (p *proxies, err error) {
 
 // readList returns the proxies of the config, with the present values of their secrets.
 func (p *proxies) readList() ([]*url.URL, error) {
-	text, err := p.list.GetEscaped(escapeInURL)
+	text, err := p.list.GetEscaped(EscapeInURL)
 	if err != nil {
 		return nil, &config.Error{Key: "proxy", Err: err}
 	}

@@ -34,7 +34,7 @@ type refresher struct {
 	tokens *tokenSource
 	vault  Vault
 	limit  time.Duration   // on one exchange
-	life   context.Context // ends with the refresher
+	life   context.Context // of the exchanges until the next settle
 	end    context.CancelFunc
 
 	busy    chan struct{} // held for an exchange; guards unsaved
@@ -158,11 +158,18 @@ func (r *refresher) save(ctx context.Context) error {
 }
 
 func (r *refresher) close() {
-	defer r.end()
-	overdue := time.AfterFunc(closingGrace, r.end)
-	defer overdue.Stop()
+	ctx, cancel := context.WithTimeout(context.Background(), closingGrace)
+	defer cancel()
+	r.settle(ctx)
+}
+
+// settle waits for an exchange that is under way, and ends it if ctx is done first. Then it makes a last
+// attempt to save a replacement.
+func (r *refresher) settle(ctx context.Context) {
+	defer context.AfterFunc(ctx, r.end)()
 	r.busy <- struct{}{}
 	defer func() { <-r.busy }()
+	r.life, r.end = context.WithCancel(context.Background())
 	if u := r.unsaved; u != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), closingGrace)
 		defer cancel()

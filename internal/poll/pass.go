@@ -32,6 +32,7 @@ type pass struct {
 
 func (s *Source) pass(ctx context.Context, sink Sink, probe bool, losses *trouble) (err error) {
 	defer contain(&err)
+	run := ctx
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	ending, end := context.WithCancelCause(ctx)
@@ -55,6 +56,7 @@ func (s *Source) pass(ctx context.Context, sink Sink, probe bool, losses *troubl
 		handOver = nil
 	}
 	defer s.state.keepLease(ctx, handOver, cancel)()
+	defer s.settle(run)
 	if err := s.state.restore(ctx, s.planner); err != nil {
 		return err
 	}
@@ -63,6 +65,16 @@ func (s *Source) pass(ctx context.Context, sink Sink, probe bool, losses *troubl
 	}
 	p := &pass{Source: s, sink: sink, ending: ending, losses: losses, probing: probe, failures: s.newTrouble(requesting)}
 	return p.play(ctx, cancel)
+}
+
+// settle keeps the lease until a refresh token that is being replaced is saved: the next node could not
+// sign in without it.
+func (s *Source) settle(ctx context.Context) {
+	if s.client != nil && s.state.member != nil {
+		patient, cancel := WithGrace(ctx, lastSave)
+		defer cancel()
+		s.client.Settle(patient)
+	}
 }
 
 // hold gets hold of the store.

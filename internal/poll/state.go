@@ -61,7 +61,7 @@ func (s *state) load(ctx context.Context) error {
 	case errors.Is(err, storage.ErrNotFound):
 	case err != nil:
 		return err
-	case s.config.DataExp > 0 && age > s.config.DataExp:
+	case !s.announced && s.config.DataExp > 0 && age > s.config.DataExp:
 		s.log.Warn(fmt.Sprintf("the saved position is %s old, which is over data_exp, so it is dropped", age.Round(time.Second)))
 	case saved.Origin != s.originHash() && saved.Origin != "":
 		return fmt.Errorf("%w than %s; give this input an alias of its own, or reset its state in %s to start afresh",
@@ -151,6 +151,9 @@ var errThrowaway = errors.New("this run keeps no state, so it must not spend a t
 func (s *state) Credentials(ctx context.Context) (map[string][]byte, error) {
 	if s.keeping == Throwaway {
 		return nil, errThrowaway
+	}
+	if s.store == nil {
+		return nil, errors.New("this node does not hold the lease")
 	}
 	return s.store.Credentials(ctx)
 }
