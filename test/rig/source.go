@@ -31,6 +31,8 @@ type Source struct {
 	// Keys are read at each start, so a test may change them between runs.
 	Keys Keys
 	Sink *Sink
+	// Poller is the source of the latest run.
+	Poller *poll.Source
 
 	rig    *Rig
 	config *config.Source
@@ -101,7 +103,7 @@ func (s *Source) launch(once bool) (err error) {
 		return err
 	}
 	ctx, cancel := context.WithCancel(s.rig.Context())
-	s.cancel, s.done = cancel, make(chan struct{})
+	s.Poller, s.cancel, s.done = source, cancel, make(chan struct{})
 	s.rig.Cleanup(s.Stop)
 	go func() {
 		defer close(s.done)
