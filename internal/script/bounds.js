@@ -11,4 +11,5 @@
   wrap(Error.prototype, "toString"); // for an error that is its own message
   wrap(Object.prototype, "toLocaleString");
   wrap(Array.prototype, "flat", ([depth = 1]) => [Math.min(depth, maxDepth)]); // for an array that holds itself
+  delete globalThis.Proxy; // one can stand in its own prototype chain
 };

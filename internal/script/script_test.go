@@ -71,7 +71,8 @@ func TestValues(t *testing.T) {
 		`JSON.parse("[1]", (k, v) => v === 1 ? 2 : v)`:                `[2]`,
 		`{u: undefined, f() {}, s: Symbol(), d: new Date(0), x: NaN}`: `{"d":"1970-01-01T00:00:00.000Z","x":null}`,
 		`[new Number(1), new String("\n"), 1e21, -0, [[1]].flat()]`:   `[1,"\n",1e+21,0,[1]]`,
-		`[typeof require, typeof process, typeof setTimeout]`:         `["undefined","undefined","undefined"]`,
+		`typeof Proxy`: `"undefined"`,
+		`[typeof require, typeof process, typeof setTimeout]`: `["undefined","undefined","undefined"]`,
 	} {
 		if got, err := evaluating(t, expression).eventOf(t.Context(), body); got != want {
 			t.Errorf("%s gives %s, %v; want %s", expression, got, err, want)
