@@ -58,7 +58,7 @@ func (o Options) readerOf(events config.Events) *record.Reader {
 	s := o.Source
 	r := &record.Reader{
 		Format: events.Format, Compression: s.Bodies.Compression, MaxSize: s.Bodies.MaxSize, Dir: o.SpoolDir,
-		Need: s.JudgeNeed(), Encoding: o.Encoding,
+		Charset: s.Bodies.Charset, Need: s.JudgeNeed(), Encoding: o.Encoding,
 		Time: record.NewField(events.TimePath), TimeFormat: s.Bodies.TimeFormat,
 		ID: record.NewField(events.IDPath), Identify: events.IDPath != nil,
 	}

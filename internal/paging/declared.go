@@ -210,7 +210,11 @@ func (d *declared) nextPage() (Unit, time.Time, error) {
 // spent reports whether the poll may ask for no more pages.
 func (d *declared) spent() bool {
 	most := d.Source.Paging.MaxPages
-	return d.poll.postponed || most > 0 && d.poll.pages >= most && d.Range == nil
+	if d.poll.postponed || most == 0 || d.poll.pages < most || d.Range != nil {
+		return d.poll.postponed
+	}
+	// A run whose cursors do not last from one poll to the next would never end.
+	return !slices.ContainsFunc(d.lanes, func(l *lane) bool { return l.Restarts > 1 })
 }
 
 // extend takes the present into the poll: once, and again at intervals while a backlog is read in windows.

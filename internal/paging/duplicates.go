@@ -114,12 +114,15 @@ func (c *core) review(t record.Tally, prefix string) {
 		if t.BadTime != "" {
 			what = fmt.Sprintf("gives %.60q for one, which is not a time that can be read without time_format", c.Source.Secrets.Mask(t.BadTime))
 		}
-		c.warn(prefix+"time", fmt.Sprintf("%d events of a response have the time at which they were fetched: %stime_path %s",
+		c.warn(prefix+"time", fmt.Sprintf("%d events have the time at which they were fetched: %stime_path %s",
 			t.NoTime, prefix, what))
 	}
 	if t.NoID > 0 {
-		c.warn(prefix+"id", fmt.Sprintf("%d events of a response have no id at %sid_path, so they are told apart by their content",
+		c.warn(prefix+"id", fmt.Sprintf("%d events have no id at %sid_path, so they are told apart by their content",
 			t.NoID, prefix))
+	}
+	if t.NotUTF8 {
+		c.warn(prefix+"charset", "some bytes of the events are not UTF-8, and became U+FFFD; if they are in another charset, set charset")
 	}
 	if t.SharedID > 1 && 2*t.SharedID >= t.Met {
 		c.warn(prefix+"shared", fmt.Sprintf("%d of the %d events of a response share an id; if %sid_path is not unique, "+
