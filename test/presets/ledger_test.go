@@ -26,10 +26,7 @@ func TestEveryEventArrivesOnce(t *testing.T) {
 		tr.changed()
 		tr.wantQuiet()
 		tr.throttled()
-		for _, fault := range []vendors.Fault{vendors.ServerError, vendors.CutOff, vendors.Apology, vendors.LostCursors} {
-			tr.interrupt(fault)
-			tr.settle(string(fault), promptly)
-		}
+		tr.failed()
 		tr.restarted()
 		tr.crashed()
 		tr.Equal(tr.Logs("lost"), []string{})
@@ -106,6 +103,18 @@ func (tr *trial) interrupt(fault vendors.Fault) {
 	for deadline := time.Now().Add(promptly); !tr.sim.Struck(); tr.Sleep(5 * time.Second) {
 		if time.Now().After(deadline) {
 			tr.Fatalf("no request met the fault %q", fault)
+		}
+	}
+}
+
+func (tr *trial) failed() {
+	for _, fault := range []vendors.Fault{vendors.ServerError, vendors.CutOff, vendors.Apology, vendors.LostCursors} {
+		before := len(tr.Logs("ERROR "))
+		tr.interrupt(fault)
+		tr.settle(string(fault), promptly)
+		// The overlap would hide a failure that was taken for an empty page. Not every API has cursors.
+		if len(tr.Logs("ERROR ")) == before && fault != vendors.LostCursors {
+			tr.Errorf("the %s went unnoticed", fault)
 		}
 	}
 }

@@ -1,5 +1,8 @@
 product: Zendesk audit logs
 permission: an API token and an administrator's address, on an Enterprise plan
+notes: >-
+  The range is sent as `filter[created_at][]`, twice, as other collectors send it. Zendesk's reference writes
+  that name without the last brackets; if yours is refused, override `url`.
 settings:
   - {name: base_url, help: "your account's address", example: "https://example.zendesk.com"}
   - {name: user, help: "an administrator's email address", example: admin@example.com}
