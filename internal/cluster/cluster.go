@@ -9,15 +9,19 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"http_loader/internal/secret"
 	"http_loader/storage"
+)
+
+var (
+	// ErrShared means that two inputs of this process would have the same state.
+	ErrShared = fmt.Errorf("%w by another input", storage.ErrInUse)
+	// ErrStandby means that another node polls the source.
+	ErrStandby = errors.New("another node polls this source")
 )
 
 // Name is this process among the nodes.
@@ -26,18 +30,21 @@ var Name = sync.OnceValue(func() string {
 	return fmt.Sprintf("%s-%d-%s", host, os.Getpid(), strings.ToLower(rand.Text()[:6]))
 })
 
+// A URL gives the store's address as it is now, as its password may be rotated.
+type URL func() (string, error)
+
 // A node is this process on one store. Its sources share the connections and the heartbeat.
 type node struct {
 	key   string
 	store *storage.Cluster
-	stop  context.CancelFunc
-	done  chan struct{}
 
 	mu      sync.Mutex
 	members map[string]*Member
-	roster  storage.Roster
-	err     error         // of the last heartbeat
-	beat    chan struct{} // closed after each one
+	url     URL                // a member's
+	stop    context.CancelFunc // of the heartbeat; nil until it starts
+	stopped chan struct{}
+	view    view
+	beat    chan struct{} // closed after each heartbeat
 }
 
 // nodes is global because inputs have no other way to meet.
@@ -46,12 +53,9 @@ var (
 	nodes   = map[string]*node{}
 )
 
-// ErrShared means that two inputs of this process would have the same state.
-var ErrShared = fmt.Errorf("%w by another input", storage.ErrInUse)
-
 // Join makes a source known on the store at url. It connects to nothing yet.
-func Join(url secret.Text, source string, ttl time.Duration) (*Member, error) {
-	key, err := url.Get()
+func Join(url URL, source string, ttl time.Duration) (*Member, error) {
+	key, err := url()
 	if err != nil {
 		return nil, err
 	}
@@ -59,11 +63,10 @@ func Join(url secret.Text, source string, ttl time.Duration) (*Member, error) {
 	defer nodesMu.Unlock()
 	n := nodes[key]
 	if n == nil {
-		store, err := storage.OpenCluster(url.Get)
-		if err != nil {
+		n = &node{key: key, url: url, members: map[string]*Member{}, stopped: make(chan struct{}), beat: make(chan struct{})}
+		if n.store, err = storage.OpenCluster(n.address); err != nil {
 			return nil, err
 		}
-		n = &node{key: key, store: store, members: map[string]*Member{}, beat: make(chan struct{})}
 		nodes[key] = n
 	}
 	n.mu.Lock()
@@ -71,16 +74,30 @@ func Join(url secret.Text, source string, ttl time.Duration) (*Member, error) {
 	if n.members[source] != nil {
 		return nil, ErrShared
 	}
-	m := &Member{node: n, source: source, ttl: ttl}
+	m := &Member{node: n, url: url, source: source, ttl: ttl}
 	n.members[source] = m
 	return m, nil
 }
+
+func (n *node) address() (string, error) {
+	n.mu.Lock()
+	url := n.url
+	n.mu.Unlock()
+	return url()
+}
+
+// farewellTime is how long a node waits to take back its announcement, which otherwise runs out.
+const farewellTime = 2 * time.Second
 
 // leave removes a source. After the last, the other nodes are told at once.
 func (n *node) leave(source string) error {
 	nodesMu.Lock()
 	n.mu.Lock()
 	delete(n.members, source)
+	for _, m := range n.members {
+		n.url = m.url // reading a secret may write to its input's log, which ends with the input
+		break
+	}
 	last, stop := len(n.members) == 0, n.stop
 	if last {
 		delete(nodes, n.key)
@@ -92,80 +109,13 @@ func (n *node) leave(source string) error {
 	}
 	if stop != nil {
 		stop()
-		<-n.done
-		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		_ = n.store.Leave(ctx, Name()) // otherwise the announcement runs out
+		select {
+		case <-n.stopped:
+		case <-time.After(farewellTime):
+		}
 	}
 	return n.store.Close()
 }
 
-// enlist has a source announced, from the next heartbeat on. The caller holds the lock.
-func (n *node) enlist(m *Member) {
-	if m.enlisted {
-		return
-	}
-	m.enlisted = true
-	if n.stop == nil {
-		var ctx context.Context
-		ctx, n.stop = context.WithCancel(context.Background())
-		n.done = make(chan struct{})
-		go n.heartbeat(ctx)
-	}
-}
-
-// gatherTime lets the inputs of a starting process enlist before its first announcement.
-const gatherTime = 100 * time.Millisecond
-
-func (n *node) heartbeat(ctx context.Context) {
-	defer close(n.done)
-	for rest := gatherTime; ; {
-		select {
-		case <-time.After(rest):
-		case <-ctx.Done():
-			return
-		}
-		sources, ttl := n.enlisted()
-		call, cancel := context.WithTimeout(ctx, leaseTime(ttl))
-		roster, err := n.store.Announce(call, Name(), sources, leaseTime(ttl))
-		cancel()
-
-		n.mu.Lock()
-		if n.err = err; err == nil {
-			n.roster = roster
-		}
-		close(n.beat)
-		n.beat = make(chan struct{})
-		n.mu.Unlock()
-		rest = min(ttl/10, time.Second)
-	}
-}
-
-// enlisted returns the sources to announce, and the shortest lease_ttl among them.
-func (n *node) enlisted() (sources []string, ttl time.Duration) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	ttl = time.Hour
-	for _, source := range slices.Sorted(maps.Keys(n.members)) {
-		if m := n.members[source]; m.enlisted {
-			sources, ttl = append(sources, source), min(ttl, m.ttl)
-		}
-	}
-	return sources, ttl
-}
-
-// advice reports whether this node should poll a source, and returns a channel that is closed when
-// there may be news. Until the source is in the roster, there is no advice.
-func (n *node) advice(m *Member) (ours, known bool, next <-chan struct{}, err error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.enlist(m)
-	_, known = slices.BinarySearch(n.roster.Nodes[Name()], m.source)
-	return n.roster.Prefers(Name(), m.source), known, n.beat, n.err
-}
-
 // leaseTime is what is asked of the store: the rest of lease_ttl is for another node to notice.
 func leaseTime(ttl time.Duration) time.Duration { return ttl * 7 / 10 }
-
-// ErrStandby means that another node polls the source.
-var ErrStandby = errors.New("another node polls this source")

@@ -9,12 +9,15 @@ import (
 	"http_loader/storage"
 )
 
-// A Member is one source of this node.
+// A Member is one source of this node. Acquire, Await and Keep are called one at a time.
 type Member struct {
 	node     *node
+	url      URL
 	source   string
 	ttl      time.Duration
 	enlisted bool // under the node's lock
+	// witnessed says that the last bid found another node holding the lease.
+	witnessed bool
 }
 
 // Leave ends the membership. Its lease must be closed.
@@ -25,32 +28,54 @@ func (m *Member) Peek() storage.Store { return m.node.store.Peek(m.source) }
 
 // Acquire takes the lease if it is free, whichever node ought to have it.
 func (m *Member) Acquire(ctx context.Context) (storage.Lease, error) {
-	return m.node.store.Acquire(ctx, m.source, Name(), leaseTime(m.ttl))
+	lease, err := m.node.store.Acquire(ctx, m.source, Name(), leaseTime(m.ttl))
+	if taken := errors.Is(err, storage.ErrInUse); taken || err == nil {
+		m.witnessed = taken
+	}
+	return lease, err
 }
+
+// witnessEvery is how many heartbeats a standby leaves the other node to take the lease.
+const witnessEvery = 4
 
 // Await takes the lease once it is this node's to take. Until then it tells waiting why not, again
 // and again: ErrStandby, or what is wrong with the store.
 func (m *Member) Await(ctx context.Context, waiting func(why error)) (storage.Lease, error) {
-	for {
-		ours, known, next, err := m.node.advice(m)
-		if err == nil && known && ours {
-			var lease storage.Lease
-			if lease, err = m.Acquire(ctx); err == nil {
+	for beats := 0; ; {
+		a, next, why := m.node.advise(m)
+		switch {
+		case why != nil:
+			beats = 0
+		case a == ours:
+			lease, err := m.Acquire(ctx)
+			if err == nil {
 				return lease, nil
 			}
+			if why = err; errors.Is(err, storage.ErrInUse) {
+				why = ErrStandby
+			}
+		case a == theirs:
+			if why, beats = ErrStandby, beats+1; !m.witnessed && beats%witnessEvery == 0 {
+				m.witness(ctx)
+			}
 		}
-		switch {
-		case ctx.Err() != nil:
-		case errors.Is(err, storage.ErrInUse), err == nil && known:
-			waiting(ErrStandby)
-		case err != nil:
-			waiting(err)
+		if why != nil && ctx.Err() == nil {
+			waiting(why)
 		}
 		select {
 		case <-next:
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
+	}
+}
+
+// witness bids for a lease that another node ought to have. A refusal teaches this process that the
+// source has a state, and that its own copy is stale: should the store lose its data, this node then
+// neither starts afresh nor goes back. And if that has happened, a bid by the last holder puts it back.
+func (m *Member) witness(ctx context.Context) {
+	if lease, err := m.Acquire(ctx); err == nil {
+		_ = lease.Close() // one that cannot be released runs out
 	}
 }
 
@@ -63,8 +88,8 @@ func (m *Member) Keep(ctx context.Context, lease storage.Lease, handOver func())
 	var beat <-chan struct{}
 	for renewed := time.Now(); ; {
 		if handOver != nil {
-			var ours, known bool
-			if ours, known, beat, _ = m.node.advice(m); known && !ours {
+			var a advice
+			if a, beat, _ = m.node.advise(m); a == theirs {
 				handOver()
 				handOver, beat = nil, nil
 			}
@@ -87,7 +112,7 @@ func (m *Member) Keep(ctx context.Context, lease storage.Lease, handOver func())
 		case errors.Is(err, storage.ErrLeaseLost):
 			return err
 		case time.Since(renewed) >= life && ctx.Err() == nil:
-			return fmt.Errorf("the lease cannot be renewed: %w", err)
+			return fmt.Errorf("polling waits for the store, as the lease cannot be renewed: %w", err)
 		}
 		renew.Reset(life / 4)
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 
+	"http_loader/internal/client"
 	"http_loader/internal/cluster"
 	"http_loader/internal/config"
 	"http_loader/storage"
@@ -52,7 +53,8 @@ func (s *state) chooseDir() (err error) {
 }
 
 func (s *state) join(c config.Cluster) (err error) {
-	switch s.member, err = cluster.Join(c.URL, s.config.ID, c.LeaseTTL); {
+	url := func() (string, error) { return c.URL.GetEscaped(client.EscapeInURL) }
+	switch s.member, err = cluster.Join(url, s.config.ID, c.LeaseTTL); {
 	case errors.Is(err, cluster.ErrShared):
 		return fmt.Errorf("%w; give each input an alias of its own", err)
 	case err != nil:
