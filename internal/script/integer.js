@@ -23,9 +23,8 @@
     }
   }
 
-  globalThis.BigInt = new Proxy(exact, {
-    apply: (_, __, [value]) => exact(value instanceof LargeInteger ? value.toString() : value),
-  });
+  const convert = (value) => exact(value instanceof LargeInteger ? value.toString() : value);
+  globalThis.BigInt = Object.assign(convert, { prototype: exact.prototype, asIntN: exact.asIntN, asUintN: exact.asUintN });
 
   // One object for each integer, so that ===, Set and Map go by its value.
   const made = new Map();
