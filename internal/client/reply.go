@@ -43,8 +43,9 @@ func (f *follower) fetch(ctx context.Context, r *Request) (*reply, error) {
 
 // A refusal is a reply that gave no credential.
 type refusal struct {
-	text string
-	wait time.Duration
+	text   string
+	status int
+	wait   time.Duration
 }
 
 func (e *refusal) Error() string { return e.text }
@@ -61,6 +62,15 @@ func AskedWait(err error) time.Duration {
 	return 0
 }
 
+// SignInStatus returns the status with which a login or token endpoint gave no credential, if that is
+// what an error from Do is about, or 0.
+func SignInStatus(err error) int {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.status
+	}
+	return 0
+}
+
 // says reports whether there is a reply, and it is the OAuth2 error of this code.
 func (r *reply) says(code string) bool {
 	var body struct{ Error string }
@@ -73,7 +83,7 @@ func (r *reply) refusal(what string, secrets *secret.Set) error {
 	if reason := oneLine(secrets, r.reason()); reason != "" {
 		text += ": " + reason
 	}
-	return &refusal{text: text, wait: ServerWait(r.status, r.header, time.Now())}
+	return &refusal{text: text, status: r.status, wait: ServerWait(r.status, r.header, time.Now())}
 }
 
 var reasonFields = []string{"error", "error_description", "errorSummary", "errors", "message", "detail", "reason"}
