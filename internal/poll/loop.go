@@ -125,7 +125,7 @@ func (p *pass) finish(ctx context.Context, o outcome) (done bool, err error) {
 		p.queue = p.queue[1:]
 	}
 	if step.Err == nil {
-		if step.Moved {
+		if step.Moved || step.PollDone {
 			p.failures.over("requests succeed")
 		}
 		done = step.Stop || p.once && step.PollDone
