@@ -37,6 +37,8 @@ type declared struct {
 
 	flying int   // units that have not finished
 	poll   *poll // nil between polls
+	// ahead is how far the server's clock is ahead of ours, if it is.
+	ahead time.Duration
 	// pause is pull_interval, as last evaluated.
 	pause time.Duration
 	// everOffered says that the server has offered a link or a cursor.
@@ -320,15 +322,19 @@ func (d *declared) endPoll() {
 	d.poll = nil
 }
 
-// heedClock keeps the watermark from passing the clock of a server that is behind: events that it has
-// yet to date would fall before it.
+// heedClock reads the server's clock. If that is behind, the watermark must not pass it: events that the
+// server has yet to date would fall before it.
 func (d *declared) heedClock(reply *Reply) {
 	const resolution, implausible = 2 * time.Second, 24 * time.Hour
-	if !d.calendar.On || d.Range != nil {
+	if !d.calendar.On {
 		return
 	}
 	date, err := http.ParseTime(reply.Header.Get("Date"))
-	if behind := reply.SentAt.Sub(date); err == nil && behind > resolution && behind < implausible {
+	behind := reply.SentAt.Sub(date)
+	if err != nil || behind.Abs() > implausible {
+		return
+	}
+	if d.ahead = max(0, date.Sub(reply.ReceivedAt)); behind > resolution && d.Range == nil {
 		theirs := d.calendar.floor(date.Add(-d.calendar.Delay))
 		d.timeline.Planned = later(d.Watermark(), earlier(d.timeline.Planned, theirs))
 	}

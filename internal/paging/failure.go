@@ -16,14 +16,18 @@ func (p *page) failed(v verdict, reply *Reply) Step {
 	switch {
 	case errors.Is(v.Err, record.ErrTooLarge) && d.halve(l, "a page is over max_response_size"):
 		return d.finished(Step{Moved: true, Why: whyHalved})
-	case d.aged(l.span) && !begun:
+	case !begun && v.action == noAction && refused(reply) && d.nudges(l):
+		l.restart()
+		v.Retry, v.Why = true, whyStartOver
+		return d.givenUp(v.Step)
+	case !begun && d.aged(l):
 		l.discard() // the lane is trimmed before it is given another unit
 		v.Why = whyStartOver
 		return d.givenUp(v.Step)
 	case v.action == skipAction:
 		return p.skip(v)
 	case begun && v.resets(reply, d.Source.OnError) && (!d.style.numbered || v.action == resetAction),
-		d.aged(l.span) && refused(reply):
+		d.aged(l) && refused(reply):
 		return p.fallBack(v)
 	case v.action == resetAction:
 		return p.resetFirst(v)
@@ -48,7 +52,7 @@ func (p *page) fallBack(v verdict) Step {
 	}
 	v.Err = fmt.Errorf("%w; the cursor is dropped, and the source falls back to %s", v.Err, place)
 	d.startOver(l, "its cursor was refused again")
-	v.Retry, v.Wait, v.Why = l.Restarts == 1, max(v.Wait, restartWait(l.Restarts)), whyStartOver
+	v.Retry, v.Wait, v.Why = l.Restarts <= d.wholeRestarts(), max(v.Wait, restartWait(l.Restarts)), whyStartOver
 	return d.givenUp(v.Step)
 }
 
@@ -66,11 +70,19 @@ func (p *page) resetFirst(v verdict) Step {
 	return d.givenUp(v.Step)
 }
 
-// startOver has a lane's window read again. The second time, that is done in halves, which are over sooner.
+// startOver has a lane's window read again. When that is no cure it is read in halves, which are over sooner.
 func (d *declared) startOver(l *lane, why string) {
-	if l.Restarts == 0 || !d.halve(l, why) {
+	if l.Restarts < d.wholeRestarts() || !d.halve(l, why) {
 		l.restart()
 	}
+}
+
+// wholeRestarts is how often a window is read again before it is halved. The second time, it may pass max_pages.
+func (d *declared) wholeRestarts() int {
+	if d.Source.Paging.MaxPages > 0 {
+		return 2
+	}
+	return 1
 }
 
 // restartWait spaces the restarts of a lane, each of which begins with a page that succeeds.

@@ -64,8 +64,6 @@ type lane struct {
 	relistings int
 	refused    []item
 
-	// resumed says that the run was woken from its rest.
-	resumed   bool
 	notBefore time.Time
 	pacer     pacer
 	size      int             // the number of events on the last page
@@ -98,7 +96,7 @@ func (l *lane) discard() {
 func (l *lane) restart() {
 	l.discard()
 	l.bookmark = bookmark{span: l.span, Since: l.Start, Restarts: l.Restarts + 1, Sweep: l.Sweep}
-	l.visited, l.repeats, l.resumed = nil, 0, false
+	l.visited, l.repeats = nil, 0
 }
 
 // free reports whether the lane could be given a unit.

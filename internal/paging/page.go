@@ -76,6 +76,7 @@ func (p *page) Finish(ctx context.Context, reply *Reply) Step {
 	if p.epoch != p.lane.epoch {
 		return d.finished(Step{Why: whyUnwanted})
 	}
+	d.heedClock(reply)
 	v := d.judge(ctx, a, reply, d.Source.Skip)
 	if v.Retry {
 		return p.again(v.Step)
@@ -91,7 +92,6 @@ func (p *page) Finish(ctx context.Context, reply *Reply) Step {
 	if err = errors.Join(v.seen.err, err); err != nil {
 		return p.again(d.abandon(v, a.explain(err)))
 	}
-	d.heedClock(reply)
 	step, err := p.take(ctx, v, &t)
 	if err != nil {
 		return p.again(d.abandon(v, err))

@@ -34,7 +34,6 @@ func (d *declared) weigh(l *lane, t turn) {
 	if t.tally.Met > 0 {
 		l.Doubts = 0
 	}
-	l.Proven = l.Proven || l.resumed && t.fresh
 	for _, other := range d.lanes {
 		if l.Sweep && t.fresh && other.Proven {
 			other.Doubts = max(other.Doubts, 1)
@@ -76,7 +75,7 @@ func (d *declared) beginRun() {
 }
 
 func (l *lane) resume(s span) {
-	l.span, l.Resting, l.Count, l.resumed = s, false, 0, true
+	l.span, l.Resting, l.Count = s, false, 0
 	l.visited, l.repeats, l.pacer = nil, 0, pacer{}
 	if l.Doubts > 0 {
 		l.Doubts++

@@ -2,30 +2,52 @@ package paging
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
-// margin keeps a window clear of the edge of retention, which moves while it is read. It grows with each
-// restart, so that in the end there is time to finish.
-func (c calendar) margin(restarts int) time.Duration {
-	return min(min(c.Retention/100, 5*time.Minute)<<min(restarts, 20), (c.Retention-c.Delay)/2)
-}
+// maxNudges is how often the refusal of a first page widens the margin. It may have another cause, and
+// must not cost much.
+const maxNudges = 3
 
-// aged reports whether the edge of retention has reached a span, or is about to.
-func (d *declared) aged(s span) bool {
+// edge returns the oldest time to ask for. It keeps clear of the true edge of retention, which moves
+// while a window is read, and more so with each restart, so that in the end there is time to finish.
+func (d *declared) edge(restarts int) time.Time {
 	c := d.calendar
-	return c.Retention > 0 && s.Start.Before(time.Now().Add(c.margin(0)/2-c.Retention))
+	return c.ceil(d.horizon().Add(min(c.margin()<<min(restarts, 20), (c.Retention-c.Delay)/2)))
 }
 
-// trim cuts from a span what the API no longer has, and reports the part of that which is new.
+func (c calendar) margin() time.Duration { return min(c.Retention/100, 5*time.Minute) }
+
+// horizon is the time of the oldest event that the API may have.
+func (d *declared) horizon() time.Time { return time.Now().Add(d.ahead - d.calendar.Retention) }
+
+// aged reports whether retention has reached a lane's window, or is about to.
+func (d *declared) aged(l *lane) bool {
+	return d.calendar.Retention > 0 && l.Start.Before(d.horizon().Add(d.calendar.margin()/2))
+}
+
+// nudges reports whether a refused first page is so near the edge that a wider margin may cure it.
+func (d *declared) nudges(l *lane) bool {
+	return d.calendar.Retention > 0 && l.Restarts < maxNudges && l.Start.Before(d.edge(l.Restarts+1))
+}
+
+// trim cuts from a span what the API no longer has, and reports what that costs.
 func (d *declared) trim(s *span, restarts int) {
-	c := d.calendar
-	edge := c.ceil(time.Now().Add(c.margin(restarts) - c.Retention))
+	c, edge := d.calendar, d.edge(restarts)
 	if c.Retention == 0 || !s.Start.Before(edge) {
 		return
 	}
-	if lost := (span{Start: later(s.Start, s.Fresh), End: earlier(edge, s.End)}); !lost.empty() {
-		d.Lost("the range " + lost.String() + " is lost, as far as it was not yet read: it is older than the API's retention")
+	var what []string
+	if unread := (span{Start: later(s.Start, s.Fresh), End: earlier(edge, s.End)}); !unread.empty() {
+		what = append(what, "the range "+unread.String()+" is lost, as far as it was not yet read")
+	}
+	// Where retention is about as short as a sweep, every sweep is cut, and that is no news.
+	if reread := (span{Start: s.Start, End: earlier(edge, s.Fresh)}); s.Fresh.Sub(s.Start) > c.step && c.Retention > 2*c.reach() {
+		what = append(what, "late events in the range "+reread.String()+" may be lost")
+	}
+	if what != nil {
+		d.Lost(strings.Join(what, ", and ") + ": that is older than the API's retention")
 	}
 	s.Start, s.Fresh = edge, later(s.Fresh, edge)
 }
@@ -37,7 +59,7 @@ func (d *declared) trimLanes() {
 		return
 	}
 	for _, l := range slices.Clone(d.lanes) {
-		if !l.Token.isFirst() || l.flying > 0 || !d.aged(l.span) {
+		if !l.Token.isFirst() || l.flying > 0 || l.Restarts == 0 && !d.aged(l) {
 			continue
 		}
 		d.trim(&l.span, l.Restarts)
@@ -49,7 +71,7 @@ func (d *declared) trimLanes() {
 
 // reportAged reports what has aged out of a lane's window while it was being read.
 func (d *declared) reportAged(l *lane) {
-	if d.aged(l.span) {
+	if d.aged(l) {
 		d.trim(&l.span, 0)
 	}
 }

@@ -17,6 +17,7 @@ type turn struct {
 	next  token  // the first, if none is offered
 	same  bool   // next is what was asked
 	alike bool   // it has the events of the page before
+	full  bool   // it has as many as a page holds
 	more  bool
 	said  bool // more is the server's own word
 	// stuck says why there is no going on, although there is more.
@@ -40,9 +41,10 @@ func (p *page) turn(ctx context.Context, request *client.Request, reply *Reply, 
 		t.asked = request.URL.String()
 	}
 	t.same = !t.next.isFirst() && t.next.String() == t.asked
-	t.alike = t.tally.Met > 0 && t.tally.Sum == l.Sum
+	limit, met := d.Source.Paging.Limit, t.tally.Met
+	t.alike, t.full = met > 0 && t.tally.Sum == l.Sum, met > 0 && (met == l.size || limit > 0 && met >= limit)
 	if !t.said {
-		t.more = !t.next.isFirst() && !t.same && (t.tally.Met > 0 || !d.style.numbered)
+		t.more = !t.next.isFirst() && !t.same && (met > 0 || !d.style.numbered)
 	}
 	if t.stuck = p.stuck(t); v.Stop && t.stuck != nil {
 		t.stuck, t.more = nil, false
@@ -78,14 +80,17 @@ func (p *page) move(t turn) (why string) {
 	d.everOffered = d.everOffered || !t.next.isFirst()
 	d.weigh(l, t)
 	switch most := d.calendar.MaxResults; {
-	case most > 0 && l.Count >= most:
+	case most > 0 && (l.Count >= most || t.more && t.full && l.Count+t.tally.Met > most): // the next page may be refused
 		if d.halve(l, "it has reached max_results") {
 			return whyHalved
+		}
+		if l.Count < most {
+			return p.goOn(t)
 		}
 		d.Lost(fmt.Sprintf("events in the range %s may be lost: it has max_results of them, and is too short to halve", l.span))
 		d.close(l)
 		return whySkipped
-	case d.style.numbered && !l.Token.isFirst() && d.aged(l.span):
+	case d.style.numbered && !l.Token.isFirst() && d.aged(l):
 		// Events that leave the start of a list move later ones onto pages that have been read.
 		d.startOver(l, "its start has aged out")
 		return whyStartOver
@@ -120,10 +125,8 @@ func (p *page) goOn(t turn) (why string) {
 // read a window a second time. After a short page, they would most likely be past the end.
 func (p *page) setStride(t turn) {
 	d, l := p.d, p.lane
-	limit, met := d.Source.Paging.Limit, t.tally.Met
-	full := met > 0 && (met == l.size || limit > 0 && met >= limit)
 	stride := d.style.number(t.next) - d.style.number(l.Token)
-	if !full || t.repeated && d.calendar.On || d.childReader != nil {
+	if !t.full || t.repeated && d.calendar.On || d.childReader != nil {
 		stride = 0
 	}
 	if stride != l.stride {

@@ -310,18 +310,6 @@ func TestACursorThatStopsBringingEventsIsDropped(t *testing.T) {
 	})
 }
 
-func TestAResumedCursorThatHasBroughtEventsIsKept(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
-		bodies := map[string]string{"": `{"items":[{"id":"a"}],"cursor":"a"}`, "a": `{"items":[]}`, "b": `{"items":[]}`}
-		byToken(r, bodies)
-		s := r.Start(input(byCursor))
-		bodies["a"] = `{"items":[{"id":"b"}],"cursor":"b"}`
-		r.Sleep(3 * time.Hour)
-		wantIDs(r, s, "a", "b")
-		r.Equal(slices.Compact(sent(r, "cursor")), []string{"", "a", "b"})
-	})
-}
-
 func TestTheEmptyEndOfAListThatGrowsAtItsStartIsNoPlaceToStay(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		bodies := map[string]string{"": `{"items":[{"id":"a"}],"cursor":"a"}`, "a": `{"items":[]}`}

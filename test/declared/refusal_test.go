@@ -57,6 +57,18 @@ func TestAWindowThatAgesOutDuringAnOutageIsReported(t *testing.T) {
 	})
 }
 
+func TestRetentionThatIsALittleShorterThanSaidCostsOnlyALittle(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		a := newAPI(r)
+		a.refusesAge()
+		a.fill(20, 7*day)
+		s := r.Source(input(closed, keys{"window": "1d", "retention": "7d15m", "start_from": "8d"}))
+		r.Must(s.RunOnce())
+		wantAll(r, s, a)
+		r.WantLog("ERROR", "to 1999-12-25T00:05:0", "is lost")
+	})
+}
+
 func TestALongRunAtTheEdgeOfRetentionEnds(t *testing.T) {
 	for name, window := range windows {
 		t.Run(name, func(t *testing.T) {

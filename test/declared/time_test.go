@@ -200,6 +200,7 @@ func TestSingleShortPollsGetThroughABacklog(t *testing.T) {
 func TestAWindowThatHoldsTooMuchIsHalved(t *testing.T) {
 	each(t, map[string]keys{
 		"max_results":       byCursor.With(keys{"limit": "5", "max_results": "20"}),
+		"between two pages": byCursor.With(keys{"limit": "5", "max_results": "23"}),
 		"a full only page":  {"limit": "20"},
 		"max_response_size": {"max_response_size": "1K"},
 	}, func(r *rig.Rig, limit keys) {
