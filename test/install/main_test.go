@@ -1,0 +1,142 @@
+// Package install tests the packages, and the ways to deploy them, outside the checkout.
+package install
+
+import (
+	"debug/elf"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"http_loader/test/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+// debian12 is the minor version of its glibc.
+const debian12 = 36
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func need(t *testing.T, tools ...string) {
+	t.Helper()
+	for _, tool := range tools {
+		if _, err := exec.LookPath(tool); err != nil {
+			t.Skip("SKIPPED: " + tool + " is not installed")
+		}
+	}
+}
+
+// run returns what a command prints.
+func run(t *testing.T, dir string, command ...string) string {
+	t.Helper()
+	cmd, problems := exec.CommandContext(t.Context(), command[0], command[1:]...), &strings.Builder{}
+	cmd.Dir, cmd.Stderr = dir, problems
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%q: %v\n%s%s", command, err, output, problems)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// only returns the one file that a pattern matches.
+func only(t *testing.T, dir, pattern string) string {
+	t.Helper()
+	found, err := filepath.Glob(filepath.Join(dir, pattern))
+	if err != nil || len(found) != 1 {
+		t.Fatalf("%s matches %q (%v)", pattern, found, err)
+	}
+	return found[0]
+}
+
+func read(t *testing.T, path ...string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	return string(content)
+}
+
+// A prefix is the directory of an installation, such as /usr.
+type prefix string
+
+func (p prefix) library() string { return filepath.Join(string(p), "lib/http_loader/http_loader.so") }
+func (p prefix) command() string { return filepath.Join(string(p), "bin/http-loader") }
+func (p prefix) dropIn() string {
+	return filepath.Join(string(p), "share/http_loader/systemd-drop-in.conf")
+}
+
+// wantPluginPolls runs the main job with a library: a ledger is read whole, across a restart.
+func wantPluginPolls(t *testing.T, h harness.Host, library string) {
+	t.Helper()
+	l, r := harness.NewLedger(t, harness.Book{Name: "audit"}), harness.NewReceiver(t)
+	for range 2 {
+		l.Add(120)
+		p := h.Start(t, harness.Pipeline{
+			Plugins: []string{library}, Classic: true, Inputs: []harness.Keys{l.Input()}, Outputs: []harness.Keys{r.Output("*")},
+		})
+		p.AwaitAll(r, l)
+		p.Stop()
+	}
+	if repeats := r.Repeats(l); repeats > 0 {
+		t.Errorf("%d events were repeated", repeats)
+	}
+}
+
+// wantCommandPolls has the command read a ledger of one page.
+func wantCommandPolls(t *testing.T, command ...string) {
+	t.Helper()
+	l, dir := harness.NewLedger(t, harness.Book{Name: "audit", Events: 20}), t.TempDir()
+	config, err := yaml.Marshal(harness.Keys{"pipeline": harness.Keys{"inputs": []harness.Keys{l.Input()}}})
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), config, 0o600))
+	output := run(t, dir, append(command, "run", "--once", "-c", "config.yaml")...)
+	if got := strings.Count(output, `"ledger"`); got != l.Total() {
+		t.Errorf("the command printed %d events, want %d", got, l.Total())
+	}
+}
+
+// needOldGlibc skips a test on a system whose builds may rightly be refused as packages.
+func needOldGlibc(t *testing.T) {
+	t.Helper()
+	var minor int
+	if _, err := fmt.Sscanf(run(t, "", "getconf", "GNU_LIBC_VERSION"), "glibc 2.%d", &minor); err != nil || minor > debian12 {
+		t.Skip("SKIPPED: packages are built on Debian 12 or older")
+	}
+}
+
+func wantLoadableOnDebian12(t *testing.T, library string) {
+	t.Helper()
+	file, err := elf.Open(library)
+	must(t, err)
+	defer file.Close()
+	symbols, err := file.ImportedSymbols()
+	must(t, err)
+	newest := 0
+	for _, symbol := range symbols {
+		var minor int
+		if _, err := fmt.Sscanf(symbol.Version, "GLIBC_2.%d", &minor); err == nil {
+			newest = max(newest, minor)
+		}
+	}
+	if t.Logf("measured: the %s library needs glibc 2.%d", file.Machine, newest); newest == 0 || newest > debian12 {
+		t.Errorf("want at most 2.%d", debian12)
+	}
+	// The official images hold few other libraries.
+	libraries, err := file.ImportedLibraries()
+	must(t, err)
+	for _, name := range libraries {
+		if base, _, _ := strings.Cut(name, ".so"); !strings.Contains(" libc libdl libpthread libresolv ", " "+base+" ") &&
+			!strings.HasPrefix(base, "ld-linux") {
+			t.Errorf("it needs %s, which is not glibc's", name)
+		}
+	}
+}
