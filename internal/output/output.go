@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"sync"
 	"syscall"
@@ -22,32 +23,42 @@ const grace = 3 * time.Second
 
 // An Output is one open file or pipe.
 type Output struct {
-	file *os.File
-	mode fs.FileMode
-	turn chan struct{} // held for a write, so that lines stay whole
+	mode     fs.FileMode
+	turn     chan struct{} // held for a write, so that lines stay whole
+	follower *follower     // nil unless it is a regular file that was opened by name
 
 	mu      sync.Mutex
+	file    *os.File // changed only with the turn held too
 	written int64
 	synced  int64
 }
 
-// Open opens a file for appending, or with no path standard output.
-func Open(path string) (*Output, error) {
-	file := os.Stdout
-	if path != "" {
-		var err error
-		if file, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err != nil {
-			return nil, err
-		}
+// Open opens a file for appending, or with no path standard output. When the file is rotated, the Output
+// follows its name, and says so in log.
+func Open(path string, log *slog.Logger) (*Output, error) {
+	if path == "" {
+		return New(os.Stdout)
 	}
-	return New(file)
+	file, err := openFile(path)
+	if err != nil {
+		return nil, err
+	}
+	o, err := New(file)
+	if err == nil && o.mode.IsRegular() {
+		o.follow(path, log)
+	}
+	return o, err
+}
+
+func openFile(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 }
 
 // New returns the Output for an open file, which it then owns.
 func New(file *os.File) (*Output, error) {
 	info, err := file.Stat()
-	if err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-		err = endLine(file, info.Size())
+	if err == nil {
+		err = endLine(file, info)
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
@@ -56,10 +67,13 @@ func New(file *os.File) (*Output, error) {
 }
 
 // endLine keeps a line that a crash left unfinished from spoiling our first record.
-func endLine(file *os.File, size int64) error {
+func endLine(file *os.File, info fs.FileInfo) error {
+	if !info.Mode().IsRegular() || info.Size() == 0 {
+		return nil
+	}
 	last := []byte{'\n'}
 	if reader, err := os.Open(fmt.Sprintf("/dev/fd/%d", file.Fd())); err == nil {
-		_, _ = reader.ReadAt(last, size-1) // a file that we may only write is taken as it is
+		_, _ = reader.ReadAt(last, info.Size()-1) // a file that we may only write is taken as it is
 		_ = reader.Close()
 	}
 	if last[0] == '\n' {
@@ -70,13 +84,18 @@ func endLine(file *os.File, size int64) error {
 }
 
 // Close closes the file.
-func (o *Output) Close() error { return o.file.Close() }
+func (o *Output) Close() error {
+	if o.follower != nil {
+		o.follower.stop()
+	}
+	return o.file.Close()
+}
 
 func (o *Output) isPipe() bool { return o.mode&fs.ModeNamedPipe != 0 }
 
 // write appends whole lines, and returns the count of all bytes written up to their end.
 func (o *Output) write(ctx context.Context, data []byte) (end int64, err error) {
-	patient, cancel := withGrace(ctx)
+	patient, cancel := poll.WithGrace(ctx, grace)
 	defer cancel()
 	select {
 	case o.turn <- struct{}{}:
@@ -104,26 +123,26 @@ func (o *Output) write(ctx context.Context, data []byte) (end int64, err error) 
 	}
 }
 
-// withGrace returns a context that is done a while after ctx is.
-func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return patient, func() {
-		stop()
-		cancel()
-	}
-}
-
 func (o *Output) writeInTurn(data []byte) (end int64, err error) {
 	defer func() { <-o.turn }()
-	n, err := o.file.Write(data)
-	if err != nil && o.mode.IsRegular() {
-		return 0, o.takeBack(n, err)
+	write := o.append
+	if o.follower != nil {
+		write = o.follower.write
 	}
+	n, err := write(data)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.written += int64(n)
 	return o.written, err
+}
+
+// append returns how many bytes stay written, which for a regular file is all or none.
+func (o *Output) append(data []byte) (int, error) {
+	n, err := o.file.Write(data)
+	if err != nil && o.mode.IsRegular() {
+		return 0, o.takeBack(n, err)
+	}
+	return n, err
 }
 
 // takeBack removes the part of a write that fitted on a full disk. The source goes back for all of it.
@@ -142,13 +161,14 @@ func (o *Output) takeBack(n int, cause error) error {
 // reader has taken. The count is good even with an error.
 func (o *Output) left() (int64, error) {
 	o.mu.Lock()
-	written, synced := o.written, o.synced
+	file, written, synced := o.file, o.written, o.synced
 	o.mu.Unlock()
 	switch {
 	case o.isPipe():
 		return o.read(written)
 	case o.mode.IsRegular() && synced < written:
-		if err := o.file.Sync(); err != nil {
+		// A file that was rotated away meanwhile has been synced before it was closed.
+		if err := file.Sync(); err != nil && !errors.Is(err, os.ErrClosed) {
 			return synced, err
 		}
 		o.mu.Lock()
