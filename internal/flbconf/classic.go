@@ -18,7 +18,11 @@ type classicFile struct {
 func parseClassic(r *reader, file, text string) error {
 	f := &classicFile{reader: r}
 	for i, line := range strings.Split(text, "\n") {
-		if err := f.line(position{file, i + 1}, strings.TrimRight(line, blanks)); err != nil {
+		at := position{file, i + 1}
+		if len(line) >= LongestLine {
+			r.note(LongLine, at)
+		}
+		if err := f.line(at, strings.TrimRight(line, blanks)); err != nil {
 			return err
 		}
 	}
@@ -46,9 +50,18 @@ func (f *classicFile) header(at position, text string) error {
 	if !closed {
 		return at.errorf("the section's name lacks its closing ]")
 	}
-	f.section, f.inGroup = &Section{}, false
-	if strings.EqualFold(name, "input") || strings.EqualFold(name, "inputs") {
-		f.section = f.newInput(at)
+	f.inGroup = false
+	switch strings.TrimSuffix(strings.ToLower(name), "s") {
+	case "input":
+		f.section = newSection(&f.inputs, at)
+	case "filter":
+		f.section = newSection(&f.filters, at)
+	case "output":
+		f.section = newSection(&f.outputs, at)
+	case "service":
+		f.section = &f.service
+	default:
+		f.section = &Section{}
 	}
 	return nil
 }

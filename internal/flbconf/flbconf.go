@@ -1,8 +1,8 @@
-// Package flbconf reads the inputs of a Fluent Bit config file, YAML or classic, so that the
+// Package flbconf reads the pipeline of a Fluent Bit config file, YAML or classic, so that the
 // command sees the values that Fluent Bit would hand the plugin.
 //
 // It forgives some things that Fluent Bit does not: a byte order mark, tabs in place of spaces in
-// a classic file, and a ${VAR} in a value that holds another closing brace.
+// a classic file, a classic line of any length, and a ${VAR} in a value that holds another closing brace.
 package flbconf
 
 import (
@@ -13,16 +13,41 @@ import (
 
 // Config is the part of a Fluent Bit config that concerns an input plugin.
 type Config struct {
-	Inputs []Section // of every plugin, in order, with includes read in place
+	// Inputs, Filters and Outputs are those of every plugin, in order, with includes read in place.
+	Inputs, Filters, Outputs []Section
+	Service                  Section
+	// Quirks are the places that Fluent Bit reads otherwise than this package does.
+	Quirks []Quirk
 }
 
-// Section is one input.
+// A Quirk is a line that Fluent Bit, or some release of it, does not read as it was meant.
+type Quirk struct {
+	Kind QuirkKind
+	File string
+	Line int
+}
+
+// A QuirkKind says what is odd about a line.
+type QuirkKind int
+
+// The kinds of Quirk.
+const (
+	LongLine    QuirkKind = iota // of a classic file, over LongestLine
+	CapitalName                  // a plugin's name in YAML, under a key that is not in lower case
+)
+
+// LongestLine is how many bytes of a classic line Fluent Bit has room for, with the line break.
+const LongestLine = 4096
+
+// Section is one plugin, or the service's settings.
 type Section struct {
 	// Properties are in the order written, repeats included. A YAML list gives one for each item,
 	// and nested blocks such as processors give none.
 	Properties []Property
-	File       string
-	Line       int
+	// Routed says that an input has a block of routes, which then stands in place of matching by tag.
+	Routed bool
+	File   string
+	Line   int
 }
 
 // Property is one key of a section.
@@ -31,16 +56,28 @@ type Property struct {
 	Value string // trimmed and then expanded; the quotes of a classic file are still there
 	File  string
 	Line  int
+
+	// Unset names the variables in the value that stood for nothing.
+	Unset []string
+	// Mangled says that Fluent Bit would not expand the value's variables as they are here.
+	Mangled bool
 }
 
-// Get returns the first value of key, in any letter case, or "" when there is none.
-func (s Section) Get(key string) string {
+// Find returns the first property of key, in any letter case. When there is none, it gives one with no
+// value at the start of the section.
+func (s Section) Find(key string) (p Property, found bool) {
 	for _, p := range s.Properties {
 		if strings.EqualFold(p.Key, key) {
-			return p.Value
+			return p, true
 		}
 	}
-	return ""
+	return Property{Key: key, File: s.File, Line: s.Line}, false
+}
+
+// Get returns the value of what Find does.
+func (s Section) Get(key string) string {
+	p, _ := s.Find(key)
+	return p.Value
 }
 
 // Read reads the config at path and the files it includes. A name that ends in .yaml or .yml means
@@ -59,17 +96,28 @@ func Read(path string) (*Config, error) {
 	}
 
 	// A variable holds for the whole config wherever it is set, so expansion comes last.
-	config := &Config{}
-	for _, input := range r.inputs {
-		for i, p := range input.Properties {
-			input.Properties[i].Value = r.variables.expand(p.Value)
-		}
+	config := &Config{
+		Inputs: r.expanded(r.inputs...), Filters: r.expanded(r.filters...), Outputs: r.expanded(r.outputs...),
+		Service: r.expanded(&r.service)[0], Quirks: r.quirks,
+	}
+	for _, input := range config.Inputs {
 		if input.Get("name") == "" {
 			return nil, position{input.File, input.Line}.errorf("this input has no name")
 		}
-		config.Inputs = append(config.Inputs, *input)
 	}
 	return config, nil
+}
+
+func (r *reader) expanded(sections ...*Section) (all []Section) {
+	for _, section := range sections {
+		for i := range section.Properties {
+			p := &section.Properties[i]
+			p.Mangled = mangles(p.Value)
+			p.Value, p.Unset = r.variables.expand(p.Value)
+		}
+		all = append(all, *section)
+	}
+	return all
 }
 
 // blanks is what Fluent Bit trims: ASCII white space only.
@@ -91,5 +139,16 @@ type position struct {
 
 // errorf makes an error that starts with the position. Callers never quote a value: it may be a secret.
 func (p position) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %w", p.file, p.line, fmt.Errorf(format, args...))
+	return &Error{p.file, p.line, fmt.Errorf(format, args...)}
 }
+
+// An Error is a fault at one line of a config.
+type Error struct {
+	File string
+	Line int
+	Err  error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err) }
+
+func (e *Error) Unwrap() error { return e.Err }

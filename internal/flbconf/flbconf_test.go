@@ -104,7 +104,7 @@ func TestSpellingMakesNoDifference(t *testing.T) {
 				enter(t, plain)
 				want := read(t, file)
 				enter(t, files{file: respell(text)})
-				if got := read(t, file); !reflect.DeepEqual(got, want) || got.Inputs[0].Get("NAME") != "A" {
+				if got := read(t, file); !reflect.DeepEqual(got.Inputs, want.Inputs) || got.Inputs[0].Get("NAME") != "A" {
 					t.Errorf("got %+v, want %+v", got, want)
 				}
 			})
@@ -118,15 +118,44 @@ func TestPositions(t *testing.T) {
 		"d.conf": "[INPUT]\n  name b\n",
 		"c.yaml": yamlInput + "      url:\n        u\n      header:\n        - h\n",
 	})
-	for file, want := range map[string][]Section{
-		"c.conf": {
-			{[]Property{{"name", "a", "c.conf", 3}, {"tag", "t", "c.conf", 5}}, "c.conf", 2},
-			{[]Property{{"name", "b", "d.conf", 2}}, "d.conf", 1},
-		},
-		"c.yaml": {{[]Property{{"name", "a", "c.yaml", 3}, {"url", "u", "c.yaml", 4}, {"header", "h", "c.yaml", 7}}, "c.yaml", 3}},
+	for file, want := range map[string]string{
+		"c.conf": "c.conf:2 name c.conf:3 tag c.conf:5 d.conf:1 name d.conf:2 ",
+		"c.yaml": "c.yaml:3 name c.yaml:3 url c.yaml:4 header c.yaml:7 ",
 	} {
-		if got := read(t, file).Inputs; !reflect.DeepEqual(got, want) {
-			t.Errorf("got %+v, want %+v", got, want)
+		got := ""
+		for _, input := range read(t, file).Inputs {
+			got += fmt.Sprintf("%s:%d ", input.File, input.Line)
+			for _, p := range input.Properties {
+				got += fmt.Sprintf("%s %s:%d ", p.Key, p.File, p.Line)
+			}
+		}
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTheRestOfThePipeline(t *testing.T) {
+	enter(t, files{
+		"c.conf": "[SERVICE]\n  Daemon on\n[FILTER]\n  name lua\n[OUTPUT]\n  name es\n  Retry_Limit ${N}\n@SET N=5\n",
+		"c.yaml": "service:\n  daemon: on\nenv: {N: 5}\npipeline:\n  filters:\n    - {name: lua, rule: [a, b]}\n" +
+			"  outputs:\n    - {name: es, processors: {logs: []}, retryLimit: '${N}'}\n",
+	})
+	for _, file := range []string{"c.conf", "c.yaml"} {
+		c := read(t, file)
+		if got := c.Service.Get("daemon") + c.Filters[0].Get("name") + c.Outputs[0].Get("retry_limit"); got != "onlua5" {
+			t.Errorf("%s gives %q", file, got)
+		}
+	}
+}
+
+func TestMangles(t *testing.T) {
+	for text, want := range map[string]bool{
+		"": false, "{{.x}}": false, "${A}${B}": false, "${A} {{.x}}": false, "{ ${A}": false,
+		"{{.x}} ${A}": true, "${A} {{.x}} ${B}": true, `{"a": {}, "b": "${B}"}`: true,
+	} {
+		if mangles(text) != want {
+			t.Errorf("mangles(%q) is not %v", text, want)
 		}
 	}
 }
@@ -154,7 +183,7 @@ func TestExpand(t *testing.T) {
 		"$A ${} ${A":                   "$A ${} ${A",
 		"${HOSTNAME}":                  host,
 	} {
-		if got := v.expand(text); got != want {
+		if got, _ := v.expand(text); got != want {
 			t.Errorf("%s gives %q, want %q", text, got, want)
 		}
 	}

@@ -8,19 +8,27 @@ import (
 	"strings"
 )
 
-// A reader gathers inputs and variables from a config file and those it includes.
+// A reader gathers sections and variables from a config file and those it includes.
 type reader struct {
 	root      string
 	parse     func(r *reader, file, text string) error
 	loaded    []os.FileInfo
-	inputs    []*Section
 	variables variables
+
+	inputs, filters, outputs []*Section
+	service                  Section
+	quirks                   []Quirk
 }
 
-func (r *reader) newInput(at position) *Section {
-	input := &Section{File: at.file, Line: at.line}
-	r.inputs = append(r.inputs, input)
-	return input
+// newSection adds a section to a list.
+func newSection(list *[]*Section, at position) *Section {
+	section := &Section{File: at.file, Line: at.line}
+	*list = append(*list, section)
+	return section
+}
+
+func (r *reader) note(kind QuirkKind, at position) {
+	r.quirks = append(r.quirks, Quirk{kind, at.file, at.line})
 }
 
 // load returns the text of a file. Like Fluent Bit it refuses to read one twice, which also ends cycles.

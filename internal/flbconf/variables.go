@@ -39,12 +39,24 @@ func (v variables) get(name string) string {
 var reference = regexp.MustCompile(`\$\{[^}]+\}`)
 
 // expand replaces ${NAME} and ${NAME:-default} in one pass, so a variable's value is taken literally.
-func (v variables) expand(text string) string {
-	return reference.ReplaceAllStringFunc(text, func(match string) string {
-		name, fallback, _ := strings.Cut(match[len("${"):len(match)-len("}")], ":-")
+// It also names those that have neither a value nor a default.
+func (v variables) expand(text string) (expanded string, unset []string) {
+	expanded = reference.ReplaceAllStringFunc(text, func(match string) string {
+		name, fallback, hasDefault := strings.Cut(match[len("${"):len(match)-len("}")], ":-")
 		if value := v.get(name); value != "" {
 			return value
 		}
+		if !hasDefault {
+			unset = append(unset, name)
+		}
 		return fallback
 	})
+	return expanded, unset
+}
+
+// mangles reports whether a variable comes after a closing brace that is not another variable's. Fluent
+// Bit takes the first such brace for the variable's end, wherever it stands.
+func mangles(text string) bool {
+	between := reference.Split(text, -1)
+	return strings.Contains(strings.Join(between[:len(between)-1], ""), "}")
 }

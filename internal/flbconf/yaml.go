@@ -43,6 +43,8 @@ func (f yamlFile) topLevel(key, value *yaml.Node) error {
 			}
 			return f.include(f.at(item), filepath.Dir(f.file), item.Value)
 		})
+	case "service":
+		f.settings(&f.service, value)
 	case "pipeline":
 		return f.eachPair(value, "pipeline", f.stage)
 	}
@@ -87,25 +89,56 @@ func (f yamlFile) stage(key, value *yaml.Node) error {
 	switch strings.ToLower(key.Value) {
 	case "inputs":
 		return f.eachItem(value, "inputs", f.input)
-	case "filters", "outputs":
+	case "filters":
+		f.plugins(&f.filters, value)
+		return nil
+	case "outputs":
+		f.plugins(&f.outputs, value)
 		return nil
 	}
 	return f.at(key).errorf("a pipeline has inputs, filters and outputs, and no %q", key.Value)
+}
+
+func (f yamlFile) plugins(list *[]*Section, node *yaml.Node) {
+	if node.Kind == yaml.SequenceNode {
+		for _, item := range node.Content {
+			f.settings(newSection(list, f.at(item)), item)
+		}
+	}
+}
+
+// settings takes the keys of a section that is not an input. What is not plain text there is for Fluent Bit to judge.
+func (f yamlFile) settings(section *Section, node *yaml.Node) {
+	_ = f.eachPair(node, "a section", func(key, value *yaml.Node) error {
+		if value.Kind == yaml.ScalarNode {
+			section.add(f.at(key), f.keyName(key), value.Value)
+		}
+		return nil
+	})
+}
+
+func (f yamlFile) keyName(key *yaml.Node) string {
+	name := snakeCase(key.Value)
+	if name == "name" && key.Value != name {
+		f.note(CapitalName, f.at(key))
+	}
+	return name
 }
 
 // blocks are the keys of an input under which Fluent Bit takes settings of its own.
 var blocks = []string{"processors", "routes", "telemetry"}
 
 func (f yamlFile) input(node *yaml.Node) error {
-	input := f.newInput(f.at(node))
+	input := newSection(&f.inputs, f.at(node))
 	return f.eachPair(node, "an input", func(key, value *yaml.Node) error {
-		name := snakeCase(key.Value)
+		name := f.keyName(key)
 		add := func(at position, scalar *yaml.Node) error {
 			input.add(at, name, scalar.Value)
 			return f.expect(scalar, yaml.ScalarNode, name)
 		}
 		switch {
 		case slices.Contains(blocks, name):
+			input.Routed = input.Routed || name == "routes"
 			return nil
 		case value.Kind == yaml.SequenceNode:
 			return f.eachItem(value, name, func(item *yaml.Node) error { return add(f.at(item), item) })
