@@ -21,8 +21,10 @@ func demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Serve a local audit-log API to try things on",
-		Long:  "Serve a local audit-log API to try things on. Its front page lists an endpoint for each paging style.",
-		Args:  cobra.NoArgs,
+		Long:  "Serve a local audit-log API to try things on.\nIts front page lists an endpoint for each paging style.",
+		Example: `  http-loader demo
+  http-loader demo --listen 127.0.0.1:9000 --backlog 100000 --every 0`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if options.Backlog < 0 || options.Every < 0 {
 				return errors.New("--backlog and --every cannot be negative")

@@ -7,51 +7,46 @@ import (
 	"strings"
 	"time"
 
-	"http_loader/internal/config"
-	"http_loader/internal/flbconf"
+	"github.com/spf13/cobra"
+
+	"http_loader/internal/inputs"
 	"http_loader/internal/logline"
 )
 
-// An input is one http_loader input of a config file.
-type input struct {
-	*config.Source
-	log   *slog.Logger
-	place string // its file and line
+// A configFlag is the path of a Fluent Bit config.
+type configFlag string
+
+// define adds the flag to a command and those under it.
+func (c *configFlag) define(cmd *cobra.Command) {
+	cmd.PersistentFlags().StringVarP((*string)(c), "config", "c", "", "the Fluent Bit config `file`, YAML or classic")
+	must(cmd.MarkPersistentFlagFilename("config", "yaml", "yml", "conf"))
 }
 
-// fault names the input in an error.
-func (in input) fault(name string, err error) error {
-	return fmt.Errorf("%s: input %s: %w", in.place, name, err)
+// require is define for a command that cannot do without a config.
+func (c *configFlag) require(cmd *cobra.Command) {
+	c.define(cmd)
+	must(cmd.MarkPersistentFlagRequired("config"))
 }
 
-// readInputs returns the http_loader inputs of a Fluent Bit config, named as Fluent Bit names them.
-func readInputs(path string, logs io.Writer, level slog.Level) ([]input, error) {
-	file, err := flbconf.Read(path)
+// completeName offers the names of the config's inputs.
+func (c *configFlag) completeName(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	all, _ := inputs.Read(string(*c)) // a config that cannot be read has nothing to offer
+	return inputs.Names(all), cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeArgument is completeName for a command whose one argument is an input.
+func (c *configFlag) completeArgument(cmd *cobra.Command, args []string, start string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return c.completeName(cmd, args, start)
+}
+
+// must takes the error of a cobra call that fails only for a flag that does not exist.
+func must(err error) {
 	if err != nil {
-		return nil, err
+		panic(err)
 	}
-	var inputs []input
-	for id, section := range file.Inputs {
-		if !strings.EqualFold(section.Get("name"), config.PluginName) {
-			continue
-		}
-		spec := config.Input{Name: section.Get("alias"), Alias: section.Get("alias")}
-		if spec.Name == "" {
-			spec.Name = fmt.Sprintf("%s.%d", config.PluginName, id)
-		}
-		for _, p := range section.Properties {
-			spec.Properties = append(spec.Properties, config.Property{Key: p.Key, Value: p.Value})
-		}
-		in := input{log: newLogger(logs, spec.Name, level), place: fmt.Sprintf("%s:%d", section.File, section.Line)}
-		if in.Source, err = config.Parse(spec, in.log); err != nil {
-			return nil, in.fault(spec.Name, err)
-		}
-		inputs = append(inputs, in)
-	}
-	if len(inputs) == 0 {
-		return nil, fmt.Errorf("%s has no input named %s", path, config.PluginName)
-	}
-	return inputs, nil
 }
 
 func newLogger(to io.Writer, name string, least slog.Level) *slog.Logger {

@@ -1,91 +1,96 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"http_loader/internal/config"
-	"http_loader/internal/output"
-	"http_loader/internal/poll"
-	"http_loader/internal/record"
+	"http_loader/internal/runner"
+	"http_loader/internal/terminal"
 	"http_loader/template"
 )
 
-// errInterrupted keeps a script from taking part of a poll or of a range for the whole.
-var errInterrupted = errors.New("interrupted before the poll was complete")
-
 type runFlags struct {
-	config, output string
-	from, to       string
-	once, verbose  bool
+	runner.Options
+	config   configFlag
+	from, to string
+	verbose  bool
 }
 
 func runCommand() *cobra.Command {
 	var f runFlags
 	cmd := &cobra.Command{
 		Use:   "run -c CONFIG",
-		Short: "Poll the http_loader inputs of a Fluent Bit config, and print one JSON record a line",
-		Example: "  http-loader run -c fluent-bit.conf\n" +
-			"  http-loader run -c sources.yaml --once --output events.ndjson",
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+		Short: "Poll the inputs of a config, and print one JSON record a line",
+		Long: `Poll the http_loader inputs of a Fluent Bit config, and print one JSON record a
+line. The log goes to standard error. Positions are shared with the plugin.
+
+Signals:
+  SIGTERM  save the positions and exit
+  SIGHUP   reload the config, unless it has a fault, and reopen --output
+  SIGUSR1  log how each input is doing, and its position`,
+		Example: `  http-loader run -c fluent-bit.conf
+  http-loader run -c sources.yaml --once --output events.ndjson
+  http-loader run -c sources.yaml --input okta --from 7d --to 6d
+  http-loader run -c sources.yaml --once --record tapes
+  http-loader run -c sources.yaml --replay tapes`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	cmd.Flags().StringVarP(&f.config, "config", "c", "", "Fluent Bit config, YAML or classic")
-	cmd.Flags().StringVarP(&f.output, "output", "o", "", "append records to this `file`, not to standard output")
-	cmd.Flags().BoolVar(&f.once, "once", false, "run one poll of each input, then exit")
-	cmd.Flags().StringVar(&f.from, "from", "", "collect only the range from this `time` (or duration back), leaving the saved state alone")
-	cmd.Flags().StringVar(&f.to, "to", "now", "the `time` at which that range ends")
-	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "log every request")
-	_ = cmd.MarkFlagRequired("config") // fails only for a flag that does not exist
+	f.config.require(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.Inputs, "input", "i", nil, "run only the input of this `name`; may be repeated")
+	flags.StringVarP(&f.Output, "output", "o", "", "append records to this `file`, which may be rotated")
+	flags.BoolVar(&f.Once, "once", false, "run one poll of each input, then exit")
+	flags.StringVar(&f.from, "from", "", "read only a range, from this `time` or duration back")
+	flags.StringVar(&f.to, "to", "now", "the `time` at which that range ends")
+	flags.StringVar(&f.Record, "record", "", "also write each exchange to this `directory`")
+	flags.StringVar(&f.Replay, "replay", "", "take responses from this `directory`, and send nothing")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log every request")
+	must(errors.Join(
+		cmd.RegisterFlagCompletionFunc("input", f.config.completeName), cmd.MarkFlagDirname("record"), cmd.MarkFlagDirname("replay"),
+	))
 	return cmd
 }
 
-func (f runFlags) run(cmd *cobra.Command) (err error) {
-	level := slog.LevelInfo
+func (f *runFlags) run(cmd *cobra.Command) (err error) {
+	if f.Replay != "" && (f.Record != "" || f.from != "") {
+		return errors.New("--replay goes with neither --record nor --from")
+	}
+	if f.Range, err = f.pastRange(cmd); err != nil {
+		return err
+	}
+	level, screen := slog.LevelInfo, terminal.NewScreen(os.Stderr)
 	if f.verbose {
 		level = slog.LevelDebug
 	}
-	past, err := f.pastRange(cmd)
-	if err != nil {
+	f.Config = string(f.config)
+	f.Log = func(name string) *slog.Logger { return newLogger(screen, cmp.Or(name, cmd.Root().Name()), level) }
+	if terminal.Is(os.Stderr) && (f.Output != "" || !mayReachTerminal(os.Stdout)) {
+		f.Progress = screen
+	}
+	err = runner.Run(cmd.Context(), f.Options)
+	if _, usage := errors.AsType[runner.ConfigError](err); usage {
 		return err
 	}
-	f.once = f.once || past != nil
-	inputs, err := readInputs(f.config, cmd.ErrOrStderr(), level)
-	if err != nil {
-		return err
-	}
-	sources := make([]*poll.Source, len(inputs))
-	for i, in := range inputs {
-		options := poll.Options{Config: in.Source, Log: in.log, Encoding: record.JSONLines, Once: f.once, Range: past}
-		source, err := poll.Open(cmd.Context(), options)
-		if err != nil {
-			return in.fault(in.Name, err)
-		}
-		defer source.Close()
-		if err := source.StateError(); err != nil {
-			return failure{in.fault(in.Name, err)}
-		}
-		sources[i] = source
-	}
-	out, err := output.Open(f.output)
-	if err != nil {
-		return failure{err}
-	}
-	defer out.Close()
-	if err := f.poll(cmd.Context(), inputs, sources, out); err != nil {
-		return failure{err}
-	}
-	return nil
+	return failed(err)
+}
+
+// mayReachTerminal is true of a pipe too, as a footer would erase what jq or a pager has printed.
+func mayReachTerminal(file *os.File) bool {
+	info, err := file.Stat()
+	return err != nil || terminal.Is(file) || info.Mode()&os.ModeNamedPipe != 0
 }
 
 // pastRange returns the range of --from and --to, or nil.
-func (f runFlags) pastRange(cmd *cobra.Command) (*template.Window, error) {
+func (f *runFlags) pastRange(cmd *cobra.Command) (*template.Window, error) {
 	if f.from == "" {
 		if cmd.Flags().Changed("to") {
 			return nil, errors.New("--to needs --from")
@@ -105,42 +110,4 @@ func (f runFlags) pastRange(cmd *cobra.Command) (*template.Window, error) {
 		return nil, errors.New("--from must be before --to")
 	}
 	return &template.Window{Start: from.Time(now), End: to.Time(now)}, nil
-}
-
-// poll runs the sources until all have ended, or all with exit_on_stop have, or the output is broken.
-func (f runFlags) poll(ctx context.Context, inputs []input, sources []*poll.Source, out *output.Output) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var all, holdingExit sync.WaitGroup
-	errs, anyHolds := make([]error, len(inputs)), false
-	for i, in := range inputs {
-		holds := in.ExitOnStop && !f.once
-		if holds {
-			holdingExit.Add(1)
-			anyHolds = true
-		}
-		all.Go(func() {
-			if holds {
-				defer holdingExit.Done()
-			}
-			err := sources[i].Run(ctx, out.Sink(in.Delivery))
-			if errors.Is(err, context.Canceled) {
-				if err = nil; f.once {
-					err = errInterrupted
-				}
-			}
-			if err == nil {
-				return
-			}
-			if errs[i] = fmt.Errorf("input %s: %w", in.Name, err); !f.once {
-				cancel()
-			}
-		})
-	}
-	if anyHolds {
-		holdingExit.Wait()
-		cancel()
-	}
-	all.Wait()
-	return errors.Join(errs...)
 }

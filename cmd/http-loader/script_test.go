@@ -3,6 +3,9 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -10,32 +13,43 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/sys/unix"
 
 	"http_loader/internal/demo"
+	"http_loader/test/servers"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"http-loader": main}) }
 
-// TestScripts runs testdata/*.txtar. $API is the demo API with 2,000 events, and $API/hang never answers.
-func TestScripts(t *testing.T) {
-	mux := http.NewServeMux()
-	mux.Handle("/", demo.New(demo.Options{Backlog: 2000}))
-	mux.HandleFunc("/hang", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
+// TestScripts runs testdata/*.txtar.
+func TestScripts(t *testing.T) { runScripts(t, "testdata") }
+
+// TestStores moves a state to each kind of server, at $STATE_URL, and back.
+func TestStores(t *testing.T) {
+	t.Run("redis", func(t *testing.T) { runScripts(t, "testdata/stores", "STATE_URL="+servers.Redis(t).URL) })
+	t.Run("postgres", func(t *testing.T) { runScripts(t, "testdata/stores", "STATE_URL="+servers.Postgres(t).URL) })
+}
+
+// runScripts gives each script an API of its own at $API, and a free address at $ADMIN.
+func runScripts(t *testing.T, dir string, variables ...string) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("API", server.URL)
-			return nil
+			server := httptest.NewServer(newAPI())
+			env.Defer(server.Close)
+			free, err := net.Listen("tcp", "127.0.0.1:0")
+			if err != nil {
+				return err
+			}
+			env.Vars = append(append(env.Vars, variables...), "API="+server.URL, "ADMIN="+free.Addr().String())
+			return free.Close()
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "await": await, "terminate": terminate, "events": events,
+			"status": status, "await": await, "signal": send, "events": events, "private": private, "admin": callAdmin,
 		},
 	})
 }
@@ -62,11 +76,32 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Fatalf("it did not appear")
 }
 
-// terminate sends SIGTERM to the programs in the background.
-func terminate(ts *testscript.TestScript, _ bool, _ []string) {
+// signal TERM|HUP|USR1 signals the programs in the background.
+func send(ts *testscript.TestScript, _ bool, args []string) {
 	for _, cmd := range ts.BackgroundCmds() {
-		ts.Check(cmd.Process.Signal(syscall.SIGTERM))
+		ts.Check(cmd.Process.Signal(unix.SignalNum("SIG" + args[0])))
 	}
+}
+
+// private FILE wants only its owner to have access to a file.
+func private(ts *testscript.TestScript, _ bool, args []string) {
+	info, err := os.Stat(ts.MkAbs(args[0]))
+	if ts.Check(err); info.Mode().Perm()&0o077 != 0 {
+		ts.Fatalf("its mode is %s", info.Mode())
+	}
+}
+
+// admin METHOD PATH calls the admin API, and prints the status and the body.
+func callAdmin(ts *testscript.TestScript, _ bool, args []string) {
+	request, err := http.NewRequest(args[0], "http://"+ts.Getenv("ADMIN")+args[1], nil)
+	ts.Check(err)
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	ts.Check(err)
+	defer response.Body.Close()
+	fmt.Fprintln(ts.Stdout(), response.Status)
+	_, err = io.Copy(ts.Stdout(), response.Body)
+	ts.Check(err)
 }
 
 // events FILE N once|at-least-once wants a file to hold the first N events, in order. Where repeats are

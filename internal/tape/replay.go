@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
@@ -55,6 +56,7 @@ func Replay(ctx context.Context, o poll.Options, dir string, sink poll.Sink) err
 
 	p := &player{Sink: sink, tape: tape, config: o.Config, fetches: map[string][]entry{}}
 	o.Config, o.Keeping, o.Store, o.Once = playable(*o.Config), poll.Throwaway, &recalling{file, p}, false
+	o.Log = slog.New(warnings{o.Log.Handler()})
 	o.Intercept = func(poll.Sender) poll.Sender { return p.send }
 	if p.source, err = poll.Open(ctx, o); err != nil {
 		return err
@@ -246,4 +248,11 @@ func (r *recalling) Seen(ctx context.Context, ids []storage.ID) ([]uint32, error
 		}
 	}
 	return dates, err
+}
+
+// warnings leaves out what a source says of its state and its secrets, which in a replay are not the real ones.
+type warnings struct{ slog.Handler }
+
+func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
 }

@@ -1,0 +1,190 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"http_loader/internal/config"
+	"http_loader/internal/inputs"
+	"http_loader/internal/poll"
+	"http_loader/internal/remote"
+	"http_loader/internal/terminal"
+	"http_loader/storage"
+)
+
+// tokenVariable holds the admin token, which as a flag would show in the list of processes.
+const tokenVariable = "HTTP_LOADER_ADMIN_TOKEN"
+
+// A keeper has the state of one source: a poll.Source of our own, or one in the process that polls it.
+type keeper interface {
+	Saved(ctx context.Context) (poll.Saved, error)
+	Reset(ctx context.Context) error
+	SetPosition(ctx context.Context, position []byte) error
+	Export(ctx context.Context, to io.Writer, withCredentials bool) error
+	Import(ctx context.Context, from io.Reader) error
+}
+
+// stateFlags say where the states are.
+type stateFlags struct {
+	config configFlag
+	admin  string
+}
+
+func stateCommand() *cobra.Command {
+	f := &stateFlags{}
+	cmd := &cobra.Command{
+		Use:   "state",
+		Short: "Show, reset, set, export or import the saved state of an input",
+		Long: `Show or change the saved state of an input: its position, the ids it has seen,
+and any rotated token.
+
+While Fluent Bit or "run" holds the state, these commands go through the admin
+API at the config's admin_listen, or at --admin. With --admin alone they need no
+config. The token is ` + tokenVariable + `, else the config's admin_token.`,
+		Example: `  http-loader state show -c fluent-bit.yaml
+  http-loader state reset --admin 127.0.0.1:2021 okta`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	f.config.define(cmd)
+	cmd.PersistentFlags().StringVar(&f.admin, "admin", "", "the `address` or URL of the admin API")
+	for _, sub := range []*cobra.Command{f.showCommand(), f.resetCommand(), f.setCommand(), f.exportCommand(), f.importCommand()} {
+		sub.Args, sub.ValidArgsFunction = cobra.MaximumNArgs(1), f.config.completeArgument
+		cmd.AddCommand(sub)
+	}
+	return cmd
+}
+
+// A target is an input whose state is asked for.
+type target struct {
+	name  string
+	flags *stateFlags
+	cmd   *cobra.Command
+	// input and config are unset when there is only an address.
+	input  inputs.Input
+	config *config.Source
+}
+
+// targets returns the inputs that are named, or else all.
+func (f *stateFlags) targets(cmd *cobra.Command, names []string) (all []target, err error) {
+	switch {
+	case f.config == "" && f.admin == "":
+		return nil, errors.New("give the config with -c, or the admin API's address with --admin")
+	case f.config == "":
+		return f.remoteTargets(cmd, names)
+	}
+	found, err := inputs.Read(string(f.config), names...)
+	for _, in := range found {
+		source, err := in.Parse(slog.New(slog.DiscardHandler))
+		if err != nil {
+			return nil, in.Fault(err)
+		}
+		all = append(all, target{in.Name, f, cmd, in, source})
+	}
+	return all, err
+}
+
+func (f *stateFlags) remoteTargets(cmd *cobra.Command, names []string) (all []target, err error) {
+	api, err := remote.New(f.admin, os.Getenv(tokenVariable))
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
+		names, err = api.Names(cmd.Context())
+	}
+	for _, name := range names {
+		all = append(all, target{name: name, flags: f, cmd: cmd})
+	}
+	return all, failed(err)
+}
+
+// target returns the input that is named, which may be left out if there is only one.
+func (f *stateFlags) target(cmd *cobra.Command, names []string) (target, error) {
+	all, err := f.targets(cmd, names)
+	if err != nil {
+		return target{}, err
+	}
+	if len(all) == 1 {
+		return all[0], nil
+	}
+	names = nil
+	for _, t := range all {
+		names = append(names, t.name)
+	}
+	return target{}, errors.New("name one of the inputs: " + strings.Join(names, ", "))
+}
+
+// with runs act on the store itself, or if that is in use through the admin API. An act that finds the
+// store in use has done nothing.
+func (t target) with(act func(keeper) error) error {
+	var inUse error
+	if t.config != nil {
+		if inUse = t.directly(act); !errors.Is(inUse, storage.ErrInUse) {
+			return inUse
+		}
+	}
+	address, token := t.endpoint()
+	if address == "" {
+		return t.blame(fmt.Errorf("%w, and no input has admin_listen to reach it by; "+
+			"stop the process that polls it, or give that process's admin API with --admin", storage.ErrInUse))
+	}
+	api, err := remote.New(address, token)
+	if err != nil {
+		return err
+	}
+	if err = act(api.Source(t.name)); err != nil && inUse != nil && !errors.Is(err, poll.ErrBadState) {
+		err = fmt.Errorf("%w, and %w", storage.ErrInUse, err)
+	}
+	return t.blame(err)
+}
+
+func (t target) directly(act func(keeper) error) error {
+	source, err := poll.Open(t.cmd.Context(), poll.Options{Config: t.config, Log: slog.New(slog.DiscardHandler), Keeping: poll.Repair})
+	if err != nil {
+		return t.input.Fault(err)
+	}
+	return t.blame(errors.Join(act(source), source.Close()))
+}
+
+// blame names the input in an error, which is one of usage only if what was given is no state.
+func (t target) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	if err = fmt.Errorf("input %s: %w", t.name, err); errors.Is(err, poll.ErrBadState) {
+		return err
+	}
+	return failure{err}
+}
+
+// endpoint returns where the admin API is. Any input's listener serves them all.
+func (t target) endpoint() (address, token string) {
+	var listener config.Admin
+	if t.config != nil {
+		listener = t.config.Admin
+		others, _ := inputs.Read(string(t.flags.config)) // it has been read once
+		for _, in := range others {
+			if listener.Listen != "" {
+				break
+			}
+			if other, err := in.Parse(slog.New(slog.DiscardHandler)); err == nil {
+				listener = other.Admin
+			}
+		}
+	}
+	token, _ = listener.Token.Get() // parsing has found its secret
+	return cmp.Or(t.flags.admin, listener.Listen), cmp.Or(os.Getenv(tokenVariable), token)
+}
+
+// tell reports what has been done. Standard output is left to data.
+func (t target) tell(done string) {
+	fmt.Fprintf(t.cmd.ErrOrStderr(), "%s: %s\n", terminal.Safe(t.name), done)
+}

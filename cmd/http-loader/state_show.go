@@ -1,0 +1,55 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"http_loader/internal/poll"
+	"http_loader/internal/terminal"
+)
+
+// A shownState is what "state show" prints of an input, and one of the things that "state set" takes.
+type shownState struct {
+	Input string `json:"input"`
+	poll.Saved
+}
+
+func (f *stateFlags) showCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "show [INPUT]",
+		Short: "Print the saved position of an input, or of each, as JSON",
+		Long:  "Print the saved position of an input, or of each, as JSON. Secrets are masked,\nand a position of null means that none is saved.",
+		Example: `  http-loader state show -c fluent-bit.yaml
+  http-loader state show -c fluent-bit.yaml okta | jq .position`,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			all, err := f.targets(cmd, names)
+			for _, t := range all {
+				err = errors.Join(err, t.with(t.show))
+			}
+			return err
+		},
+	}
+}
+
+func (t target) show(k keeper) error {
+	if source, ours := k.(*poll.Source); ours && source.StateError() != nil {
+		return source.StateError()
+	}
+	saved, err := k.Saved(t.cmd.Context())
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(shownState{t.name, saved}); err != nil {
+		return err
+	}
+	_, err = fmt.Fprint(t.cmd.OutOrStdout(), terminal.Safe(text.String()))
+	return err
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"http_loader/internal/terminal"
+	"http_loader/internal/validate"
+)
+
+func validateCommand() *cobra.Command {
+	var (
+		path   configFlag
+		strict bool
+	)
+	cmd := &cobra.Command{
+		Use:   "validate -c CONFIG",
+		Short: "List every problem of a config, with its file and line",
+		Long: `List every problem of a config and of those it includes: keys, secrets,
+certificates, and the ways in which Fluent Bit would garble a value or drop
+records. Nothing is sent, and no state is touched, so Fluent Bit may be running.
+
+Run it in Fluent Bit's environment and directory. Errors make the status 2.`,
+		Example: `  http-loader validate -c fluent-bit.conf
+  http-loader validate -c fluent-bit.yaml --strict`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := validate.File(cmd.Context(), string(path))
+			if err != nil {
+				return err
+			}
+			for _, problem := range report.Problems {
+				fmt.Fprintln(cmd.OutOrStdout(), terminal.Safe(problem.String()))
+			}
+			errs, warnings := report.Count(validate.Error), report.Count(validate.Warning)
+			counts := terminal.Plural(errs, "error") + ", " + terminal.Plural(warnings, "warning")
+			if errs > 0 || strict && warnings > 0 {
+				return errors.New(string(path) + ": " + counts)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %s, %s\n", path, terminal.Plural(report.Inputs, "input"), counts)
+			return nil
+		},
+	}
+	path.require(cmd)
+	cmd.Flags().BoolVar(&strict, "strict", false, "let warnings make the status 2 as well")
+	return cmd
+}

@@ -1,0 +1,103 @@
+package validate
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"http_loader/internal/secret"
+	"http_loader/storage"
+)
+
+// checkFiles looks at where the state would go, and at the client certificate's dates.
+func (s *subject) checkFiles() {
+	c := s.source
+	if c == nil {
+		return
+	}
+	if c.Cluster.URL.IsSet() {
+		if store, err := storage.OpenCluster(c.Cluster.URL.Get); err != nil {
+			s.say(Error, "state_url", "key state_url: %s", c.Secrets.Mask(err.Error()))
+		} else {
+			_ = store.Close() // it has not connected
+		}
+	}
+	s.checkDir("data_dir", c.DataDir)
+	s.checkDir("record_dir", c.Admin.RecordDir)
+	s.checkDates("tls_cert", []byte(plain(c.Client.TLS.Cert)))
+	if text, err := os.ReadFile(c.Client.TLS.CertFile); err == nil {
+		s.checkDates("tls_cert_file", text)
+	}
+}
+
+// checkDir only warns, as Fluent Bit may run as another user or on another machine.
+func (s *subject) checkDir(key, dir string) {
+	if dir == "" {
+		return
+	}
+	info, err := os.Stat(dir)
+	for ; errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir); info, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	switch {
+	case err == nil && !info.IsDir():
+		err = unix.ENOTDIR
+	case err == nil:
+		err = unix.Access(dir, unix.W_OK|unix.X_OK)
+	case errors.Unwrap(err) != nil:
+		err = errors.Unwrap(err)
+	}
+	if err != nil {
+		s.say(Warning, key, "key %s: this user cannot write in %s: %v", key, s.source.Secrets.Mask(dir), err)
+	}
+}
+
+func (s *subject) checkDates(key string, text []byte) {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return
+	}
+	if cert, err := x509.ParseCertificate(block.Bytes); err == nil && time.Now().After(cert.NotAfter) {
+		s.say(Error, key, "key %s: the certificate ran out on %s", key, cert.NotAfter.Format(time.DateOnly))
+	}
+}
+
+// checkBeside finds what two inputs cannot both have.
+func (s *subject) checkBeside(other *subject) {
+	if s.Name == other.Name {
+		s.say(Error, "alias", "the input at %s:%d has the same alias; give each its own", other.File, other.Line)
+		return
+	}
+	a, b := s.source, other.source
+	if a == nil || b == nil {
+		return
+	}
+	if a.Admin.Listen != "" && a.Admin.Listen == b.Admin.Listen && plain(a.Admin.Token) != plain(b.Admin.Token) {
+		s.say(Error, "admin_token", "key admin_token: input %s gives another for the same admin_listen", other.Name)
+	}
+	if a.ID == b.ID && !s.altered && !other.altered && s.store() == other.store() {
+		s.say(Error, "", "it would share its state with input %s at %s:%d, which asks the same; give each an alias",
+			other.Name, other.File, other.Line)
+	}
+}
+
+// store tells apart the places where states are kept.
+func (s *subject) store() string {
+	c := s.source
+	if c.Cluster.URL.IsSet() || c.DataDir == "" {
+		return plain(c.Cluster.URL)
+	}
+	dir, _ := filepath.Abs(c.DataDir) // without a working directory, no relative one can be used anyway
+	return dir
+}
+
+func plain(text secret.Text) string {
+	value, _ := text.Get() // a missing secret has been reported
+	return value
+}
