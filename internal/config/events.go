@@ -1,6 +1,8 @@
 package config
 
 import (
+	"slices"
+
 	"http_loader/internal/record"
 	"http_loader/internal/timefmt"
 	"http_loader/template"
@@ -35,8 +37,10 @@ type Setup struct {
 	Method, URL, Body *template.Template
 }
 
-func format(field *record.Format) value {
-	return choice(field, record.AutoFormat, record.JSON, record.NDJSON, record.CSV, record.XML, record.Text)
+// format makes a value that is one of the formats of bodies or, with path, of those for files only.
+func format(field *record.Format, forFiles ...record.Format) value {
+	v := choice(field, append([]record.Format{record.AutoFormat, record.JSON, record.NDJSON, record.CSV, record.XML, record.Text}, forFiles...)...)
+	return needingPath(v, func() bool { return slices.Contains(forFiles, *field) })
 }
 
 func charset(field *string) value {
@@ -66,7 +70,8 @@ func (s *Source) outputKeys() group {
 
 func (s *Source) bodyKeys() group {
 	return group{"Bodies", []key{
-		{"format", format(&s.Events.Format), string(record.AutoFormat), "How a [body](bodies.md) is read."},
+		{"format", format(&s.Events.Format, syslogFormat, grokFormat), string(record.AutoFormat),
+			"How a [body](bodies.md) or a [file](files.md) is read. `syslog` and `grok` are for files."},
 		{"compression", choice(&s.Bodies.Compression, record.AutoCompression, record.Uncompressed, record.Gzip, record.Zstd, record.Zip),
 			string(record.AutoCompression), "How a downloaded file is packed. `Content-Encoding` is always undone."},
 		{"charset", charset(&s.Bodies.Charset), "",

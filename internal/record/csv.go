@@ -21,12 +21,13 @@ var (
 	errAfterQuote = errors.New("text follows a closing quote")
 )
 
-// cells passes on each cell of the first row of a text, and returns the row's length.
+// cells passes on each cell of the first row of a text, and returns the row's length, or the
+// offset of its fault.
 func (d dialect) cells(text []byte, visit func(cell []byte)) (length int, closure Closure, err error) {
 	for i := 0; ; i++ {
 		var cell []byte
 		if cell, i, err = d.cell(text, i); err != nil {
-			return 0, Unfinished, err
+			return i, Unfinished, err
 		}
 		switch visit(cell); {
 		case i == len(text):
@@ -66,7 +67,7 @@ func (d dialect) quoted(text []byte, start int) (cell []byte, end int, err error
 	for end = start; ; end, doubled = end+1, true {
 		n := bytes.IndexByte(text[end:], '"')
 		if n < 0 {
-			return nil, 0, errOpenQuote
+			return nil, len(text), errOpenQuote
 		}
 		if end += n + 1; end == len(text) || text[end] != '"' {
 			break
@@ -77,7 +78,7 @@ func (d dialect) quoted(text []byte, start int) (cell []byte, end int, err error
 	}
 	for ; !d.ends(text, end); end++ {
 		if text[end] != ' ' && text[end] != '\r' {
-			return nil, 0, errAfterQuote
+			return nil, end, errAfterQuote
 		}
 	}
 	return cell, end, nil
@@ -89,12 +90,11 @@ func (d dialect) cut(text []byte) (length int, closure Closure) {
 	if bytes.IndexByte(text[:length], '"') < 0 {
 		return length, closure
 	}
-	switch whole, wholeClosure, err := d.cells(text, func([]byte) {}); {
-	case err == nil:
-		return whole, wholeClosure
-	case errors.Is(err, errOpenQuote):
-		return length, Unfinished
+	end, closure, err := d.cells(text, func([]byte) {})
+	if err == nil {
+		return end, closure
 	}
+	_, closure = d.line(text[end:])
 	return length, closure
 }
 

@@ -164,6 +164,7 @@ func FuzzPieces(f *testing.F) {
 	}
 	f.Add("a,b\n\"1\n2\",3\n4,\"5\n6,7", uint8(3), false)
 	f.Add("E one\n at\n\nE two\n at\n at\n at", uint8(5), true)
+	f.Add("00000\nA0!0", uint8(7), true)
 	f.Fuzz(func(t *testing.T, text string, step uint8, multiline bool) {
 		r := newReader("")
 		if multiline {

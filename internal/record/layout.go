@@ -76,8 +76,8 @@ func isJSONLines(head []byte, l label, end lineEnd) bool {
 	length, closure := end.line(head)
 	first, rest := head[:length], trimStart(head[length:])
 	if len(rest) == 0 {
-		short := closure == Closed || len(head) < HeadLength-len(byteOrderMark)
-		return bytes.HasPrefix(first, []byte("{")) && (l.saysNDJSON() || short && !l.says("json"))
+		halfWritten := closure != Closed && len(head) < HeadLength/2
+		return bytes.HasPrefix(first, []byte("{")) && (l.saysNDJSON() || !l.says("json") && (halfWritten || isJSONValue(first)))
 	}
 	if isJSONValue(first) {
 		return true

@@ -92,7 +92,7 @@ func (t textRows) cut(text []byte) (length int, closure Closure) {
 		}
 		next, nextClosure := t.line(text[length:])
 		if t.Start.Match(trimLineEnd(text[length : length+next])) {
-			break
+			return length, min(nextClosure, Extensible) // half a line may match where the whole does not
 		}
 		length, closure = length+next, nextClosure
 	}

@@ -230,8 +230,9 @@ func (s *scanner) rewrite(start, i int) (content []byte, end int) {
 		}
 		switch c := s.at(i); {
 		case c == '"':
-			s.scratch = append(out, s.text[start:i]...)
-			return s.scratch, i + 1
+			out = append(out, s.text[start:i]...)
+			s.scratch = out
+			return out, i + 1
 		case c == '\\':
 			out = append(out, s.text[start:i]...)
 			var r rune

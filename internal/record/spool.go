@@ -95,7 +95,7 @@ func fill(r io.Reader, limit int64, dir string) (*spool, error) {
 		}
 		n, readErr := r.Read(s.data[len(s.data):min(cap(s.data), inMemory)])
 		if err = s.grew(s.data[:len(s.data)+n]); err == nil && readErr != nil {
-			if readErr == io.EOF { //nolint:errorlint // a wrapped EOF is a cut-off body
+			if readErr == io.EOF { // a wrapped EOF is a cut-off body
 				return s.seal()
 			}
 			err = &ReadError{s.filed + int64(len(s.data)), readErr}

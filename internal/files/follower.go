@@ -1,0 +1,172 @@
+// Package files reads what is new in local files.
+//
+// A file is known by its content. Each has a mark: how far it was read, with a checksum of that much.
+// A file that has changed goes on from the furthest mark that fits it, its own or another's, and one
+// that has not changed is not opened.
+package files
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"syscall"
+	"time"
+
+	"http_loader/internal/record"
+)
+
+// Options is what a Follower is made from.
+type Options struct {
+	// Paths are absolute globs. Exclude is matched against absolute paths.
+	Paths, Exclude []string
+	Reader         *record.Reader
+	Parser         Parser // may be nil
+	// Once says that no poll follows, so none is waited for to tell a copy from a new file.
+	Once bool
+	Log  *slog.Logger
+	// Lost reports events that will not be collected, or may not be.
+	Lost func(what string)
+}
+
+// A Follower reads the files of one source, a step at a time. It is not safe for concurrent use.
+type Follower struct {
+	Options
+	ledger *ledger
+
+	files          map[fileID]*file
+	faults         map[string]error // of the last scan
+	matchesNothing bool
+
+	poll     int
+	queue    []*file // what is left of this poll
+	visit    *visit  // of the first in the queue, or nil
+	failures int     // in this poll
+}
+
+// New returns a Follower. Restore must be called first.
+func New(o Options) *Follower { return &Follower{Options: o} }
+
+// Restore starts again from a Snapshot's JSON, or with nil from nothing.
+func (f *Follower) Restore(text json.RawMessage) (Snapshot, error) {
+	entries, err := decodeEntries(text)
+	if err != nil {
+		return nil, err
+	}
+	f.leave()
+	f.ledger, f.queue = newLedger(entries), nil
+	f.ledger.journal.changed = false
+	return f.ledger.journal.versions, nil
+}
+
+// A Step is a scan for files, with which each poll starts, or a piece of one file.
+type Step struct {
+	// Records may be nil. The caller closes them.
+	Records *record.Batch
+	// Snapshot holds once they are delivered. Moved says that it differs from the last step's.
+	Snapshot Snapshot
+	Moved    bool
+	// Note says what was found, for someone who is trying a config out.
+	Note string
+	// PollDone says that it was the poll's last step. Failures then counts what could not be read.
+	PollDone bool
+	Failures int
+}
+
+// Next says what the next step reads.
+func (f *Follower) Next() string {
+	if len(f.queue) == 0 {
+		return strings.Join(f.Paths, ", ")
+	}
+	return f.queue[0].path
+}
+
+// Step takes the next step. A file that cannot be read is reported and passed over, so the only error
+// is that of ctx.
+func (f *Follower) Step(ctx context.Context) (s Step, err error) {
+	if len(f.queue) == 0 {
+		s.Note, err = f.scan(ctx)
+	} else {
+		s.Records, s.Note = f.read(ctx, f.queue[0])
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		s.Records.Close()
+		return Step{}, err
+	}
+	if s.PollDone = len(f.queue) == 0; s.PollDone {
+		f.reportVanished()
+		f.ledger.expire()
+		s.Failures = f.failures
+	}
+	j := &f.ledger.journal
+	s.Snapshot, s.Moved, j.changed = j.versions, j.changed, false
+	return s, nil
+}
+
+func (f *Follower) read(ctx context.Context, found *file) (records *record.Batch, note string) {
+	var err error
+	over := true
+	if f.visit == nil {
+		f.visit, err = f.open(ctx, found)
+	}
+	if err == nil {
+		records, over, err = f.visit.read(ctx)
+	}
+	if err == nil {
+		if found.reported, found.failingSince = false, (time.Time{}); over && f.visit.entry.unread {
+			note = "its last event may not be whole, so it waits until the file has been unchanged for up to a minute"
+		}
+	} else if ctx.Err() == nil {
+		note = f.fail(found, err)
+	}
+	if note != "" && f.Once && !found.reported {
+		f.Log.Info(found.path + ": " + note)
+	}
+	if over {
+		f.leave()
+		f.queue = f.queue[1:]
+	}
+	return records, note
+}
+
+func (f *Follower) leave() {
+	if f.visit != nil {
+		f.visit.content.close()
+		f.visit = nil
+	}
+}
+
+// fail reports a file that cannot be read, once. What the system refused is tried at every poll, and what
+// is malformed when it has changed. A file that is still being written gets some time first.
+func (f *Follower) fail(found *file, err error) (note string) {
+	if errors.Is(err, errChanged) || errors.Is(err, errHeld) {
+		return err.Error()
+	}
+	if found.failingSince.IsZero() {
+		found.failingSince = time.Now()
+	}
+	_, refused := errors.AsType[syscall.Errno](err)
+	found.broken = !refused && found.quiet() >= briefPause
+	if refused || found.broken || f.Once || time.Since(found.failingSince) >= longPause {
+		if f.failures++; !found.reported {
+			found.reported = true
+			f.Lost(fmt.Sprintf("cannot read %s: %v", found.path, err))
+		}
+	}
+	return err.Error()
+}
+
+// reportVanished reports the files that went away before all of them was read, and have not turned up
+// in the poll after.
+func (f *Follower) reportVanished() {
+	for e := range f.ledger.orphans {
+		if e.unread && e.orphanedIn != f.poll {
+			f.Lost(fmt.Sprintf("possible gap: %s was removed or overwritten when only %d lines of it had been read", e.path, e.mark.lines))
+			e.unread = false
+			f.ledger.save(e)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"http_loader/internal/record"
+)
+
+const (
+	// trustedFrom is the offset from which a growing file is not read again to check its own mark.
+	trustedFrom = 1 << 20
+	// longestCopy is how long a file may be waited for as a copy that is still being made.
+	longestCopy = 5 * time.Minute
+)
+
+// errHeld means that a file is left for a later poll, which will know better what it is.
+var errHeld = errors.New("it looks like a copy of another file, so it waits for the next poll")
+
+// resume moves a file's entry to the furthest mark that fits its content, whichever file that was made
+// in. That one rule covers renaming, copying, truncating and compressing.
+func (v *visit) resume(ctx context.Context) error {
+	var from mark
+	own := v.entry.mark
+	if own.offset >= trustedFrom && v.content.size > own.offset && !v.layout.IsDocument() && v.content.seemsToFit(own) {
+		from = own
+	}
+	claims := v.ledger.claims(v.content.head, from.offset)
+	fitting, err := v.content.survey(ctx, from, claims)
+	if err != nil {
+		return err
+	}
+	if from != own && !slices.Contains(fitting, claim{own, v.entry}) {
+		v.entry = v.ledger.restart(v.entry, v.poll)
+	}
+	v.entry.checked = true
+	if v.entry.mark.offset == 0 && v.isBeingCopied(claims) {
+		return v.hold()
+	}
+	hasTwin := false
+	for _, c := range slices.Backward(fitting) {
+		switch {
+		case c.offset <= v.entry.mark.offset:
+		case c.isLong():
+			v.adopt(c)
+		case v.entry.mark.offset > 0:
+		case v.isInUse(c.owner):
+			hasTwin = true
+		case v.isHeirOf(c.owner):
+			v.adopt(c)
+		}
+	}
+	if hasTwin && v.entry.mark.offset == 0 && v.file.heldSince.IsZero() && !v.Once {
+		return v.hold()
+	}
+	v.file.heldSince = time.Time{}
+	return nil
+}
+
+func (v *visit) hold() error {
+	if v.file.heldSince.IsZero() {
+		v.file.heldSince = time.Now()
+	}
+	return errHeld
+}
+
+// isBeingCopied reports whether the file starts as a longer one does, and may not be whole yet.
+func (v *visit) isBeingCopied(claims []claim) bool {
+	if len(claims) == 0 || v.file.quiet() >= briefPause || !v.file.heldSince.IsZero() && time.Since(v.file.heldSince) >= longestCopy {
+		return false
+	}
+	furthest := claims[len(claims)-1]
+	return furthest.isLong() && furthest.offset > v.content.size
+}
+
+// isInUse reports whether a short mark still stands for its own file. A second file that it fits is then
+// about to take that one's place, or else only starts with the same lines.
+func (v *visit) isInUse(e *entry) bool {
+	if e.orphaned == 0 && !e.done && !e.checked {
+		if e.checked = v.seemsToHold(e.path, e.stat, e.mark); !e.checked {
+			v.ledger.restart(e, v.poll)
+		}
+	}
+	return e.orphaned == 0
+}
+
+// isHeirOf reports whether a file is the one that a short mark was made in. A few lines may well be
+// written twice, so that takes more than their being there.
+func (v *visit) isHeirOf(orphan *entry) bool {
+	family := func(path string) string { return record.Rotation.ReplaceAllString(path, "") }
+	return orphan.orphanedIn == v.poll || !v.file.heldSince.IsZero() || orphan.stat.modified == v.file.stat.modified ||
+		orphan.path != v.file.path && family(orphan.path) == family(v.file.path)
+}
+
+func (v *visit) adopt(c claim) {
+	if c.owner.path != v.file.path {
+		v.Log.Debug(v.file.path + " goes on from what was read of " + c.owner.path)
+	}
+	if c.owner.orphaned != 0 && c.mark == c.owner.mark {
+		v.ledger.forget(c.owner)
+	}
+	v.ledger.move(v.entry, c.mark)
+}
