@@ -95,7 +95,7 @@ func (d *declared) halve(l *lane, why string) bool {
 	if !d.calendar.halve(&d.timeline, l.span) {
 		return false
 	}
-	d.Log.Debug("the window " + l.span.String() + " is halved, as " + why)
+	d.Log.Debug(fmt.Sprintf("the window %s is halved, as %s", l.span, why))
 	d.close(l)
 	return true
 }
@@ -116,7 +116,7 @@ func (p *page) skip(v verdict) Step {
 	}
 	what := "this poll"
 	if d.calendar.On {
-		what = "the range " + l.span.String()
+		what = fmt.Sprint("the range ", l.span)
 	}
 	d.Lost(fmt.Sprintf("error_action skips the rest of %s, so its events are lost: %v", what, v.Err))
 	d.close(l)

@@ -28,8 +28,12 @@ type style struct {
 func newStyle(p config.Paging) style {
 	s := findStyle(p)
 	s.name, s.why = string(p.Style), whyNext[p.Style]
+	// Numbers that were sent under a wrong name, or count pages of another size, would pass over events.
+	if s.numbered {
+		s.name = fmt.Sprintf("%s %s from %d", p.Style, s.param, p.First)
+	}
 	if p.Style == config.PagePaging {
-		s.name = fmt.Sprintf("pages of %d from %d", p.Limit, p.First)
+		s.name += fmt.Sprintf(", %s %d", p.LimitParam, p.Limit)
 	}
 	return s
 }

@@ -41,7 +41,7 @@ func TestAMisspeltHasMoreEndsNoPollEarly(t *testing.T) {
 	each(t, styles, func(r *rig.Rig, style keys) {
 		a := newAPI(r)
 		a.fill(30, time.Hour)
-		wantAll(r, r.Start(input(style, keys{"limit": "10", "has_more_path": ".mroe"})), a)
+		wantAll(r, r.Start(input(style, keys{"limit": "10", "has_more_path": ".typo"})), a)
 	})
 }
 
@@ -272,13 +272,16 @@ func TestMaxPagesPostponesAndDropsNothing(t *testing.T) {
 	})
 }
 
-func TestAnotherPageSizeStartsTheWindowAgain(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
+func TestNumbersThatHaveChangedTheirMeaningStartAgain(t *testing.T) {
+	each(t, map[string][2]keys{
+		"another page size": {{"limit": "5"}, {"limit": "20"}},
+		"a mended name":     {{"limit": "5", "page_param": "typo"}, {"limit": "5"}},
+	}, func(r *rig.Rig, c [2]keys) {
 		a := newAPI(r)
 		a.fill(50, time.Hour)
-		s := r.Source(input(styles["page"], closed, keys{"limit": "5", "max_pages": "2"}))
+		s := r.Source(input(styles["page"], closed, c[0], keys{"max_pages": "2"}))
 		r.Must(s.RunOnce())
-		s.Keys = s.Keys.With(keys{"limit": "20", "max_pages": ""})
+		s.Keys = input(styles["page"], closed, c[1])
 		r.Must(s.RunOnce())
 		wantAll(r, s, a)
 	})

@@ -1,7 +1,6 @@
 package declared_test
 
 import (
-	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -26,9 +25,9 @@ func TestARangeLostToRetentionIsReportedAndTheRestIsRead(t *testing.T) {
 		s := r.Start(input(closed, keys{"window": "1d", "retention": "7d", "start_from": "1h"}))
 		s.Stop()
 		r.Sleep(10 * day)
-		for _, d := range []time.Duration{1, 4, 9} {
-			a.add(fmt.Sprint("day", int(d)), d*day)
-		}
+		a.add("day1", day)
+		a.add("day4", 4*day)
+		a.add("day9", 9*day)
 		s.Start()
 		wantIDs(r, s, "day4", "day9")
 		r.WantLog("ERROR", "2000-01-01T00:00:00Z to 2000-01-04T00:05:00Z is lost", "retention")

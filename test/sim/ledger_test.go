@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"fmt"
+	"math/bits"
 	"regexp"
 	"slices"
 	"time"
@@ -97,11 +98,16 @@ func (w *world) budget(t tally) int {
 		ranges, reading = ranges+(int(uptime/every)+setbacks)*windows(w.Sweep), reading+rereads(w.Sweep, every)
 	}
 	ranges += windows(time.Since(epoch) + w.StartFrom - uptime)
-	if w.Kind == wholeList {
+	switch {
+	case w.Kind == wholeList:
 		reading = polls * pages
+	case w.Kind == stream && w.Trails:
+		reading += min(polls, int(uptime/time.Hour)+setbacks) * pages // its end is not known to be one to resume from
+	case w.numbered() || w.Trails:
+		reading += min(ranges, reading*w.Limit) // the empty page after events
 	}
 	if w.Cap > 0 || w.CursorLife > 0 {
-		reading *= 4 // for halving
+		reading = 4*reading + 2*bits.Len(uint(w.StartFrom/w.Step)) // halves are read again, down to one step
 	}
 	if w.numbered() && !w.Children {
 		reading += min(reading, ranges) * (w.Concurrency - 1) // a run of full pages asks past its end
