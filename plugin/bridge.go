@@ -51,7 +51,10 @@ func (b *bridge) connect() bool {
 
 func (b *bridge) paused() bool { return bool(C.hl_bridge_paused(b.c)) }
 
-func (b *bridge) countsByRoute() bool { return bool(C.hl_api.counts_by_route) }
+func (b *bridge) countsByRoute() bool {
+	api := C.hl_api
+	return bool(api.counts_by_route)
+}
 
 var errNoMemory = errors.New("out of memory while reading the engine's state")
 

@@ -57,6 +57,16 @@ func (c *custody) oldest() (oldest chunk, found bool) {
 	return oldest, found
 }
 
+// count returns how many chunks are not written off.
+func (c *custody) count() (n int) {
+	for _, held := range c.chunks {
+		if !held.writtenOff {
+			n++
+		}
+	}
+	return n
+}
+
 func (c *custody) writeOff() {
 	for i := range c.chunks {
 		c.chunks[i].writtenOff = true

@@ -9,8 +9,8 @@ import (
 const (
 	// maxChunks bounds the chunks of an input that writes little at a time.
 	maxChunks = 256
-	// maxHeldWithWrittenOff bounds memory when outputs hang on to chunks for good.
-	maxHeldWithWrittenOff = 3 * maxHeld
+	// writtenOffFactor widens both limits for chunks that outputs hang on to for good.
+	writtenOffFactor = 3
 
 	// flushAge is how long a chunk may wait for a long flush interval, as the position waits with it.
 	flushAge = 30 * time.Second
@@ -124,9 +124,8 @@ func (d *departures) checkHang() error {
 		return nil
 	}
 	still := time.Since(d.movedAt).Round(time.Second)
-	if still >= time.Minute && time.Since(d.warnedAt) >= 10*time.Minute {
-		d.warnedAt = time.Now()
-		d.log.Warn(fmt.Sprintf("none of this input's records has left Fluent Bit for %s; fetching waits for its outputs", still))
+	if still >= time.Minute {
+		d.warn(fmt.Sprintf("none of this input's records has left Fluent Bit for %s; fetching waits for its outputs", still))
 	}
 	if still < d.patience || d.delivered < d.retrying && time.Since(d.retriedAt) < hangTimeRetrying {
 		return nil
@@ -136,13 +135,14 @@ func (d *departures) checkHang() error {
 	return fmt.Errorf("an output has sat on them for %s", still)
 }
 
-func (d *departures) holdsAny() bool {
-	if d == nil {
-		return false
+func (d *departures) warn(message string) {
+	if time.Since(d.warnedAt) >= 10*time.Minute {
+		d.warnedAt = time.Now()
+		d.log.Warn(message)
 	}
-	_, found := d.custody.oldest()
-	return found
 }
+
+func (d *departures) holdsAny() bool { return d != nil && d.custody.count() > 0 }
 
 // oldestAge returns the age of the oldest chunk that counts, or 0.
 func (d *departures) oldestAge() time.Duration {
@@ -152,7 +152,9 @@ func (d *departures) oldestAge() time.Duration {
 	return 0
 }
 
-func (d *departures) wantsFlush() bool { return d != nil && (d.eager || d.oldestAge() >= flushAge) }
+func (d *departures) wantsFlush(due time.Time) bool {
+	return d != nil && (d.eager || !time.Now().Before(due))
+}
 
 // stalled reports whether an output is sitting on our records. Fetching more would only add to what
 // the other outputs get twice.
@@ -162,5 +164,9 @@ func (d *departures) stalled() bool {
 
 // full reports whether Fluent Bit holds as much as it may, given the bytes that it has in memory.
 func (d *departures) full(held int) bool {
-	return d.bytes >= maxHeld || held >= maxHeldWithWrittenOff || len(d.custody.chunks) >= maxChunks
+	clogged := held >= writtenOffFactor*maxHeld || len(d.custody.chunks) >= writtenOffFactor*maxChunks
+	if clogged && d.idle() {
+		d.warn("an output never finished with many of this input's records; fetching waits until it does, or for a restart")
+	}
+	return clogged || d.bytes >= maxHeld || d.custody.count() >= maxChunks
 }

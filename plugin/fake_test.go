@@ -121,8 +121,8 @@ func (e *fakeEngine) send() {
 
 func (e *fakeEngine) deliver(i int) { e.chunks = slices.Delete(e.chunks, i, i+1) }
 
-func (e *fakeEngine) drop(i int) {
-	e.deliver(i)
+func (e *fakeEngine) dropOldest() {
+	e.deliver(0)
 	e.drops["in"]++
 }
 

@@ -23,7 +23,7 @@ func main() {}
 func goRegister(definition *C.struct_hl_definition) {
 	// The library fills in fields that older hosts did not allocate.
 	var full flb.FLBPluginProxyDef
-	flb.FLBPluginRegister(unsafe.Pointer(&full), config.PluginName, "Polls HTTP APIs")
+	flb.FLBPluginRegisterWithOptions(unsafe.Pointer(&full), flb.WithName(config.PluginName), flb.WithDescription("Polls HTTP APIs"))
 	*definition = *(*C.struct_hl_definition)(unsafe.Pointer(&full))
 }
 

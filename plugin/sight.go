@@ -37,7 +37,8 @@ type metrics string
 // series yields the labels and the value of each series of a metric.
 func (m metrics) series(name string) iter.Seq2[string, float64] {
 	return func(yield func(string, float64) bool) {
-		for rest, found := string(m), true; ; {
+		for rest := string(m); ; {
+			var found bool
 			if _, rest, found = strings.Cut(rest, "Z "+name+"{"); !found {
 				return
 			}

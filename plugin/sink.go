@@ -34,8 +34,9 @@ type engineSink struct {
 	// departures is nil under delivery: accepted.
 	departures *departures
 
-	accepted  uint64 // writes
-	unflushed int    // bytes
+	accepted  uint64    // writes
+	unflushed int       // bytes
+	flushAt   time.Time // when those are due
 	pending   *pendingWrite
 	last      sight
 	lost      error // until Reset
@@ -52,7 +53,10 @@ func newEngineSink(e engine, name string, delivery config.Delivery, log *slog.Lo
 // look makes a call. Only a thorough one, which reads the outputs' counters, can find writes delivered.
 func (s *engineSink) look(data []byte, records int, thorough bool) error {
 	var options option
-	if s.unflushed += len(data); s.unflushed >= flushBytes || s.departures.wantsFlush() && s.unflushed > 0 {
+	if s.unflushed == 0 {
+		s.flushAt = time.Now().Add(flushAge)
+	}
+	if s.unflushed += len(data); s.unflushed >= flushBytes || s.unflushed > 0 && s.departures.wantsFlush(s.flushAt) {
 		options, s.unflushed = flush, 0
 	}
 	if s.pending != nil {

@@ -117,12 +117,12 @@ func TestADropFreezesTheCountUntilReset(t *testing.T) {
 		r.writeChunks(3)
 		r.deliver(0)
 		r.wantDelivered(1)
-		r.drop(0)
+		r.dropOldest()
 		r.wantLost(1, "output out dropped")
 		if err := r.tryWrite(); !errors.Is(err, poll.ErrLost) {
 			r.t.Fatalf("Write = %v", err)
 		}
-		r.waitsFor(r.sink.Reset, func() { r.drop(0) })
+		r.waitsFor(r.sink.Reset, func() { r.dropOldest() })
 		r.writeChunks(1)
 		r.deliver(0)
 		r.wantDelivered(1)
@@ -132,7 +132,7 @@ func TestADropFreezesTheCountUntilReset(t *testing.T) {
 func TestADropBetweenTwoWritesIsNotMissed(t *testing.T) {
 	onBoth(t, config.Delivered, func(r *rig) {
 		r.writeChunks(1)
-		r.drop(0)
+		r.dropOldest()
 		_ = r.tryWrite() // it need not look at the outputs
 		r.deliver(0)
 		r.wantLost(0, "dropped")
@@ -234,6 +234,9 @@ func TestALongFlushIntervalDoesNotHoldThePosition(t *testing.T) {
 		if r.wantDelivered(0); !r.chunks[0].sent {
 			r.t.Error("the chunk was not flushed")
 		}
+		if r.must(r.tryWrite()); r.chunks[1].sent {
+			r.t.Error("the next write was flushed too, and would take a connection of its own")
+		}
 	})
 }
 
@@ -247,10 +250,10 @@ func TestAWriteThatLeavesJustBeforeTheExitCounts(t *testing.T) {
 	})
 }
 
-// hang leaves the engine with one chunk that was written off.
-func (r *rig) hang() {
+// hang leaves the engine with chunks that were written off.
+func (r *rig) hang(chunks int) {
 	r.t.Helper()
-	r.writeChunks(1)
+	r.writeChunks(chunks)
 	time.Sleep(hangTime - time.Second)
 	r.wantDelivered(0)
 	time.Sleep(time.Second)
@@ -260,7 +263,7 @@ func (r *rig) hang() {
 
 func TestAHungChunkHoldsUpNothing(t *testing.T) {
 	onBoth(t, config.Delivered, func(r *rig) {
-		r.hang()
+		r.hang(1)
 		r.writeChunks(1)
 		r.wantDelivered(0)
 		r.deliver(1)
@@ -271,16 +274,25 @@ func TestAHungChunkHoldsUpNothing(t *testing.T) {
 	})
 }
 
+func TestAFullSetOfHungChunksLeavesRoomForMore(t *testing.T) {
+	onBoth(t, config.Delivered, func(r *rig) {
+		r.hang(maxChunks)
+		ctx, cancel := context.WithTimeout(r.t.Context(), time.Minute)
+		defer cancel()
+		r.must(r.sink.Ready(ctx))
+	})
+}
+
 func TestANewChunkAtTheAddressOfAHungOneCounts(t *testing.T) {
 	onBoth(t, config.Delivered, func(r *rig) {
-		r.hang()
+		r.hang(1)
 		r.afterAppend = func() {
 			r.deliver(0)
 			r.drain()
 		}
 		r.writeChunks(1)
 		r.wantDelivered(0)
-		r.drop(0)
+		r.dropOldest()
 		r.wantLost(0, "dropped")
 	})
 }
