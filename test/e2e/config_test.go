@@ -5,8 +5,9 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"strings"
+	"regexp"
 	"testing"
+	"time"
 
 	"http_loader/test/harness"
 )
@@ -164,16 +165,25 @@ func wantFailedStart(t *testing.T, r *rig, line ...string) {
 	}
 }
 
-// The daemon keeps our end of its output open, so Wait returns only once the daemon has ended too.
+var daemonPid = regexp.MustCompile(`(?s)pid=(\d+).*'daemon on': turn it off`)
+
 func TestDaemonIsRefused(t *testing.T) {
 	harness.On(t, func(t *testing.T, h host) {
 		r := newRig(t, h, nil, one)
 		log := writeFile(t, "log", "")
 		r.Service = keys{"daemon": "on", "log_file": log}
 		p := r.start()
-		p.Wait()
-		if text, _ := os.ReadFile(log); !strings.Contains(string(text), "'daemon on': turn it off") {
-			t.Errorf("the log is:\n%s", text)
+		for deadline := time.Now().Add(p.Patience); ; time.Sleep(100 * time.Millisecond) {
+			text, _ := os.ReadFile(log)
+			if match := daemonPid.FindSubmatch(text); match != nil {
+				// A process that has ended has no program, even before it is reaped.
+				if _, err := os.Readlink(fmt.Sprintf("/proc/%s/exe", match[1])); err != nil {
+					return
+				}
+			}
+			if time.Now().After(deadline) {
+				t.Fatalf("the daemon has not given its reason and ended:\n%s", text)
+			}
 		}
 	}, harness.FluentBit)
 }

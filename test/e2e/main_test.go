@@ -69,15 +69,21 @@ func (r *rig) useFilesystem(dir string) {
 	}
 }
 
-// finish ends the ledgers, waits until no event is missing, and stops the host. It returns the repeats.
-func (r *rig) finish(p *harness.Process) int {
+// awaitEnd ends the ledgers, and waits until none of their events is missing.
+func (r *rig) awaitEnd(p *harness.Process) (total int) {
 	r.t.Helper()
-	total := 0
 	for _, l := range r.ledgers {
 		l.End()
 		total += l.Total()
 	}
 	p.AwaitAll(r.receiver, r.ledgers...)
+	return total
+}
+
+// finish stops the host once no event is missing, and returns the repeats.
+func (r *rig) finish(p *harness.Process) int {
+	r.t.Helper()
+	total := r.awaitEnd(p)
 	p.Stop()
 	repeats := r.receiver.Repeats(r.ledgers...)
 	r.t.Logf("measured: %d repeats among %d events", repeats, total)

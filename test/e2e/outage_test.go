@@ -76,6 +76,8 @@ func TestLongSilence(t *testing.T) {
 		r.receiver.Set(harness.Silent)
 		time.Sleep(time.Minute)
 		r.receiver.Set(harness.Healthy)
+		r.awaitEnd(p)
+		r.receiver.Set(harness.Down) // or Fluent Bit 3.2 would not stop
 		r.finish(p)
 	})
 }
