@@ -19,7 +19,7 @@ test: all
 	@GO=$(GO) sh test/run.sh
 
 test-long: all
-	@GO=$(GO) HTTP_LOADER_LONG=1 sh test/run.sh -run TestLong ./test/e2e
+	@GO=$(GO) HTTP_LOADER_LONG=1 sh test/run.sh -run TestLong ./...
 
 lint:
 	$(GO) vet ./...
