@@ -36,7 +36,7 @@ const (
 	CapitalName                  // a plugin's name in YAML, under a key that is not in lower case
 )
 
-// LongestLine is how many bytes of a classic line Fluent Bit has room for, with the line break.
+// LongestLine is how many bytes of a classic line every build of Fluent Bit has room for, with the line break.
 const LongestLine = 4096
 
 // Section is one plugin, or the service's settings.

@@ -9,7 +9,7 @@ import (
 
 func TestProgress(t *testing.T) {
 	start := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
-	behind := func(hours time.Duration) time.Time { return start.Add(-hours * time.Hour) }
+	behind := func(hours int) time.Time { return start.Add(-time.Duration(hours) * time.Hour) }
 	var m meter
 	for _, step := range []struct {
 		after  time.Duration

@@ -174,7 +174,7 @@ type tee struct {
 func (t *tee) Read(p []byte) (int, error) {
 	n, err := t.ReadCloser.Read(p)
 	_, _ = t.to.Write(p[:n]) // the reader must not suffer for the copy
-	t.whole = err == io.EOF  //nolint:errorlint // only the bare value is a clean end
+	t.whole = err == io.EOF
 	return n, err
 }
 

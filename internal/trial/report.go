@@ -66,7 +66,7 @@ func (r *report) heading(source *poll.Source) {
 	fmt.Fprintf(r.out, "Input %s\n", terminal.Safe(c.Name))
 	switch ways := source.SignsIn(); {
 	case c.Files.IsSet():
-		r.files(c)
+		r.line("path", strings.Join(c.Files.Paths, "\n"))
 	case len(ways) > 0:
 		r.line("signs in", "by "+strings.Join(ways, " and ")+", added to each request as it is sent")
 	default:

@@ -3,6 +3,7 @@ package trial
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -31,6 +32,8 @@ type Trial struct {
 	Options
 	source *poll.Source
 	report *report
+	// unlisted says that the source reads files, and has yet to look for them.
+	unlisted bool
 
 	end     context.CancelCauseFunc
 	sent    atomic.Int64
@@ -41,7 +44,7 @@ type Trial struct {
 
 // Open prepares a trial that writes its report to out. An error means that the config must change.
 func Open(ctx context.Context, c config.Source, o Options, out io.Writer, log *slog.Logger) (*Trial, error) {
-	t := &Trial{Options: o, report: &report{out: out, full: o.Full, secrets: c.Secrets}}
+	t := &Trial{Options: o, report: &report{out: out, full: o.Full, secrets: c.Secrets}, unlisted: c.Files.IsSet()}
 	c.Paging.Concurrency = 1 // pages that are asked ahead would muddle the story
 	var err error
 	t.source, err = poll.Open(ctx, poll.Options{
@@ -89,6 +92,11 @@ func (t *Trial) limit(next poll.Sender) poll.Sender {
 }
 
 func (t *Trial) watch(e poll.Exchange) {
+	if t.unlisted { // the first step of a file source reads nothing, and says what matches
+		t.unlisted = false
+		t.report.line("found", cmp.Or(e.Error, e.Why))
+		return
+	}
 	t.report.why()
 	if t.refused.Load() || t.Pages > 0 && t.report.exchanges == t.Pages {
 		t.over.Store(true)

@@ -97,7 +97,7 @@ func TestProblems(t *testing.T) {
 		},
 
 		"daemon":      {"[SERVICE]\n Daemon On\n" + plain, ":2: error: daemon"},
-		"a long line": {plain + " body " + strings.Repeat("x", 4089) + "\n header A: " + strings.Repeat("x", 4090) + "\n", ":5: error: .*4096"},
+		"a long line": {plain + " body " + strings.Repeat("x", 4089) + "\n header A: " + strings.Repeat("x", 4090) + "\n", ":5: warning: .*4096"},
 		"filters": {
 			plain + "[FILTER]\n name multiline\n match http_*\n[FILTER]\n name multiline\n match *\n buffer off\n[FILTER]\n name rewrite_tag\n match other\n",
 			":5: warning: .*multiline",

@@ -1,0 +1,62 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"http_loader/internal/admin"
+	"http_loader/internal/poll"
+	"http_loader/internal/terminal"
+)
+
+// logState says how each source is doing, and where it would resume.
+func (f *fleet) logState(ctx context.Context) {
+	for _, m := range f.members {
+		m.log.Info("state: " + describe(admin.Summarize(m.source)))
+		go logPosition(ctx, m.source, m.log) // a store that does not answer must not hold up a reload
+	}
+}
+
+func logPosition(ctx context.Context, source *poll.Source, log *slog.Logger) {
+	if saved, err := source.Saved(ctx); err != nil {
+		log.Warn("the saved position cannot be read: " + err.Error())
+	} else {
+		log.Info(fmt.Sprintf("position in %s: %s", saved.Place, withoutEvents(saved.Position)))
+	}
+}
+
+// withoutEvents leaves out of a position the last response and what a script has kept of others, as events
+// do not belong in a log.
+func withoutEvents(position json.RawMessage) json.RawMessage {
+	var parts map[string]json.RawMessage
+	if json.Unmarshal(position, &parts) != nil || parts == nil {
+		return position
+	}
+	delete(parts, "last")
+	delete(parts, "events")
+	if script, has := parts["script"]; has {
+		parts["script"] = withoutEvents(script)
+	}
+	position, _ = json.Marshal(parts) // each part has just been read as JSON
+	return position
+}
+
+func describe(s admin.Summary) string {
+	parts := []string{s.Health, terminal.Plural(s.Records, "record"), terminal.Plural(s.Duplicates, "duplicate")}
+	add := func(what string, t time.Time) {
+		if !t.IsZero() {
+			parts = append(parts, what+" "+t.UTC().Format(time.RFC3339))
+		}
+	}
+	add("last success", s.LastSuccess)
+	add("watermark", s.Watermark)
+	add("next poll", s.NextPoll)
+	if s.Failing {
+		parts = append(parts, terminal.Plural(s.ConsecutiveFailures, "failure")+" in a row: "+s.LastError)
+	}
+	return strings.Join(parts, ", ")
+}
