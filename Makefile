@@ -1,7 +1,9 @@
 GO ?= go
 BUILD := $(GO) build -trimpath -ldflags='-s -w'
+TEST := GO=$(GO) sh test/run.sh
+FUZZ_TIME ?= 30s
 
-.PHONY: all http_loader.so bin/http-loader demo test test-long lint bench docs clean
+.PHONY: all http_loader.so bin/http-loader demo test test-browser test-long sim soak fuzz lint bench docs clean
 
 all: http_loader.so bin/http-loader
 
@@ -16,20 +18,38 @@ demo: all
 	@sh examples/demo.sh
 
 test: all
-	@GO=$(GO) sh test/run.sh
+	@$(TEST)
+
+# A module of its own, so that the browser's driver is no dependency of ours.
+test-browser: bin/http-loader
+	cd test/browser && $(GO) test -trimpath -count=1 ./...
 
 test-long: all
-	@GO=$(GO) HTTP_LOADER_LONG=1 sh test/run.sh -run TestLong ./...
+	@HTTP_LOADER_LONG=1 $(TEST) -p 1 -run Long ./test/...
+
+sim:
+	SIM_SEEDS=10000 $(GO) test -trimpath -count=1 -timeout 60m -v ./test/sim
+
+soak: all
+	HTTP_LOADER_SOAK=1 $(GO) test -trimpath -count=1 -timeout 0 -v ./test/soak
+
+fuzz:
+	@grep -rE --include='*_test.go' '^func Fuzz' . | sed -E 's|/[^/]*:func (\w+).*| \1|' | while read -r package target; do \
+		$(GO) test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) || exit; \
+	done
 
 lint:
-	$(GO) vet ./...
-	golangci-lint run ./...
+	$(GO) vet -trimpath ./...
+	GOFLAGS="$$GOFLAGS -trimpath" golangci-lint run ./...
+	cd test/browser && GOFLAGS="$$GOFLAGS -trimpath" golangci-lint run ./...
 
 bench: all
-	$(GO) run ./test/bench $(BENCH)
+	$(GO) run -trimpath ./test/bench $(BENCH)
 
 docs:
-	$(GO) test ./internal/config -run TestReferencePage -update
+	$(GO) test -trimpath ./internal/config ./internal/preset -run Page -update
 
 clean:
-	rm -rf http_loader.so bin
+	rm -rf http_loader.so bin dist
+
+include packaging/dist.mk

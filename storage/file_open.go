@@ -52,6 +52,7 @@ func create(path string) error {
 	if err := errors.Join(draft.Close(), initialize(draft.Name())); err != nil {
 		return err
 	}
+	giveToOwner(draft.Name())
 	// A link never replaces a file that another process has just made, but some file systems have none.
 	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
 		if err := os.Rename(draft.Name(), path); err != nil {
@@ -174,4 +175,12 @@ func guard(run func() error) (err error) {
 		}
 	}()
 	return run()
+}
+
+// giveToOwner keeps a command that root runs from leaving a file that the service cannot open.
+func giveToOwner(path string) {
+	var dir syscall.Stat_t
+	if os.Geteuid() == 0 && syscall.Stat(filepath.Dir(path), &dir) == nil && dir.Uid != 0 {
+		_ = os.Chown(path, int(dir.Uid), int(dir.Gid)) // not every file system can
+	}
 }

@@ -4,10 +4,13 @@ set -eu
 cd "$(dirname "$0")/.."
 [ $# -gt 0 ] || set -- ./...
 
-# Only -v gives the reason for a skip. The rest of it is shown for a package that fails.
+# Property tests draw the same cases in every run, unless RAPID_SEED names others.
+export RAPID_SEED="${RAPID_SEED:-1}" RAPID_NOFAILFILE=true
+
+# -trimpath shares the build's cache. Only -v gives the reason for a skip. The rest of it is shown for a package that fails.
 # The count is 1 because go test's cache does not know of the programs that tests start.
 {
 	status=0
-	"${GO:-go}" test -v -count=1 -timeout 30m "$@" 2>&1 || status=$?
+	"${GO:-go}" test -trimpath -v -count=1 -timeout 30m "$@" 2>&1 || status=$?
 	echo "go test ended with $status"
 } | awk -f test/report.awk

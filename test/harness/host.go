@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -38,8 +37,13 @@ func Main(m *testing.M) {
 
 // Root returns the repository's root.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	dir, _ := os.Getwd() // a test runs in its package's directory
+	for parent := dir; parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
+		if _, err := os.Stat(filepath.Join(parent, "plugin", "entry.c")); err == nil {
+			return parent
+		}
+	}
+	return dir
 }
 
 // copyLibrary takes a copy, so that a build during the run does not change what is tested.
