@@ -75,7 +75,9 @@ func answer[T result | Listing | Summary | poll.Saved](w http.ResponseWriter, st
 	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
 }
 
-func fail(w http.ResponseWriter, status int, err error) { answer(w, status, result{Error: err.Error()}) }
+func fail(w http.ResponseWriter, status int, err error) {
+	answer(w, status, result{Error: err.Error()})
+}
 
 func (h *Hub) list(w http.ResponseWriter, _ *http.Request) {
 	listing := Listing{Now: time.Now(), Sources: []Summary{}}
@@ -151,7 +153,7 @@ func order(give func(*poll.Source)) action {
 }
 
 func pollNow(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
-	if phase := source.Status().Phase; phase == poll.Paused || phase == poll.Stopped || phase == poll.Standby {
+	if phase := source.Status().Phase; !phase.Polls() {
 		return fmt.Errorf("%w: it is in the phase %s", errNotPolling, phase)
 	}
 	return order((*poll.Source).PollNow)(w, r, source)
@@ -185,6 +187,7 @@ func setState(w http.ResponseWriter, r *http.Request, source *poll.Source) error
 }
 
 func importState(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(editLimit)) // every real connection has one
 	return done(w, source.Import(r.Context(), http.MaxBytesReader(w, r.Body, maxImport)))
 }
 

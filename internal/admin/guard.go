@@ -31,8 +31,11 @@ func guard(token secret.Text, next http.Handler) http.HandlerFunc {
 }
 
 func foreign(r *http.Request) bool {
-	if r.Header.Get("Sec-Fetch-Site") == "same-origin" {
+	switch r.Header.Get("Sec-Fetch-Site") {
+	case "same-origin":
 		return false // the browser's own word, which holds behind a proxy that changes the Host
+	case "same-site", "cross-site":
+		return r.URL.Path != "/" // a link or an image sends no Origin, and may lead only to the page
 	}
 	origin := r.Header.Get("Origin")
 	return origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host

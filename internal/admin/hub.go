@@ -29,6 +29,7 @@ type Hub struct {
 
 type listener struct {
 	server *http.Server
+	socket net.Listener
 	token  string // as it was at first, to tell whether inputs agree
 	users  int
 }
@@ -46,16 +47,21 @@ func (h *Hub) Add(source *poll.Source, log *slog.Logger) (remove func(), err err
 	h.sources = append(h.sources, source)
 	return sync.OnceFunc(func() {
 		if unused := h.remove(source); unused != nil {
-			// Requests under way may finish, such as the one that asked for this reload.
-			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-			defer cancel()
-			_ = errors.Join(unused.Shutdown(ctx), unused.Close())
+			unused.close()
 		}
 	}), nil
 }
 
-// remove returns the server that no source needs any longer, if any.
-func (h *Hub) remove(source *poll.Source) *http.Server {
+// close lets requests under way finish, such as the one that asked for this reload. The address is free
+// when it returns, even if the server had not begun to serve.
+func (l *listener) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = errors.Join(l.server.Shutdown(ctx), l.server.Close(), l.socket.Close())
+}
+
+// remove returns the listener that no source needs any longer, if any.
+func (h *Hub) remove(source *poll.Source) *listener {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.sources = slices.DeleteFunc(h.sources, func(s *poll.Source) bool { return s == source })
@@ -63,7 +69,7 @@ func (h *Hub) remove(source *poll.Source) *http.Server {
 	if l := h.listeners[address]; l != nil {
 		if l.users--; l.users == 0 {
 			delete(h.listeners, address)
-			return l.server
+			return l
 		}
 	}
 	return nil
@@ -95,7 +101,7 @@ func (h *Hub) listen(c config.Admin, log *slog.Logger) error {
 	if h.listeners == nil {
 		h.listeners = map[string]*listener{}
 	}
-	h.listeners[c.Listen] = &listener{server: server, token: token, users: 1}
+	h.listeners[c.Listen] = &listener{server: server, socket: socket, token: token, users: 1}
 	log.Info("the status page and admin API are at http://" + socket.Addr().String() + "/")
 	return nil
 }

@@ -81,6 +81,8 @@ var Families = []Family{
 		oneOf("state", func(s *poll.Status) string { return s.Breaker }, "closed", "half-open", "open")},
 	{"polling", Gauge, "1 unless the source is paused, stopped or standing by for another node.", one(polling)},
 	{"queue_depth", Gauge, "Pages being fetched, or whose records wait for delivery.", one(func(s *poll.Status) int { return s.InFlight + s.Undelivered })},
+	{"fault", Gauge, "1 for the kind of the failures that are going on.",
+		oneOf("kind", func(s *poll.Status) poll.Fault { return s.Fault }, poll.Faults...)},
 	{"consecutive_failures", Gauge, "Failures in a row.", one(func(s *poll.Status) int { return s.ConsecutiveFailures })},
 	{"last_success_timestamp_seconds", Gauge, "When a request last succeeded, or 0.", moment(func(s *poll.Status) time.Time { return s.LastSuccess })},
 	{"last_record_timestamp_seconds", Gauge, "When a record was last handed over, or 0.", moment(func(s *poll.Status) time.Time { return s.LastRecord })},
@@ -112,10 +114,10 @@ func latency(s *poll.Status) (samples []Sample) {
 }
 
 func polling(s *poll.Status) int {
-	if s.Phase == poll.Paused || s.Phase == poll.Stopped || s.Phase == poll.Standby {
-		return 0
+	if s.Phase.Polls() {
+		return 1
 	}
-	return 1
+	return 0
 }
 
 func lag(s *poll.Status) []Sample {

@@ -3,11 +3,15 @@ package poll
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"http_loader/internal/paging"
 	"http_loader/internal/secret"
 	"http_loader/storage"
 )
@@ -175,7 +179,8 @@ func (s *Source) Reset(ctx context.Context) error {
 
 // SetPosition replaces the position by a JSON text like Saved's. The seen ids stay.
 func (s *Source) SetPosition(ctx context.Context, position []byte) error {
-	if !bytes.HasPrefix(bytes.TrimSpace(position), []byte("{")) {
+	var given map[string]json.RawMessage
+	if json.Unmarshal(position, &given) != nil || given == nil {
 		return fmt.Errorf("%w: a position is a JSON object", ErrBadState)
 	}
 	if bytes.Contains(position, []byte(secret.Hidden)) {
@@ -185,10 +190,32 @@ func (s *Source) SetPosition(ctx context.Context, position []byte) error {
 		if err := s.planner.Restore(position); err != nil {
 			return fmt.Errorf("%w: %w", ErrBadState, err)
 		}
+		if err := checkKept(given, s.planner.Position()); err != nil {
+			return fmt.Errorf("%w: %w", ErrBadState, err)
+		}
 		return s.state.commit(ctx, s.state.originHash(), mark{position: s.planner.Position()})
 	})
 	if err == nil {
 		s.log.Warn("the position has been set by hand")
 	}
 	return err
+}
+
+// checkKept refuses a position that the planner has understood only in part. A misspelt one would
+// otherwise be a reset.
+func checkKept(given map[string]json.RawMessage, position paging.Position) error {
+	text, err := position()
+	if err != nil {
+		return err
+	}
+	var kept map[string]json.RawMessage
+	if err := json.Unmarshal(text, &kept); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if kept[name] == nil && !slices.Contains([]string{"null", "[]", "{}", `""`}, string(given[name])) {
+			return fmt.Errorf("its position has no use for %.40q", name)
+		}
+	}
+	return nil
 }

@@ -3,6 +3,8 @@ package poll
 import (
 	"io"
 	"net/http"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,8 +20,8 @@ const (
 	// keptBody is how much of a body is remembered, and watchedBody how much of it Options.Watch is shown.
 	keptBody    = 1 << 10
 	watchedBody = 64 << 10
-	// maskRoom is read beyond that, so that the cut cannot leave half a secret unmasked.
-	maskRoom = 2 << 10
+	// maskRoom is read beyond that and never shown, as the cut may leave part of a secret unmasked there.
+	maskRoom = 8 << 10
 )
 
 // An Exchange is one attempt and what came of it, with its secrets masked. For a file, URL names it
@@ -79,7 +81,7 @@ func (s *Source) conclude(e *exchange, reply *paging.Reply, step paging.Step) {
 	s.stats.update(func(status *Status) {
 		s.stats.recent = append(slices.Delete(s.stats.recent, 0, max(0, len(s.stats.recent)+1-exchangesKept)), *e)
 		status.Duplicates += uint64(e.Duplicates)
-		if status.Watermark = watermark; step.Err == nil && step.Moved {
+		if status.Watermark = watermark; step.Err == nil && (step.Moved || step.PollDone) {
 			status.LastSuccess = time.Now()
 		}
 	})
@@ -109,24 +111,55 @@ func ownSecrets(r *client.Request) *secret.Set {
 	return own
 }
 
+// namedValue matches a text field of JSON, which need not be whole, or a parameter of a link.
+var namedValue = regexp.MustCompile(`"([\w.-]+)"\s*:\s*"([^"]+)|(?:[?&]|\\u0026)([\w.-]+)=([^&"'<>\s\\]+)`)
+
+// maskNamed hides what a server sends under the name of a credential. No Set can know those.
+func maskNamed(text string) string {
+	return namedValue.ReplaceAllStringFunc(text, func(match string) string {
+		parts := namedValue.FindStringSubmatch(match)
+		name, value := parts[1]+parts[3], parts[2]+parts[4]
+		before := strings.TrimSuffix(match, value)
+		if secret.Sensitive(name) && parts[1] != "code" { // in a body, that names an error
+			return before + secret.Hidden
+		}
+		return before + maskNamed(value)
+	})
+}
+
 func (e exchange) masked(known *secret.Set) Exchange {
 	own := ownSecrets(e.request)
 	own.AddRequest("response", nil, e.Header, nil)
-	mask := func(text string) string { return own.Mask(known.Mask(text)) }
-	start := func(body []byte) string {
-		text := mask(string(body[:min(len(body), e.shown+maskRoom)]))
-		if len(text) > e.shown {
-			text = text[:e.shown] + "…"
-		}
-		return strings.ToValidUTF8(text, "\ufffd")
-	}
+	mask := func(text string) string { return maskNamed(own.Mask(known.Mask(text))) }
 	out := e.Exchange
 	if r := e.request; r != nil {
-		out.Method, out.URL, out.RequestBody = r.Method, r.URL.String(), start(r.Body)
+		out.Method, out.URL, out.RequestBody = r.Method, withoutUser(*r.URL), maskStart(r.Body, e.shown, mask)
 		out.RequestHeader = maskHeader(r.Header, mask)
 	}
-	out.URL, out.Header, out.Body, out.Error = mask(out.URL), maskHeader(e.Header, mask), start(e.head), mask(out.Error)
+	out.URL, out.Header, out.Body = mask(out.URL), maskHeader(e.Header, mask), maskStart(e.head, e.shown, mask)
+	out.Error, out.Why = mask(out.Error), mask(out.Why)
 	return out
+}
+
+// withoutUser hides both halves of the userinfo, as either may be the credential.
+func withoutUser(u url.URL) string {
+	if u.User == nil {
+		return u.String()
+	}
+	u.User = nil
+	return strings.Replace(u.String(), "://", "://"+secret.Hidden+"@", 1)
+}
+
+// maskStart returns up to size bytes of a masked body.
+func maskStart(body []byte, size int, mask func(string) string) string {
+	text := mask(string(body[:min(len(body), size+maskRoom)]))
+	if len(body) >= size+maskRoom {
+		size = min(size, max(0, len(text)-maskRoom)) // masking may have moved the cut forward
+	}
+	if len(text) > size {
+		text = text[:size] + "…"
+	}
+	return strings.ToValidUTF8(text, "\ufffd")
 }
 
 func maskHeader(header http.Header, mask func(string) string) http.Header {

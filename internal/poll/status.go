@@ -26,6 +26,9 @@ const (
 	Stopped  Phase = "stopped"
 )
 
+// Polls reports whether a source in this phase makes requests, now or later, without being told to.
+func (p Phase) Polls() bool { return p != Paused && p != Standby && p != Stopped }
+
 // A Fault is the kind of a failure.
 type Fault string
 
@@ -39,6 +42,9 @@ const (
 	OutputFault Fault = "output"
 	StateFault  Fault = "state"
 )
+
+// Faults lists them.
+var Faults = []Fault{Forbidden, Throttled, Stuck, NoResponse, BadResponse, OutputFault, StateFault}
 
 // LatencyBounds are the upper bounds of Status.Latency's buckets, but for the last, which has none.
 var LatencyBounds = [...]time.Duration{
@@ -72,7 +78,7 @@ type Status struct {
 	Latency    [len(LatencyBounds) + 1]uint64
 	LatencySum time.Duration
 	Bytes      uint64
-	Retries    uint64 // attempts that followed a failure
+	Retries    uint64 // failures that led to another attempt
 	Records    uint64
 	Duplicates uint64
 	GoingsBack uint64
@@ -156,7 +162,20 @@ func faultOf(step paging.Step, reply *paging.Reply) Fault {
 	case reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden:
 		return Forbidden
 	case reply.Status == 0:
+		return unansweredFault(reply.Err)
+	}
+	return BadResponse
+}
+
+// unansweredFault names the kind of an attempt that the API did not answer, perhaps as signing in failed.
+func unansweredFault(err error) Fault {
+	switch status := client.SignInStatus(err); {
+	case status == 0:
 		return NoResponse
+	case status == http.StatusTooManyRequests:
+		return Throttled
+	case status < http.StatusInternalServerError:
+		return Forbidden
 	}
 	return BadResponse
 }
@@ -168,7 +187,7 @@ func (s *Source) Status() Status {
 	status := s.stats.status
 	status.Requests = maps.Clone(status.Requests)
 	for _, o := range s.stats.troubles {
-		if o.failures > status.ConsecutiveFailures {
+		if o.failures > 0 { // a later kind keeps requests from being made at all, so it matters more
 			status.Fault, status.ConsecutiveFailures = o.fault, o.failures
 		}
 	}
@@ -185,6 +204,8 @@ func (s *Source) Status() Status {
 	if s.client != nil {
 		status.Status = s.client.Status()
 	}
-	status.LastError, status.LastLoss = s.config.Secrets.Mask(status.LastError), s.config.Secrets.Mask(status.LastLoss)
+	for _, text := range []*string{&status.LastError, &status.LastLoss, &status.Reading} {
+		*text = maskNamed(s.config.Secrets.Mask(*text))
+	}
 	return status
 }

@@ -32,8 +32,8 @@ type exportLine struct {
 	Total *int   `json:"total_seen,omitempty"`
 }
 
-// ErrHasCredentials is why Export refuses, when it may not include a rotated token.
-var ErrHasCredentials = errors.New("the state holds a rotated token, which is never sent over the admin API; " +
+// ErrHasCredentials is why Export refuses, when it may not include a token.
+var ErrHasCredentials = errors.New("the state holds a token from the server, which is never sent over the admin API; " +
 	"stop the process that polls this source, then export")
 
 // Export writes the whole state, for Import. Polling waits meanwhile.
@@ -47,7 +47,8 @@ func (s *Source) Export(ctx context.Context, to io.Writer, withCredentials bool)
 		if err != nil {
 			return err
 		}
-		if len(credentials) > 0 && !withCredentials {
+		// Only the secrets of the config are sealed. A link may also repeat an access token.
+		if !withCredentials && (len(credentials) > 0 || s.config.Secrets.Contains(string(saved.Position))) {
 			return ErrHasCredentials
 		}
 		lines, total := json.NewEncoder(to), 0
@@ -85,7 +86,7 @@ func (s *Source) Import(ctx context.Context, from io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrBadState, err)
 	}
-	return s.Edit(ctx, func(store storage.Store) error {
+	err = s.Edit(ctx, func(store storage.Store) error {
 		if head.Position != "" {
 			if err := s.planner.Restore([]byte(s.config.Secrets.Unseal(head.Position))); err != nil {
 				return fmt.Errorf("%w: %w", ErrBadState, err)
@@ -109,6 +110,10 @@ func (s *Source) Import(ctx context.Context, from io.Reader) error {
 		_, err := store.Commit(ctx, storage.Change{State: state})
 		return err
 	})
+	if err == nil {
+		s.log.Warn(fmt.Sprintf("the state has been replaced by an export of %.100q", head.Source))
+	}
+	return err
 }
 
 func readExport(from io.Reader) (head exportLine, seen []storage.Sighting, err error) {
@@ -128,9 +133,12 @@ func readExport(from io.Reader) (head exportLine, seen []storage.Sighting, err e
 			id := storage.ID(packed)
 			seen = append(seen, storage.Sighting{ID: id, At: binary.BigEndian.Uint32(packed[len(id):])})
 		}
-		if line.Total != nil && *line.Total == len(seen) {
+		if line.Total != nil && *line.Total == len(seen) && !slices.ContainsFunc(seen, undated) {
 			return head, seen, nil
 		}
 	}
 	return head, nil, errors.New("the export is cut off or damaged")
 }
+
+// undated reports a sighting that a store would refuse, when the old state is already gone.
+func undated(s storage.Sighting) bool { return s.At == 0 }

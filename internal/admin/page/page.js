@@ -111,7 +111,8 @@ function exchangeRow(e) {
   const row = fromTemplate("exchange");
   const blocks = [
     [`${e.method ?? ""} ${e.url}`.trim(), ...headerLines(e.request_header)], [e.request_body],
-    e.status ? [`Status ${e.status}`, ...headerLines(e.header)] : [], [e.body], [e.error], [e.why && "Next: " + e.why],
+    e.status ? [`Status ${e.status}`, ...headerLines(e.header)] : [], [e.body],
+    [e.error && "Error: " + e.error], [e.why && "Next: " + e.why],
   ];
   row.dataset.failed = Boolean(e.error);
   row.querySelector("time").textContent = new Date(e.at).toLocaleTimeString();
@@ -168,6 +169,7 @@ byId("filter").oninput = refresh;
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();
   sessionStorage.setItem("token", byId("token").value.trim());
+  event.target.reset();
   refresh();
 };
 (async function keepFresh() {
