@@ -20,7 +20,7 @@ func (r *Report) checkHost(file *flbconf.Config) {
 	for _, quirk := range file.Quirks {
 		switch at := (flbconf.Property{File: quirk.File, Line: quirk.Line}); quirk.Kind {
 		case flbconf.LongLine:
-			r.add(Warning, at, fmt.Sprintf("not every build of Fluent Bit reads a classic line of %d bytes or more; "+
+			r.add(Warning, at, fmt.Sprintf("a classic line of %d bytes or more may be too long for other builds of Fluent Bit than 3.2 and 5.1; "+
 				"move the value to a config_file or a secret, or use YAML", flbconf.LongestLine))
 		case flbconf.CapitalName:
 			r.add(Warning, at, "Fluent Bit 3.2 knows this key only in lower case; write name")
