@@ -276,22 +276,29 @@ func TestNoSecretReachesTheDisk(t *testing.T) {
 	}
 }
 
+func heap() int64 {
+	var memory runtime.MemStats
+	runtime.GC()
+	runtime.GC() // a pool is emptied only by the second
+	runtime.ReadMemStats(&memory)
+	return int64(memory.HeapAlloc)
+}
+
 func TestALargeBodyStaysOutOfMemory(t *testing.T) {
-	const size = 48 << 20
-	var held uint64
+	const half = 32 // MiB; the first has filled every buffer
+	var growth atomic.Int64
 	s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		line := []byte(`{"text":"` + strings.Repeat("x", 1<<20) + "\"}\n")
-		for range size >> 20 {
-			_, _ = w.Write(line)
+		var before int64
+		for i := range 2 * half {
+			if _, _ = w.Write(line); i == half {
+				before = heap()
+			}
 		}
-		var memory runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&memory)
-		held = memory.HeapAlloc
+		growth.Store((heap() - before) >> 20)
 	}), "url $API\nformat ndjson\nrecords .")
-	live := s.poll(true)
-	if s.wantReplay(live, size>>20); held > size/2 {
-		t.Errorf("%d MiB were held", held>>20)
+	if s.wantReplay(s.poll(true), 2*half); growth.Load() > half/2 {
+		t.Errorf("the heap grew by %d MiB", growth.Load())
 	}
 }
 
