@@ -16,6 +16,7 @@ func presetsCommand() *cobra.Command {
 		Short: "List the presets, or show one",
 		Long: "List the presets. With a name or the path of a preset file, show what that one needs, " +
 			"an input that uses it, and its text.",
+		Example:   "  http-loader presets\n  http-loader presets okta",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: preset.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {

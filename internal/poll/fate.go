@@ -9,8 +9,8 @@ import (
 
 // A Fate is what a source made of an attempt.
 type Fate struct {
-	Failed, Moved bool
-	Records       int
+	Failed, Moved, Stop bool
+	Records             int
 	// Duplicates are the ids of the events that were dropped as seen before.
 	Duplicates []storage.ID
 }
@@ -32,7 +32,7 @@ func (s *Source) tellFate(e *exchange, step paging.Step) {
 	if e.followers == nil {
 		return
 	}
-	fate := Fate{Failed: step.Err != nil, Moved: step.Moved, Records: step.Records.Len()}
+	fate := Fate{Failed: step.Err != nil, Moved: step.Moved, Stop: step.Stop, Records: step.Records.Len()}
 	kept := step.Records.KeptIDs()
 	for _, id := range step.Records.IDs() {
 		if len(kept) > 0 && kept[0] == id {

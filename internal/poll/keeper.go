@@ -150,10 +150,14 @@ func (k *keeper) run(ctx context.Context) (err error) {
 		if err := sleep(ctx, rest); err != nil {
 			return err
 		}
+		var due <-chan time.Time
+		if len(k.wake) == 0 {
+			due = k.next(pause - firstLook)
+		}
 		select {
 		case <-k.wake:
 			pause = firstLook / 2
-		case <-k.next(pause - firstLook):
+		case <-due:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

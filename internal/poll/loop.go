@@ -23,6 +23,9 @@ func (p *pass) run(ctx context.Context) error {
 			p.log.Info(fmt.Sprintf("%v before %s", err, p.wake.Format(time.RFC3339)))
 			return nil
 		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx) // a template that was cut short is no failure
+		}
 		if err != nil {
 			if err := p.fail(paging.Step{Err: err}, nil); err != nil {
 				return err

@@ -39,6 +39,7 @@ type Trial struct {
 	sent    atomic.Int64
 	refused atomic.Bool // a request was kept back, so the next exchange is not a real one
 	over    atomic.Bool
+	stopped atomic.Bool // the stop template was true
 	writes  atomic.Uint64
 }
 
@@ -69,7 +70,7 @@ func (t *Trial) Run(ctx context.Context) error {
 	err := t.source.Run(limited, sink{t})
 	if t.over.Load() && ctx.Err() == nil {
 		err = nil
-	} else if t.report.why(); err == nil {
+	} else if t.report.why(); err == nil && !t.stopped.Load() {
 		var next poll.Exchange
 		if next, err = t.source.Preview(ctx); err == nil {
 			t.report.nextPoll(next)
@@ -82,7 +83,10 @@ func (t *Trial) Run(ctx context.Context) error {
 // limit keeps back the first request that is too many.
 func (t *Trial) limit(next poll.Sender) poll.Sender {
 	return func(ctx context.Context, request *client.Request) (*http.Response, error) {
-		isPage := poll.OnFate(ctx, func(poll.Fate) error { return nil })
+		isPage := poll.OnFate(ctx, func(fate poll.Fate) error {
+			t.stopped.Store(fate.Stop)
+			return nil
+		})
 		if isPage && t.Pages > 0 && t.sent.Add(1) > int64(t.Pages) {
 			t.refused.Store(true)
 			return nil, errEnough

@@ -62,7 +62,7 @@ func (g giant) source(t *testing.T, asFile bool) string {
 	return "path " + file.Name()
 }
 
-func TestMemoryDoesNotGrowWithTheBody(t *testing.T) {
+func TestLongMemoryDoesNotGrowWithTheBody(t *testing.T) {
 	harness.Long(t)
 	event := fmt.Sprintf(`{"id":1,"text":"%0981d"}`, 0) // 1,000 bytes with what separates them
 	for _, c := range []struct {
