@@ -3,64 +3,57 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
-	"net/http"
+	"errors"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 )
 
-func testFeed(t *testing.T) *feed {
-	t.Helper()
-	f, err := serveFeed(250, 100)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(f.close)
-	return f
+var tiny = options{scale: 1, runs: 1, timeout: 2 * time.Minute}
+
+// contenderFunc stands in for a program.
+type contenderFunc func(*trial) sample
+
+func (f contenderFunc) run(t *trial) sample { return f(t) }
+
+func try(t *testing.T, spec feedSpec, f contenderFunc) (sample, error) {
+	return measure(t.Context(), row{feed: spec, contender: f}, tiny, &library{})
 }
 
-func TestFeed(t *testing.T) {
-	f := testFeed(t)
-	ids, pages := map[string]bool{}, 0
-	for url := f.url + "0"; url != ""; pages++ {
-		response, err := http.Get(url)
-		if err != nil {
-			t.Fatal(err)
-		}
-		var page struct {
-			Items []struct{ ID string }
-			Next  string
-		}
-		err = json.NewDecoder(response.Body).Decode(&page)
-		response.Body.Close()
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, item := range page.Items {
-			ids[item.ID] = true
-		}
-		url = page.Next
+func TestEventsAreOfTheStatedSize(t *testing.T) {
+	s, err := try(t, feedSpec{events: eventsInMB}, func(t *trial) sample {
+		return sample{feedMB: t.feed.eventSize() * eventsInMB / 1e6}
+	})
+	if size := s.of(feedMB); err != nil || size < 0.99 || size > 1.01 {
+		t.Errorf("got %v and %.3f MB in %d events, want 1 MB", err, size, eventsInMB)
 	}
-	if size := f.bytes() / 250; len(ids) != 250 || pages != 3 || size < 1150 || size > 1250 {
-		t.Errorf("got %d events of %d bytes in %d pages, want 250 of about 1200 in 3", len(ids), size, pages)
-	}
-}
-
-// lossy claims one record too few.
-type lossy struct{}
-
-func (lossy) program() string { return "true" }
-
-func (lossy) run(_ context.Context, t trial) (delivery, error) {
-	return delivery{records: t.feed.events - 1}, nil
 }
 
 func TestAWrongCountFails(t *testing.T) {
-	_, err := measure(t.Context(), row{contender: lossy{}}, testFeed(t), time.Minute)
+	_, err := try(t, feedSpec{events: 250}, func(t *trial) sample { return t.sample(249, time.Now()) })
 	if want := "delivered 249 records, want 250"; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %q", err, want)
+	}
+}
+
+func TestAMissingProgramIsSkipped(t *testing.T) {
+	if _, err := try(t, feedSpec{}, command{byTemplates}.run); !errors.Is(err, errSkipped) {
+		t.Errorf("got %v, want a skip", err)
+	}
+}
+
+func TestRowsAreComparedWithRowsThatExist(t *testing.T) {
+	for _, g := range groups {
+		for _, r := range g.rows {
+			want := 2
+			if r.against == "" {
+				want = 1
+			}
+			if got := matching(g.rows, regexp.MustCompile("^"+regexp.QuoteMeta(r.name)+"$")); len(got) != want {
+				t.Errorf("%s against %q selects %d rows, want %d", r.name, r.against, len(got), want)
+			}
+		}
 	}
 }
 
@@ -68,22 +61,30 @@ func TestParseMetrics(t *testing.T) {
 	got, err := parseMetrics(`2030-01-02T03:04:09.000000000Z fluentbit_input_records_total{name="http_loader.0"} = 300001
 2030-01-02T03:04:05.250000000Z fluentbit_output_proc_records_total{name="null.0"} = 300000
 `)
-	if want := (delivery{300000, time.Date(2030, 1, 2, 3, 4, 5, 250e6, time.UTC)}); err != nil || got != want {
+	want := reading{
+		in:  counter{300001, time.Date(2030, 1, 2, 3, 4, 9, 0, time.UTC)},
+		out: counter{300000, time.Date(2030, 1, 2, 3, 4, 5, 250e6, time.UTC)},
+	}
+	if err != nil || got != want {
 		t.Errorf("got %v, %v, want %v", got, err, want)
 	}
 }
 
-func TestReport(t *testing.T) {
+func TestGoalsAreJudged(t *testing.T) {
+	run := func(took, cpu float64) sample { return sample{events: 1000, seconds: took, cpuSeconds: cpu} }
 	var out strings.Builder
-	err := report(&out, []row{{name: "a", baseline: "b"}, {name: "b", baseline: "absent"}}, map[string][]sample{
-		"a": {{9, 1, 50}, {1, 2, 60}, {2, 3, 10}},
-		"b": {{7, 20, 200}, {9, 20, 200}},
-	}, 1000)
-	want := `row  events  seconds  events/s  CPU s  peak MB  against  speed  CPU    memory
-a    1000    2.00     500       2.00   50       b        4.00x  0.10x  0.25x
-b    1000    8.00     125       20.00  200      absent   -      -      -
-`
-	if err != nil || out.String() != want {
-		t.Errorf("got %v and\n%s\nwant\n%s", err, &out, want)
+	reportGoals(&out, []row{
+		{name: "a", work: "x | y", against: "b", goals: []goal{{speed, 3, 8}, {speed, 2, 4}, {cpuUse, 0.05, 0}, {peakMemory, 9, 0}}},
+	}, results{"a": {run(9, 1), run(1, 2), run(2, 3)}, "b": {run(7, 20), run(9, 20)}})
+	for _, want := range []string{
+		`| x \| y | events a second | b | 4.00x | ≥ 3.00x | ≥ 8.00x | met |`,
+		"| 4.00x | ≥ 2.00x | ≥ 4.00x | met, and the aim |",
+		"| CPU | b | 0.100x | ≤ 0.050x | - | **short** |",
+		"| peak memory | b | - | ≤ 9 MB | - | not measured |",
+		"| a | 1000 | - | 2.00 | 500 | - | 2.00 | - |",
+	} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("%s is not in\n%s", want, &out)
+		}
 	}
 }

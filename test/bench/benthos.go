@@ -4,23 +4,23 @@ package main
 
 import (
 	"bufio"
-	"context"
+	"debug/buildinfo"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"strings"
 )
 
 // benthos is Benthos with the http_client input and the drop output. The mutation makes an array
 // of events from a page.
 type benthos struct{ mutation string }
 
-func (benthos) program() string { return "benthos" }
-
 // run spares Benthos what work it can. It is told the number of pages, so its input parses
 // nothing and the pipeline takes pages on every core; a mutation, unlike a mapping, copies nothing;
 // and the events stay in batches and are never encoded again.
-func (b benthos) run(_ context.Context, t trial) (delivery, error) {
+func (b benthos) run(t *trial) sample {
 	config := keys{
 		"http":    keys{"enabled": false},
 		"logger":  keys{"format": "json"},
@@ -28,7 +28,7 @@ func (b benthos) run(_ context.Context, t trial) (delivery, error) {
 		"input": keys{"read_until": keys{
 			"check": fmt.Sprintf("counter() >= %d", t.feed.pages()),
 			"input": keys{"http_client": keys{
-				"url":               t.feed.url + "${! counter() - 1 }",
+				"url":               t.feed.url + "/feed?page=${! counter() - 1 }",
 				"timeout":           "1m",
 				"auto_replay_nacks": false,
 			}},
@@ -39,9 +39,7 @@ func (b benthos) run(_ context.Context, t trial) (delivery, error) {
 		}},
 		"output": keys{"drop": keys{}},
 	}
-	if err := t.start(config, "run", t.configPath()); err != nil {
-		return delivery{}, err
-	}
+	t.start(config, "benthos", "run", t.configPath())
 	return t.runToEnd(t.logPath(), outputSent)
 }
 
@@ -58,4 +56,19 @@ func outputSent(log *os.File) (int, error) {
 		}
 	}
 	return 0, errors.Join(errors.New("output_sent is not in the log"), lines.Err())
+}
+
+// benthosVersion reads the module's version, as not every Benthos prints one.
+func benthosVersion() string {
+	path, _ := exec.LookPath("benthos") // reading "" fails below
+	info, err := buildinfo.ReadFile(path)
+	if err != nil {
+		return "(none)"
+	}
+	for _, module := range append(info.Deps, &info.Main) {
+		if strings.Contains(module.Path, "/benthos/v") {
+			return module.Version
+		}
+	}
+	return info.Main.Version
 }

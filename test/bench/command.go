@@ -4,23 +4,22 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"os"
 )
 
 // command is http-loader run, writing to a file.
-type command struct{ keys keys }
+type command struct{ input keys }
 
-func (command) program() string { return "bin/http-loader" }
-
-func (c command) run(_ context.Context, t trial) (delivery, error) {
-	input, output := loaderInput(t, c.keys), t.path("records.ndjson")
-	input["exit_on_stop"] = "on"
-	config := keys{"pipeline": keys{"inputs": []keys{input}}}
-	if err := t.start(config, "run", "-c", t.configPath(), "--output", output); err != nil {
-		return delivery{}, err
+func (c command) run(t *trial) sample {
+	input, output := t.resolve(c.input), t.path("records.ndjson")
+	args := []string{"run", "-c", t.configPath(), "--output", output}
+	if input["stop"] != nil {
+		input["exit_on_stop"] = "on"
+	} else {
+		args = append(args, "--once")
 	}
+	t.start(keys{"pipeline": keys{"inputs": []keys{input}}}, t.command, args...)
 	return t.runToEnd(output, func(file *os.File) (int, error) {
 		var lines lineCounter
 		_, err := io.Copy(&lines, file)

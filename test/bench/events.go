@@ -9,11 +9,13 @@ import (
 	"time"
 )
 
-// A generator writes audit events of about 1.2 KB, the same ones on every run. They vary in length
-// and shape, and hold every JSON type, escapes, text beyond ASCII and integers beyond 2^53.
+// A generator writes events, the same ones on every run.
 type generator struct{ *rand.Rand }
 
 func newGenerator() generator { return generator{rand.New(rand.NewPCG(1, 2))} }
+
+// Event n has a time within the nth stretch of eventSpacing from firstEventTime.
+const eventSpacing = 50 * time.Millisecond
 
 var firstEventTime = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 
@@ -53,10 +55,16 @@ var (
 
 func (g generator) pick(options []string) string { return options[g.IntN(len(options))] }
 
-func (g generator) write(w io.Writer, n int) {
-	at := firstEventTime.Add(time.Duration(n*50+g.IntN(50)) * time.Millisecond)
+func (g generator) timeOf(n int) string {
+	since := time.Duration(n)*eventSpacing + time.Duration(g.Int64N(int64(eventSpacing)))
+	return firstEventTime.Add(since).Format("2006-01-02T15:04:05.000Z")
+}
+
+// audit writes an event of about 1.2 KB. They vary in length and shape, and hold every JSON type,
+// escapes, text beyond ASCII and integers beyond 2^53.
+func (g generator) audit(w io.Writer, n int) {
 	fmt.Fprintf(w, `{"id":"%08x-%016x","time":"%s","sequence":%d,"action":%s,"message":%s,"outcome":%s,`,
-		n, g.Uint64(), at.Format("2006-01-02T15:04:05.000Z"), 1<<60+int64(n), g.pick(actions), g.pick(messages), g.pick(outcomes))
+		n, g.Uint64(), g.timeOf(n), 1<<60+int64(n), g.pick(actions), g.pick(messages), g.pick(outcomes))
 
 	user := g.IntN(5000)
 	fmt.Fprintf(w, `"actor":{"id":"usr_%08d","type":"user","email":"user-%d@example.com","roles":%s,"mfa":%t,`+

@@ -3,116 +3,192 @@
 package main
 
 import (
-	"bufio"
+	"cmp"
 	"fmt"
 	"io"
-	"log"
+	"math"
 	"net/http"
 	"net/http/httptest"
-	"os"
+	"net/url"
 	"strconv"
-	"sync/atomic"
+	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
-// A feed serves pages of {"items": [...], "next": URL or null}.
+// A feedSpec says what a row reads.
+type feedSpec struct {
+	events   int
+	pageSize int           // 0: all in one body
+	layout   *layout       // nil: auditJSON
+	packing  *packing      // a packed feed has no time windows
+	latency  time.Duration // of each request
+	lasts    time.Duration // if set, numbered pages go round and round for this long
+}
+
+// scaled keeps a paged feed at two pages or more, however small it gets.
+func (s feedSpec) scaled(o options) feedSpec {
+	s.events, s.lasts = max(2, o.scaled(s.events)), o.scaledTime(s.lasts)
+	s.pageSize = cmp.Or(min(s.pageSize, s.events/2), s.events)
+	if s.lasts > 0 {
+		s.events -= s.events % s.pageSize
+	}
+	s.layout = cmp.Or(s.layout, auditJSON)
+	return s
+}
+
+func (s feedSpec) pages() int { return (s.events + s.pageSize - 1) / s.pageSize }
+
+// A feed serves events in every paging style at once.
 //
-// They lie in a memory file that is never mapped. That keeps this process small, as peakMB needs,
-// and lets the kernel send them with sendfile, which leaves the cores to the contender.
+//	/feed?page=N, from 0, or ?offset=N; either within ?since=TIME&until=TIME, whole seconds apart
+//	/pages lists the page numbers, as items that have children
 type feed struct {
-	url          string // wants a page number from 0 at its end
-	events       int
-	firstRequest atomic.Pointer[time.Time]
+	feedSpec
+	url          string
+	text, packed *shelf
 
-	file    *os.File
-	offsets []int64 // where each page starts, and then where the last ends
-	server  *httptest.Server
+	mu       sync.Mutex
+	began    time.Time
+	requests int
+	ends     []time.Time // for each page sent, the instant before its last write
+	looped   int         // the pages of a feed that goes round, once its time is up
 }
 
-func serveFeed(events, pageSize int) (*feed, error) {
-	fd, err := unix.MemfdCreate("feed", unix.MFD_CLOEXEC)
+func serveFeed(t *trial, spec feedSpec, stock *library) *feed {
+	f, g := &feed{feedSpec: spec}, newGenerator()
+	f.text = stock.shelf(t, shelfKey{layout: f.layout}, f.events, func(w io.Writer, n int) error {
+		_, err := io.WriteString(w, f.layout.separator)
+		f.layout.event(g, w, n)
+		return err
+	})
+	if f.packing != nil {
+		key := shelfKey{f.layout, f.packing, f.events, f.pageSize}
+		f.packed = stock.shelf(t, key, f.pages(), func(w io.Writer, n int) error {
+			page, _ := f.page(url.Values{"page": {strconv.Itoa(n)}})
+			return f.packing.pack(w, page)
+		})
+	}
+	routes := http.NewServeMux()
+	routes.HandleFunc("/feed", f.servePage)
+	routes.HandleFunc("/pages", f.serveList)
+	server := httptest.NewServer(routes)
+	t.Cleanup(server.Close)
+	f.url = server.URL
+	return f
+}
+
+// total is the number of records that a contender has to deliver. It is out of reach while a feed
+// still goes round.
+func (f *feed) total() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.lasts > 0 {
+		return cmp.Or(f.looped*f.pageSize, math.MaxInt)
+	}
+	return f.events
+}
+
+func (f *feed) eventSize() float64 { return float64(f.text.offsets[f.events]) / float64(f.events) }
+
+func (f *feed) traffic() (began time.Time, requests int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.began, f.requests
+}
+
+// arrive counts a request, and holds it for the feed's latency.
+func (f *feed) arrive() {
+	f.mu.Lock()
+	if f.requests++; f.requests == 1 {
+		f.began = time.Now()
+	}
+	f.mu.Unlock()
+	time.Sleep(f.latency)
+}
+
+func (f *feed) noteEnd() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.ends = append(f.ends, time.Now())
+}
+
+// endOf returns when the nth page to be sent was about to end.
+func (f *feed) endOf(n int) time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.ends[n]
+}
+
+// goesOn reports whether a feed that goes round has a page after this one.
+func (f *feed) goesOn(page int) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.looped == 0 && time.Since(f.began) >= f.lasts {
+		f.looped = page + 1
+	}
+	return f.looped == 0 || page+1 < f.looped
+}
+
+// offset is how far into its window a query starts.
+func (f *feed) offset(query url.Values) int {
+	number := func(name string) int {
+		n, _ := strconv.Atoi(query.Get(name)) // none is 0, and a bad one shows in the count of records
+		return max(n, 0)
+	}
+	return number("page")*f.pageSize + number("offset")
+}
+
+// eventAt returns the number of the first event that is not before a time.
+func (f *feed) eventAt(text string, unset int) int {
+	at, err := time.Parse(time.RFC3339, text)
 	if err != nil {
-		return nil, fmt.Errorf("memfd_create: %w", err)
+		return unset
 	}
-	f := &feed{events: events, file: os.NewFile(uintptr(fd), "feed"), offsets: []int64{0}}
-	f.server = httptest.NewUnstartedServer(f)
-	f.url = fmt.Sprintf("http://%s/feed?page=", f.server.Listener.Addr())
-	if err := f.fill(pageSize); err != nil {
-		f.close()
-		return nil, err
-	}
-	f.server.Start()
-	return f, nil
+	return min(max(int(at.Sub(firstEventTime)/eventSpacing), 0), f.events)
 }
 
-func (f *feed) close() {
-	f.server.Close()
-	f.file.Close()
+// page answers a query, and gives the link to the next page if there is one. Past the end a page is
+// empty, as a contender may read ahead.
+func (f *feed) page(query url.Values) (page body, link string) {
+	offset, end := f.offset(query), f.eventAt(query.Get("until"), f.events)
+	first := min(f.eventAt(query.Get("since"), 0)+offset, end)
+	more := first+f.pageSize < end
+	if f.lasts > 0 {
+		first, more = offset%f.events, f.goesOn(offset/f.pageSize)
+	}
+	next := 0
+	if more {
+		next = offset + f.pageSize
+		following := url.Values{"offset": {strconv.Itoa(next)}, "since": query["since"], "until": query["until"]}
+		link = "/feed?" + following.Encode()
+	}
+	to := f.text.offsets[min(first+f.pageSize, end)]
+	from := min(f.text.offsets[first]+int64(len(f.layout.separator)), to)
+	return body{f.layout.head, f.layout.tail(next, link), f.text, from, to}, link
 }
 
-func (f *feed) pages() int { return len(f.offsets) - 1 }
-
-func (f *feed) bytes() int64 { return f.offsets[f.pages()] }
-
-func (f *feed) fill(pageSize int) error {
-	out, events := bufio.NewWriterSize(f.file, 64<<10), newGenerator()
-	for first := 0; first < f.events; first += pageSize {
-		end := min(first+pageSize, f.events)
-		fmt.Fprint(out, `{"items":[`)
-		for n := first; n < end; n++ {
-			if n > first {
-				fmt.Fprint(out, ",")
-			}
-			events.write(out, n)
-		}
-		next := "null"
-		if end < f.events {
-			next = strconv.Quote(f.url + strconv.Itoa(f.pages()+1))
-		}
-		fmt.Fprintf(out, `],"next":%s}`, next)
-		if err := out.Flush(); err != nil {
-			return err
-		}
-		offset, err := f.file.Seek(0, io.SeekCurrent)
-		if err != nil {
-			return err
-		}
-		f.offsets = append(f.offsets, offset)
+func (f *feed) servePage(w http.ResponseWriter, r *http.Request) {
+	f.arrive()
+	query := r.URL.Query()
+	page, link := f.page(query)
+	w.Header().Set("Content-Type", f.layout.contentType)
+	if link != "" {
+		w.Header().Set("Link", "<"+link+`>; rel="next"`)
 	}
-	return nil
+	if n := f.offset(query) / f.pageSize; f.packing != nil && n < f.pages() {
+		page = body{shelf: f.packed, from: f.packed.offsets[n], to: f.packed.offsets[n+1]}
+		w.Header().Set(f.packing.header, f.packing.value)
+	}
+	w.Header().Set("Content-Length", strconv.FormatInt(page.size(), 10))
+	_ = page.writeTo(w, f.noteEnd) // the contender sees a body cut short, unless it has gone
 }
 
-func (f *feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	f.firstRequest.CompareAndSwap(nil, new(time.Now()))
-	page, err := strconv.Atoi(r.FormValue("page"))
-	if err != nil || page < 0 {
-		http.Error(w, "page must be a number from 0", http.StatusBadRequest)
-		return
-	}
+func (f *feed) serveList(w http.ResponseWriter, _ *http.Request) {
+	f.arrive()
 	w.Header().Set("Content-Type", "application/json")
-	if page >= f.pages() { // a contender may read ahead
-		fmt.Fprint(w, `{"items":[],"next":null}`)
-		return
+	fmt.Fprint(w, `{"items":[{"id":0}`)
+	for n := 1; n < f.pages(); n++ {
+		fmt.Fprintf(w, `,{"id":%d}`, n)
 	}
-	if err := f.send(w, page); err != nil {
-		log.Printf("page %d: %v", page, err)
-	}
-}
-
-func (f *feed) send(w http.ResponseWriter, page int) error {
-	// Opened anew, the file has an offset of its own, so requests can overlap.
-	file, err := os.Open(fmt.Sprintf("/proc/self/fd/%d", f.file.Fd()))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if _, err := file.Seek(f.offsets[page], io.SeekStart); err != nil {
-		return err
-	}
-	size := f.offsets[page+1] - f.offsets[page]
-	w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
-	_, err = io.CopyN(w, file, size)
-	return err
+	fmt.Fprint(w, "]}")
 }

@@ -4,8 +4,8 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -13,102 +13,117 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"syscall"
 	"time"
 )
 
 const loopback = "127.0.0.1"
 
-// fluentBit is the plugin in Fluent Bit, with the null output.
+func fluentBitProgram() string { return cmp.Or(os.Getenv("FLUENT_BIT"), "fluent-bit") }
+
+// fluentBit is one input in Fluent Bit, with the null output.
 //
-// The count and the time both come from the output's counter of records. Fluent Bit publishes its
-// metrics only once a second, but each carries the instant of its last change, so the time is
-// exact and no output has to walk the records to count them. With exit_on_stop, Fluent Bit could
-// be gone before it had published the final count, so it is stopped from here.
-type fluentBit struct{ keys keys }
-
-func (fluentBit) program() string { return cmp.Or(os.Getenv("FLUENT_BIT"), "fluent-bit") }
-
-func (f fluentBit) run(ctx context.Context, t trial) (delivery, error) {
-	plugin, err := filepath.Abs("http_loader.so")
-	if err != nil {
-		return delivery{}, err
-	}
-	port, err := freePort()
-	if err != nil {
-		return delivery{}, err
-	}
-	config := keys{
-		"service": keys{"flush": 0.2, "http_server": "on", "http_listen": loopback, "http_port": port},
-		"pipeline": keys{
-			"inputs":  []keys{loaderInput(t, f.keys)},
-			"outputs": []keys{{"name": "null", "match": "*"}},
-		},
-	}
-	if err := t.start(config, "-e", plugin, "-c", t.configPath()); err != nil {
-		return delivery{}, err
-	}
-	return watch(ctx, t, "http://"+net.JoinHostPort(loopback, port)+"/api/v2/metrics")
+// The count and the time both come from its counters of records. Fluent Bit publishes its metrics
+// only once a second, but each carries the instant of its last change, so the time is exact and no
+// output has to walk the records to count them. With exit_on_stop, Fluent Bit could be gone before
+// it had published the final count, so it is stopped from here.
+type fluentBit struct {
+	input keys
+	// untilAppend stops the clock at the last append. The wait for a flush would swamp a short run.
+	untilAppend bool
 }
 
-// watch follows the metrics until the process ends, which it asks for when every record is out.
-// Reading on until then shows up any record that comes twice.
-func watch(ctx context.Context, t trial, url string) (delivery, error) {
-	ended := make(chan error, 1)
-	go func() { ended <- t.cmd.Wait() }()
-	var latest delivery
-	for stopping := false; ; {
-		select {
-		case err := <-ended:
-			return latest, err
-		case <-time.After(250 * time.Millisecond):
-		}
+func (f fluentBit) run(t *trial) sample {
+	readings := watch(t, f.input)
+	last := readings[len(readings)-1]
+	if f.untilAppend {
+		return t.sample(last.out.records, last.in.at)
+	}
+	return t.sample(last.out.records, last.out.at)
+}
+
+// startFluentBit loads the plugin only if the inputs are its own.
+func startFluentBit(t *trial, service keys, inputs ...keys) {
+	args := []string{"-c", t.configPath()}
+	if inputs[0]["name"] == loader["name"] {
+		plugin, err := filepath.Abs(t.plugin)
+		t.must(err)
+		args = append(args, "-e", plugin)
+	}
+	t.start(keys{
+		"service":  keys{"flush": 0.2, "grace": 1}.with(service),
+		"parsers":  jsonParser,
+		"pipeline": keys{"inputs": inputs, "outputs": []keys{{"name": "null", "match": "*"}}},
+	}, fluentBitProgram(), args...)
+}
+
+// A reading is the counters of the input and of the output.
+type reading struct{ in, out counter }
+
+type counter struct {
+	records int
+	at      time.Time // of the last change
+}
+
+// watch runs an input and follows the metrics until the process ends, which it asks for when every
+// record is out. Reading on until then shows up any record that comes twice.
+func watch(t *trial, input keys) []reading {
+	port := freePort(t)
+	startFluentBit(t, keys{"http_server": "on", "http_listen": loopback, "http_port": port}, t.resolve(input))
+	readings := []reading{{}}
+	for stopping := false; t.runsFor(100 * time.Millisecond); {
 		// The endpoint is not there at first nor at last; if it never is, the run times out.
-		if d, err := scrape(ctx, url); err == nil {
-			latest = d
+		r, err := scrape("http://" + net.JoinHostPort(loopback, port) + "/api/v2/metrics")
+		if err != nil {
+			continue
 		}
-		if !stopping && latest.records >= t.feed.events {
-			stopping = t.cmd.Process.Signal(syscall.SIGTERM) == nil
+		readings = append(readings, r)
+		if !stopping && r.out.records >= t.feed.total() {
+			stopping = true
+			t.terminate()
 		}
 	}
+	return readings
 }
 
-func scrape(ctx context.Context, url string) (delivery, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+var scraper = &http.Client{Timeout: time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
+
+func scrape(url string) (reading, error) {
+	response, err := scraper.Get(url)
 	if err != nil {
-		return delivery{}, err
-	}
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return delivery{}, err
+		return reading{}, err
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if err != nil {
-		return delivery{}, err
+		return reading{}, err
 	}
 	return parseMetrics(string(text))
 }
 
-var outputRecords = regexp.MustCompile(`(?m)^(\S+) fluentbit_output_proc_records_total\{name="null\.0"\} = (\d+)$`)
+var (
+	inputRecords  = regexp.MustCompile(`(?m)^(\S+) fluentbit_input_records_total\{.*\} = (\d+)$`)
+	outputRecords = regexp.MustCompile(`(?m)^(\S+) fluentbit_output_proc_records_total\{.*\} = (\d+)$`)
+)
 
-func parseMetrics(text string) (delivery, error) {
-	match := outputRecords.FindStringSubmatch(text)
-	if match == nil {
-		return delivery{}, errors.New("the output's count is not among the metrics")
-	}
-	last, timeErr := time.Parse(time.RFC3339, match[1])
-	records, countErr := strconv.Atoi(match[2])
-	return delivery{records, last}, errors.Join(timeErr, countErr)
+func parseMetrics(text string) (reading, error) {
+	in, inErr := parseCounter(inputRecords, text)
+	out, outErr := parseCounter(outputRecords, text)
+	return reading{in, out}, errors.Join(inErr, outErr)
 }
 
-func freePort() (string, error) {
-	listener, err := net.Listen("tcp", loopback+":0")
-	if err != nil {
-		return "", err
+func parseCounter(line *regexp.Regexp, text string) (counter, error) {
+	match := line.FindStringSubmatch(text)
+	if match == nil {
+		return counter{}, fmt.Errorf("no metric matches %s", line)
 	}
+	at, timeErr := time.Parse(time.RFC3339, match[1])
+	records, countErr := strconv.Atoi(match[2])
+	return counter{records, at}, errors.Join(timeErr, countErr)
+}
+
+func freePort(t *trial) string {
+	listener, err := net.Listen("tcp", loopback+":0")
+	t.must(err)
 	defer listener.Close()
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	return port, err
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }

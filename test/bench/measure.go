@@ -3,134 +3,86 @@
 package main
 
 import (
-	"context"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
-	"strconv"
-	"syscall"
+	"math"
+	"slices"
 	"time"
-
-	"go.yaml.in/yaml/v3"
 )
 
-// A contender is a program that reads the feed.
-type contender interface {
-	program() string
-	// run starts the program with t.start, and returns once it has ended.
-	run(ctx context.Context, t trial) (delivery, error)
-}
+// unknown stands for a figure that was not measured, and so does anything computed from it.
+var unknown = math.NaN()
 
-// A delivery is what reached a contender's output.
-type delivery struct {
-	records int
-	last    time.Time // when the last of them did
-}
+// A quantity is one thing that a trial measures.
+type quantity int
 
-// A trial is one run of one row, with a directory of its own.
-type trial struct {
-	feed *feed
-	dir  string
-	cmd  *exec.Cmd
-}
+const (
+	events quantity = iota
+	requests
+	feedMB     // of the events, before any compression
+	seconds    // from the first request to the last record
+	cpuSeconds // user and system, of the whole process
+	peakMB
+
+	medianDelayMS
+	worstDelayMS
+
+	sources
+	corePercent
+	anonymousMB
+	fileBackedMB
+	libraryMB
+)
 
 // A sample is the figures of one trial.
-type sample struct {
-	seconds float64 // from the first request to the last record
-	cpu     float64 // user and system seconds of the whole process
-	peakMB  float64
+type sample map[quantity]float64
+
+func (s sample) of(q quantity) float64 {
+	if value, measured := s[q]; measured {
+		return value
+	}
+	return unknown
 }
 
-func measure(ctx context.Context, r row, f *feed, timeout time.Duration) (sample, error) {
-	dir, err := os.MkdirTemp("", "http-loader-bench-")
-	if err != nil {
-		return sample{}, err
-	}
-	defer os.RemoveAll(dir)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+func (s sample) per(q, unit quantity) float64 { return s.of(q) / s.of(unit) }
 
-	t := trial{feed: f, dir: dir, cmd: exec.CommandContext(ctx, r.contender.program())}
-	f.firstRequest.Store(nil)
-	d, err := r.contender.run(ctx, t)
-	if ctx.Err() != nil {
-		err = fmt.Errorf("%w with %d of %d records seen", context.Cause(ctx), d.records, f.events)
-	} else if err == nil && d.records != f.events {
-		err = fmt.Errorf("delivered %d records, want %d", d.records, f.events)
+// sample gives the figures of a program that has ended, if it delivered what the feed holds.
+func (t *trial) sample(records int, last time.Time) sample {
+	if want := t.feed.total(); records != want {
+		t.Fatalf("delivered %d records, want %d", records, want)
 	}
-	if err != nil {
-		output, _ := os.ReadFile(t.logPath()) // there is none when the program did not start
-		return sample{}, fmt.Errorf("%w\n%s", err, output[max(len(output)-4096, 0):])
+	began, asked := t.feed.traffic()
+	if asked == 0 {
+		began = t.started // it read the events from a file
 	}
 	state := t.cmd.ProcessState
-	peak, err := peakMB(state)
 	return sample{
-		seconds: d.last.Sub(*f.firstRequest.Load()).Seconds(),
-		cpu:     (state.UserTime() + state.SystemTime()).Seconds(),
-		peakMB:  peak,
-	}, err
+		events:     float64(records),
+		requests:   float64(asked),
+		feedMB:     t.feed.eventSize() * float64(records) / 1e6,
+		seconds:    last.Sub(began).Seconds(),
+		cpuSeconds: (state.UserTime() + state.SystemTime()).Seconds(),
+		peakMB:     t.peakMB(),
+	}
 }
 
-var ownPeak = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+// results are the samples of each row, by its name.
+type results map[string][]sample
 
-// peakMB is the most memory that an ended child had resident. Linux starts that figure at the
-// parent's own peak, so it is the child's only when it is greater.
-func peakMB(state *os.ProcessState) (float64, error) {
-	status, err := os.ReadFile("/proc/self/status")
-	match := ownPeak.FindSubmatch(status)
-	if match == nil {
-		return 0, fmt.Errorf("no VmHWM in /proc/self/status: %w", err)
+// of returns the median of each of a row's figures on its own.
+func (r results) of(name string) sample {
+	values := map[quantity][]float64{}
+	for _, s := range r[name] {
+		for q, value := range s {
+			values[q] = append(values[q], value)
+		}
 	}
-	own, _ := strconv.ParseInt(string(match[1]), 10, 64) // the pattern admits only digits
-	child := state.SysUsage().(*syscall.Rusage).Maxrss
-	if child <= own {
-		return unknown, nil
+	medians := sample{}
+	for q := range values {
+		medians[q] = median(values[q])
 	}
-	return float64(child) * 1024 / 1e6, nil
+	return medians
 }
 
-func (t trial) path(name string) string { return filepath.Join(t.dir, name) }
-
-func (t trial) configPath() string { return t.path("config.yaml") }
-
-func (t trial) logPath() string { return t.path("log") }
-
-// start writes the config and starts the program, with all that it prints going to the log.
-func (t trial) start(config keys, args ...string) error {
-	text, err := yaml.Marshal(config)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(t.configPath(), text, 0o600); err != nil {
-		return err
-	}
-	output, err := os.Create(t.logPath())
-	if err != nil {
-		return err
-	}
-	defer output.Close()
-	t.cmd.Args = append(t.cmd.Args, args...)
-	t.cmd.Stdout, t.cmd.Stderr = output, output
-	return t.cmd.Start()
-}
-
-// runToEnd is for a program that exits by itself, and whose last write to the file at path marks
-// the end of its work. count reads the number of records from that file.
-func (t trial) runToEnd(path string, count func(*os.File) (int, error)) (delivery, error) {
-	if err := t.cmd.Wait(); err != nil {
-		return delivery{}, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return delivery{}, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return delivery{}, err
-	}
-	records, err := count(file)
-	return delivery{records, info.ModTime()}, err
+func median(values []float64) float64 {
+	values = slices.Sorted(slices.Values(values))
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

@@ -3,51 +3,74 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
-	"slices"
-	"text/tabwriter"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
 )
 
-// unknown stands for a figure that was not measured, and so does anything computed from it.
-var unknown = math.NaN()
-
-func report(w io.Writer, chosen []row, samples map[string][]sample, events int) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "row\tevents\tseconds\tevents/s\tCPU s\tpeak MB\tagainst\tspeed\tCPU\tmemory")
-	for _, r := range chosen {
-		own, base := medians(samples[r.name]), medians(samples[r.baseline])
-		fmt.Fprintf(table, "%s\t%d\t%.2f\t%.0f\t%.2f\t%s\t%s\t%s\t%s\t%s\n",
-			r.name, events, own.seconds, float64(events)/own.seconds, own.cpu, figure("%.0f", own.peakMB), r.baseline,
-			figure("%.2fx", base.seconds/own.seconds), figure("%.2fx", own.cpu/base.cpu), figure("%.2fx", own.peakMB/base.peakMB))
-	}
-	return table.Flush()
+// reportSetting says what the figures were measured on.
+func reportSetting(w io.Writer, o options) {
+	memory, _ := strconv.ParseFloat(procField("/proc/meminfo", "MemTotal"), 64) // 0 shows that it is not known
+	load, _ := os.ReadFile("/proc/loadavg")                                     // and so does a blank
+	lastMinute, _, _ := strings.Cut(string(load), " ")
+	fmt.Fprintf(w, "- Machine: %d cores of %s, %.0f GB, %s; load average %s at the start\n", runtime.NumCPU(),
+		cmp.Or(procField("/proc/cpuinfo", "model name"), runtime.GOARCH), megabytes(memory)/1000, firstLine("uname", "-sr"), lastMinute)
+	fmt.Fprintf(w, "- Versions: %s; Benthos %s; %s\n", firstLine(fluentBitProgram(), "--version"), benthosVersion(), runtime.Version())
+	fmt.Fprintf(w, "- Scale %g; runs of each row: %d. Every run's count of records was checked.\n", o.scale, o.runs)
 }
 
-func figure(format string, value float64) string {
+func firstLine(program string, args ...string) string {
+	output, err := exec.Command(program, args...).Output()
+	if err != nil {
+		return "(no " + program + ")"
+	}
+	line, _, _ := strings.Cut(string(output), "\n")
+	return line
+}
+
+// reportGoals prints each goal beside its figure, and then the runs that the figures come from.
+func reportGoals(w io.Writer, rows []row, measured results) {
+	tableHead(w, "Work", "Figure", "Against", "Measured", "Must reach", "Aim for", "Verdict")
+	for _, r := range rows {
+		work := r.work
+		for _, g := range r.goals {
+			value := g.value(measured.of(r.name), measured.of(r.against))
+			tableLine(w, work, g.name, r.against, cell(g.format, value), g.target(g.must), g.target(g.aim), g.verdict(value))
+			work = ""
+		}
+	}
+	tableHead(w, "Run", "Events", "Requests", "Seconds", "Events/s", "MB/s", "CPU s", "Peak MB")
+	for _, r := range rows {
+		if s := measured.of(r.name); s.of(seconds) > 0 {
+			tableLine(w, r.name, cell("%.0f", s.of(events)), cell("%.0f", s.of(requests)), cell("%.2f", s.of(seconds)),
+				cell("%.0f", s.per(events, seconds)), cell("%.1f", s.per(feedMB, seconds)),
+				cell("%.2f", s.of(cpuSeconds)), cell("%.0f", s.of(peakMB)))
+		}
+	}
+}
+
+func tableHead(w io.Writer, titles ...string) {
+	fmt.Fprintln(w)
+	tableLine(w, titles...)
+	fmt.Fprintln(w, "|"+strings.Repeat("---|", len(titles)))
+}
+
+func tableLine(w io.Writer, cells ...string) {
+	for _, text := range cells {
+		fmt.Fprintf(w, "| %s ", strings.ReplaceAll(text, "|", `\|`))
+	}
+	fmt.Fprintln(w, "|")
+}
+
+func cell(format string, value float64) string {
 	if math.IsNaN(value) {
 		return "-"
 	}
 	return fmt.Sprintf(format, value)
-}
-
-// medians takes the median of each figure on its own.
-func medians(samples []sample) sample {
-	median := func(of func(sample) float64) float64 {
-		if len(samples) == 0 {
-			return unknown
-		}
-		values := make([]float64, len(samples))
-		for i, s := range samples {
-			values[i] = of(s)
-		}
-		slices.Sort(values)
-		return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
-	}
-	return sample{
-		seconds: median(func(s sample) float64 { return s.seconds }),
-		cpu:     median(func(s sample) float64 { return s.cpu }),
-		peakMB:  median(func(s sample) float64 { return s.peakMB }),
-	}
 }

@@ -3,58 +3,82 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"log"
-	"maps"
-	"os/exec"
 	"regexp"
+	"slices"
+	"sync"
+	"time"
 )
 
-// A row is one line of the report.
+// A row is one contender on one feed.
 type row struct {
 	name      string
-	baseline  string // the row that its ratios are to
+	work      string // what the report calls it beside its goals
+	feed      feedSpec
 	contender contender
+	against   string // the row that it is compared with
+	goals     []goal
+	// sleepy rows spend nearly all their time waiting, so they run side by side, after the others.
+	sleepy bool
 }
 
-var rows = []row{
-	{"plugin-records", "benthos", fluentBit{keys{"records": ".items"}}},
-	{"plugin-out", "benthos", fluentBit{keys{"out": "{{toJson .Response.Body.items}}"}}},
-	{"command", "benthos", command{keys{"records": ".items"}}},
-	{"benthos", "benthos", benthos{"root = this.items"}},
+// A contender is a program that reads a feed.
+type contender interface {
+	// run starts the program with t.start, and returns once it has ended.
+	run(t *trial) sample
 }
 
-// choose returns the rows that match and can run here.
-func choose(only *regexp.Regexp) ([]row, error) {
-	var chosen []row
+// matching returns the rows whose names match, and those that they are compared with.
+func matching(rows []row, only *regexp.Regexp) []row {
+	wanted := map[string]bool{}
 	for _, r := range rows {
-		if !only.MatchString(r.name) {
-			continue
+		if only.MatchString(r.name) {
+			wanted[r.name], wanted[r.against] = true, true
 		}
-		if _, err := exec.LookPath(r.contender.program()); err != nil {
-			log.Printf("skipping %s: %v", r.name, err)
-			continue
-		}
-		chosen = append(chosen, r)
 	}
-	if len(chosen) == 0 {
-		return nil, fmt.Errorf("no row that can run here matches %q", only)
-	}
-	return chosen, nil
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !wanted[r.name] })
 }
 
-// keys are the settings of one block of a config.
-type keys map[string]any
-
-// loaderInput is the input that the plugin and the command read the feed with, plus a row's own keys.
-func loaderInput(t trial, own keys) keys {
-	input := keys{
-		"name":          "http_loader",
-		"url":           t.feed.url + "{{.Index}}",
-		"pull_interval": "1ns",
-		"stop":          "{{not .Response.Body.next}}",
-		"data_dir":      t.path("state"),
+// runRows goes on after a failure, so that one row does not cost the figures of the rest. The rows
+// take turns, so that a busy spell on the machine does not fall on one of them alone.
+func runRows(ctx context.Context, rows []row, o options) (measured results, failures error) {
+	stock := &library{}
+	measured = results{}
+	var mu sync.Mutex
+	run := func(r row) {
+		if ctx.Err() != nil {
+			return
+		}
+		began := time.Now()
+		s, err := measure(ctx, r, o, stock)
+		mu.Lock()
+		defer mu.Unlock()
+		if err == nil {
+			measured[r.name] = append(measured[r.name], s)
+			log.Printf("%s took %.1f s", r.name, time.Since(began).Seconds())
+			return
+		}
+		log.Printf("%s: %v", r.name, err)
+		if !errors.Is(err, errSkipped) {
+			failures = errors.Join(failures, fmt.Errorf("%s failed", r.name))
+		}
 	}
-	maps.Copy(input, own)
-	return input
+	for range o.runs {
+		for _, r := range rows {
+			if !r.sleepy {
+				run(r)
+			}
+		}
+		var sleepers sync.WaitGroup
+		for _, r := range rows {
+			if r.sleepy {
+				sleepers.Go(func() { run(r) })
+			}
+		}
+		sleepers.Wait()
+	}
+	return measured, failures
 }

@@ -1,0 +1,30 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+)
+
+// A layout is how events are written, and how a page is made of them.
+type layout struct {
+	contentType     string
+	head, separator string
+	// tail ends a page. next is the offset of the page that follows, or 0, and link is its URL.
+	tail  func(next int, link string) string
+	event func(g generator, w io.Writer, n int)
+}
+
+// jsonPages are {"items": [...], "next": URL or null, "cursor": offset or null, "more": bool}.
+func jsonPages(event func(generator, io.Writer, int)) *layout {
+	return &layout{"application/json", `{"items":[`, ",", func(next int, link string) string {
+		if next == 0 {
+			return `],"next":null,"cursor":null,"more":false}`
+		}
+		return fmt.Sprintf(`],"next":%s,"cursor":"%d","more":true}`, strconv.Quote(link), next)
+	}, event}
+}
+
+var auditJSON = jsonPages(generator.audit)
