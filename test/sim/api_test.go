@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"io"
 	"maps"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"slices"
@@ -32,7 +30,9 @@ func refusal(status int, why string) answer { return answer{status, http.Header{
 
 // send stands in for the client and the network.
 func (s *simulation) send(ctx context.Context, r *client.Request) (*http.Response, error) {
-	d, disturbed, down := s.receive(r.URL)
+	d := s.roll(r.URL.RequestURI())
+	var disturbed, down bool
+	s.step("request", func() { s.requests, disturbed, down = s.requests+1, !s.calm, s.during("outage") })
 	there, back := d.upTo(s.Latency/2), d.upTo(s.Latency/2)
 	if err := sleep(ctx, there+time.Duration(d.IntN(1e6))); err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (s *simulation) send(ctx context.Context, r *client.Request) (*http.Respons
 		fault = pick(d, "refused", "500", "throttled", "cut off", "short", "error in a 200", "login page")
 	}
 	s.note("%s: %d %s %s", r.URL.RequestURI(), a.status, fault, a.body)
-	s.step(func() {
+	s.step("response", func() {
 		if fault != "" || a.status != http.StatusOK {
 			s.failures++
 		}
@@ -68,18 +68,6 @@ func (s *simulation) send(ctx context.Context, r *client.Request) (*http.Respons
 		a.status, body = http.StatusOK, strings.NewReader(`<!DOCTYPE html><html><body>Sign in</body></html>`)
 	}
 	return &http.Response{StatusCode: a.status, Header: a.header, Body: io.NopCloser(body), Request: &http.Request{URL: r.URL}}, sleep(ctx, back)
-}
-
-// receive counts a request, and gives it dice of its own: what befalls it must not depend on the order
-// in which goroutines run.
-func (s *simulation) receive(u *url.URL) (d dice, disturbed, down bool) {
-	s.step(func() {
-		name := fnv.New64()
-		fmt.Fprint(name, u.RequestURI(), time.Now().UnixNano())
-		d, disturbed, down = dice{rand.New(rand.NewPCG(s.Seed, name.Sum64()))}, !s.calm, s.during("outage")
-		s.requests++
-	})
-	return d, disturbed, down
 }
 
 // now is the server's time.

@@ -84,8 +84,8 @@ func (k *sink) Write(ctx context.Context, data []byte, _ int) (err error) {
 		}
 		events = append(events, n)
 	}
-	k.step(func() {})
-	k.step(func() {
+	k.step("before a write", func() {})
+	k.step("write", func() {
 		k.writes = append(k.writes, write{time.Now().Add(k.OutputDelay), k.requests, events, k.during("dropped output")})
 	})
 	return nil
@@ -131,8 +131,8 @@ func (m *store) Load(context.Context) (storage.State, error) {
 
 func (m *store) Commit(_ context.Context, change storage.Change) (evicted int, err error) {
 	s := m.sim
-	s.step(func() {})
-	s.step(func() {
+	s.step("before a save", func() {})
+	s.step("save", func() {
 		if s.dead {
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"log/slog"
 	"math/rand/v2"
 	"os"
@@ -47,14 +48,13 @@ type simulation struct {
 	tracing  bool
 	options  poll.Options
 
-	mu      sync.Mutex
-	ledger  *ledger
-	sink    *sink
-	store   *store
-	until   map[string]time.Time // when each kind of incident is over
-	calm    bool                 // nothing more goes wrong
-	crashes *rand.Rand
-	trace   []string
+	mu     sync.Mutex
+	ledger *ledger
+	sink   *sink
+	store  *store
+	until  map[string]time.Time // when each kind of incident is over
+	calm   bool                 // nothing more goes wrong
+	trace  []string
 
 	end    context.CancelFunc
 	ended  chan struct{}
@@ -69,8 +69,7 @@ func simulate(t *testing.T, seed uint64, lie sabotage, tracing bool) (s *simulat
 	synctest.Test(t, func(t *testing.T) {
 		w := draw(seed)
 		s = &simulation{
-			world: w, t: t, sabotage: lie, tracing: tracing, ledger: newLedger(w),
-			until: map[string]time.Time{}, crashes: rand.New(rand.NewPCG(seed, 1)),
+			world: w, t: t, sabotage: lie, tracing: tracing, ledger: newLedger(w), until: map[string]time.Time{},
 		}
 		s.sink, s.store = &sink{simulation: s}, &store{sim: s, seen: map[storage.ID]uint32{}}
 		s.configure(dir)
@@ -113,11 +112,19 @@ func (s *simulation) note(format string, args ...any) {
 	}
 }
 
+// roll returns dice for one thing at this instant. What befalls it must not depend on the order in which
+// goroutines run.
+func (w *world) roll(thing string) dice {
+	name := fnv.New64a()
+	fmt.Fprint(name, thing, time.Now().UnixNano())
+	return dice{rand.New(rand.NewPCG(w.Seed, name.Sum64()))}
+}
+
 // step does something under the lock. The source may crash after it.
-func (s *simulation) step(do func()) {
+func (s *simulation) step(name string, do func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if do(); !s.calm && s.store.state != nil && s.crashes.Float64() < s.CrashRate {
+	if do(); !s.calm && s.store.state != nil && s.roll(name).Float64() < s.CrashRate {
 		s.die()
 	}
 }
@@ -167,6 +174,7 @@ func (s *simulation) run(d time.Duration) {
 			return
 		case <-s.ended:
 			s.note("crashed")
+			time.Sleep(time.Millisecond) // at the same instant, it would crash again
 			s.start()
 		}
 	}
