@@ -27,7 +27,7 @@ func TestPauseAndResume(t *testing.T) {
 		d.Equal(d.metric(`polling{source="a"}`), 0.0)
 		d.want(http.StatusConflict, "POST "+a+"/poll", "")
 		d.order("a", "resume")
-		d.Equal(s.Sink.Field("n"), numbers(1, 20))
+		d.Equal(s.Sink.Field("n"), upTo(20))
 		d.Equal(d.summary("a").Health, "healthy")
 	})
 }
@@ -42,7 +42,7 @@ func TestAPausedSourceDeliversWhatItHasAskedFor(t *testing.T) {
 		s := d.start("a", keys)
 		d.order("a", "pause")
 		d.Sleep(time.Minute)
-		d.Equal(s.Sink.Field("n"), numbers(1, 5))
+		d.Equal(s.Sink.Field("n"), upTo(5))
 		d.contains(s.Saved(), `"5"`)
 	})
 }
@@ -55,7 +55,7 @@ func TestEnabledOffStartsPaused(t *testing.T) {
 		d.Sleep(time.Hour)
 		d.Equal(len(d.Requests()), 0)
 		d.order("a", "resume")
-		d.Equal(s.Sink.Field("n"), numbers(1, 3))
+		d.Equal(s.Sink.Field("n"), upTo(3))
 	})
 }
 
@@ -99,7 +99,7 @@ func TestResetStartsAgain(t *testing.T) {
 		s := d.start("a", keys.With(rig.Keys{"id_path": ".n"}))
 		d.order("a", "reset")
 		d.Sleep(time.Second)
-		d.Equal(s.Sink.Field("n"), slices.Repeat(numbers(1, 7), 2))
+		d.Equal(s.Sink.Field("n"), slices.Repeat(upTo(7), 2))
 		d.WantLog("WARN", "has been reset")
 	})
 }
@@ -123,10 +123,10 @@ func TestSetPosition(t *testing.T) {
 			d.want(http.StatusBadRequest, "PUT "+a+"/state", bad)
 		}
 		d.Sleep(2 * time.Minute)
-		d.Equal(s.Sink.Field("n"), numbers(1, 9))
+		d.Equal(s.Sink.Field("n"), upTo(9))
 		d.want(http.StatusOK, "PUT "+a+"/state", atSeven)
 		d.Sleep(time.Second)
-		d.Equal(s.Sink.Field("n"), append(numbers(1, 9), "8", "9"))
+		d.Equal(s.Sink.Field("n"), append(upTo(9), "8", "9"))
 	})
 }
 
@@ -151,7 +151,7 @@ func TestEditsAmidABacklogLoseNothing(t *testing.T) {
 					d.get(a + "/export")
 				}
 				d.Sleep(5 * time.Minute)
-				d.Equal(s.Sink.Field("n"), numbers(1, events))
+				d.Equal(s.Sink.Field("n"), upTo(events))
 			})
 		})
 	}
@@ -188,7 +188,7 @@ func TestABadImportChangesNothing(t *testing.T) {
 			d.want(http.StatusBadRequest, "POST "+a+"/import", bad)
 		}
 		d.Sleep(2 * time.Minute)
-		d.Equal(s.Sink.Field("n"), numbers(1, 7))
+		d.Equal(s.Sink.Field("n"), upTo(7))
 	})
 }
 

@@ -137,8 +137,8 @@ func (f *feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	rig.JSON(fmt.Sprintf(`{"items":[%s],"next":"%d","more":%t}`, strings.Join(items, ","), last, last < total))(w, r)
 }
 
-func numbers(first, last int) (all []string) {
-	for n := first; n <= last; n++ {
+func upTo(last int) (all []string) {
+	for n := 1; n <= last; n++ {
 		all = append(all, strconv.Itoa(n))
 	}
 	return all

@@ -105,7 +105,7 @@ func TestTheOutputsTroublesAreShown(t *testing.T) {
 		s.Sink.Heal()
 		d.Sleep(7 * time.Minute)
 		d.Equal(d.summary("a").Health, "healthy")
-		d.Equal(s.Sink.Field("n"), numbers(1, 9))
+		d.Equal(s.Sink.Field("n"), upTo(9))
 	})
 }
 

@@ -1,0 +1,172 @@
+// Package browser tests the status page in Chromium, against the built command. It is a module of its
+// own, which keeps chromedp out of the plugin's.
+//
+// HTTP_LOADER names the command, if it is not the one in bin. SCREENSHOTS names a directory for pictures
+// of the page.
+package browser
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+)
+
+const patience = time.Minute
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A loader is the running command.
+type loader struct {
+	url  string // of its page
+	stop func()
+}
+
+var listening = regexp.MustCompile(`admin API are at (http://\S+)`)
+
+// startLoader polls each path of an API under that name. The first input also gets the keys in more.
+func startLoader(t *testing.T, api http.Handler, more string, names ...string) loader {
+	server := httptest.NewServer(api)
+	t.Cleanup(server.Close)
+	dir, config := t.TempDir(), "pipeline:\n  inputs:\n"
+	more += ", admin_listen: '127.0.0.1:0'"
+	for _, name := range names {
+		config += fmt.Sprintf("  - {name: http_loader, alias: %s, url: '%s/%[1]s', data_dir: '%[3]s', records: .items, pull_interval: 1h,"+
+			" pagination: cursor, cursor_path: .next, cursor_param: after, has_more_path: .more%s}\n", name, server.URL, dir, more)
+		more = ""
+	}
+	path := filepath.Join(dir, "config.yaml")
+	must(t, os.WriteFile(path, []byte(config), 0o600))
+
+	cmd := exec.Command(cmp.Or(os.Getenv("HTTP_LOADER"), "../../bin/http-loader"), "run", "-c", path)
+	stderr, err := cmd.StderrPipe()
+	must(t, err)
+	if err := cmd.Start(); err != nil {
+		t.Fatalf("run make first: %v", err)
+	}
+	l := loader{stop: sync.OnceFunc(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })}
+	t.Cleanup(l.stop)
+	defer time.AfterFunc(patience, l.stop).Stop()
+	for lines := bufio.NewScanner(stderr); lines.Scan(); t.Log(lines.Text()) {
+		if found := listening.FindStringSubmatch(lines.Text()); found != nil {
+			go func() {
+				for lines.Scan() { // a full pipe would stop the command
+				}
+			}()
+			l.url = found[1]
+			return l
+		}
+	}
+	t.Fatal("the command did not listen")
+	return l
+}
+
+// A tab is the page in a browser. The test fails if it asks another address, or throws.
+type tab struct {
+	*testing.T
+	ctx context.Context
+}
+
+func startBrowser(t *testing.T) context.Context {
+	program, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Skip("SKIPPED: chromium is not installed")
+	}
+	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.StartTimeout(patience),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+	})
+	ctx, cancel := chromedp.NewExecAllocator(context.Background(), options...)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	t.Cleanup(cancel)
+	must(t, chromedp.Do(ctx))
+	return ctx
+}
+
+func open(browser context.Context, t *testing.T, url string) tab {
+	ctx, cancel := chromedp.NewContext(browser)
+	var faults sync.Map
+	t.Cleanup(func() {
+		cancel()
+		for fault := range faults.Range {
+			t.Error(fault)
+		}
+	})
+	must(t, chromedp.Listen(ctx, func(event any) {
+		switch e := event.(type) {
+		case *network.EventRequestWillBeSent:
+			if !strings.HasPrefix(e.Request.URL, url) {
+				faults.Store("the page asked for "+e.Request.URL, nil)
+			}
+		case *runtime.EventExceptionThrown:
+			faults.Store(fmt.Sprint("the page threw ", e.ExceptionDetails.Text, e.ExceptionDetails.Exception), nil)
+		}
+	}))
+	page := tab{t, ctx}
+	page.do(chromedp.Navigate(url))
+	return page
+}
+
+func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	must(p.T, chromedp.Do(ctx, steps...))
+}
+
+func (p tab) click(selector string) {
+	p.Helper()
+	p.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// await waits until a JavaScript expression is true.
+func (p tab) await(expression string) {
+	p.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
+		met, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+		must(p.T, err)
+		if met {
+			return
+		}
+		if time.Now().After(deadline) {
+			text, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string]("document.body.innerText"))
+			p.Fatalf("%s did not become true; the page says:\n%s", expression, text)
+		}
+	}
+}
+
+// awaitText waits until an element can be seen, and its text matches a pattern.
+func (p tab) awaitText(selector, pattern string) {
+	p.Helper()
+	p.await(fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && RegExp(%q).test(e.innerText))", selector, pattern))
+}
+
+func (p tab) photograph(name string) {
+	if dir := os.Getenv("SCREENSHOTS"); dir != "" {
+		picture, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
+		must(p.T, err)
+		must(p.T, os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o600))
+	}
+}
