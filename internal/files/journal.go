@@ -133,4 +133,4 @@ func decodeEntries(text json.RawMessage) ([]*entry, error) {
 	return entries, nil
 }
 
-func (m mark) isSound() bool { return m.open >= 0 && m.open <= min(m.offset, 4*record.MaxValue) }
+func (m mark) isSound() bool { return m.open >= 0 && m.open <= min(m.offset, mostOpen) }

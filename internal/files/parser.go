@@ -43,7 +43,7 @@ func Grok(pattern string) (Parser, error) {
 		err = errors.New("it captures nothing")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%.200v; give %s, or a pattern with %%{NAME:field} or (?<field>…) in it",
+		return nil, fmt.Errorf("%.200w; give %s, or a pattern with %%{NAME:field} or (?<field>…) in it",
 			err, strings.Join(slices.Sorted(maps.Keys(grokPresets)), ", "))
 	}
 	return func(out, event []byte, _ time.Time) []byte {

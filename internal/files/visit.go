@@ -18,6 +18,9 @@ const (
 	longPause  = time.Minute
 )
 
+// mostOpen bounds what is read at once in search of the end of an event.
+const mostOpen = 2 * record.MaxValue
+
 // A visit reads what is new in one file.
 type visit struct {
 	*Follower
@@ -78,7 +81,7 @@ func (v *visit) read(ctx context.Context) (records *record.Batch, over bool, err
 func (v *visit) piece(ctx context.Context, m *mark) (records *record.Batch, last bool, err error) {
 	start, given := m.offset-m.open, int(m.open)
 	lead := int(min(start, span))
-	for more := pieceSize; more <= record.MaxValue; more *= 2 {
+	for more := pieceSize; more <= record.MaxValue && given+more <= mostOpen; more *= 2 {
 		length := given + more
 		text, err := v.content.window(start-int64(lead), lead+length)
 		if err != nil {

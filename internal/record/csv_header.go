@@ -114,7 +114,7 @@ func titleRows(rows []sampleRow) int {
 		if row.width > rows[at].width {
 			at = i
 		}
-		if header := rows[at]; at == i && header.filled > 1 && header.isNames() && !header.isPadded() &&
+		if header := rows[at]; at == i && header.filled > 1 && header.filled == header.width && header.isNames() && !header.isPadded() &&
 			(i+1 == len(rows) || !rows[i+1].setOff) {
 			break
 		}

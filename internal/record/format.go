@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Format is how a body is written.
@@ -69,10 +70,12 @@ var (
 	htmlStart = regexp.MustCompile(`(?is)^(<\?xml.*?\?>|<!--.*?-->|\s)*` +
 		`<(!doctype\s+html|html|head|body|meta|script|form|title|h[1-3]|p|div|center|br)[\s/>]`)
 	xmlStart = regexp.MustCompile(`^<([\pL_?!]|$)`)
-	// binaryStart matches what has no NUL in its first bytes, and still is no text.
+	// binaryStart matches what has few control bytes at its start, and still is no text.
 	binaryStart = regexp.MustCompile(`^(BZh[1-9]1AY|%PDF-|PK\x03|\x1f)`)
 	// jsonStart matches what is JSON or was meant to be.
 	jsonStart = regexp.MustCompile(`^(\{|\[[\s\[]*[{"])`)
+	// jsonBelow matches JSON under a line that is not, which would pass for text.
+	jsonBelow = regexp.MustCompile(`^.*\n\s*(\[\s*)?\{\s*"`)
 
 	errHTML = errors.New("the body is an HTML page, not data: a login or maintenance page?")
 )
@@ -81,9 +84,17 @@ func isHTML(head []byte) bool {
 	return bytes.HasPrefix(head, []byte("<")) && htmlStart.Match(head[:min(len(head), 4096)])
 }
 
-// refuseBinary keeps images and archives from becoming records.
+// refuseBinary keeps images and archives from becoming records. A text may have a stray control byte, but
+// in packed data they are one in ten.
 func refuseBinary(head []byte) error {
-	if bytes.IndexByte(head[:min(len(head), 512)], 0) < 0 && !binaryStart.Match(head) {
+	head = head[:min(len(head), 512)]
+	controls := 0
+	for _, c := range head {
+		if c < ' ' && !strings.ContainsRune("\t\n\f\r\x1b", rune(c)) {
+			controls++
+		}
+	}
+	if (controls <= max(1, len(head)/20) || utf8.Valid(head) && bytes.IndexByte(head, 0) < 0) && !binaryStart.Match(head) {
 		return nil
 	}
 	return errors.New("it is binary data: neither text, nor gzip, zstd or zip (for UTF-16 without a byte order mark, set charset)")
@@ -132,7 +143,7 @@ func (g *reading) detect(text []byte, l label) (Format, error) {
 		return JSON, nil
 	case xmlStart.Match(head):
 		return XML, nil
-	case !couldBeRows:
+	case !couldBeRows || jsonBelow.Match(head) && !l.says("log"):
 	case !l.says("log") && sampleOf(head).isTable(true):
 		return CSV, nil
 	case l.says("json", "html") || g.to.Time != nil || g.to.ID != nil: // a line has no members for those to read

@@ -108,22 +108,25 @@ func TestTables(t *testing.T) {
 		"Audit export;;\n;;\nid;n;who\n1;2,5;a\n2;3,5;\n",
 		"Audit export, January\nMade;2026-01-31\n\nid;n;who\n1;2,5;a\n2;3,5;\n",
 		"Audit export, January\nid,n,who\n1,\"2,5\",a\n2,\"3,5\",\n",
+		"Event;Values;\n\nid;n;who\n1;2,5;a\n2;3,5;\n",
 		"Owner,Ann\n\nid,n,who\n1,\"2,5\",a\n2,\"3,5\",\n",
 	} {
 		wantRecords(t, reply{body: body, contentType: "text/csv"}, want)
 	}
 	for body, want := range map[string]string{
-		"a,b\n":                        "",
-		"Export\n\na,b\n":              "",
-		"a,b\n5\" disk,\"x\r\ny\"\n":   `{"a":"5\" disk","b":"x\ny"}`,
-		"a,a,,a_2\n1,2,3,4\n":          `{"a":"1","a_2":"2","column_3":"3","a_2_2":"4"}`,
-		",b\nx,y\n":                    `{"column_1":"x","b":"y"}`,
-		"a,b\n007, x \n":               `{"a":"007","b":" x "}`,
-		"msg\nup\na;b\ndown\n":         `{"msg":"up"} {"msg":"a;b"} {"msg":"down"}`,
-		"a,b,c\nx\ny\nq,r,s\n":         `{"a":"x","b":"","c":""} {"a":"y","b":"","c":""} {"a":"q","b":"r","c":"s"}`,
-		"Export\nip,a,€\nx,y,z\n":      `{"ip":"x","a":"y","€":"z"}`,
-		"a,b\nx;y;z,1\nx;y;z,2\n":      `{"a":"x;y;z","b":"1"} {"a":"x;y;z","b":"2"}`,
-		"a,b\nnow,x|y|z\nthen,x|y|z\n": `{"a":"now","b":"x|y|z"} {"a":"then","b":"x|y|z"}`,
+		"a,b\n":                          "",
+		"Export\n\na,b\n":                "",
+		"a,b\n5\" disk,\"x\r\ny\"\n":     `{"a":"5\" disk","b":"x\ny"}`,
+		"a,a,,a_2\n1,2,3,4\n":            `{"a":"1","a_2":"2","column_3":"3","a_2_2":"4"}`,
+		",b\nx,y\n":                      `{"column_1":"x","b":"y"}`,
+		"Who,,When,\na,b,c,d\n1,2,3,4\n": `{"a":"1","b":"2","c":"3","d":"4"}`,
+		"a,b\nx\x00,y\n":                 `{"a":"x\u0000","b":"y"}`,
+		"a,b\n007, x \n":                 `{"a":"007","b":" x "}`,
+		"msg\nup\na;b\ndown\n":           `{"msg":"up"} {"msg":"a;b"} {"msg":"down"}`,
+		"a,b,c\nx\ny\nq,r,s\n":           `{"a":"x","b":"","c":""} {"a":"y","b":"","c":""} {"a":"q","b":"r","c":"s"}`,
+		"Export\nip,a,€\nx,y,z\n":        `{"ip":"x","a":"y","€":"z"}`,
+		"a,b\nx;y;z,1\nx;y;z,2\n":        `{"a":"x;y;z","b":"1"} {"a":"x;y;z","b":"2"}`,
+		"a,b\nnow,x|y|z\nthen,x|y|z\n":   `{"a":"now","b":"x|y|z"} {"a":"then","b":"x|y|z"}`,
 	} {
 		wantRecords(t, reply{body: body, format: CSV}, want)
 	}
@@ -194,6 +197,8 @@ func TestRefusals(t *testing.T) {
 		{body: "", records: ".items"}:                                  "it is empty",
 		{body: `{"items":[1],"items":[2]}`, records: ".items"}:         "twice",
 		{body: "\x89PNG\r\n\x1a\n\x00\x00", format: Text}:              "binary",
+		{body: zstded(many(CSV, 999).body)[200:], format: Text}:        "binary",
+		{body: "// exported\n[\n{\"a\":1}\n]"}:                         "not JSON",
 		{body: "%PDF-1.7\n1 0 obj\n"}:                                  "binary",
 		{body: zipped("[Content_Types].xml", "<Types/>")}:              "spreadsheet",
 		{body: zipped("a", "[]", "b", "[1,")}:                          `"b" in the zip: the JSON is cut off at line 1, column 4`,

@@ -63,6 +63,8 @@ func (r *Reader) formatOfFile(head []byte, l label, end lineEnd) Format {
 		return JSON
 	case l.saysNDJSON():
 		return NDJSON
+	case l.says("json"):
+		return JSON
 	case xmlStart.Match(head) && !l.says("log") || bytes.HasPrefix(head, []byte("<?xml")):
 		return XML
 	case l.saysCSV() || !l.says("log") && sampleOf(head).isTable(false):
