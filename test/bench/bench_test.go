@@ -4,13 +4,16 @@ package main
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
-)
 
-var tiny = options{scale: 1, runs: 1, timeout: 2 * time.Minute}
+	"http_loader/test/harness"
+)
 
 // contenderFunc stands in for a program.
 type contenderFunc func(*trial) sample
@@ -18,7 +21,7 @@ type contenderFunc func(*trial) sample
 func (f contenderFunc) run(t *trial) sample { return f(t) }
 
 func try(t *testing.T, spec feedSpec, f contenderFunc) (sample, error) {
-	return measure(t.Context(), row{feed: spec, contender: f}, tiny, &library{})
+	return measure(t.Context(), row{feed: spec, contender: f}, options{scale: 1, timeout: time.Minute}, &library{})
 }
 
 func TestEventsAreOfTheStatedSize(t *testing.T) {
@@ -46,12 +49,9 @@ func TestAMissingProgramIsSkipped(t *testing.T) {
 func TestRowsAreComparedWithRowsThatExist(t *testing.T) {
 	for _, g := range groups {
 		for _, r := range g.rows {
-			want := 2
-			if r.against == "" {
-				want = 1
-			}
-			if got := matching(g.rows, regexp.MustCompile("^"+regexp.QuoteMeta(r.name)+"$")); len(got) != want {
-				t.Errorf("%s against %q selects %d rows, want %d", r.name, r.against, len(got), want)
+			chosen := matching(g.rows, regexp.MustCompile("^"+r.name+"$"))
+			if r.against != "" && !slices.ContainsFunc(chosen, func(c row) bool { return c.name == r.against }) {
+				t.Errorf("choosing %s does not bring %s", r.name, r.against)
 			}
 		}
 	}
@@ -86,5 +86,22 @@ func TestGoalsAreJudged(t *testing.T) {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%s is not in\n%s", want, &out)
 		}
+	}
+}
+
+// TestRowsRun takes every feature through the command, and a row of each other kind. The rest differ
+// from these only in size, or in their host.
+func TestRowsRun(t *testing.T) {
+	o := options{
+		groups: strings.Join(groupNames(), ","), only: `/command/small$|^(window|append-delay|idle-1|file|accepted)$`,
+		plugin: harness.Library(t), command: filepath.Join(harness.Root(), "bin", "http-loader"),
+		scale: 0.002, runs: 1, timeout: 2 * time.Minute,
+	}
+	if _, err := os.Stat(o.command); err != nil {
+		t.Skip("SKIPPED: the command is not built")
+	}
+	var out strings.Builder
+	if err := bench(t.Context(), &out, o); err != nil {
+		t.Errorf("%v\n%s", err, &out)
 	}
 }

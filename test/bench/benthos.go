@@ -4,13 +4,10 @@ package main
 
 import (
 	"bufio"
-	"debug/buildinfo"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"strings"
 )
 
 // benthos is Benthos with the http_client input and the drop output. The mutation makes an array
@@ -40,7 +37,12 @@ func (b benthos) run(t *trial) sample {
 		"output": keys{"drop": keys{}},
 	}
 	t.start(config, "benthos", "run", t.configPath())
-	return t.runToEnd(t.logPath(), outputSent)
+	log := t.openAtEnd(t.logPath())
+	info, err := log.Stat()
+	t.must(err)
+	records, err := outputSent(log)
+	t.must(err)
+	return t.sample(records, info.ModTime()) // its last line marks the end of its work
 }
 
 // outputSent finds the count among the metrics that Benthos logs as soon as its pipeline is empty.
@@ -56,19 +58,4 @@ func outputSent(log *os.File) (int, error) {
 		}
 	}
 	return 0, errors.Join(errors.New("output_sent is not in the log"), lines.Err())
-}
-
-// benthosVersion reads the module's version, as not every Benthos prints one.
-func benthosVersion() string {
-	path, _ := exec.LookPath("benthos") // reading "" fails below
-	info, err := buildinfo.ReadFile(path)
-	if err != nil {
-		return "(none)"
-	}
-	for _, module := range append(info.Deps, &info.Main) {
-		if strings.Contains(module.Path, "/benthos/v") {
-			return module.Version
-		}
-	}
-	return info.Main.Version
 }

@@ -5,10 +5,11 @@ package main
 import (
 	"bytes"
 	"io"
-	"os"
+	"time"
 )
 
-// command is http-loader run, writing to a file.
+// command is http-loader run, writing to a file. It is timed to its exit, as a file's time is too
+// coarse for a short run.
 type command struct{ input keys }
 
 func (c command) run(t *trial) sample {
@@ -20,11 +21,12 @@ func (c command) run(t *trial) sample {
 		args = append(args, "--once")
 	}
 	t.start(keys{"pipeline": keys{"inputs": []keys{input}}}, t.command, args...)
-	return t.runToEnd(output, func(file *os.File) (int, error) {
-		var lines lineCounter
-		_, err := io.Copy(&lines, file)
-		return int(lines), err
-	})
+	file := t.openAtEnd(output)
+	exited := time.Now()
+	var lines lineCounter
+	_, err := io.Copy(&lines, file)
+	t.must(err)
+	return t.sample(int(lines), exited)
 }
 
 type lineCounter int

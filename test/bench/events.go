@@ -79,13 +79,10 @@ func (g generator) audit(w io.Writer, n int) {
 	fmt.Fprintf(w, `"request":{"id":"%016x%016x","url":"https://app.example.com/api/v2/objects/%d?expand=owner&view=full",`+
 		`"protocol":"HTTP/2","tls":"TLSv1.3","duration_ms":%d,"bytes":%d},"risk":{"score":%.2f,"reviewed":false},"targets":[`,
 		g.Uint64(), g.Uint64(), g.IntN(1e7), g.IntN(900), g.IntN(1e6), g.Float64())
-	for i := range 1 + g.IntN(3) {
-		if i > 0 {
-			fmt.Fprint(w, ",")
-		}
+	g.list(w, 1+g.IntN(3), func(w io.Writer, i int) {
 		kind := g.pick(targetKinds)
 		fmt.Fprintf(w, `{"type":"%s","id":"%016x","name":"%s-%d","changes":{"version":{"from":%d,"to":%d}}}`,
 			kind, g.Uint64(), kind, g.IntN(10000), i+1, i+2)
-	}
+	})
 	fmt.Fprint(w, "]}")
 }

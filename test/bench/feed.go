@@ -13,16 +13,20 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"http_loader/test/servers"
 )
 
 // A feedSpec says what a row reads.
 type feedSpec struct {
-	events   int
-	pageSize int           // 0: all in one body
-	layout   *layout       // nil: auditJSON
-	packing  *packing      // a packed feed has no time windows
-	latency  time.Duration // of each request
-	lasts    time.Duration // if set, numbered pages go round and round for this long
+	events    int
+	pageSize  int           // 0: all in one body
+	layout    *layout       // nil: auditJSON
+	packing   *packing      // a packed feed has no time windows
+	latency   time.Duration // of each request
+	lasts     time.Duration // if set, numbered pages go round and round for this long
+	proof     proof
+	mutualTLS bool
 }
 
 // scaled keeps a paged feed at two pages or more, however small it gets.
@@ -46,6 +50,7 @@ type feed struct {
 	feedSpec
 	url          string
 	text, packed *shelf
+	ca, client   *servers.Cert // with mutualTLS
 
 	mu       sync.Mutex
 	began    time.Time
@@ -71,7 +76,15 @@ func serveFeed(t *trial, spec feedSpec, stock *library) *feed {
 	routes := http.NewServeMux()
 	routes.HandleFunc("/feed", f.servePage)
 	routes.HandleFunc("/pages", f.serveList)
-	server := httptest.NewServer(routes)
+	server := httptest.NewUnstartedServer(f.proof.guard(routes))
+	if f.mutualTLS {
+		f.ca = servers.NewCA(t)
+		f.client = f.ca.Issue(t, "client")
+		server.TLS = askingForCertificates(t, f.ca)
+		server.StartTLS()
+	} else {
+		server.Start()
+	}
 	t.Cleanup(server.Close)
 	f.url = server.URL
 	return f

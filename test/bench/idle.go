@@ -54,7 +54,7 @@ func (i idle) inputs(t *trial, count int) (inputs []keys) {
 	if count == 0 {
 		return []keys{{"name": "dummy", "interval_sec": 3600}}
 	}
-	for n := range count {
+	for n := range count { // without jitter, a span of whole intervals holds as many polls of each
 		inputs = append(inputs, t.resolve(windowed.with(keys{
 			"alias": fmt.Sprint("source", n), "pull_interval": i.interval.String(), "jitter": "0s",
 		})))

@@ -47,6 +47,7 @@ var (
 
 	// A second poll would bring the events again.
 	declared = loader.with(keys{"url": onFeed("/feed"), "records": ".items", "pull_interval": "1h"})
+	byLink   = declared.with(keys{"pagination": "link"})
 	byURL    = declared.with(keys{"pagination": "next_url", "next_url_path": ".next"})
 	byNumber = declared.with(keys{
 		"pagination": "page", "first": 0, "limit": func(t *trial) string { return strconv.Itoa(t.feed.pageSize) },

@@ -27,4 +27,15 @@ func jsonPages(event func(generator, io.Writer, int)) *layout {
 	}, event}
 }
 
-var auditJSON = jsonPages(generator.audit)
+// fixedTail is for pages that only the Link header leads on from.
+func fixedTail(text string) func(int, string) string {
+	return func(int, string) string { return text }
+}
+
+var (
+	auditJSON   = jsonPages(generator.audit)
+	auditNDJSON = &layout{"application/x-ndjson", "", "\n", fixedTail("\n"), generator.audit}
+	csvRows     = &layout{"text/csv", csvHeader + "\r\n", "\r\n", fixedTail("\r\n"), generator.csvRow}
+	xmlElements = &layout{"application/xml", `<?xml version="1.0"?><page>`, "\n", fixedTail("</page>"), generator.xmlElement}
+	textLines   = &layout{"text/plain", "", "\n", fixedTail("\n"), generator.textLine}
+)

@@ -40,6 +40,8 @@ type group struct {
 
 var groups = []group{
 	{"table", "Targets", tableRows(), reportGoals},
+	{"wide", "Every feature, at two sizes", wideRows(), reportWide},
+	{"files", "Files", fileRows(), reportGoals},
 	{"delivery", "The cost of waiting for delivery", deliveryRows(), reportGoals},
 }
 

@@ -3,9 +3,12 @@
 package main
 
 import (
+	"errors"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zip"
+	"github.com/klauspost/compress/zstd"
 )
 
 // A packing is a way to compress a page: as a Content-Encoding, or as a file of a Content-Type.
@@ -14,13 +17,36 @@ type packing struct {
 	pack          func(w io.Writer, page body) error
 }
 
-var gzipEncoding = &packing{"Content-Encoding", "gzip", packGzip}
+var (
+	gzipEncoding = &packing{"Content-Encoding", "gzip", packGzip}
+	zstdEncoding = &packing{"Content-Encoding", "zstd", packZstd}
+	gzipFile     = &packing{"Content-Type", "application/gzip", packGzip}
+	zstdFile     = &packing{"Content-Type", "application/zstd", packZstd}
+	zipFile      = &packing{"Content-Type", "application/zip", packZip}
+)
 
-func packGzip(w io.Writer, page body) error { return writeAndClose(gzip.NewWriter(w), page) }
+func packGzip(w io.Writer, page body) error {
+	packer := gzip.NewWriter(w)
+	return writeAndClose(packer, packer, page)
+}
 
-func writeAndClose(w io.WriteCloser, page body) error {
-	if err := page.writeTo(w, nil); err != nil {
+func packZstd(w io.Writer, page body) error {
+	packer, err := zstd.NewWriter(w)
+	if err != nil {
 		return err
 	}
-	return w.Close()
+	return writeAndClose(packer, packer, page)
+}
+
+func packZip(w io.Writer, page body) error {
+	archive := zip.NewWriter(w)
+	member, err := archive.Create("events.json")
+	if err != nil {
+		return err
+	}
+	return writeAndClose(member, archive, page)
+}
+
+func writeAndClose(w io.Writer, packer io.Closer, page body) error {
+	return errors.Join(page.writeTo(w, nil), packer.Close())
 }

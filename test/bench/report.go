@@ -21,14 +21,14 @@ func reportSetting(w io.Writer, o options) {
 	lastMinute, _, _ := strings.Cut(string(load), " ")
 	fmt.Fprintf(w, "- Machine: %d cores of %s, %.0f GB, %s; load average %s at the start\n", runtime.NumCPU(),
 		cmp.Or(procField("/proc/cpuinfo", "model name"), runtime.GOARCH), megabytes(memory)/1000, firstLine("uname", "-sr"), lastMinute)
-	fmt.Fprintf(w, "- Versions: %s; Benthos %s; %s\n", firstLine(fluentBitProgram(), "--version"), benthosVersion(), runtime.Version())
+	fmt.Fprintf(w, "- Versions: %s; Benthos (%s); %s\n", firstLine(fluentBitProgram(), "--version"), firstLine("benthos", "--version"), runtime.Version())
 	fmt.Fprintf(w, "- Scale %g; runs of each row: %d. Every run's count of records was checked.\n", o.scale, o.runs)
 }
 
 func firstLine(program string, args ...string) string {
 	output, err := exec.Command(program, args...).Output()
 	if err != nil {
-		return "(no " + program + ")"
+		return "no " + program
 	}
 	line, _, _ := strings.Cut(string(output), "\n")
 	return line

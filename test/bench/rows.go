@@ -34,9 +34,15 @@ type contender interface {
 // matching returns the rows whose names match, and those that they are compared with.
 func matching(rows []row, only *regexp.Regexp) []row {
 	wanted := map[string]bool{}
+	against := map[string]string{}
 	for _, r := range rows {
-		if only.MatchString(r.name) {
-			wanted[r.name], wanted[r.against] = true, true
+		against[r.name] = r.against
+	}
+	for name := range against {
+		if only.MatchString(name) {
+			for ; name != "" && !wanted[name]; name = against[name] {
+				wanted[name] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !wanted[r.name] })

@@ -17,7 +17,7 @@ const eventsInMB = 857
 var benthosItems = benthos{"root = this.items"}
 
 func tableRows() []row {
-	return slices.Concat(throughputRows(), fileRows(), bodyRows(), backlogRows(), []row{{
+	return slices.Concat(throughputRows(), bodyRows(), backlogRows(), []row{{
 		name: "append-delay", work: "From the end of a response of 1,000 events to its last append",
 		feed: feedSpec{events: 20_000, pageSize: 1000}, contender: appendDelay{},
 		goals: []goal{{medianDelay, 20, 0}, {worstDelay, 20, 0}},

@@ -133,16 +133,11 @@ func (t *trial) runsFor(d time.Duration) (running bool) {
 
 func (t *trial) terminate() { t.must(t.cmd.Process.Signal(syscall.SIGTERM)) }
 
-// runToEnd is for a program that exits by itself, and whose last write to the file at path marks
-// the end of its work. count reads the number of records from that file.
-func (t *trial) runToEnd(path string, count func(*os.File) (int, error)) sample {
+// openAtEnd waits for a program that exits by itself, and opens a file that it wrote.
+func (t *trial) openAtEnd(path string) *os.File {
 	t.must(<-t.ended)
 	file, err := os.Open(path)
 	t.must(err)
-	defer file.Close()
-	info, err := file.Stat()
-	t.must(err)
-	records, err := count(file)
-	t.must(err)
-	return t.sample(records, info.ModTime())
+	t.Cleanup(func() { file.Close() })
+	return file
 }
