@@ -15,6 +15,8 @@ import (
 	"http_loader/test/harness"
 )
 
+func TestMain(m *testing.M) { harness.Main(m) }
+
 // contenderFunc stands in for a program.
 type contenderFunc func(*trial) sample
 
