@@ -91,7 +91,8 @@ func Gaps(requests []Request) []time.Duration {
 	return gaps
 }
 
-func (r *Rig) dial(ctx context.Context, network, addr string) (net.Conn, error) {
+// Dial connects to what Serve serves.
+func (r *Rig) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
 	host, _, _ := net.SplitHostPort(addr) // a malformed address is an unknown host
 	r.mu.Lock()
 	l := r.hosts[host]

@@ -97,7 +97,7 @@ func (s *Source) launch(once bool) (err error) {
 		return err
 	}
 	source, err := poll.Open(s.rig.Context(), poll.Options{
-		Config: s.config, Log: log, Encoding: record.JSONLines, Once: once, Dial: s.rig.dial,
+		Config: s.config, Log: log, Encoding: record.JSONLines, Once: once, Dial: s.rig.Dial,
 	})
 	if err != nil {
 		return err
