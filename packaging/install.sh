@@ -12,7 +12,7 @@ install -D -m 755 "$command" "$to/bin/http-loader"
 
 mkdir -p "$to/share/http_loader" "$doc"
 sed "s|/usr/lib/|$prefix/lib/|" "$source/packaging/systemd/http_loader.conf" >"$to/share/http_loader/systemd-drop-in.conf"
-for name in LICENSE README.md docs examples; do
+for name in LICENSE README.md docs examples monitoring; do
 	if [ -e "$source/$name" ]; then cp -R "$source/$name" "$doc/"; fi
 done
 chmod -R a+rX "$doc"
