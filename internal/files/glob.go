@@ -86,8 +86,8 @@ func (t *tree) list(dir string) []fs.DirEntry {
 	return l.entries
 }
 
-func (t *tree) excludes(name string) bool {
-	return slices.ContainsFunc(t.exclude, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
+func matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) })
 }
 
 func (t *tree) excludesAllIn(dir string) bool {
@@ -99,7 +99,7 @@ func (t *tree) excludesAllIn(dir string) bool {
 // regular returns the stat of a regular file that is not excluded.
 func (t *tree) regular(name string) (_ stat, ok bool) {
 	var info unix.Stat_t
-	ok = !t.excludes(name) && t.note(name, unix.Stat(name, &info)) == nil && info.Mode&unix.S_IFMT == unix.S_IFREG
+	ok = !matches(t.exclude, name) && t.note(name, unix.Stat(name, &info)) == nil && info.Mode&unix.S_IFMT == unix.S_IFREG
 	return statOf(&info), ok
 }
 

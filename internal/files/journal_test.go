@@ -9,13 +9,13 @@ import (
 var (
 	fullEntry = entry{
 		path: `/var/log/"a".log`, stat: stat{fileID{-1, 1 << 40}, 9000, 1769860800e9, 1769860801e9},
-		mark:     mark{offset: 8000, open: 12, lines: 70, sum: sum{1, 1 << 31}, head: 3, tail: 4},
-		before:   mark{offset: 5000, open: 1, lines: 40, sum: sum{5, 6}, head: 3, tail: 7},
-		orphaned: 1769860900, unread: true, stray: true,
+		mark:   mark{offset: 8000, open: 12, lines: 70, sum: sum{1, 1 << 31}, head: 3, tail: 4},
+		before: mark{offset: 5000, open: 1, lines: 40, sum: sum{5, 6}, head: 3, tail: 7},
+		since:  1769860000e9, orphaned: 1769860900, unread: true, stray: true,
 	}
 	// savedEntries is what the first release writes for fullEntry and an empty one.
 	savedEntries = `[{"path":"/var/log/\"a\".log","offset":8000,` +
-		`"rest":"AYCAgICAQNCMAYCAnN6nweePMYCo8pevweePMci875cNAAEBGIwBAQAAAAAAAIADAAAABAAAAJBOAlAFAAAABgAAAAMAAAAH"},` +
+		`"rest":"AYCAgICAQNCMAYCAnN6nweePMYCo8pevweePMYCA4qLfkuePMci875cNAAEBGIwBAQAAAAAAAIADAAAABAAAAJBOAlAFAAAABgAAAAMAAAAH"},` +
 		`{"path":"","offset":0,"rest":""}]`
 )
 

@@ -26,6 +26,9 @@ type entry struct {
 	done, unread bool
 	// stray says that the file has been rotated out of the glob.
 	stray bool
+	// since is the time that the first file at its path had when it was found. What was rotated from
+	// there before that is not read.
+	since int64
 
 	checked    bool // mark fits the file as it is now
 	orphanedIn int  // the number of the poll
@@ -103,7 +106,7 @@ func (l *ledger) orphan(e *entry, poll int) {
 
 // restart gives a file whose content has changed a new entry, and returns it.
 func (l *ledger) restart(e *entry, poll int) *entry {
-	fresh := &entry{path: e.path, stat: e.stat, stray: e.stray}
+	fresh := &entry{path: e.path, stat: e.stat, stray: e.stray, since: e.since}
 	e.stat.modified = 0 // it is that of the new content
 	l.orphan(e, poll)
 	l.add(fresh)

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 	"time"
-
-	"http_loader/internal/record"
 )
 
 const (
@@ -89,9 +87,8 @@ func (v *visit) isInUse(e *entry) bool {
 // isHeirOf reports whether a file is the one that a short mark was made in. A few lines may well be
 // written twice, so that takes more than their being there.
 func (v *visit) isHeirOf(orphan *entry) bool {
-	family := func(path string) string { return record.Rotation.ReplaceAllString(path, "") }
 	return orphan.orphanedIn == v.poll || !v.file.heldSince.IsZero() || orphan.stat.modified == v.file.stat.modified ||
-		orphan.path != v.file.path && family(orphan.path) == family(v.file.path)
+		orphan.path != v.file.path && familyOf(orphan.path) == familyOf(v.file.path)
 }
 
 func (v *visit) adopt(c claim) {

@@ -5,12 +5,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
-
-	"http_loader/internal/record"
 )
 
 // mostListed is how many of the files that match are named.
@@ -41,13 +38,18 @@ type scan struct {
 	*Follower
 	tree  *tree
 	found map[fileID]*file
+	// families holds the paths whose rotated files are read, each with the earliest time of such a file.
+	families map[string]int64
 	// inodes holds the files of each directory in which one was looked for under a new name.
 	inodes map[string]map[fileID]string
 }
 
 // scan brings the ledger in line with the file system, and queues the files that have something to read.
 func (f *Follower) scan(ctx context.Context) (note string, err error) {
-	s := scan{f, newTree(ctx, f.Exclude), make(map[fileID]*file, len(f.files)), map[string]map[fileID]string{}}
+	s := scan{
+		Follower: f, tree: newTree(ctx, f.Exclude), found: make(map[fileID]*file, len(f.files)),
+		families: make(map[string]int64, len(f.files)), inodes: map[string]map[fileID]string{},
+	}
 	var listed []string
 	for _, pattern := range f.Paths {
 		err := s.tree.glob(pattern, func(name string, now stat) {
@@ -60,16 +62,14 @@ func (f *Follower) scan(ctx context.Context) (note string, err error) {
 		}
 	}
 	note = f.describe(listed, len(s.found))
-	for _, e := range f.ledger.live {
-		s.follow(e)
-	}
+	s.follow()
 	if err := ctx.Err(); err != nil {
 		return "", err // the listings may be short
 	}
 	f.poll++
 	f.files = s.found
 	f.reportFaults(s.tree.faults)
-	f.reconcile()
+	s.reconcile()
 	return note, nil
 }
 
@@ -105,50 +105,6 @@ func (s *scan) add(name string, now stat, stray bool) bool {
 	return true
 }
 
-// follow finds where rotation has put an entry's lines, if that is outside the glob. Without this, what
-// was written between the last poll and the rotation would be lost.
-func (s *scan) follow(e *entry) {
-	found := s.found[e.stat.id]
-	if found != nil && found.stat == e.stat && found.path == e.path {
-		return
-	}
-	if now, ok := s.tree.regular(e.path); found == nil && ok && now.id == e.stat.id {
-		if e.stray && (now == e.stat || e.mark.offset == 0 || s.seemsToHold(e.path, now, e.mark)) {
-			s.add(e.path, now, true)
-		}
-		if !e.stray || now == e.stat {
-			return // the glob itself has changed, or nothing has
-		}
-	}
-	for _, name := range s.tree.startingAs(e.path) {
-		if suffix := name[len(e.path):]; suffix != "" && record.Rotation.FindString(suffix) == suffix {
-			if now, ok := s.tree.regular(name); ok && now.modified >= e.stat.modified {
-				s.add(name, now, true)
-			}
-		}
-	}
-	if s.found[e.stat.id] == nil && e.mark.offset > 0 {
-		name := s.inodesIn(path.Dir(e.path))[e.stat.id]
-		if now, ok := s.tree.regular(name); ok && s.seemsToHold(name, now, e.mark) {
-			s.add(name, now, true)
-		}
-	}
-}
-
-func (s *scan) inodesIn(dir string) map[fileID]string {
-	if s.inodes[dir] == nil {
-		s.inodes[dir] = map[fileID]string{}
-		for _, entry := range s.tree.list(dir) {
-			if name := path.Join(dir, entry.Name()); entry.Type().IsRegular() {
-				if now, ok := s.tree.regular(name); ok {
-					s.inodes[dir][now.id] = name
-				}
-			}
-		}
-	}
-	return s.inodes[dir]
-}
-
 // seemsToHold reports whether a file still has what was read of it.
 func (f *Follower) seemsToHold(name string, now stat, m mark) bool {
 	c, err := openContent(name, now, f.Reader)
@@ -170,30 +126,33 @@ func (f *Follower) reportFaults(faults map[string]error) {
 
 // reconcile gives every file an entry, and orphans the others. The queue has the oldest file first, so
 // a rotated log comes before its successor, and a copy before the file that has grown since.
-func (f *Follower) reconcile() {
-	for id, e := range f.ledger.live {
-		if f.files[id] == nil {
-			f.ledger.orphan(e, f.poll)
+func (s *scan) reconcile() {
+	for id, e := range s.ledger.live {
+		if s.files[id] == nil {
+			s.ledger.orphan(e, s.poll)
 		}
 	}
-	for id, found := range f.files {
-		e := f.ledger.live[id]
+	for id, found := range s.files {
+		e := s.ledger.live[id]
 		switch {
 		case e == nil:
-			e = &entry{path: found.path, stat: found.stat, stray: found.stray}
-			f.ledger.add(e)
+			e = &entry{path: found.path, stat: found.stat, stray: found.stray, since: found.stat.modified}
+			if since, ok := s.families[familyOf(found.path)]; ok {
+				e.since = min(e.since, since)
+			}
+			s.ledger.add(e)
 		case e.stat != found.stat || e.path != found.path || e.stray != found.stray:
 			if e.stat != found.stat {
 				e.done, e.checked = false, false
 			}
 			e.path, e.stat, e.stray = found.path, found.stat, found.stray
-			f.ledger.save(e)
+			s.ledger.save(e)
 		}
 		if !e.done && !found.broken {
-			f.queue = append(f.queue, found)
+			s.queue = append(s.queue, found)
 		}
 	}
-	slices.SortFunc(f.queue, func(a, b *file) int {
+	slices.SortFunc(s.queue, func(a, b *file) int {
 		if a.stat.modified != b.stat.modified {
 			return cmp.Compare(a.stat.modified, b.stat.modified)
 		}

@@ -65,6 +65,36 @@ func TestAPollBetweenTheStepsOfARotation(t *testing.T) {
 	})
 }
 
+func TestARotatedFileThatThePollAfterDoesNotSee(t *testing.T) {
+	eachSize(t, rig.Keys{"path": "app.log"}, func(d *dir, l *log) {
+		d.write("app.log.2", l.next(2)) // from before the source began
+		first, unread, after := l.next(3), l.next(2), l.next(1)
+		d.write("app.log", first)
+		d.start()
+		d.write("being packed", first+unread)
+		d.write("app.log", after)
+		d.poll()
+		d.compress("being packed", "app.log.1.gz")
+		d.poll()
+		d.wantText(first + after + unread)
+	})
+}
+
+func TestAPathThatIsNarrowedLeavesTheOtherFiles(t *testing.T) {
+	inDir(t, rig.Keys{"path": "*.log", "alias": "logs"}, func(d *dir) {
+		d.write("a.log", "a\n")
+		d.write("b.log", "b\n")
+		d.start()
+		d.Keys["path"] = d.path("a.log")
+		d.Stop()
+		d.add("b.log", "more\n")
+		d.write("b.log.1", "rotated\n")
+		d.start()
+		d.poll()
+		d.wantText("a\nb")
+	})
+}
+
 func TestACopyThatIsShorterThanWhatWasRead(t *testing.T) {
 	inDir(t, everything, func(d *dir) {
 		l := log{padding: 3000}
