@@ -20,29 +20,44 @@ type Format struct {
 }
 
 var named = map[string]Format{
-	"rfc3339":     {},
-	"iso8601":     {},
-	"rfc3339_ms":  {layout: "2006-01-02T15:04:05.000Z07:00"},
-	"rfc3339nano": {layout: time.RFC3339Nano},
-	"unix":        {epoch: time.Second},
-	"unix_s":      {epoch: time.Second},
-	"unix_ms":     {epoch: time.Millisecond},
-	"unix_us":     {epoch: time.Microsecond},
-	"unix_ns":     {epoch: time.Nanosecond},
+	"rfc3339":   {},
+	"rfc3339ms": {layout: "2006-01-02T15:04:05.000Z07:00"},
+	"rfc3339us": {layout: "2006-01-02T15:04:05.000000Z07:00"},
+	"rfc3339ns": {layout: time.RFC3339Nano},
+	"unix":      {epoch: time.Second},
+	"unixs":     {epoch: time.Second},
+	"unixms":    {epoch: time.Millisecond},
+	"unixus":    {epoch: time.Microsecond},
+	"unixns":    {epoch: time.Nanosecond},
 }
+
+// nameSpelling turns the usual spellings of a name, such as epoch_millis, into its key in named.
+var nameSpelling = strings.NewReplacer(
+	"_", "", "-", "", "epoch", "unix", "iso8601", "rfc3339", "iso-8601", "rfc3339", "iso_8601", "rfc3339",
+	"milliseconds", "ms", "millis", "ms", "milli", "ms", "microseconds", "us", "micros", "us", "micro", "us",
+	"nanoseconds", "ns", "nanos", "ns", "nano", "ns", "seconds", "s", "second", "s",
+)
 
 // sample differs from its own truncation in every field.
 var sample = time.Date(2021, 11, 23, 17, 48, 39, 123456789, time.UTC)
 
 // New returns the Format for a name, a Go layout or a strftime pattern.
 func New(text string) (Format, error) {
-	if f, ok := named[strings.Replace(strings.ToLower(text), "epoch", "unix", 1)]; ok {
+	if f, ok := named[nameSpelling.Replace(strings.ToLower(text))]; ok {
 		return f, nil
 	}
 	f := Format{layout: text}
-	if back, err := f.Parse(f.Write(sample)); err != nil || back.Sub(sample).Abs() > 24*time.Hour {
-		return f, fmt.Errorf("%q does not give a year, month and day; use rfc3339, rfc3339_ms, unix, unix_ms, unix_us, unix_ns, "+
-			"a Go layout such as 2006-01-02 15:04:05, or a pattern such as %%Y-%%m-%%d %%H:%%M:%%S", text)
+	back, err := f.Parse(f.Write(sample))
+	if err != nil || back.Sub(sample).Abs() > 24*time.Hour {
+		return f, fmt.Errorf("%q is not a format with a year, month and day; use rfc3339, rfc3339_ms, unix, unix_ms, unix_us, unix_ns, "+
+			"a Go layout such as 2006-01-02 15:04:05, or a pattern such as %%Y-%%m-%%d %%H:%%M:%%S.%%f", text)
+	}
+	if usual, err := (Format{}).Parse(f.Write(sample)); err == nil && strings.Contains(text, ":") {
+		back = usual // as a server reads it, to whom a literal +08:00 is an offset
+	}
+	if !back.Truncate(f.Step()).Equal(sample.Truncate(f.Step())) {
+		return f, fmt.Errorf("%q writes %s as %q, which is another time; it needs a 24-hour clock or AM and PM, and no fixed offset",
+			text, sample.Format(time.RFC3339), f.Write(sample))
 	}
 	return f, nil
 }

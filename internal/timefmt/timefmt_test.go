@@ -115,3 +115,34 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestNamesHaveTheirUsualSpellings(t *testing.T) {
+	for name, spellings := range map[string][]string{
+		"rfc3339":     {"RFC3339", "iso8601", "ISO-8601"},
+		"rfc3339_ms":  {"iso8601_ms", "RFC3339Milli"},
+		"rfc3339nano": {"RFC3339Nano", "rfc3339_ns"},
+		"unix":        {"epoch", "epoch_second", "unix_seconds"},
+		"unix_ms":     {"epoch_millis", "UnixMilli", "unix-milliseconds"},
+		"unix_us":     {"epoch_micros"},
+		"unix_ns":     {"UnixNano"},
+	} {
+		for _, spelling := range spellings {
+			want, _ := New(name)
+			if got, err := New(spelling); err != nil || got != want {
+				t.Errorf("%s is not %s: %v", spelling, name, err)
+			}
+		}
+	}
+}
+
+func TestAFormatThatWritesAnotherTimeIsRefused(t *testing.T) {
+	for format, good := range map[string]bool{
+		"%Y-%m-%d %I:%M:%S": false, "2006-01-02T03:04:05Z": false, "%Y-%m-%dT%H:%M:%S-08:00": false, "2006-01-02T15:04:05+01:00": false,
+		"2006-01-02T15:05:04Z": false, "%Y-%m-%dT%H:%M:%S+00:00": true, "2006-01-02T15:04:05-07:00": true, "2006-01-02T00:00:00Z": true,
+		"%Y-%m-%dT%H:%M:%S.%fZ": true, "%s": true, "2006010215": true, "20060102150405": true, "060102150405": true,
+	} {
+		if _, err := New(format); (err == nil) != good {
+			t.Errorf("%s gives %v", format, err)
+		}
+	}
+}
