@@ -68,6 +68,12 @@ func (q *Query) String() string { return q.source }
 // Iterates reports whether the query can give other than one result by iterating.
 func (q *Query) Iterates() bool { return q.iterates }
 
+// Several reports whether the query ends in expressions with a comma between them, as `.a, .b` does.
+func (q *Query) Several() bool {
+	stages := stagesOf(q.tree)
+	return stages[len(stages)-1].Op == gojq.OpComma
+}
+
 // Need says what the query reads of its input.
 func (q *Query) Need() *Need { return queryNeed(q.tree, &Need{Depth: Whole}) }
 

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"slices"
 
 	"http_loader/internal/record"
@@ -43,6 +44,19 @@ func format(field *record.Format, forFiles ...record.Format) value {
 	return needingPath(v, func() bool { return slices.Contains(forFiles, *field) })
 }
 
+// idQuery refuses `.a, .b`, of which only .a would count: events that share it would be dropped.
+func idQuery(field **template.Query) value {
+	v := query(field)
+	set := v.set
+	v.set = func(p *parser, key, text string) error {
+		if err := set(p, key, text); err != nil || !(*field).Several() {
+			return err
+		}
+		return errors.New("it gives several values; put them in a list, as in [.id, .updated_at]")
+	}
+	return v
+}
+
 func charset(field *string) value {
 	return parsed("text", field, func(name string) (string, error) { return name, record.CheckCharset(name) })
 }
@@ -57,7 +71,7 @@ func (s *Source) outputKeys() group {
 		{"time_path", query(&s.Events.TimePath), "", "An event's time, which becomes the record's."},
 		{"time_format", timeFormat(&s.Bodies.TimeFormat), "",
 			"How that time is written. Unset: RFC 3339 and its usual variants, or epoch s, ms, µs or ns."},
-		{"id_path", query(&s.Events.IDPath), "", "An event's id. Each id is delivered once."},
+		{"id_path", idQuery(&s.Events.IDPath), "", "An event's id. Each id is delivered once."},
 		{"envelope", flag(&s.Bodies.Envelope), "off",
 			"Wrap each event: `event`, `ts`, `source`, `endpoint` and `meta.request_id`."},
 		{"out", tmpl(&s.Out, template.Out, nil), "{{toJson .Response.Body}}",
@@ -88,7 +102,7 @@ func (s *Source) childKeys() group {
 		{"each_body", tmpl(&c.Body, template.Body, nil), "", "Makes that request a POST with this body."},
 		{"each_batch", count(&c.Batch, 1, maxPageSize), "", "Fetch up to this many items at once; `.Item` is then a list."},
 		{"each_records", query(&c.Events.Records), ".", "Where the events are in what is fetched."},
-		{"each_id_path", query(&c.Events.IDPath), "", "The id of such an event."},
+		{"each_id_path", idQuery(&c.Events.IDPath), "", "The id of such an event."},
 		{"each_time_path", query(&c.Events.TimePath), "", "Its time. Unset: the item's."},
 		{"each_format", format(&c.Events.Format), string(record.AutoFormat), "How what is fetched is read."},
 		{"setup_url", tmpl(&s.Setup.URL, template.URL, nil), "", "Called once, signed in, before the first poll."},

@@ -2,6 +2,8 @@ package config
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 
 	"http_loader/template"
 )
@@ -45,9 +47,18 @@ func positiveDuration(text string) error {
 	return err
 }
 
+// barePath matches a path as other tools write it.
+var barePath = regexp.MustCompile(`^[\w.@$-]+$`)
+
 // query makes a value that is a jq expression.
 func query(field **template.Query) value {
-	v := parsed("jq", field, template.CompileQuery)
+	v := parsed("jq", field, func(text string) (*template.Query, error) {
+		q, err := template.CompileQuery(text)
+		if err != nil && barePath.MatchString(text) {
+			err = fmt.Errorf(`%w; write a path as .meta.next or ."next-page", and a word in double quotes`, err)
+		}
+		return q, err
+	})
 	v.quotesMayCount = true
 	return v
 }

@@ -1,8 +1,8 @@
 package config
 
 import (
-	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"http_loader/internal/timefmt"
@@ -72,8 +72,8 @@ func ParseMoment(text string) (Moment, error) {
 	if text == "now" {
 		return Moment{}, nil
 	}
-	if back, err := ParseDuration(text); err == nil || errors.Is(err, ErrNegative) {
-		return Moment{back: back.Abs()}, nil
+	if back, err := ParseDuration(strings.TrimPrefix(text, "-")); err == nil {
+		return Moment{back: back}, nil
 	}
 	at, err := timefmt.Format{}.Parse(text)
 	if err != nil {
@@ -128,7 +128,8 @@ func (s *Source) windowKeys() group {
 	return group{"Time windows", []key{
 		{"since_param", text(&w.SinceParam), "", "Where a window's start is sent. Or let a template read `.Window.Start`."},
 		{"until_param", text(&w.UntilParam), "", "Where its end is sent. Or let a template read `.Window.End`."},
-		{"param_time_format", timeFormat(&w.Format), "rfc3339", "How both are written."},
+		{"param_time_format", timeFormat(&w.Format), "rfc3339",
+			"How both are written, in UTC: `rfc3339`, `rfc3339_ms`, `unix`, `unix_ms`, or [another format](bodies.md#times)."},
 		{"start_from", parsed("time or duration", &w.StartFrom, ParseMoment), "24h",
 			"Where a source with no saved position starts: a time, or a duration back."},
 		{"window", duration(&w.Size), "", "The longest window to ask for. Unset: a poll is one window."},

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 
 // declaredInterval is the default of pull_interval for a declared source.
 const declaredInterval = "60s"
+
+const needsWindow = "it needs since_param, or a template that reads .Window.Start"
 
 // finish checks what lies between keys, and fills in the defaults that depend on other keys.
 func (s *Source) finish(p *parser) error {
@@ -43,6 +46,14 @@ func (s *Source) finish(p *parser) error {
 	if err := s.fillIn(p, asked); err != nil {
 		return err
 	}
+	if err := s.checkCounting(); err != nil {
+		return err
+	}
+	for _, name := range []string{"overlap", "sweep"} {
+		if !s.Windows.On && p.given.has(name) {
+			p.log.Warn(fmt.Sprintf("key %s has no effect: %s", name, needsWindow))
+		}
+	}
 	return s.Client.check()
 }
 
@@ -67,13 +78,13 @@ func (s *Source) rules(given keys, asked template.Reads) []rule {
 	p, w := &s.Paging, &s.Windows
 	list := func(names ...string) []string { return names }
 	step := w.Format.Step()
-	const needsWindow = "it needs since_param, or a template that reads .Window.Start"
 	return []rule{
-		{list("records", "each_url", "time_path", "id_path", "envelope", "format"), !given.has("out"),
-			"it cannot be used together with out"},
+		{list("records", "each_url", "time_path", "id_path", "format"), !given.has("out"), "it cannot be used together with out"},
+		{list("envelope"), !given.has("out") || !s.Bodies.Envelope, "it cannot be used together with out"},
 
 		{list("next_url_path", "next_url_header"), p.Style == URLPaging, "it needs pagination: next_url"},
-		{list("cursor_path", "cursor_param", "cursor_only"), p.Style == CursorPaging, "it needs pagination: cursor"},
+		{list("cursor_path", "cursor_param"), p.Style == CursorPaging, "it needs pagination: cursor"},
+		{list("cursor_only"), p.Style == CursorPaging || !p.CursorOnly, "it needs pagination: cursor"},
 		{list("page_param"), p.Style == PagePaging, "it needs pagination: page"},
 		{list("offset_param"), p.Style == OffsetPaging, "it needs pagination: offset"},
 		{list("first"), p.Style == PagePaging || p.Style == OffsetPaging, "it needs pagination: page or offset"},
@@ -83,12 +94,12 @@ func (s *Source) rules(given keys, asked template.Reads) []rule {
 		{list("pagination"), p.Style != CursorPaging || p.CursorPath != nil && (p.CursorParam != "" || asked.Cursor),
 			"cursor needs cursor_path, and cursor_param or a template that reads .Cursor"},
 		{list("cursor_only"), !p.CursorOnly || p.CursorParam != "", "it needs cursor_param"},
-		{list("limit_param"), p.Limit > 0, "it needs limit"},
 		{list("limit", "max_pages", "concurrency", "jitter"), s.Declared, "it needs pagination, a time window or each_url"},
 		{list("on_error"), s.OnError != Advance || !s.Declared || s.Script.Pages,
 			"advance is for templates that decide what to ask next; use error_action to skip a response"},
 
-		{list("until_param", "delay", "overlap", "sweep", "retention"), w.On, needsWindow},
+		{list("until_param", "delay", "retention"), w.On, needsWindow},
+		{list("overlap", "sweep"), w.On || s.Events.IDPath != nil, needsWindow},
 		{list("param_time_format", "start_from"), w.On || s.Script.Pages, needsWindow},
 		{list("window", "max_results"), w.Closed, "it needs until_param, or a template that reads .Window.End"},
 		{list("window"), w.Size == 0 || w.Size >= 2*step,
@@ -101,6 +112,23 @@ func (s *Source) rules(given keys, asked template.Reads) []rule {
 		{list("setup_method", "setup_body"), s.Setup.URL != nil, "it needs setup_url"},
 		{list("time_format"), s.Events.TimePath != nil || s.Children.Events.TimePath != nil || s.Script.Parses, "it needs time_path"},
 	}
+}
+
+var selects = regexp.MustCompile(`\bselect\s*\(`)
+
+// checkCounting refuses a records query that hides how many events a page had, where a page that seems
+// empty or short is taken for the end.
+func (s *Source) checkCounting() error {
+	p, records := &s.Paging, s.Events.Records
+	counts := (p.Style == PagePaging || p.Style == OffsetPaging) && p.HasMorePath == nil || s.Windows.MaxResults > 0
+	if !counts || records == nil || !selects.MatchString(records.String()) {
+		return nil
+	}
+	if _, _, countable := records.Each(); countable {
+		return nil
+	}
+	return &Error{"records", errors.New("it filters the events before they are counted, so a page with more after it " +
+		"could pass for the last; write it as .items[] | select(…)")}
 }
 
 func (s *Source) fillIn(p *parser, asked template.Reads) error {

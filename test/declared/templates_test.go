@@ -126,7 +126,7 @@ func TestKeysThatWouldBePassedOverAreRefused(t *testing.T) {
 		"pagination=page offset_param=o":        "key offset_param: it needs pagination: offset",
 		"pagination=link first=0":               "key first: it needs pagination: page or offset",
 		"has_more_path=.more":                   "key has_more_path: it needs pagination",
-		"limit_param=size":                      "key limit_param: it needs limit",
+		"id_path= overlap=5m":                   "key overlap: it needs since_param",
 		"pagination= concurrency=2":             "key concurrency: it needs pagination",
 		"concurrency=0":                         "key concurrency: \"0\" is not a whole number from 1",
 		"on_error=advance":                      "key on_error: advance is for templates",
