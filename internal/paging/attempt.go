@@ -103,10 +103,25 @@ func (c *core) failure(ctx context.Context, reply *Reply, retry bool) error {
 		}
 		return fmt.Errorf("status %d, but the body holds an error: %s", reply.Status, record.Excerpt(c.Source.Secrets.Mask(text)))
 	}
+	if c.Source.ErrorPath == nil && c.singlesOut(ctx, reply) {
+		return fmt.Errorf("status %d, but error_action takes it for an error: %s", reply.Status,
+			record.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Body))))
+	}
 	if retry {
 		return errStillRetry
 	}
 	return nil
+}
+
+// singlesOut reports whether error_action names something in a successful response. One that has an
+// answer for a blank response too was written for failures only.
+func (c *core) singlesOut(ctx context.Context, reply *Reply) bool {
+	if a, _ := c.errorAction(ctx, reply); a == noAction {
+		return false
+	}
+	blank := Reply{Status: reply.Status, Page: record.Page{Body: map[string]any{}}}
+	a, _ := c.errorAction(ctx, &blank) // a query that fails on it gives no action
+	return a == noAction
 }
 
 // errorAction evaluates error_action. It has no say on a response that did not arrive.

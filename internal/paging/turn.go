@@ -8,6 +8,7 @@ import (
 	"http_loader/internal/client"
 	"http_loader/internal/config"
 	"http_loader/internal/record"
+	"http_loader/template"
 )
 
 // A turn is what a good page says of the one after it.
@@ -20,6 +21,8 @@ type turn struct {
 	full  bool   // it has as many as a page holds
 	more  bool
 	said  bool // more is the server's own word
+	// linked says that the response has a next link in its Link header, whatever the style.
+	linked bool
 	// stuck says why there is no going on, although there is more.
 	stuck error
 
@@ -30,7 +33,7 @@ type turn struct {
 
 func (p *page) turn(ctx context.Context, request *client.Request, reply *Reply, v verdict) (t turn, err error) {
 	d, l := p.d, p.lane
-	t.tally = v.Records.Tally()
+	t.tally, t.linked = v.Records.Tally(), template.NextLink(reply.Header) != ""
 	if t.next, err = d.style.next(ctx, l.Token, reply, t.tally.Met); err != nil {
 		return t, err
 	}
@@ -138,9 +141,8 @@ func (p *page) setStride(t turn) {
 // end closes a lane after its last page, or lets it rest where the next poll can go on.
 func (p *page) end(t turn) (why string) {
 	d, l := p.d, p.lane
-	if limit := d.Source.Paging.Limit; !d.everOffered && !t.said && limit > 0 && t.tally.Met >= limit {
-		d.warn("full", "a full page came with no next link or cursor, and the API has never offered one; "+
-			"if it has more pages, check how this input finds them")
+	if !d.everOffered && !t.said {
+		d.doubtEnd(t)
 	}
 	d.reportAged(l)
 	if p.rests(t) {
@@ -158,4 +160,20 @@ func (p *page) end(t turn) (why string) {
 		return whyOnePage
 	}
 	return whyNoToken
+}
+
+// doubtEnd warns if a page seems to have a next one that the config does not find.
+func (d *declared) doubtEnd(t turn) {
+	const advice = "if it has more pages, check how this input finds them"
+	paging, met := d.Source.Paging, t.tally.Met
+	usualSize := met == 20 || met == 25 || met == 30 || met > 0 && met%50 == 0
+	switch {
+	case paging.Limit > 0 && met >= paging.Limit:
+		d.warn("full", "a full page came with no next link or cursor, and the API has never offered one; "+advice)
+	case paging.Style == config.NoPaging:
+	case t.linked && met > 0:
+		d.warn("full", "the response has a next page in its Link header, which is not followed; set pagination: link")
+	case usualSize && d.memory.Index == 1: // among many polls, some have such a size by chance
+		d.warn("full", fmt.Sprintf("the API's first response has exactly %d events and no next link or cursor; %s", met, advice))
+	}
 }
