@@ -65,6 +65,8 @@ struct hl_api {
 	void *(*input_by_id)(void *config, int id);
 	void *(*output_by_id)(void *config, int id);
 	void *(*all_metrics)(void *config);
+	void *(*new_metrics)(void);
+	int (*copy_counter)(void *to_metrics, void *counter, void *unused);
 	void (*destroy_metrics)(void *metrics);
 	char *(*metrics_text)(void *metrics);
 	void (*destroy_text)(char *text);
@@ -76,6 +78,7 @@ struct hl_api {
 
 	bool can_bridge;      /* all that the bridge calls is there */
 	bool can_publish;     /* and all that it takes to add metrics */
+	bool can_copy_counters;
 	bool counts_by_route; /* drops are counted for each input and output: 4.2 and later */
 	bool claims_oauth2;   /* keys that start with oauth2 are taken for the host's own: 5.0 and later */
 };
@@ -94,6 +97,9 @@ void hl_list_move(struct hl_list *node, struct hl_list *to);
 bool hl_register_keys_plugin(struct hl_definition *definition);
 void hl_start_keys_plugin(struct hl_definition *input_definition);
 void hl_reclaim_oauth2_keys(void);
+
+/* counters.c */
+void *hl_copy_counters(void *metrics);
 
 /* storage.c */
 const char *hl_storage_path(void *config);

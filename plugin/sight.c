@@ -60,9 +60,14 @@ static void add_output_metrics(struct hl_bridge *b, void *config)
 {
 	void *output;
 
-	for (int id = 0; (output = hl_api.output_by_id(config, id)); id++)
-		if (may_route_to(b, output))
-			add_metrics(&b->sight, &b->sight.metrics, b->table->output_metrics(output));
+	for (int id = 0; (output = hl_api.output_by_id(config, id)); id++) {
+		if (!may_route_to(b, output))
+			continue;
+		void *all = b->table->output_metrics(output), *counters = hl_copy_counters(all);
+		add_metrics(&b->sight, &b->sight.metrics, counters ? counters : all);
+		if (counters)
+			hl_api.destroy_metrics(counters);
+	}
 }
 
 static void read_metrics(struct hl_bridge *b, void *config)
