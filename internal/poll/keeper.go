@@ -16,7 +16,7 @@ const (
 	firstLook = 40 * time.Millisecond
 	lastLook  = 200 * time.Millisecond
 	// idleSave is how long a position that no record depends on may stay unsaved.
-	idleSave = 5 * time.Second
+	idleSave = 9 * time.Second
 	// lastSave is how long the end of a pass waits for the store.
 	lastSave = 2 * time.Second
 	// maxMarks bounds the positions held. Past it, a new one replaces the newest.

@@ -31,7 +31,7 @@ func (p *pass) run(ctx context.Context) error {
 				return err
 			}
 		}
-		o, err := p.await()
+		o, err := p.await(ctx)
 		if err != nil {
 			return err
 		}
@@ -73,20 +73,27 @@ func (p *pass) launch(ctx context.Context) error {
 			}
 			done := make(chan outcome, 1)
 			f.outcome = done
-			go func() { done <- work() }()
+			p.crew.run(ctx, func() { done <- work() })
 		}
 	}
 }
 
 // await returns the outcome for the oldest unit, or none when it is time to launch again.
-func (p *pass) await() (outcome, error) {
+func (p *pass) await(ctx context.Context) (outcome, error) {
 	var head <-chan outcome
 	if len(p.queue) > 0 {
 		head = p.queue[0].outcome
 	}
+	if err := p.flushIfDue(ctx, head == nil); err != nil {
+		return outcome{}, err
+	}
+	wake := p.wake
+	if flushAt := p.out.due(); wake.IsZero() || !flushAt.IsZero() && flushAt.Before(wake) {
+		wake = flushAt
+	}
 	var due <-chan time.Time
-	if !p.wake.IsZero() {
-		due = time.After(time.Until(p.wake))
+	if !wake.IsZero() {
+		due = time.After(time.Until(wake))
 	}
 	p.stats.update(func(status *Status) {
 		status.Phase, status.NextPoll, status.InFlight = Fetching, time.Time{}, len(p.queue)
@@ -104,6 +111,25 @@ func (p *pass) await() (outcome, error) {
 		return outcome{}, context.Cause(p.ending)
 	}
 	return outcome{}, nil
+}
+
+// flushIfDue writes the records that wait for more, when their time is up or no more will come by then.
+func (p *pass) flushIfDue(ctx context.Context, idle bool) error {
+	switch {
+	case idle && (p.wake.IsZero() || time.Until(p.wake) > groupTime):
+		return p.out.rest(ctx)
+	case time.Now().Before(p.out.due()):
+		return nil
+	}
+	return p.out.flush(ctx)
+}
+
+// drain waits until all that has been emitted is delivered, and its position saved.
+func (p *pass) drain(ctx context.Context) error {
+	if err := p.out.flush(ctx); err != nil {
+		return err
+	}
+	return p.keeper.drain(ctx)
 }
 
 // finish hands the oldest unit its reply and carries out the step that follows.
@@ -172,26 +198,19 @@ func (p *pass) fail(step paging.Step, reply *paging.Reply) error {
 
 // emit writes a step's records, and has the position that follows them saved once they are delivered.
 func (p *pass) emit(ctx context.Context, step paging.Step, position paging.Position) error {
-	err := step.Records.Each(func(data []byte, count int) error {
-		p.writes++
-		if err := p.sink.Write(ctx, data, count); err != nil {
-			return fromSink(err)
-		}
-		p.stats.emitted(count)
-		return nil
-	})
+	err := step.Records.Each(func(data []byte, count int) error { return p.out.write(ctx, data, count) })
 	if err != nil {
 		return err
 	}
 	if position != nil || step.Records.Len() > 0 {
 		p.state.unsaved.add(step.Seen)
 		p.keeper.add(mark{
-			writes: p.writes, position: position, urgent: step.Records.Len() > 0,
+			writes: p.out.writes, position: position, urgent: step.Records.Len() > 0,
 			seen: step.Seen, forgetBefore: step.ForgetBefore,
 		})
 	}
 	if p.probing && step.Records.Len() > 0 {
-		if err := p.keeper.drain(ctx); err != nil {
+		if err := p.drain(ctx); err != nil {
 			return err
 		}
 		p.probing = false

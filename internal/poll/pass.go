@@ -23,7 +23,8 @@ type pass struct {
 
 	failures *trouble
 	queue    []*flight // in the order of planning
-	writes   uint64
+	crew     crew
+	out      grouper
 	// No attempt starts before notUntil. Even a hurry leaves the part up to askedUntil, which the server
 	// asked for.
 	notUntil, askedUntil time.Time
@@ -64,6 +65,7 @@ func (s *Source) pass(ctx context.Context, sink Sink, probe bool, losses *troubl
 		losses.over("the state can be used")
 	}
 	p := &pass{Source: s, sink: sink, ending: ending, losses: losses, probing: probe, failures: s.newTrouble(requesting)}
+	p.crew, p.out = make(crew), grouper{sink: sink, stats: &s.stats, on: s.grouped}
 	return p.play(ctx, cancel)
 }
 
@@ -108,7 +110,7 @@ func (p *pass) play(ctx context.Context, cancel context.CancelCauseFunc) (err er
 		return err
 	}
 	// What was emitted before an interruption, or before a single poll failed, still counts.
-	if drainErr := p.keeper.drain(ctx); drainErr != nil {
+	if drainErr := p.drain(ctx); drainErr != nil {
 		return drainErr
 	}
 	return err

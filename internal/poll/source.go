@@ -51,6 +51,8 @@ type Options struct {
 	Intercept func(next Sender) Sender
 	// Watch, unless nil, is told of each exchange before its records are written.
 	Watch func(Exchange)
+	// PageByPage, which Watch implies, has each page's records written before the next page is looked at.
+	PageByPage bool
 
 	// Store and Dial replace the state file and the network when they are set.
 	Store storage.Store
@@ -66,6 +68,7 @@ type Source struct {
 	once    bool
 	jitter  float64 // of the backoff
 	watch   func(Exchange)
+	grouped bool // pages may share a write
 	client  *client.Client // nil for files
 	send    Sender
 	planner paging.Planner
@@ -80,6 +83,7 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 		o.Once, o.Keeping = true, Throwaway
 	}
 	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, watch: o.Watch}
+	s.grouped = !o.PageByPage && o.Watch == nil
 	if !o.NoJitter {
 		s.jitter = backoffJitter
 	}

@@ -56,7 +56,7 @@ func Replay(ctx context.Context, o poll.Options, dir string, sink poll.Sink) err
 
 	p := &player{Sink: sink, tape: tape, config: o.Config, fetches: map[string][]entry{}}
 	o.Config, o.Keeping, o.Store, o.Once = playable(*o.Config), poll.Throwaway, &recalling{file, p}, false
-	o.Log = slog.New(warnings{o.Log.Handler()})
+	o.Log, o.PageByPage = slog.New(warnings{o.Log.Handler()}), true
 	o.Intercept = func(poll.Sender) poll.Sender { return p.send }
 	if p.source, err = poll.Open(ctx, o); err != nil {
 		return err
