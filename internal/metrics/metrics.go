@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -129,7 +130,7 @@ func lag(s *poll.Status) []Sample {
 
 var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
-// Write prints the metrics of sources in Prometheus's text format.
+// Write prints the metrics of sources, and the count of goroutines, in Prometheus's text format.
 func Write(to io.Writer, sources []*poll.Source) {
 	statuses := make([]poll.Status, len(sources))
 	for i, source := range sources {
@@ -148,4 +149,5 @@ func Write(to io.Writer, sources []*poll.Source) {
 			}
 		}
 	}
+	fmt.Fprintf(to, "# HELP go_goroutines Goroutines that exist.\n# TYPE go_goroutines gauge\ngo_goroutines %d\n", runtime.NumGoroutine())
 }

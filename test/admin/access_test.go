@@ -3,7 +3,6 @@ package admin
 import (
 	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/poll"
 	"http_loader/internal/secret"
+	"http_loader/test/harness"
 	"http_loader/test/rig"
 )
 
@@ -129,15 +129,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func freeAddress(t *testing.T) string {
-	socket, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer socket.Close()
-	return socket.Addr().String()
-}
-
 func TestInputsShareAListenerUntilTheLastIsGone(t *testing.T) {
-	address := freeAddress(t)
+	address := harness.FreeAddress(t)
 	open := func(token string) *poll.Source {
 		c, err := parse(t, rig.Keys{"admin_listen": address, "admin_token": token})
 		must(t, err)

@@ -9,11 +9,12 @@ import (
 	"net/http"
 	"slices"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/tinylib/msgp/msgp"
+
+	"http_loader/test/servers"
 )
 
 // A Mode is how a receiver behaves: one of these, or an HTTP status that it answers with.
@@ -54,23 +55,10 @@ type Receiver struct {
 // NewReceiver runs a healthy receiver until the test ends.
 func NewReceiver(t testing.TB) *Receiver {
 	t.Helper()
-	r := &Receiver{t: t, port: reservePort(t), changed: make(chan struct{}), arrivals: map[string]map[int]int{}}
+	r := &Receiver{t: t, port: servers.ReservePort(t), changed: make(chan struct{}), arrivals: map[string]map[int]int{}}
 	r.Set(Healthy)
 	t.Cleanup(func() { r.Set(Down) })
 	return r
-}
-
-// reservePort binds a loopback port without listening, so that no other test is given it while we are down.
-func reservePort(t testing.TB) int {
-	t.Helper()
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	must(t, err)
-	t.Cleanup(func() { syscall.Close(fd) })
-	must(t, syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
-	must(t, syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
-	address, err := syscall.Getsockname(fd)
-	must(t, err)
-	return address.(*syscall.SockaddrInet4).Port
 }
 
 // Output returns the keys of an output that sends it the tags that match.

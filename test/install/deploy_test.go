@@ -2,7 +2,6 @@ package install
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -44,13 +43,6 @@ func serveOkta(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(w, `[{"uuid": "the-event", "published": %q}]`, time.Now().UTC().Format(time.RFC3339))
 }
 
-func freePort(t *testing.T) int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
-}
-
 // Only the mounts and the listening address are replaced.
 func TestTheConfigsForKubernetesRun(t *testing.T) {
 	t.Parallel()
@@ -71,7 +63,7 @@ func TestTheConfigsForKubernetesRun(t *testing.T) {
 				must(t, os.WriteFile(filepath.Join(dir, name), []byte(value), 0o600))
 			}
 			p := harness.FluentBit.Start(t, harness.Pipeline{
-				Service: config.Service.With(harness.Keys{"http_listen": "127.0.0.1", "http_port": freePort(t)}),
+				Service: config.Service.With(harness.Keys{"http_listen": "127.0.0.1", "http_port": servers.ReservePort(t)}),
 				Inputs:  []harness.Keys{input.With(harness.Keys{"secrets_dir": dir, "data_dir": t.TempDir()})},
 				Outputs: config.Pipeline.Outputs,
 			})

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -26,15 +27,26 @@ func find(t testing.TB, name string) string {
 	return ""
 }
 
+// ReservePort binds a loopback port without listening until the test ends, so that nobody else is given it
+// while its server is down.
+func ReservePort(t testing.TB) int {
+	t.Helper()
+	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
+	must(t, err)
+	t.Cleanup(func() { syscall.Close(fd) })
+	must(t, syscall.Bind(fd, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
+	must(t, syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1))
+	address, err := syscall.Getsockname(fd)
+	must(t, err)
+	return address.(*syscall.SockaddrInet4).Port
+}
+
 // freeAddrs returns n different loopback addresses that nothing listens on.
 func freeAddrs(t testing.TB, n int) []string {
 	t.Helper()
 	addrs := make([]string, n)
 	for i := range addrs {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
-		must(t, err)
-		defer l.Close()
-		addrs[i] = l.Addr().String()
+		addrs[i] = "127.0.0.1:" + strconv.Itoa(ReservePort(t))
 	}
 	return addrs
 }

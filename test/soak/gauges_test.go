@@ -2,6 +2,8 @@ package soak
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,6 +19,7 @@ import (
 type subject struct {
 	pid      int
 	stateDir string
+	admin    string
 }
 
 // A gauge is flat if its median over the last quarter is within slack of that over the second.
@@ -28,7 +31,8 @@ type gauge struct {
 
 var gauges = []gauge{
 	{"anonymous KiB", 6 << 10, status("RssAnon")},
-	{"threads", 4, status("Threads")}, // Go keeps every thread that a burst has needed
+	{"threads", 4, status("Threads")},      // Go keeps every thread that a burst has needed
+	{"goroutines", 12, subject.goroutines}, // a connection has two
 	{"descriptors", 8, subject.descriptors},
 	{"state KiB", 256, subject.stateKiB},
 }
@@ -39,14 +43,36 @@ func status(field string) func(subject, *testing.T) int {
 	line := regexp.MustCompile(`(?m)^` + field + `:\s*(\d+)`)
 	return func(s subject, t *testing.T) int {
 		text, _ := os.ReadFile(s.proc("status")) // a missing file has no such line
-		match := line.FindSubmatch(text)
-		if match == nil {
-			t.Fatal("Fluent Bit has ended")
-		}
-		value, err := strconv.Atoi(string(match[1]))
-		must(t, err)
-		return value
+		return captured(t, line, text)
 	}
+}
+
+var goroutinesLine = regexp.MustCompile(`(?m)^go_goroutines (\d+)`)
+
+// goroutines waits out a reload, during which nothing listens.
+func (s subject) goroutines(t *testing.T) int {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+s.admin+"/metrics", nil)
+	must(t, err)
+	response, err := http.DefaultClient.Do(request)
+	for tries := 0; err != nil && tries < 100; tries++ {
+		time.Sleep(200 * time.Millisecond)
+		response, err = http.DefaultClient.Do(request)
+	}
+	must(t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	must(t, err)
+	return captured(t, goroutinesLine, text)
+}
+
+func captured(t *testing.T, line *regexp.Regexp, text []byte) int {
+	match := line.FindSubmatch(text)
+	if match == nil {
+		t.Fatalf("no line matches %s: has Fluent Bit ended?", line)
+	}
+	value, err := strconv.Atoi(string(match[1]))
+	must(t, err)
+	return value
 }
 
 func (s subject) descriptors(t *testing.T) int {

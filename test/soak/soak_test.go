@@ -52,15 +52,17 @@ func TestSoak(t *testing.T) {
 	length, err := time.ParseDuration(cmp.Or(os.Getenv("HTTP_LOADER_SOAK_FOR"), "20m"))
 	must(t, err)
 	apis, receiver, stateDir := newAPIs(t), harness.NewReceiver(t), t.TempDir()
+	admin, inputs := harness.FreeAddress(t), apis.inputs(stateDir)
+	inputs[0]["admin_listen"] = admin
 	p := harness.FluentBit.Start(t, harness.Pipeline{
 		Service: harness.Keys{"flush": 1, "scheduler.base": 1, "scheduler.cap": 3},
-		Inputs:  apis.inputs(stateDir),
+		Inputs:  inputs,
 		Outputs: []harness.Keys{receiver.Output("*")},
 	})
 	p.Patience = 5 * time.Minute // a source may be backing off at the end
 	p.Await("the backlog", func() bool { return receiver.Arrived(apis.windowed) >= backlog })
 
-	m := newMeter(t, subject{p.Pid(), stateDir})
+	m := newMeter(t, subject{p.Pid(), stateDir, admin})
 	steps, reloads := 4*max(1, int(length/4/time.Minute))*len(cycle), 0
 	for step := range steps {
 		now := cycle[step%len(cycle)]
