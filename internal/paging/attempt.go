@@ -103,6 +103,10 @@ func (c *core) failure(ctx context.Context, reply *Reply, retry bool) error {
 		}
 		return fmt.Errorf("status %d, but the body holds an error: %s", reply.Status, record.Excerpt(c.Source.Secrets.Mask(text)))
 	}
+	if c.Source.ErrorPath == nil && reply.Page.Misfit == nil && !isEmpty(reply.Page.Excuse) {
+		return fmt.Errorf("status %d, but the body has an error in place of events (set error_path if it is none): %s", reply.Status,
+			record.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Excuse))))
+	}
 	if c.Source.ErrorPath == nil && c.singlesOut(ctx, reply) {
 		return fmt.Errorf("status %d, but error_action takes it for an error: %s", reply.Status,
 			record.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Body))))

@@ -68,7 +68,7 @@ type Source struct {
 	once    bool
 	jitter  float64 // of the backoff
 	watch   func(Exchange)
-	grouped bool // pages may share a write
+	grouped bool           // pages may share a write
 	client  *client.Client // nil for files
 	send    Sender
 	planner paging.Planner

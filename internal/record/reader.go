@@ -97,6 +97,8 @@ type Page struct {
 	// Misfit says why the events could not be taken from a body that is otherwise good. The caller
 	// may know better what such a body means.
 	Misfit error
+	// Excuse is the member error or errors of a body that has null or nothing in the place of its events.
+	Excuse any
 	// Text is all of the body, unpacked. Of several documents it is the last.
 	Text []byte
 	// Events are what the records were made from, each with its own time if it has one.

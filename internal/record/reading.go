@@ -2,9 +2,12 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+
+	"http_loader/template"
 )
 
 // A reading is one body being read.
@@ -119,11 +122,22 @@ func (g *reading) value(start int, first bool) (end int) {
 		if g.query != nil && g.misfit == nil {
 			g.misfit = g.evaluate(g.page.Body, g.to)
 		}
+		if events, _ := below(g.page.Body, g.path); g.fast && g.query != nil && events == nil {
+			g.page.Excuse = g.excuse(start)
+		}
 	}
 	if g.page.JSON = nil; first && g.documents == 1 && len(g.text) <= smallBody && g.space(end) == len(g.text) {
 		g.page.JSON = bytes.Clone(g.text)
 	}
 	return end
+}
+
+var excuseNeed = &template.Need{Keys: map[string]*template.Need{"error": {Depth: template.Whole}, "errors": {Depth: template.Whole}}}
+
+func (g *reading) excuse(start int) any {
+	body, _ := g.again(start).build(start, excuseNeed)
+	object, _ := body.(map[string]any)
+	return cmp.Or(object["error"], object["errors"])
 }
 
 // rows reads values that stand for the elements of an array.
