@@ -136,7 +136,7 @@ func templateFault(a *attempt, status, fault error) error {
 
 // advance makes an exchange the position.
 func (t *templates) advance(ctx context.Context, a *attempt, v verdict, stored *exchange, interval time.Duration) Step {
-	step := Step{Records: v.Records, Moved: true, PollDone: true, Stop: v.Stop, Why: whyTemplates}
+	step := Step{Records: v.Records, Moved: true, Stop: v.Stop, Why: whyTemplates}
 	if v.Stop {
 		step.Why = whyStop
 	}
@@ -159,6 +159,7 @@ func (t *templates) advance(ctx context.Context, a *attempt, v verdict, stored *
 	case v.Err != nil:
 		t.warn("advance", v.Err.Error()+"; the templates decide what to ask next")
 	}
+	step.PollDone = interval > 0 || empty || !paging || v.Err != nil
 	t.remember(v.seen, stored, v.Err == nil || v.action == skipAction)
 	t.rest(interval)
 	t.due = later(t.due, time.Now().Add(t.pacer.gap(t.Log, paging && empty, interval)))

@@ -138,7 +138,7 @@ func (f *fleet) start(ctx context.Context) {
 			if holds {
 				defer holdingExit.Done()
 			}
-			if errs[i] = f.outcome(m.parsed, m.source.Run(ctx, f.out.Sink(m.config.Delivery))); errs[i] != nil && !f.Once {
+			if errs[i] = f.outcome(m.parsed, f.run(ctx, m)); errs[i] != nil && !f.Once {
 				f.stop()
 			}
 		})
@@ -153,6 +153,15 @@ func (f *fleet) start(ctx context.Context) {
 		all.Wait()
 		f.err = errors.Join(errs...)
 	}()
+}
+
+// run runs one source. A single poll that lost events fails, as nobody may read its log.
+func (f *fleet) run(ctx context.Context, m *member) error {
+	err := m.source.Run(ctx, f.out.Sink(m.config.Delivery))
+	if status := m.source.Status(); err == nil && f.Once && status.LostRanges > 0 {
+		return errors.New("the poll is done, but " + status.LastLoss)
+	}
+	return err
 }
 
 // outcome says what it means for the run that a source has ended with err.

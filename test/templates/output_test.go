@@ -43,6 +43,7 @@ func TestRecordShapes(t *testing.T) {
 		"records, one":       {"records", ".items[]", one, `{"id":1,"x":0}`},
 		"records, none":      {"records", ".items", none, ``},
 		"records, null":      {"records", ".items", `{"items": null}`, ``},
+		"records, no error":  {"records", ".items", `{"items": null, "error": null, "errors": []}`, ``},
 		"records, filtered":  {"records", ".items[] | select(.id > 1) | {id}", two, `{"id":2}`},
 		"records, the array": {"records", ".", `[{"a": 1}, 2]`, `{"a":1} {"value":2}`},
 	}, func(r *rig.Rig, c c) {
@@ -60,18 +61,29 @@ func TestABodyOfAnotherShapeIsAFailure(t *testing.T) {
 	}
 	records := rig.Keys{"url": api, "records": ".events"}
 	each(t, map[string]c{
-		"no events":           {records, `{"error": "busy"}`, "does not fit records .events"},
-		"an empty object":     {records, `{}`, "does not fit records .events"},
-		"a login page":        {records, `<html>Sign in</html>`, "HTML"},
-		"a login page, out":   {byCursor, `<html>Sign in</html>`, "HTML"},
-		"half a document":     {byCursor, `{"events": [{"id": 1}, {"id"`, "JSON"},
-		"over the size limit": {records.With(rig.Keys{"max_response_size": "16"}), `{"events": [{"id": 1}]}`, "max_response_size"},
+		"no events":            {records, `{"error": "busy"}`, "does not fit records .events"},
+		"null and an error":    {records, `{"events": null, "errors": [{"message": "busy"}]}`, "busy"},
+		"an error, with // []": {rig.Keys{"url": api, "records": ".events // []"}, `{"error": "busy"}`, "busy"},
+		"an empty object":      {records, `{}`, "does not fit records .events"},
+		"a login page":         {records, `<html>Sign in</html>`, "HTML"},
+		"a login page, out":    {byCursor, `<html>Sign in</html>`, "HTML"},
+		"half a document":      {byCursor, `{"events": [{"id": 1}, {"id"`, "JSON"},
+		"over the size limit":  {records.With(rig.Keys{"max_response_size": "16"}), `{"events": [{"id": 1}]}`, "max_response_size"},
 	}, func(r *rig.Rig, c c) {
 		r.Serve(host, rig.JSON(c.body))
 		s := r.Source(c.keys)
 		r.WantError(s.RunOnce(), c.want)
 		r.Equal(s.Sink.Offered(), 0)
 		r.Equal(s.Saved(), "")
+	})
+}
+
+func TestASinglePollGoesOnWhileTheIntervalIsZero(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Serve(host, feed)
+		s := r.Source(byCursor.With(rig.Keys{"pull_interval": "{{if lt .Response.Body.next 3}}0s{{else}}1m{{end}}"}))
+		r.Must(s.RunOnce())
+		r.Equal(len(s.Sink.Lines()), 3)
 	})
 }
 
