@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"http_loader/internal/client"
 	"http_loader/internal/cluster"
@@ -109,7 +110,11 @@ func (s *state) await(ctx context.Context, store *trouble) (err error) {
 			return
 		}
 		store.over("the store answers")
-		s.stats.setPhase(Standby)
+		s.stats.update(func(status *Status) {
+			// What went wrong, and how far it had read, is of a time when this node polled.
+			status.Phase, status.NextPoll, status.Watermark = Standby, time.Time{}, time.Time{}
+			clear(s.stats.troubles[:])
+		})
 		if !standby {
 			standby = true
 			s.log.Info("standing by: " + why.Error())

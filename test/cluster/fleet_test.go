@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"http_loader/storage"
 	"http_loader/test/harness"
@@ -105,10 +104,10 @@ func (f *fleet) start(name string, more keys) *node {
 	return &node{f.host.Start(f, pipeline), name}
 }
 
-// awaitSpread waits until the nodes, and no others, poll equal shares. It returns how long that took.
-func (f *fleet) awaitSpread(nodes ...*node) time.Duration {
+// awaitSpread waits until the nodes, and no others, poll equal shares.
+func (f *fleet) awaitSpread(nodes ...*node) {
 	f.Helper()
-	start, before := time.Now(), f.requestCounts()
+	before := f.requestCounts()
 	nodes[0].Await(fmt.Sprintf("%d nodes to poll equal shares", len(nodes)), func() bool {
 		shares := map[string]int{}
 		for i, l := range f.ledgers {
@@ -123,7 +122,6 @@ func (f *fleet) awaitSpread(nodes ...*node) time.Duration {
 		}
 		return true
 	})
-	return time.Since(start)
 }
 
 func (f *fleet) requestCounts() (counts []int) {

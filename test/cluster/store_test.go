@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -56,6 +58,31 @@ func TestAnEvictingRedisIsRefusedUntilItIsPutRight(t *testing.T) {
 		f.db.Do("CONFIG", "SET", "maxmemory-policy", "noeviction")
 		f.finishExactly(a)
 	})
+}
+
+func TestAStandbyIsReadyWhateverFailedWhileItPolled(t *testing.T) {
+	harness.On(t, func(t *testing.T, h harness.Host) {
+		f := newFleet(t, h, servers.Redis(t))
+		l := f.addLedger(1, 1)
+		l.SetFault(func(w http.ResponseWriter, _ *http.Request) bool {
+			w.WriteHeader(http.StatusForbidden)
+			return true
+		})
+		a := f.start("a", keys{"lease_ttl": longLease, "admin_listen": "127.0.0.1:0"})
+		a.AwaitLog("admin API are at")
+		admin := regexp.MustCompile(`admin API are at (http://127[^/]*)`).FindStringSubmatch(a.Log())[1]
+		awaitReadiness := func(status int) {
+			a.Await("/readyz to give "+http.StatusText(status), func() bool {
+				response, err := http.Get(admin + "/readyz")
+				must(t, err)
+				response.Body.Close()
+				return response.StatusCode == status
+			})
+		}
+		awaitReadiness(http.StatusServiceUnavailable)
+		f.outrank(l)
+		awaitReadiness(http.StatusOK)
+	}, harness.StandIn)
 }
 
 func (f *fleet) wantRefusal(n *node, reason string) {
