@@ -50,8 +50,7 @@ func (f *fleet) awaitAllPolled(a, b *node) float64 {
 	return time.Since(start).Seconds()
 }
 
-// Each source has ten new events with ids a minute. The store has the same work under either delivery, and
-// following the chunks of this many inputs takes Fluent Bit more than a small machine has.
+// Each source has ten new events with ids a minute.
 func TestLongLoadOfAThousandSources(t *testing.T) {
 	harness.Long(t)
 	onEachStore(t, func(f *fleet) {
@@ -59,7 +58,7 @@ func TestLongLoadOfAThousandSources(t *testing.T) {
 		for range 1000 {
 			f.addLedger(harness.Endless, 10)
 		}
-		f.keys = f.keys.With(keys{"lease_ttl": nil, "pull_interval": "60s", "id_path": ".n", "delivery": "accepted"})
+		f.keys = f.keys.With(keys{"lease_ttl": nil, "pull_interval": "60s", "id_path": ".n"})
 		nodes := []*node{f.start("a", nil), f.start("b", nil), f.start("c", nil)}
 		nodes[0].Patience = 5 * time.Minute
 		f.awaitSaved(nodes[0])
