@@ -92,8 +92,10 @@ int FLBPluginInputCallback(void **data, size_t *size)
 
 void FLBPluginInputPause(void)
 {
-	if (current)
+	if (current) {
 		hl_bridge_set_paused(current, true);
+		goPause(current->handle);
+	}
 }
 
 void FLBPluginInputResume(void)

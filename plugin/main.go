@@ -50,6 +50,11 @@ func inputOf(handle C.uintptr_t) *input { return cgo.Handle(handle).Value().(*in
 //export goStart
 func goStart(handle C.uintptr_t) { inputOf(handle).start() }
 
+// goPause is told of a pause, which may be the start of a shutdown.
+//
+//export goPause
+func goPause(handle C.uintptr_t) { inputOf(handle).source.LookAtSink() }
+
 // goCollect returns memory that Fluent Bit frees.
 //
 //export goCollect

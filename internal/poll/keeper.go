@@ -50,7 +50,6 @@ func (m *mark) absorb(next mark) {
 type keeper struct {
 	source *Source
 	sink   Sink
-	wake   chan struct{}
 	done   chan error
 
 	mu       sync.Mutex
@@ -68,7 +67,7 @@ type keeper struct {
 func startKeeper(ctx context.Context, end context.CancelCauseFunc, source *Source, sink Sink) *keeper {
 	k := &keeper{
 		source: source, sink: sink,
-		wake: make(chan struct{}, 1), done: make(chan error, 1), changed: make(chan struct{}),
+		done: make(chan error, 1), changed: make(chan struct{}),
 	}
 	go func() {
 		end(k.run(ctx))
@@ -88,12 +87,13 @@ func (k *keeper) add(m mark) {
 		k.marks = append(k.marks, m)
 	}
 	k.mu.Unlock()
-	k.nudge()
+	k.source.LookAtSink()
 }
 
-func (k *keeper) nudge() {
+// LookAtSink has the source ask soon what is delivered. It is for a sink that may be about to end.
+func (s *Source) LookAtSink() {
 	select {
-	case k.wake <- struct{}{}:
+	case s.keeperWake <- struct{}{}:
 	default:
 	}
 }
@@ -108,7 +108,7 @@ func (k *keeper) drain(ctx context.Context) error {
 	k.mu.Lock()
 	k.draining = true
 	k.mu.Unlock()
-	k.nudge()
+	k.source.LookAtSink()
 	return k.until(ctx, func() bool {
 		k.draining = len(k.marks) > 0 || k.unsaved != nil
 		return !k.draining
@@ -151,11 +151,11 @@ func (k *keeper) run(ctx context.Context) (err error) {
 			return err
 		}
 		var due <-chan time.Time
-		if len(k.wake) == 0 {
+		if len(k.source.keeperWake) == 0 {
 			due = k.next(pause - firstLook)
 		}
 		select {
-		case <-k.wake:
+		case <-k.source.keeperWake:
 			pause = firstLook / 2
 		case <-due:
 		case <-ctx.Done():

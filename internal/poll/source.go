@@ -73,8 +73,10 @@ type Source struct {
 	send    Sender
 	planner paging.Planner
 	state   *state
-	control control
-	stats   stats
+
+	keeperWake chan struct{}
+	control    control
+	stats      stats
 }
 
 // Open prepares a source, and sends nothing. An error means that the config must change.
@@ -83,7 +85,7 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 		o.Once, o.Keeping = true, Throwaway
 	}
 	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, watch: o.Watch}
-	s.grouped = !o.PageByPage && o.Watch == nil
+	s.grouped, s.keeperWake = !o.PageByPage && o.Watch == nil, make(chan struct{}, 1)
 	if !o.NoJitter {
 		s.jitter = backoffJitter
 	}
