@@ -55,14 +55,18 @@ func (s *scope) recall(e *exchange) error {
 	return nil
 }
 
+const headerNamesKept = 100
+
 // An archivist decides what is stored of an exchange.
 type archivist struct {
 	source *config.Source
 	reads  template.Reads // by the next request
+	// sensitive remembers secret.Sensitive for header names, whose patterns are slow.
+	sensitive map[string]bool
 }
 
 func newArchivist(source *config.Source) archivist {
-	return archivist{source: source, reads: source.RequestReads()}
+	return archivist{source: source, reads: source.RequestReads(), sensitive: map[string]bool{}}
 }
 
 // store returns the exchange that s sees.
@@ -109,5 +113,11 @@ func (a archivist) isSecret(name string, values []string) bool {
 			return true
 		}
 	}
-	return secret.Sensitive(name)
+	is, known := a.sensitive[name]
+	if !known {
+		if is = secret.Sensitive(name); len(a.sensitive) < headerNamesKept {
+			a.sensitive[name] = is
+		}
+	}
+	return is
 }
