@@ -162,7 +162,8 @@ void hl_bridge_connect(struct hl_bridge *b)
 	/* The collector of an input that is not threaded runs on the engine's thread, which now waits for us. */
 	if (hl_api.set_property(b->input, "threaded", "false") != 0)
 		return;
-	b->connected = hl_api.collect_on_event(b->input, on_engine_thread, b->engine_fd, config) >= 0;
+	b->last_collector = hl_api.collect_on_event(b->input, on_engine_thread, b->engine_fd, config);
+	b->connected = b->last_collector >= 0;
 	hl_api.set_property(b->input, "threaded", "true");
 }
 
@@ -202,6 +203,19 @@ void hl_bridge_set_paused(struct hl_bridge *b, bool paused)
 	pthread_mutex_unlock(&b->lock);
 	if (paused && b->connected)
 		hl_bridge_wake_engine(b);
+}
+
+/*
+ * After any input's pause callback, Fluent Bit stops the timer of the newest input, without a lock. Two
+ * threads can so close it twice, and the second may hit the timer that ends a shutdown, which then never
+ * ends. Stopping it first, one thread at a time, leaves them nothing to do. It is the collector after ours.
+ */
+void hl_stop_shared_timer(void)
+{
+	pthread_mutex_lock(&bridges_lock);
+	if (bridges && bridges->connected && hl_api.pause_collector)
+		hl_api.pause_collector(bridges->last_collector + 1, bridges->input);
+	pthread_mutex_unlock(&bridges_lock);
 }
 
 void hl_bridge_wake_engine(struct hl_bridge *b)

@@ -48,6 +48,7 @@ struct hl_bridge {
 	struct hl_list *properties; /* NULL when they cannot be listed */
 	uintptr_t handle;           /* of the Go side */
 	bool connected;             /* false: only the stock callback is to be had */
+	int last_collector; /* the id of the last that we added */
 	const char *storage_path;   /* NULL unless its chunks are files */
 	int input_fd, engine_fd;
 
@@ -82,6 +83,7 @@ bool hl_bridge_logs_at(struct hl_bridge *b, int level);
 bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t records, int options);
 bool hl_bridge_paused(struct hl_bridge *b);
 void hl_bridge_log(struct hl_bridge *b, int level, const char *text);
+void hl_stop_shared_timer(void);
 void hl_bridge_wake_engine(struct hl_bridge *b);
 
 /* publish.c: the first two on any thread. Samples wait until the engine's thread is woken. */

@@ -95,6 +95,7 @@ void FLBPluginInputPause(void)
 	if (current) {
 		hl_bridge_set_paused(current, true);
 		goPause(current->handle);
+		hl_stop_shared_timer();
 	}
 }
 

@@ -38,6 +38,7 @@ static void find_api(void)
 	hl_api.can_publish = FIND(new_counter, "cmt_counter_create") && FIND(set_counter, "cmt_counter_set") &&
 			     FIND(new_gauge, "cmt_gauge_create") && FIND(set_gauge, "cmt_gauge_set");
 	hl_api.can_copy_counters = hl_api.can_publish && FIND(new_metrics, "cmt_create") && FIND(copy_counter, "cmt_cat_counter");
+	(void)FIND(pause_collector, "flb_input_collector_pause");
 	hl_api.settings = symbol("service_configs");
 	hl_api.counts_by_route = symbol("flb_router_create") != NULL;
 	hl_api.claims_oauth2 = symbol("flb_input_oauth2_jwt_property_check") != NULL &&

@@ -57,6 +57,7 @@ struct hl_api {
 	int (*set_property)(void *input, const char *key, const char *value);
 	void (*destroy_property)(struct hl_property *property);
 	int (*collect_on_event)(void *input, hl_collector callback, int fd, void *config);
+	int (*pause_collector)(int id, void *input);
 	int (*append)(void *input, size_t records, const char *tag, size_t tag_len, const void *data, size_t size);
 	void (*drain_rings)(void *config, void *unused);
 	int (*dispatch)(uint64_t id, void *input, void *config);
