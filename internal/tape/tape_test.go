@@ -285,19 +285,19 @@ func heap() int64 {
 }
 
 func TestALargeBodyStaysOutOfMemory(t *testing.T) {
-	const half = 32 // MiB; the first has filled every buffer
+	const lead, watched = 64, 32 // MiB; the lead fills every buffer, the kernel's included
 	var growth atomic.Int64
 	s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		line := []byte(`{"text":"` + strings.Repeat("x", 1<<20) + "\"}\n")
 		var before int64
-		for i := range 2 * half {
-			if _, _ = w.Write(line); i == half {
+		for i := range lead + watched {
+			if _, _ = w.Write(line); i == lead {
 				before = heap()
 			}
 		}
 		growth.Store((heap() - before) >> 20)
 	}), "url $API\nformat ndjson\nrecords .")
-	if s.wantReplay(s.poll(true), 2*half); growth.Load() > half/2 {
+	if s.wantReplay(s.poll(true), lead+watched); growth.Load() > watched/2 {
 		t.Errorf("the heap grew by %d MiB", growth.Load())
 	}
 }
