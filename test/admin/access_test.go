@@ -11,8 +11,8 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/poll"
 	"http_loader/internal/secret"
-	"http_loader/test/harness"
 	"http_loader/test/rig"
+	"http_loader/test/servers"
 )
 
 var (
@@ -130,7 +130,7 @@ func must(t *testing.T, err error) {
 }
 
 func TestInputsShareAListenerUntilTheLastIsGone(t *testing.T) {
-	address := harness.FreeAddress(t)
+	address := servers.FreeAddress(t)
 	open := func(token string) *poll.Source {
 		c, err := parse(t, rig.Keys{"admin_listen": address, "admin_token": token})
 		must(t, err)

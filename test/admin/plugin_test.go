@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"http_loader/test/harness"
+	"http_loader/test/servers"
 )
 
 // ask returns the body of a good answer to a request such as "GET /healthz", or else nothing.
@@ -32,7 +33,7 @@ func ask(t *testing.T, address, line string) string {
 
 func TestTheAPIOutlivesAHotReload(t *testing.T) {
 	harness.Each(t, func(t *testing.T, host harness.Host) {
-		address, receiver := harness.FreeAddress(t), harness.NewReceiver(t)
+		address, receiver := servers.FreeAddress(t), harness.NewReceiver(t)
 		first, second := harness.NewLedger(t, harness.Book{Name: "a", Events: 60}), harness.NewLedger(t, harness.Book{Name: "b", Events: 60})
 		p := host.Start(t, harness.Pipeline{
 			Service: harness.Keys{"flush": "0.2", "grace": 1},
@@ -79,7 +80,7 @@ func seriesOf(scraped string) (all []string) {
 
 func TestFluentBitsOwnEndpointHasTheSameMetrics(t *testing.T) {
 	harness.On(t, func(t *testing.T, host harness.Host) {
-		address, theirs, receiver := harness.FreeAddress(t), harness.FreeAddress(t), harness.NewReceiver(t)
+		address, theirs, receiver := servers.FreeAddress(t), servers.FreeAddress(t), harness.NewReceiver(t)
 		_, port, _ := net.SplitHostPort(theirs)
 		ledger := harness.NewLedger(t, harness.Book{Name: "a", Events: 30})
 		p := host.Start(t, harness.Pipeline{

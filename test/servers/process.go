@@ -41,12 +41,18 @@ func ReservePort(t testing.TB) int {
 	return address.(*syscall.SockaddrInet4).Port
 }
 
+// FreeAddress returns a reserved loopback address that nothing listens on.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	return "127.0.0.1:" + strconv.Itoa(ReservePort(t))
+}
+
 // freeAddrs returns n different loopback addresses that nothing listens on.
 func freeAddrs(t testing.TB, n int) []string {
 	t.Helper()
 	addrs := make([]string, n)
 	for i := range addrs {
-		addrs[i] = "127.0.0.1:" + strconv.Itoa(ReservePort(t))
+		addrs[i] = FreeAddress(t)
 	}
 	return addrs
 }

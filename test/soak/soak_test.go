@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"http_loader/test/harness"
+	"http_loader/test/servers"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -52,7 +53,7 @@ func TestSoak(t *testing.T) {
 	length, err := time.ParseDuration(cmp.Or(os.Getenv("HTTP_LOADER_SOAK_FOR"), "20m"))
 	must(t, err)
 	apis, receiver, stateDir := newAPIs(t), harness.NewReceiver(t), t.TempDir()
-	admin, inputs := harness.FreeAddress(t), apis.inputs(stateDir)
+	admin, inputs := servers.FreeAddress(t), apis.inputs(stateDir)
 	inputs[0]["admin_listen"] = admin
 	p := harness.FluentBit.Start(t, harness.Pipeline{
 		Service: harness.Keys{"flush": 1, "scheduler.base": 1, "scheduler.cap": 3},
