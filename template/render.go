@@ -21,7 +21,26 @@ type render struct {
 	depth   int // of template actions
 }
 
-func (r *render) run(s step, args []any) (result any, err error) {
+// run works out a step's operands, taking from the front of args what they need, and then the step.
+func (r *render) run(s *step, args *[]any) (any, error) {
+	values := make([]value, len(s.operands))
+	for i, operand := range s.operands {
+		var arg any
+		if operand == nil {
+			arg, *args = (*args)[0], (*args)[1:]
+		} else {
+			var err error
+			if arg, err = r.run(operand, args); err != nil {
+				return nil, err
+			}
+		}
+		// Only the variables of a range that never ran hold anything else, and they are absent.
+		values[i], _ = arg.(value)
+	}
+	return r.apply(s, values)
+}
+
+func (r *render) apply(s *step, values []value) (result any, err error) {
 	defer func() {
 		// sprig reports most bad arguments by panicking.
 		if cause := recover(); cause != nil {
@@ -33,11 +52,6 @@ func (r *render) run(s step, args []any) (result any, err error) {
 	}()
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
-	}
-	values := make([]value, len(args))
-	for i, arg := range args {
-		// Only the variables of a range that never ran hold anything else, and they are absent.
-		values[i], _ = arg.(value)
 	}
 	return s.do(r, values)
 }

@@ -12,7 +12,7 @@ const stepFunction = "step"
 
 // program is what a rewritten tree refers to.
 type program struct {
-	steps   []step
+	steps   []*step
 	secrets map[string]bool
 	mutates bool // it calls a function that changes an object in place
 }
@@ -23,6 +23,9 @@ type operation func(r *render, args []value) (any, error)
 type step struct {
 	do     operation
 	locate func(error) error
+	// operands has a step for each argument that is worked out here, and nil for each that text/template
+	// hands over. Those of the inner steps come with them, in order.
+	operands []*step
 }
 
 // rewriter replaces each operand, call and print of a tree with a step. It keeps the first error.
@@ -30,10 +33,12 @@ type rewriter struct {
 	program
 	src *source
 	err error
+	// plain has the steps that ask text/template for nothing but dot and variables.
+	plain map[parse.Node]*step
 }
 
 func rewrite(src *source) (*program, error) {
-	w := &rewriter{src: src, program: program{secrets: map[string]bool{}}}
+	w := &rewriter{src: src, plain: map[parse.Node]*step{}, program: program{secrets: map[string]bool{}}}
 	for _, tree := range src.trees {
 		w.list(tree.Root)
 	}
@@ -239,15 +244,47 @@ func (w *rewriter) shortCircuit(c command) parse.Node {
 	return pipeOf(c.head, append([]parse.Node{parse.NewIdentifier("or").SetPos(c.head.Position())}, operands...)...)
 }
 
-// step registers an operation and returns the pipeline that runs it on args.
+// step registers an operation and returns the pipeline that runs it on args. A call through
+// text/template costs more than most steps do, so a tree of plain steps becomes one call.
 func (w *rewriter) step(at parse.Node, do operation, args ...parse.Node) *parse.PipeNode {
 	id, src, offset := len(w.steps), w.src, startOf(at)
-	w.steps = append(w.steps, step{do: do, locate: func(err error) error { return src.errorAt(offset, err) }})
+	s := &step{do: do, locate: func(err error) error { return src.errorAt(offset, err) }}
+	w.steps = append(w.steps, s)
+	operands, leaves, plain := w.fuse(args)
+	if s.operands = make([]*step, len(args)); plain {
+		s.operands, args = operands, leaves
+	}
 	words := []parse.Node{
 		parse.NewIdentifier(stepFunction).SetPos(at.Position()),
 		&parse.NumberNode{NodeType: parse.NodeNumber, Pos: at.Position(), IsInt: true, Int64: int64(id), Text: strconv.Itoa(id)},
 	}
-	return pipeOf(at, append(words, args...)...)
+	pipe := pipeOf(at, append(words, args...)...)
+	if plain {
+		w.plain[pipe] = s
+	}
+	return pipe
+}
+
+// fuse returns the steps among args and what they all read, if each is dot, a variable or a plain step.
+func (w *rewriter) fuse(args []parse.Node) (operands []*step, leaves []parse.Node, plain bool) {
+	for _, arg := range args {
+		for {
+			pipe, ok := arg.(*parse.PipeNode)
+			if !ok || len(pipe.Decl) > 0 || len(pipe.Cmds[0].Args) > 1 {
+				break
+			}
+			arg = pipe.Cmds[0].Args[0] // only brackets
+		}
+		switch inner := w.plain[arg]; {
+		case inner != nil:
+			operands, leaves = append(operands, inner), append(leaves, arg.(*parse.PipeNode).Cmds[0].Args[2:]...)
+		case arg.Type() == parse.NodeDot || arg.Type() == parse.NodeVariable:
+			operands, leaves = append(operands, nil), append(leaves, arg)
+		default:
+			return nil, nil, false
+		}
+	}
+	return operands, leaves, true
 }
 
 func pipeOf(at parse.Node, words ...parse.Node) *parse.PipeNode {

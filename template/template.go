@@ -55,6 +55,7 @@ type Template struct {
 	executor *gotemplate.Template
 	reads    Reads
 	shape    shape
+	constant *Result // nil unless it has no actions and no secrets
 
 	// text/template hands its functions no per-execution state, so renders take turns.
 	mu      sync.Mutex
@@ -76,11 +77,16 @@ func Compile(key, source string, opts Options) (*Template, error) {
 		return nil, err
 	}
 	t.executor = gotemplate.New(src.main.Name).Funcs(gotemplate.FuncMap{
-		stepFunction: func(id int, args ...any) (any, error) { return t.current.run(t.program.steps[id], args) },
+		stepFunction: func(id int, args ...any) (any, error) { return t.current.run(t.program.steps[id], &args) },
 	})
 	for name, tree := range src.trees {
 		if _, err := t.executor.AddParseTree(name, tree); err != nil {
 			return nil, err
+		}
+	}
+	if !slices.ContainsFunc(t.executor.Root.Nodes, func(n parse.Node) bool { return n.Type() != parse.NodeText }) {
+		if result, err := t.Render(context.Background(), nil, nil); err == nil {
+			t.constant = &result
 		}
 	}
 	return t, nil
@@ -89,6 +95,9 @@ func Compile(key, source string, opts Options) (*Template, error) {
 // Render evaluates the template. It never changes data. Variables that the template sets are
 // written to vars, even when it then fails. Either may be nil.
 func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Result, error) {
+	if t.constant != nil {
+		return *t.constant, ctx.Err()
+	}
 	if data == nil {
 		data = &Data{}
 	}
@@ -132,13 +141,10 @@ func (t *Template) execute(r *render, dot value) error {
 
 // Constant returns what Render gives when the template has no actions and no secrets.
 func (t *Template) Constant() (string, bool) {
-	for _, node := range t.executor.Root.Nodes {
-		if node.Type() != parse.NodeText {
-			return "", false
-		}
+	if t.constant == nil {
+		return "", false
 	}
-	result, err := t.Render(context.Background(), nil, nil)
-	return result.Text, err == nil
+	return t.constant.Text, true
 }
 
 // Secrets returns the sorted names of the secrets that the template refers to.

@@ -36,12 +36,11 @@ func Throttled(status int, h http.Header) bool {
 // ServerWait returns how long a response asks us to wait, at most a day, or 0. A point in time is
 // measured against the response's Date, if it has one, as the server's clock may not agree with now.
 func ServerWait(status int, h http.Header, now time.Time) time.Duration {
-	now = serverTime(h, now)
-	wait := parseWait(h.Get("Retry-After"), now)
+	wait := parseWait(h.Get("Retry-After"), h, now)
 	if wait <= 0 && Throttled(status, h) {
 		for _, q := range quotas(h) {
 			if q.spent() { // the reset of another quota may be hours off, and is not what stopped us
-				wait = max(wait, parseWait(q.reset, now))
+				wait = max(wait, parseWait(q.reset, h, now))
 			}
 		}
 	}
@@ -70,7 +69,7 @@ func standingQuotas(status int, h http.Header, now time.Time) map[string]pace.Qu
 		}
 		reset := unknownReset
 		if q.reset != "" {
-			reset = parseWait(q.reset, serverTime(h, now))
+			reset = parseWait(q.reset, h, now)
 		}
 		size, _ := leadingNumber(q.size)
 		standing[name] = pace.Quota{Size: size, Remaining: remaining, Reset: min(reset, longest)}
@@ -119,13 +118,18 @@ func quotas(h http.Header) map[string]quota {
 		found[name] = q
 	}
 	for name := range h {
+		if !strings.Contains(name, "imit") { // names are canonical, and the pattern is slow
+			continue
+		}
 		if m := quotaHeader.FindStringSubmatch(strings.ReplaceAll(strings.ToLower(name), "-", "")); m != nil {
 			set(m[1]+m[3], m[2], h.Get(name))
 		}
 	}
-	for i, policy := range quotaPolicy.Split(strings.Join(h.Values("RateLimit"), ","), -1) {
-		for _, m := range quotaField.FindAllStringSubmatch(policy, -1) {
-			set(strconv.Itoa(i), m[1], m[2])
+	if policies := h["Ratelimit"]; policies != nil {
+		for i, policy := range quotaPolicy.Split(strings.Join(policies, ","), -1) {
+			for _, m := range quotaField.FindAllStringSubmatch(policy, -1) {
+				set(strconv.Itoa(i), m[1], m[2])
+			}
 		}
 	}
 	return found
@@ -136,9 +140,13 @@ var timeLayouts = []string{
 	time.RFC1123, time.RFC1123Z, time.RFC850, time.ANSIC,
 }
 
-// parseWait reads a delay or a point in time. It returns 0 for what it cannot read.
-func parseWait(text string, now time.Time) time.Duration {
-	text = strings.TrimSpace(text)
+// parseWait reads a delay, or a point in time by the clock of the server that sent h. It returns 0 for
+// what it cannot read.
+func parseWait(text string, h http.Header, now time.Time) time.Duration {
+	if text = strings.TrimSpace(text); text == "" {
+		return 0
+	}
+	now = serverTime(h, now)
 	if n, err := strconv.ParseFloat(text, 64); err == nil && n > 0 {
 		return numberWait(n, now)
 	}

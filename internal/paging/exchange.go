@@ -87,7 +87,7 @@ func (a archivist) store(ctx context.Context, s *scope, reply *Reply) *exchange 
 	switch {
 	case a.source.StoreResponseBody != nil:
 		e.Body, err = json.Marshal(record.Parse([]byte(s.render(ctx, "store_response_body", a.source.StoreResponseBody).Text)))
-	case reply.Page.JSON != nil && !a.source.Secrets.Contains(string(reply.Page.JSON)):
+	case reply.Page.JSON != nil && !a.source.Secrets.ContainsBytes(reply.Page.JSON):
 		e.Body = reply.Page.JSON
 	default:
 		e.Body, err = record.Prune(reply.Page.Body, a.reads.Body)

@@ -79,7 +79,11 @@ func (s *Source) conclude(e *exchange, reply *paging.Reply, step paging.Step) {
 	s.tellFate(e, step)
 	watermark := s.planner.Watermark()
 	s.stats.update(func(status *Status) {
-		s.stats.recent = append(slices.Delete(s.stats.recent, 0, max(0, len(s.stats.recent)+1-exchangesKept)), *e)
+		if recent := s.stats.recent; len(recent) == exchangesKept {
+			s.spareHead = recent[0].head[:0]
+			s.stats.recent = slices.Delete(recent, 0, 1)
+		}
+		s.stats.recent = append(s.stats.recent, *e)
 		status.Duplicates += uint64(e.Duplicates)
 		if status.Watermark = watermark; step.Err == nil && (step.Moved || step.PollDone) {
 			status.LastSuccess = time.Now()
@@ -94,6 +98,9 @@ func (s *Source) conclude(e *exchange, reply *paging.Reply, step paging.Step) {
 func (s *Source) Exchanges() []Exchange {
 	s.stats.mu.Lock()
 	recent := slices.Clone(s.stats.recent)
+	for i := range recent {
+		recent[i].head = slices.Clone(recent[i].head)
+	}
 	s.stats.mu.Unlock()
 	exchanges := make([]Exchange, 0, len(recent))
 	for _, e := range slices.Backward(recent) {

@@ -25,8 +25,8 @@ type outcome struct {
 
 // prepare returns the work of one attempt at a unit, which is for another goroutine to do.
 func (s *Source) prepare(ctx context.Context, unit paging.Unit) (work func() outcome, err error) {
-	e := &exchange{shown: keptBody}
-	if s.watch != nil {
+	e := &exchange{shown: keptBody, head: s.spareHead}
+	if s.spareHead = nil; s.watch != nil {
 		e.shown = watchedBody
 	}
 	var get func(context.Context) *paging.Reply

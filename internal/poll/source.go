@@ -73,6 +73,8 @@ type Source struct {
 	send    Sender
 	planner paging.Planner
 	state   *state
+	// spareHead is the buffer of the last exchange to be forgotten. Only the loop touches it.
+	spareHead []byte
 
 	keeperWake chan struct{}
 	control    control

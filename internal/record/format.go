@@ -49,7 +49,10 @@ var Rotation = regexp.MustCompile(`(?i)([._-][0-9][0-9t._-]*|\.old)?(\.gz|\.gzip
 
 // says reports whether the media type holds one of the words, or the name has it for an extension.
 func (l label) says(words ...string) bool {
-	extension := strings.ToLower(path.Ext(Rotation.ReplaceAllString(path.Base(l.name), "")))
+	var extension string
+	if base := path.Base(l.name); strings.Contains(base, ".") {
+		extension = strings.ToLower(path.Ext(Rotation.ReplaceAllString(base, "")))
+	}
 	for _, word := range words {
 		if strings.Contains(l.mediaType, word) || extension == "."+word {
 			return true

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 )
 
 const (
@@ -153,7 +154,14 @@ func (s *Set) Mask(text string) string {
 
 // Contains reports whether text holds a known secret, raw or encoded.
 func (s *Set) Contains(text string) bool {
-	return s.Mask(text) != text
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.ContainsFunc(s.spellings, func(sp spelling) bool { return sp.index(text, 0) >= 0 })
+}
+
+// ContainsBytes is Contains for a text that is too large to copy for the asking.
+func (s *Set) ContainsBytes(text []byte) bool {
+	return s.Contains(unsafe.String(unsafe.SliceData(text), len(text)))
 }
 
 // sealed matches a reference. Its control character cannot stand raw in JSON, so no text from an API

@@ -57,8 +57,33 @@ type body struct {
 
 func (b body) size() int64 { return int64(len(b.head)+len(b.tail)) + b.to - b.from }
 
-// writeTo calls beforeTail, if there is one, when only the tail is left to write.
-func (b body) writeTo(w io.Writer, beforeTail func()) error {
+// copiedWhole is the size up to which copying a body is cheaper than setting up sendfile.
+const copiedWhole = 64 << 10
+
+var copyBuffers = sync.Pool{New: func() any { return new([copiedWhole]byte) }}
+
+// writeTo calls beforeLast, if there is one, when only one write is left.
+func (b body) writeTo(w io.Writer, beforeLast func()) error {
+	var last []byte
+	if b.size() <= copiedWhole {
+		buffer := copyBuffers.Get().(*[copiedWhole]byte)
+		defer copyBuffers.Put(buffer)
+		last = buffer[:int64(copy(buffer[:], b.head))+b.to-b.from]
+		if _, err := b.shelf.file.ReadAt(last[len(b.head):], b.from); err != nil {
+			return err
+		}
+	} else if err := b.sendStart(w); err != nil {
+		return err
+	}
+	if beforeLast != nil {
+		beforeLast()
+	}
+	_, err := w.Write(append(last, b.tail...))
+	return err
+}
+
+// sendStart writes all but the tail.
+func (b body) sendStart(w io.Writer) error {
 	// Opened anew, the file has an offset of its own, so requests can overlap.
 	file, err := os.Open(fmt.Sprintf("/proc/self/fd/%d", b.shelf.file.Fd()))
 	if err != nil {
@@ -71,13 +96,7 @@ func (b body) writeTo(w io.Writer, beforeTail func()) error {
 	if _, err := io.WriteString(w, b.head); err != nil {
 		return err
 	}
-	if _, err := io.CopyN(w, file, b.to-b.from); err != nil {
-		return err
-	}
-	if beforeTail != nil {
-		beforeTail()
-	}
-	_, err = io.WriteString(w, b.tail)
+	_, err = io.CopyN(w, file, b.to-b.from)
 	return err
 }
 
