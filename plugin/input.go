@@ -14,6 +14,7 @@ import (
 	"http_loader/internal/poll"
 	"http_loader/internal/record"
 	"http_loader/internal/tape"
+	"http_loader/internal/threads"
 	"http_loader/internal/version"
 )
 
@@ -38,6 +39,7 @@ var (
 	sayStock    sync.Once
 	sayBuild    sync.Once
 	hub         admin.Hub
+	governor    = threads.New()
 )
 
 func openInput(spec config.Input, b *bridge, log *slog.Logger) (*input, error) {
@@ -70,7 +72,7 @@ func (in *input) openSource(spec config.Input) error {
 	if err != nil {
 		return err
 	}
-	options := poll.Options{Config: c, Log: in.log, Encoding: record.MsgPack}
+	options := poll.Options{Config: c, Log: in.log, Encoding: record.MsgPack, Threads: governor}
 	if c.Admin.RecordDir != "" {
 		if options.Intercept, err = tape.Recorder(c, c.Admin.RecordDir); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +20,20 @@ type render struct {
 	strict  bool // a missing value must not be printed
 	mutates bool
 	depth   int // of template actions
+}
+
+func (r *render) runStraight(pieces []piece, dot any) (err error) {
+	for _, p := range pieces {
+		if p.step == nil {
+			_, err = r.out.Write(p.text)
+		} else {
+			_, err = r.run(p.step, new(slices.Repeat([]any{dot}, p.dots)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // run works out a step's operands, taking from the front of args what they need, and then the step.

@@ -14,7 +14,9 @@ const stepFunction = "step"
 type program struct {
 	steps   []*step
 	secrets map[string]bool
-	mutates bool // it calls a function that changes an object in place
+	// straight is the whole template, if text/template would have nothing to steer in it.
+	straight []piece
+	mutates  bool // it calls a function that changes an object in place
 }
 
 // operation evaluates one node. It gives a value, or whatever text/template needs to steer by.
@@ -42,8 +44,33 @@ func rewrite(src *source) (*program, error) {
 	for _, tree := range src.trees {
 		w.list(tree.Root)
 	}
+	w.straight = w.straighten(src.main.Root)
 	return &w.program, w.err
 }
+
+// A piece is text, or else a plain step that prints.
+type piece struct {
+	text []byte
+	step *step
+	dots int // how many times the step reads dot, or $
+}
+
+// straighten returns nil unless a rewritten tree is only text and plain steps, which declare no variable.
+func (w *rewriter) straighten(list *parse.ListNode) (pieces []piece) {
+	for _, node := range list.Nodes {
+		if text, ok := node.(*parse.TextNode); ok {
+			pieces = append(pieces, piece{text: text.Text})
+		} else if action, ok := node.(*parse.ActionNode); ok && w.plain[action.Pipe] != nil {
+			pieces = append(pieces, piece{step: w.plain[action.Pipe], dots: len(leavesOf(action.Pipe))})
+		} else {
+			return nil
+		}
+	}
+	return pieces
+}
+
+// leavesOf returns what the pipeline of a step hands to it.
+func leavesOf(pipe *parse.PipeNode) []parse.Node { return pipe.Cmds[0].Args[2:] }
 
 func (w *rewriter) fail(at parse.Node, err error) parse.Node {
 	if w.err == nil {
@@ -277,7 +304,7 @@ func (w *rewriter) fuse(args []parse.Node) (operands []*step, leaves []parse.Nod
 		}
 		switch inner := w.plain[arg]; {
 		case inner != nil:
-			operands, leaves = append(operands, inner), append(leaves, arg.(*parse.PipeNode).Cmds[0].Args[2:]...)
+			operands, leaves = append(operands, inner), append(leaves, leavesOf(arg.(*parse.PipeNode))...)
 		case arg.Type() == parse.NodeDot || arg.Type() == parse.NodeVariable:
 			operands, leaves = append(operands, nil), append(leaves, arg)
 		default:

@@ -132,6 +132,9 @@ func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Res
 }
 
 func (t *Template) execute(r *render, dot value) error {
+	if t.program.straight != nil {
+		return r.runStraight(t.program.straight, dot)
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.current = r

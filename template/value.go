@@ -79,8 +79,8 @@ func (r *render) follow(v value, names []string, args []value) (value, error) {
 // member calls a method of v, or reads a field or a key. What JSON does not have is absent, but a
 // Go type's members are known, so there an unknown name is a mistake.
 func (r *render) member(v value, name string, args []value) (value, error) {
-	if v.v == nil {
-		return v.part(nil, "."+name), nil
+	if object, isObject := v.v.(map[string]any); v.v == nil || isObject && len(args) == 0 {
+		return v.part(object[name], "."+name), nil
 	}
 	rv := reflect.ValueOf(v.v)
 	_, isBig := v.v.(*big.Int)

@@ -8,7 +8,7 @@ import (
 
 // An attempt is one call of Do, with its body. Its hops follow each other, so it needs no lock.
 type attempt struct {
-	logins map[*session]bool // the sessions from which it has had a new credential, on any of its hops
+	logins []*session // the sessions from which it has had a new credential, on any of its hops
 
 	timer    *time.Timer // nil for no timeout
 	deadline time.Time
@@ -16,13 +16,14 @@ type attempt struct {
 
 type attemptKey struct{}
 
-// startAttempt returns a context that holds a new attempt, and that ends with it or its timeout.
+// startAttempt returns a context that holds a new attempt, and that ends with its timeout.
 func startAttempt(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	a := &attempt{logins: map[*session]bool{}}
-	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, attemptKey{}, a))
+	a := &attempt{}
+	ctx = context.WithValue(ctx, attemptKey{}, a)
 	if timeout == 0 {
-		return ctx, func() { cancel(nil) }
+		return ctx, func() {}
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
 	a.deadline = time.Now().Add(timeout)
 	a.timer = time.AfterFunc(timeout, func() {
 		cancel(limitError(fmt.Sprintf("not finished within the timeout of %s", timeout)))
@@ -32,6 +33,8 @@ func startAttempt(ctx context.Context, timeout time.Duration) (context.Context, 
 		cancel(nil)
 	}
 }
+
+func (a *attempt) noteLogin(s *session) { a.logins = append(a.logins, s) }
 
 func attemptOf(ctx context.Context) *attempt { return ctx.Value(attemptKey{}).(*attempt) }
 

@@ -32,7 +32,7 @@ func (d decoder) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := strings.ToLower(strings.Join(resp.Header.Values("Content-Encoding"), ","))
+	list := strings.ToLower(strings.Join(resp.Header["Content-Encoding"], ","))
 	encodings := strings.Fields(strings.ReplaceAll(list, ",", " "))
 	encodings = slices.DeleteFunc(encodings, func(e string) bool { return e == "identity" })
 	if len(encodings) > maxEncodings {

@@ -131,7 +131,7 @@ func (h hop) request(ctx context.Context, header http.Header) (*http.Request, er
 	}
 	setDefault(req.Header, "User-Agent", userAgent)
 	setDefault(req.Header, "Accept-Encoding", acceptEncoding)
-	if json.Valid(h.body) {
+	if len(h.body) > 0 && json.Valid(h.body) {
 		setDefault(req.Header, "Content-Type", "application/json")
 	}
 	return req, nil

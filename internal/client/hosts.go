@@ -26,6 +26,9 @@ func port(u *url.URL) string {
 
 // sameSite reports whether u is at home's origin, or at the https twin of a plain one.
 func sameSite(home, u *url.URL) bool {
+	if home.Scheme == u.Scheme && home.Host == u.Host {
+		return true
+	}
 	upgraded := home.Scheme == "http" && port(home) == "80" && u.Scheme == "https" && port(u) == "443"
 	return Origin(home) == Origin(u) || upgraded && strings.EqualFold(home.Hostname(), u.Hostname())
 }

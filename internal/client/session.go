@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 )
@@ -45,12 +46,12 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		resp, err := l.credential.send(rewound(req), s.next)
-		if err != nil || attemptOf(ctx).logins[s] || !l.credential.refusedBy(resp) {
+		if err != nil || slices.Contains(attemptOf(ctx).logins, s) || !l.credential.refusedBy(resp) {
 			return resp, err
 		}
 		discard(resp)
 		refused = l
-		attemptOf(ctx).logins[s] = true
+		attemptOf(ctx).noteLogin(s)
 	}
 }
 
@@ -59,7 +60,7 @@ func (s *session) current(ctx context.Context, refused *login) (*login, error) {
 	for {
 		l, mine := s.join(refused)
 		if !l.finished() {
-			attemptOf(ctx).logins[s] = true
+			attemptOf(ctx).noteLogin(s)
 		}
 		if mine {
 			s.run(ctx, l)

@@ -49,21 +49,28 @@ type timeLimiter struct {
 	hasTimeout bool // the user's limit on the attempt replaces ours on headers and body
 }
 
+// The phases of a round trip, which share one timer.
+const (
+	preparing = iota
+	connecting
+	awaitingHeaders
+	readingBody
+)
+
+var phaseLimits = [...]limitError{errConnectLimit, errConnectLimit, errHeaderLimit, errStalled}
+
 func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
-	connecting := time.AfterFunc(connectLimit, func() { cancel(errConnectLimit) })
-	defer connecting.Stop()
-	waiting := stoppedTimer(func() { cancel(errHeaderLimit) })
-	defer waiting.Stop()
-
-	var unconnected atomic.Bool
+	var phase atomic.Int32
+	timer := time.AfterFunc(connectLimit, func() { cancel(phaseLimits[phase.Load()]) })
+	defer timer.Stop()
 	trace := &httptrace.ClientTrace{
-		GetConn: func(string) { unconnected.Store(true) },
+		GetConn: func(string) { phase.Store(connecting) },
 		GotConn: func(httptrace.GotConnInfo) {
-			unconnected.Store(false)
-			connecting.Stop()
-			if !l.hasTimeout {
-				waiting.Reset(headerLimit)
+			if phase.Store(awaitingHeaders); l.hasTimeout {
+				timer.Stop()
+			} else {
+				timer.Reset(headerLimit)
 			}
 		},
 	}
@@ -71,24 +78,18 @@ func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		err = explained(ctx, err)
 		cancel(nil)
-		if unconnected.Load() {
+		if phase.Load() == connecting {
 			l.next.closeIdle() // also ends the dial, which the transport would let run on
 			err = connectError{err}
 		}
 		return nil, err
 	}
 	body := &limitedBody{ReadCloser: resp.Body, ctx: ctx, cancel: cancel, left: stallLimit}
-	if !l.hasTimeout {
-		body.stall = stoppedTimer(func() { cancel(errStalled) })
+	if phase.Store(readingBody); !l.hasTimeout {
+		body.stall = timer
 	}
 	resp.Body = body
 	return resp, nil
-}
-
-func stoppedTimer(f func()) *time.Timer {
-	t := time.AfterFunc(time.Hour, f)
-	t.Stop()
-	return t
 }
 
 // explained returns why ctx ended, if it has, in place of the error that this caused.

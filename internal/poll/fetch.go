@@ -12,6 +12,7 @@ import (
 	"http_loader/internal/paging"
 	"http_loader/internal/record"
 	"http_loader/internal/secret"
+	"http_loader/internal/threads"
 )
 
 // errorBodyLimit is how much of an error response is read.
@@ -42,6 +43,8 @@ func (s *Source) prepare(ctx context.Context, unit paging.Unit) (work func() out
 	return func() (o outcome) {
 		o = outcome{&paging.Reply{}, e}
 		defer contain(&o.reply.Err)
+		s.threads.Begin()
+		defer func() { s.threads.End(e.request != nil && e.Bytes <= threads.SmallPage) }()
 		start := time.Now()
 		if o.reply = get(ctx); o.reply.ReceivedAt.IsZero() {
 			o.reply.SentAt, o.reply.ReceivedAt = start, time.Now()

@@ -8,8 +8,8 @@ import (
 const (
 	// A write costs about as much as a small page does. So while pages follow each other faster than
 	// groupTime, those up to groupSize share one.
-	groupTime = 5 * time.Millisecond
-	groupSize = 256 << 10
+	groupTime = 10 * time.Millisecond
+	groupSize = 512 << 10
 )
 
 // A grouper passes records on to a sink, and counts the writes.

@@ -93,7 +93,7 @@ func (p *pass) await(ctx context.Context) (outcome, error) {
 	}
 	var due <-chan time.Time
 	if !wake.IsZero() {
-		due = time.After(time.Until(wake))
+		due = p.alarm.at(wake)
 	}
 	p.stats.update(func(status *Status) {
 		status.Phase, status.NextPoll, status.InFlight = Fetching, time.Time{}, len(p.queue)
@@ -217,4 +217,17 @@ func (p *pass) emit(ctx context.Context, step paging.Step, position paging.Posit
 		p.losses.over("records are delivered")
 	}
 	return nil
+}
+
+// An alarm is a timer that is left as it is while its time stays the same.
+type alarm struct {
+	time time.Time
+	ring <-chan time.Time
+}
+
+func (a *alarm) at(t time.Time) <-chan time.Time {
+	if left := time.Until(t); !t.Equal(a.time) || left <= 0 { // it may have rung already
+		a.time, a.ring = t, time.After(left)
+	}
+	return a.ring
 }

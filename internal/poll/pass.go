@@ -29,6 +29,7 @@ type pass struct {
 	// asked for.
 	notUntil, askedUntil time.Time
 	wake                 time.Time // when to launch again
+	alarm                alarm
 }
 
 func (s *Source) pass(ctx context.Context, sink Sink, probe bool, losses *trouble) (err error) {

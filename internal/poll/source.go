@@ -15,6 +15,7 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/paging"
 	"http_loader/internal/record"
+	"http_loader/internal/threads"
 	"http_loader/storage"
 	"http_loader/template"
 )
@@ -54,6 +55,9 @@ type Options struct {
 	// PageByPage, which Watch implies, has each page's records written before the next page is looked at.
 	PageByPage bool
 
+	// Threads, unless nil, is told of each attempt. The sources of a process share one.
+	Threads *threads.Governor
+
 	// Store and Dial replace the state file and the network when they are set.
 	Store storage.Store
 	Dial  func(ctx context.Context, network, addr string) (net.Conn, error)
@@ -68,6 +72,7 @@ type Source struct {
 	once    bool
 	jitter  float64 // of the backoff
 	watch   func(Exchange)
+	threads *threads.Governor
 	grouped bool           // pages may share a write
 	client  *client.Client // nil for files
 	send    Sender
@@ -86,7 +91,7 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 	if o.Range != nil {
 		o.Once, o.Keeping = true, Throwaway
 	}
-	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, watch: o.Watch}
+	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, watch: o.Watch, threads: o.Threads}
 	s.grouped, s.keeperWake = !o.PageByPage && o.Watch == nil, make(chan struct{}, 1)
 	if !o.NoJitter {
 		s.jitter = backoffJitter

@@ -128,6 +128,9 @@ func startsAsJSON(head []byte) bool {
 // or for a table without any, so anything but JSON needs some evidence.
 func (g *reading) detect(text []byte, l label) (Format, error) {
 	head := trimStart(headOf(text))
+	if g.to.Format == AutoFormat && bytes.HasPrefix(head, []byte(`{"`)) && !l.saysNDJSON() {
+		return JSON, nil // as nearly all are
+	}
 	if err := refuseBinary(head); err != nil {
 		return "", l.unreadable(err)
 	}

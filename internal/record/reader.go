@@ -6,6 +6,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -79,8 +80,9 @@ type Origin struct {
 
 func (o Origin) label() label {
 	name := o.Endpoint
-	if _, params, err := mime.ParseMediaType(o.Header.Get("Content-Disposition")); err == nil && params["filename"] != "" {
-		name = params["filename"]
+	if disposition := o.Header.Get("Content-Disposition"); disposition != "" {
+		_, params, _ := mime.ParseMediaType(disposition) // a malformed one says nothing
+		name = cmp.Or(params["filename"], name)
 	}
 	return newLabel(o.Header.Get("Content-Type"), name)
 }

@@ -87,7 +87,7 @@ func (r *runner) openParsed(ctx context.Context, list []parsed) (*fleet, error) 
 }
 
 func (f *fleet) add(ctx context.Context, p parsed) (err error) {
-	options := poll.Options{Config: p.config, Log: p.log, Encoding: record.JSONLines, Once: f.Once, Range: f.Range}
+	options := poll.Options{Config: p.config, Log: p.log, Encoding: record.JSONLines, Once: f.Once, Range: f.Range, Threads: f.threads}
 	if dir := cmp.Or(f.Record, p.config.Admin.RecordDir); f.Record != "" && p.config.Files.IsSet() {
 		p.log.Warn(tape.ErrFiles.Error())
 	} else if dir != "" {

@@ -16,6 +16,7 @@ import (
 	"http_loader/internal/inputs"
 	"http_loader/internal/output"
 	"http_loader/internal/terminal"
+	"http_loader/internal/threads"
 	"http_loader/internal/version"
 	"http_loader/template"
 )
@@ -47,9 +48,10 @@ func (e ConfigError) Unwrap() error { return e.error }
 // A runner is one run, through all its reloads.
 type runner struct {
 	Options
-	log *slog.Logger
-	out *output.Output
-	hub admin.Hub
+	log     *slog.Logger
+	out     *output.Output
+	hub     admin.Hub
+	threads *threads.Governor
 	// reloads has configs that have been checked.
 	reloads chan []inputs.Input
 }
@@ -57,7 +59,7 @@ type runner struct {
 // Run polls until ctx is done or every source has ended, and saves each position before it returns.
 func Run(ctx context.Context, o Options) (err error) {
 	o.Once = o.Once || o.Range != nil || o.Replay != ""
-	r := &runner{Options: o, log: o.Log(""), reloads: make(chan []inputs.Input, 1)}
+	r := &runner{Options: o, log: o.Log(""), threads: threads.New(), reloads: make(chan []inputs.Input, 1)}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGUSR1)
 	defer signal.Ignore(syscall.SIGHUP, syscall.SIGUSR1) // they must not end the process while it saves
