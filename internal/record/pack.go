@@ -42,6 +42,9 @@ func (s *scanner) pack(out []byte, i, room int) ([]byte, int) {
 	case 'n':
 		return msgp.AppendNil(out), s.literal(i, "null")
 	}
+	if out, end := s.packSmallNumber(out, i); end > 0 {
+		return out, end
+	}
 	end, integer := s.number(i)
 	return packNumber(out, s.text[i:end], integer), end
 }
@@ -54,15 +57,19 @@ func (s *scanner) packObject(out []byte, i, room int, visit func(name []byte, va
 	for ; more; count++ {
 		var name []byte
 		if w, n := s.short(i); n >= 0 && w.isName(n) {
-			out, name, i = w.pack(out, n), w[1:1+n], i+n+len(`"":`)
+			out, name, i = w.pack(roomForMember(out), n), w[1:1+n], i+n+len(`"":`)
 		} else {
 			name, i = s.name(i)
-			out = packString(out, name)
+			out = roomForMember(packString(out, name))
 		}
 		if visit != nil {
 			visit(name, i)
 		}
-		if w, n := s.short(i); n >= 0 {
+		if c := s.at(i); c == '{' && room > 0 {
+			out, i = s.packObject(out, i, room-1, nil)
+		} else if c != '"' {
+			out, i = s.pack(out, i, room)
+		} else if w, n := s.short(i); n >= 0 {
 			out, i = w.pack(out, n), i+n+len(`""`)
 		} else {
 			out, i = s.pack(out, i, room)
@@ -109,11 +116,6 @@ func packString(out, content []byte) []byte {
 
 // packNumber keeps every digit of an integer: one that msgpack cannot hold goes as text.
 func packNumber(out, digits []byte, integer bool) []byte {
-	if n, decimals, ok := smallNumber(digits); ok && integer {
-		return msgp.AppendUint64(out, n)
-	} else if ok {
-		return msgp.AppendFloat64(out, float64(n)/powersOfTen[decimals]) // both are exact, so it is rounded once
-	}
 	text := unsafe.String(unsafe.SliceData(digits), len(digits))
 	switch {
 	case !integer:

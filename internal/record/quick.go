@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/tinylib/msgp/msgp"
 )
 
 // Nearly all of a body is short plain strings with no space between them. The functions here take those
@@ -13,6 +15,7 @@ import (
 const (
 	// longestShort is the longest string that msgpack writes with a header of one byte.
 	longestShort = 31
+	packedShort  = 1 + longestShort
 	fixstr       = 0xa0
 )
 
@@ -22,7 +25,9 @@ type window [longestShort + 9]byte
 // special has the high bit set for the first quote, backslash, control or non-ASCII byte of eight.
 func special(w uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	return (w | (w - ones*' ') | (w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones)) & highs
+	// With its second bit flipped, a quote comes right after the controls. Every non-ASCII byte keeps
+	// its high bit in one of the two differences.
+	return ((w ^ ones*2 - ones*('"'^2+1)) | (w ^ ones*'\\' - ones)) & highs
 }
 
 // short returns the window at i and the length of its string, or -1 unless a short plain one starts there.
@@ -54,17 +59,21 @@ func (w *window) isName(n int) bool {
 	return w[2+n&longestShort] == ':' && w[3+n&longestShort] > ' '
 }
 
-// pack appends the window's string, of length n. Copying all that it could be is faster than counting.
-func (w *window) pack(out []byte, n int) []byte {
-	const size = 1 + longestShort
-	at := len(out)
-	if cap(out)-at < size {
-		out = slices.Grow(out, size)
+// roomForMember makes sure that a short name and a short string can be packed.
+func roomForMember(out []byte) []byte {
+	if cap(out)-len(out) < 2*packedShort {
+		return slices.Grow(out, 2*packedShort)
 	}
-	to := (*[size]byte)(out[at : at+size])
-	*to = [size]byte(w[:])
+	return out
+}
+
+// pack appends the window's string, of length n, for which there is room. Copying all that it could be
+// is faster than counting.
+func (w *window) pack(out []byte, n int) []byte {
+	to := (*[packedShort]byte)(out[len(out) : len(out)+packedShort])
+	*to = [packedShort]byte(w[:])
 	to[0] = fixstr | byte(n)
-	return out[:at+1+n]
+	return out[:len(out)+1+n]
 }
 
 // nextName reports whether a comma at i is followed at once by another member.
@@ -72,20 +81,42 @@ func (s *scanner) nextName(i int) bool {
 	return i+1 < len(s.text) && i <= s.horizon && s.text[i] == ',' && s.text[i+1] == '"'
 }
 
-// powersOfTen are those that a float64 holds exactly, as far as smallNumber needs them.
+// powersOfTen are those that a float64 holds exactly, as far as packSmallNumber needs them.
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
-// smallNumber reads a checked number without a sign or an exponent, of few enough digits to be exact.
-func smallNumber(digits []byte) (n uint64, decimals int, ok bool) {
-	for i, c := range digits {
-		switch {
-		case isDigit(c):
-			n = n*10 + uint64(c-'0')
-		case c == '.' && len(digits) <= len(powersOfTen):
-			decimals = len(digits) - 1 - i
-		default:
-			return 0, 0, false
-		}
+// packSmallNumber appends the number at i if it has no exponent, and few enough digits to be exact.
+// Otherwise end is 0.
+func (s *scanner) packSmallNumber(out []byte, i int) (_ []byte, end int) {
+	const mostDigits = len("18446744073709551615") - 1
+	text := s.text[min(i, len(s.text)):min(i+len(window{}), len(s.text))]
+	negative := len(text) > 0 && text[0] == '-'
+	if negative {
+		text, i = text[1:], i+1
 	}
-	return n, decimals, len(digits) < len("18446744073709551616")
+	n, whole := addDigits(0, text)
+	switch {
+	case whole == 0 || whole > mostDigits || whole == len(text) || text[0] == '0' && whole > 1 || text[whole]|0x20 == 'e':
+		return out, 0
+	case text[whole] != '.' && !negative:
+		return msgp.AppendUint64(out, n), i + whole
+	case text[whole] != '.':
+		return out, 0
+	}
+	n, decimals := addDigits(n, text[whole+1:])
+	if end = i + whole + 1 + decimals; decimals == 0 || whole+decimals >= len(powersOfTen) || s.at(end)|0x20 == 'e' {
+		return out, 0
+	}
+	f := float64(n) / powersOfTen[decimals] // both are exact, so it is rounded once
+	if negative {
+		f = -f
+	}
+	return msgp.AppendFloat64(out, f), end
+}
+
+// addDigits appends to n the digits that text starts with, and counts them. Too many overflow it.
+func addDigits(n uint64, text []byte) (_ uint64, count int) {
+	for ; count < len(text) && isDigit(text[count]); count++ {
+		n = n*10 + uint64(text[count]-'0')
+	}
+	return n, count
 }

@@ -168,10 +168,12 @@ func (s *scanner) advance(i int, closer byte) (next int, more bool) {
 	if i > s.horizon {
 		s.check(i)
 	}
-	if s.at(i) == ',' && s.at(i+1) > ' ' { // as most servers write it
+	if c := s.at(i); c == ',' && s.at(i+1) > ' ' { // as most servers write it
 		return i + 1, true
+	} else if c <= ' ' {
+		i = s.space(i)
 	}
-	switch i = s.space(i); s.at(i) {
+	switch s.at(i) {
 	case ',':
 		return s.space(i + 1), true
 	case closer:

@@ -29,7 +29,7 @@ func throughputRows() []row {
 		out        = "{{toJson .Response.Body.items}}"
 		projection = ".items[] | {id, actor}"
 	)
-	smallPages := feedSpec{events: 100_000, pageSize: 10}
+	smallPages := feedSpec{events: standardFeed.events, pageSize: 10}
 	beside := func(name, work string, c contender, goals ...goal) row {
 		return row{name: name, work: work, feed: standardFeed, contender: c, against: "benthos", goals: goals}
 	}
