@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -118,26 +117,10 @@ func ownSecrets(r *client.Request) *secret.Set {
 	return own
 }
 
-// namedValue matches a text field of JSON, which need not be whole, or a parameter of a link.
-var namedValue = regexp.MustCompile(`"([\w.-]+)"\s*:\s*"([^"]+)|(?:[?&]|\\u0026)([\w.-]+)=([^&"'<>\s\\]+)`)
-
-// maskNamed hides what a server sends under the name of a credential. No Set can know those.
-func maskNamed(text string) string {
-	return namedValue.ReplaceAllStringFunc(text, func(match string) string {
-		parts := namedValue.FindStringSubmatch(match)
-		name, value := parts[1]+parts[3], parts[2]+parts[4]
-		before := strings.TrimSuffix(match, value)
-		if secret.Sensitive(name) && parts[1] != "code" { // in a body, that names an error
-			return before + secret.Hidden
-		}
-		return before + maskNamed(value)
-	})
-}
-
 func (e exchange) masked(known *secret.Set) Exchange {
 	own := ownSecrets(e.request)
 	own.AddRequest("response", nil, e.Header, nil)
-	mask := func(text string) string { return maskNamed(own.Mask(known.Mask(text))) }
+	mask := func(text string) string { return secret.MaskNamed(own.Mask(known.Mask(text))) }
 	out := e.Exchange
 	if r := e.request; r != nil {
 		out.Method, out.URL, out.RequestBody = r.Method, withoutUser(*r.URL), maskStart(r.Body, e.shown, mask)

@@ -10,6 +10,7 @@ import (
 
 	"http_loader/internal/client"
 	"http_loader/internal/paging"
+	"http_loader/internal/secret"
 )
 
 // A Phase is what a source is doing.
@@ -205,7 +206,7 @@ func (s *Source) Status() Status {
 		status.Status = s.client.Status()
 	}
 	for _, text := range []*string{&status.LastError, &status.LastLoss, &status.Reading} {
-		*text = maskNamed(s.config.Secrets.Mask(*text))
+		*text = secret.MaskNamed(s.config.Secrets.Mask(*text))
 	}
 	return status
 }

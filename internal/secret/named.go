@@ -1,0 +1,22 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+)
+
+// namedValue matches a text field of JSON, which need not be whole, or a parameter of a link.
+var namedValue = regexp.MustCompile(`"([\w.-]+)"\s*:\s*"([^"]+)|(?:[?&]|\\u0026)([\w.-]+)=([^&"'<>\s\\]+)`)
+
+// MaskNamed hides what a server sends under the name of a credential. No Set can know those.
+func MaskNamed(text string) string {
+	return namedValue.ReplaceAllStringFunc(text, func(match string) string {
+		parts := namedValue.FindStringSubmatch(match)
+		name, value := parts[1]+parts[3], parts[2]+parts[4]
+		before := strings.TrimSuffix(match, value)
+		if Sensitive(name) && parts[1] != "code" { // in a body, that names an error
+			return before + Hidden
+		}
+		return before + MaskNamed(value)
+	})
+}
