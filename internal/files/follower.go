@@ -158,15 +158,3 @@ func (f *Follower) fail(found *file, err error) (note string) {
 	}
 	return err.Error()
 }
-
-// reportVanished reports the files that went away before all of them was read, and have not turned up
-// in the poll after.
-func (f *Follower) reportVanished() {
-	for e := range f.ledger.orphans {
-		if e.unread && e.orphanedIn != f.poll {
-			f.Lost(fmt.Sprintf("possible gap: %s was removed or overwritten when only %d lines of it had been read", e.path, e.mark.lines))
-			e.unread = false
-			f.ledger.save(e)
-		}
-	}
-}

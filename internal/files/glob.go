@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sys/unix"
@@ -24,6 +25,16 @@ type stat struct {
 
 func statOf(info *unix.Stat_t) stat {
 	return stat{fileID{int64(info.Dev), int64(info.Ino)}, info.Size, info.Mtim.Nano(), info.Ctim.Nano()}
+}
+
+// isReused reports whether the file that now has an inode was made after an earlier stat of that inode,
+// and so is another. Not every file system knows.
+func isReused(name string, earlier stat) (reused, known bool) {
+	var info unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, name, 0, unix.STATX_BTIME, &info) != nil || info.Mask&unix.STATX_BTIME == 0 {
+		return false, false
+	}
+	return time.Unix(info.Btime.Sec, int64(info.Btime.Nsec)).UnixNano() > earlier.changed, true
 }
 
 // A tree is the file system as one poll sees it. It lists each directory once, and keeps the errors

@@ -24,6 +24,9 @@ type entry struct {
 	orphaned int64
 	// done says that nothing is left to read until stat changes. Unread says that something is.
 	done, unread bool
+	// written says that a scan has found the file new or written to, and that it has not been read since.
+	// Whether that adds to the content of mark, or replaces it, is not known yet.
+	written bool
 	// stray says that the file has been rotated out of the glob.
 	stray bool
 	// since is the time that the first file at its path had when it was found. What was rotated from
@@ -98,7 +101,7 @@ func (l *ledger) forget(e *entry) {
 
 // orphan parts an entry from its file, which is gone or holds something else now.
 func (l *ledger) orphan(e *entry, poll int) {
-	if l.forget(e); e.mark.offset > 0 {
+	if l.forget(e); e.mark.offset > 0 || e.unread {
 		e.orphaned, e.orphanedIn = max(1, time.Now().Unix()), poll
 		l.add(e)
 	}
@@ -106,7 +109,7 @@ func (l *ledger) orphan(e *entry, poll int) {
 
 // restart gives a file whose content has changed a new entry, and returns it.
 func (l *ledger) restart(e *entry, poll int) *entry {
-	fresh := &entry{path: e.path, stat: e.stat, stray: e.stray, since: e.since}
+	fresh := &entry{path: e.path, stat: e.stat, written: e.written, stray: e.stray, since: e.since}
 	e.stat.modified = 0 // it is that of the new content
 	l.orphan(e, poll)
 	l.add(fresh)

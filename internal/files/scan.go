@@ -127,16 +127,12 @@ func (f *Follower) reportFaults(faults map[string]error) {
 // reconcile gives every file an entry, and orphans the others. The queue has the oldest file first, so
 // a rotated log comes before its successor, and a copy before the file that has grown since.
 func (s *scan) reconcile() {
-	for id, e := range s.ledger.live {
-		if s.files[id] == nil {
-			s.ledger.orphan(e, s.poll)
-		}
-	}
+	s.orphanVanished()
 	for id, found := range s.files {
 		e := s.ledger.live[id]
 		switch {
 		case e == nil:
-			e = &entry{path: found.path, stat: found.stat, stray: found.stray, since: found.stat.modified}
+			e = &entry{path: found.path, stat: found.stat, written: found.stat.size > 0, stray: found.stray, since: found.stat.modified}
 			if since, ok := s.families[familyOf(found.path)]; ok {
 				e.since = min(e.since, since)
 			}
@@ -144,6 +140,9 @@ func (s *scan) reconcile() {
 		case e.stat != found.stat || e.path != found.path || e.stray != found.stray:
 			if e.stat != found.stat {
 				e.done, e.checked = false, false
+			}
+			if e.stat.size != found.stat.size || e.stat.modified != found.stat.modified {
+				e.written = found.stat.size > 0
 			}
 			e.path, e.stat, e.stray = found.path, found.stat, found.stray
 			s.ledger.save(e)

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"fmt"
 	"path"
 
 	"http_loader/internal/record"
@@ -60,9 +61,28 @@ func (s *scan) followRenamed(e *entry) {
 		name = s.inodesIn(path.Dir(name))[e.stat.id]
 		now, ok = s.tree.regular(name)
 	}
-	if ok && (now == e.stat || e.mark.offset > 0 && s.seemsToHold(name, now, e.mark)) {
+	if ok && s.isStill(e, name, now) {
 		s.add(name, now, true)
 	}
+}
+
+// isStill reports whether the file that has an entry's inode is the entry's own.
+func (s *scan) isStill(e *entry, name string, now stat) bool {
+	if now == e.stat {
+		return true
+	}
+	if e.mark.offset > 0 {
+		return s.seemsToHold(name, now, e.mark)
+	}
+	reused, known := isReused(name, e.stat)
+	if known || name == e.path {
+		return !reused
+	}
+	// A file that the path does not match is not read on a guess.
+	if now.size > 0 && familyOf(name) != familyOf(e.path) {
+		s.Lost(fmt.Sprintf("possible gap: %s may have been renamed to %s, which is not read; add it to path if so", e.path, name))
+	}
+	return false
 }
 
 func (s *scan) inodesIn(dir string) map[fileID]string {
