@@ -98,16 +98,14 @@ func (d dialect) sample(head []byte, start int) sample {
 	}
 	title := titleRows(rows)
 	s := sample{dialect: d, rows: rows[title:], titled: title > 0}
-	for _, row := range s.rows[min(1, len(s.rows)):] {
-		if len(row.cells) == len(s.rows[0].cells) {
-			s.agreeing++
-		}
+	if len(s.rows) > 0 {
+		s.agreeing = withCells(s.rows[1:], len(s.rows[0].cells))
 	}
 	return s
 }
 
 // titleRows counts the rows above the header. They are dropped, so doubt counts against them: the header
-// is the first of the widest rows, and only if it reads as one and nothing above it does.
+// is the first of the widest rows, and only if it reads as one and no row above it heads a table.
 func titleRows(rows []sampleRow) int {
 	at := 0
 	for i, row := range rows {
@@ -123,16 +121,27 @@ func titleRows(rows []sampleRow) int {
 		return 0
 	}
 	header, below := rows[at], rows[at+1:]
-	single := 0
-	for _, row := range below {
-		if len(row.cells) == 1 {
-			single++
-		}
-	}
-	if !header.setOff && (2*single > len(below) || len(below) == 0 && at > 1) {
+	if !header.setOff && (2*withCells(below, 1) > len(below) || len(below) == 0 && at > 1) {
 		return 0 // a stray separator in a table of one column
 	}
+	for i, row := range rows[:at] {
+		next := rows[i+1]
+		leadsRows := i+1 < at && len(next.cells) == len(row.cells) && next.setOff == header.setOff
+		if row.filled > 1 && row.isNames() && (leadsRows || withCells(below, len(row.cells)) > withCells(below, len(header.cells))) {
+			return 0 // a row with too many values
+		}
+	}
 	return at
+}
+
+// withCells counts the rows that have so many cells.
+func withCells(rows []sampleRow, cells int) (count int) {
+	for _, row := range rows {
+		if len(row.cells) == cells {
+			count++
+		}
+	}
+	return count
 }
 
 // isTable reports whether a text that does not say so is CSV. Bare allows for a header and no rows.
