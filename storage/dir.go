@@ -32,7 +32,8 @@ type Dir struct {
 	Temporary bool
 }
 
-// OpenDir returns the directory at path, creating it if need be. With no path it chooses one.
+// OpenDir returns the directory at path, creating it if need be. With no path it chooses one, and
+// names it also with an error.
 func OpenDir(path string) (Dir, error) {
 	if path != "" {
 		return Dir{Path: path}, prepare(path)
@@ -50,11 +51,16 @@ func chooseDir(volume string) (Dir, error) {
 			return Dir{Path: path}, err
 		}
 	}
-	path := filepath.Join(os.TempDir(), "http_loader-"+strconv.Itoa(os.Geteuid()))
-	if err := prepare(path); err != nil {
-		return Dir{}, err
+	dir := Dir{Path: filepath.Join(os.TempDir(), "http_loader-"+strconv.Itoa(os.Geteuid())), Temporary: true}
+	return dir, dir.Prepare()
+}
+
+// Prepare creates the directory if need be, and checks that it can be used.
+func (d Dir) Prepare() error {
+	if err := prepare(d.Path); err != nil || !d.Temporary {
+		return err
 	}
-	return Dir{Path: path, Temporary: true}, checkPrivate(path)
+	return checkPrivate(d.Path)
 }
 
 // IsFull reports whether err says that a disk or a quota is used up.
@@ -83,6 +89,15 @@ func prepare(path string) error {
 	}
 	sweep(path)
 	return nil
+}
+
+// Scratch returns a file in dir that has no name, and so is gone however the process ends.
+func Scratch(dir string) (*os.File, error) {
+	file, err := os.CreateTemp(dir, scratchPrefix)
+	if err == nil {
+		_ = os.Remove(file.Name()) // if this fails, the next start sweeps it up
+	}
+	return file, err
 }
 
 // sweep removes what a crash left in the instant before it would have been removed. A file that stays

@@ -74,3 +74,21 @@ func TestUnclaimedListsFilesThatNobodyHolds(t *testing.T) {
 		t.Fatalf("got %q, want %q", got, want)
 	}
 }
+
+// A source waits for a full disk, and must then come back to the same directory.
+func TestATemporaryDirThatCannotBeMadeYetIsStillChosen(t *testing.T) {
+	for _, variable := range []string{"STATE_DIRECTORY", "XDG_STATE_HOME", "HOME"} {
+		t.Setenv(variable, "")
+	}
+	blocked := filepath.Join(t.TempDir(), "tmp")
+	must(t, os.WriteFile(blocked, nil, 0o600))
+	t.Setenv("TMPDIR", blocked)
+	dir, err := chooseDir(blocked)
+	if err == nil || filepath.Dir(dir.Path) != blocked {
+		t.Fatalf("got %v, %v", dir, err)
+	}
+	must(t, os.Remove(blocked))
+	must(t, dir.Prepare())
+	must(t, os.Chmod(dir.Path, 0o777))
+	wantMessage(t, dir.Prepare(), "not a private directory")
+}

@@ -19,7 +19,7 @@ import (
 // claim refuses what the config must cure. A damaged file or a full disk is instead left in err, so
 // that it does not keep Fluent Bit and its other inputs from starting.
 func (s *state) claim(ctx context.Context) error {
-	if err := s.chooseDir(); err != nil && !storage.IsFull(err) {
+	if err := s.chooseDir(); err != nil && (!storage.IsFull(err) || s.keeping == Throwaway) {
 		return &config.Error{Key: "data_dir", Err: err}
 	}
 	if c := s.config.Cluster; c.URL.IsSet() && s.keeping != Throwaway && s.given == nil {
@@ -89,7 +89,7 @@ func (s *state) open(ctx context.Context) (err error) {
 	case s.member != nil:
 		s.store, err = s.member.Acquire(ctx)
 	default:
-		if _, err := storage.OpenDir(s.dir.Path); err != nil {
+		if err := s.dir.Prepare(); err != nil {
 			return err
 		}
 		file, err := storage.OpenFile(s.place())
