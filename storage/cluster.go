@@ -15,8 +15,7 @@ var (
 	// ErrStateLost means that the server has lost a source that it had, and that this process has no copy.
 	ErrStateLost = errors.New("the store has lost the state of this source")
 
-	errClosed   = errors.New("the store is closed")
-	errReadOnly = errors.New("the state cannot be changed without its lease")
+	errClosed = errors.New("the store is closed")
 )
 
 const (
@@ -33,10 +32,8 @@ const (
 // A Cluster is one pool of connections to the Redis or PostgreSQL that nodes share. The sources of a
 // process that give the same URL should use the same Cluster. It is safe for concurrent use.
 type Cluster struct {
-	// SeenLimit is MaxSeen unless it is changed before the first Acquire.
-	SeenLimit int
-
-	url func() (string, error)
+	url       func() (string, error)
+	seenLimit int
 
 	mu   sync.Mutex
 	pool *pool // nil once closed
@@ -64,7 +61,7 @@ func OpenCluster(url func() (string, error)) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{SeenLimit: MaxSeen, url: url, pool: first, known: map[string]*lease{}}, nil
+	return &Cluster{seenLimit: MaxSeen, url: url, pool: first, known: map[string]*lease{}}, nil
 }
 
 func openPool(text string) (*pool, error) {
@@ -199,14 +196,16 @@ func (c *Cluster) Acquire(ctx context.Context, source, node string, ttl time.Dur
 	case behind:
 		return nil, fmt.Errorf("%w; the node that last polled it will write it back. If that node is gone, "+
 			"import or reset the state, or restart this one to start afresh", ErrStateLost)
+	case taken:
+		if ours := c.known[source]; ours == nil || ours.token < got.token {
+			c.known[source] = nil
+		}
+		return nil, fmt.Errorf("%w: node %s holds its lease", ErrInUse, got.holder)
 	}
-	if ours := c.known[source]; ours == nil || ours.token < got.token {
-		c.known[source] = nil
-	}
-	return nil, fmt.Errorf("%w: node %s holds its lease", ErrInUse, got.holder)
+	return nil, got.verdict.unexpected()
 }
 
-// Peek returns a source's state for reading without a lease. Its writes fail.
-func (c *Cluster) Peek(source string) Store {
-	return peek{cluster: c, source: source}
+// Peek returns a source's state for reading without a lease.
+func (c *Cluster) Peek(source string) View {
+	return View{cluster: c, source: source}
 }

@@ -107,7 +107,7 @@ func writesBack(t *testing.T, db *servers.Database, lose func()) {
 			t.Fatal("the loss was not reported once")
 		}
 		wantPosition(t, holder.Peek(source), position)
-		wantCredential(t, holder.Peek(source), "refresh", "token")
+		wantStoredCredential(t, holder.Peek(source), "refresh", "token")
 	}
 
 	lose()
@@ -148,7 +148,7 @@ func TestRedisRestartedFromAnOldSnapshot(t *testing.T) {
 	db.Start()
 	eventually(t, func() error { return l.Renew(t.Context()) })
 	wantPosition(t, c.Peek(source), "new")
-	wantCredential(t, c.Peek(source), "refresh", "new")
+	wantStoredCredential(t, c.Peek(source), "refresh", "new")
 }
 
 func picksUpPassword(t *testing.T, db *servers.Database, do chores) {
@@ -238,5 +238,15 @@ func TestFewSourcesMoveWhenANodeJoins(t *testing.T) {
 	}
 	if moved > 330 {
 		t.Fatalf("%d sources moved, where 250 must", moved)
+	}
+}
+
+// wantStoredCredential looks at the server itself, where a lease would put its own copy back.
+func wantStoredCredential(t *testing.T, v View, name, value string) {
+	t.Helper()
+	r, err := v.read(t.Context())
+	must(t, err)
+	if got, err := r.decodeCredentials(); err != nil || string(got[name]) != value {
+		t.Fatalf("the credential %s is %q (%v), want %q", name, got[name], err, value)
 	}
 }

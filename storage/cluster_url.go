@@ -52,16 +52,6 @@ func (a address) name() string {
 	return a.url.Scheme + "://" + a.url.Host + a.url.Path
 }
 
-// String names the server for a log, without the password.
-func (c *Cluster) String() string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.pool == nil {
-		return "a closed store"
-	}
-	return c.pool.name()
-}
-
 // explain names the server in an error, on one line, and hides the password.
 func (a address) explain(err error) error {
 	if err == nil {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
@@ -84,7 +85,12 @@ func commit(t testing.TB, s Store, position string, seen ...Sighting) {
 	}
 }
 
-func wantPosition(t testing.TB, s Store, position string) {
+// A loader is a Store or a View.
+type loader interface {
+	Load(ctx context.Context) (State, error)
+}
+
+func wantPosition(t testing.TB, s loader, position string) {
 	t.Helper()
 	got, err := s.Load(t.Context())
 	must(t, err)
@@ -194,7 +200,7 @@ func eachStore(t *testing.T, test func(*testing.T, opener)) {
 	eachDatabase(t, func(t *testing.T, db *servers.Database) {
 		c := connect(t, db.URL)
 		test(t, func(t testing.TB, source string, limit int) Store {
-			c.SeenLimit = limit
+			c.seenLimit = limit
 			return acquire(t, c, source, "node", time.Minute)
 		})
 	})

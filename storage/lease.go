@@ -27,7 +27,7 @@ type Lease interface {
 }
 
 type lease struct {
-	peek
+	View
 	node             string
 	token            int64
 	ttl              time.Duration
@@ -39,7 +39,7 @@ type lease struct {
 }
 
 func newLease(c *Cluster, b bid, r record) *lease {
-	return &lease{peek: peek{c, b.source}, node: b.node, token: r.token, ttl: b.ttl, turn: make(chan struct{}, 1), saved: r}
+	return &lease{View: View{c, b.source}, node: b.node, token: r.token, ttl: b.ttl, turn: make(chan struct{}, 1), saved: r}
 }
 
 func (l *lease) inTurn(ctx context.Context, work func() error) error {
@@ -76,16 +76,19 @@ func (l *lease) send(ctx context.Context, w write) (evicted int, err error) {
 		l.restored.Store(true)
 		result, err = l.attempt(ctx, w)
 	}
-	if err == nil && result.verdict != accepted {
-		err = ErrLeaseLost
+	switch {
+	case err != nil || result.verdict == accepted:
+		return result.evicted, err
+	case result.verdict == taken:
+		return 0, ErrLeaseLost
 	}
-	return result.evicted, err
+	return 0, result.verdict.unexpected()
 }
 
 func (l *lease) attempt(ctx context.Context, w write) (outcome, error) {
 	l.sent++
 	w.source, w.node, w.token, w.serial = l.source, l.node, l.token, l.sent
-	w.acknowledged, w.limit = l.saved.serial, l.cluster.SeenLimit
+	w.acknowledged, w.limit = l.saved.serial, l.cluster.seenLimit
 	if !l.closed.Load() {
 		w.ttl = l.ttl
 	}
@@ -161,7 +164,7 @@ func (l *lease) Commit(ctx context.Context, change Change) (int, error) {
 	newest.raiseAll(change.Seen)
 	return l.write(ctx, write{
 		record:       record{state: state},
-		seen:         appendSightings(nil, newest.sightings()),
+		seen:         PackSightings(newest.sightings()),
 		forgetBefore: change.ForgetBefore,
 	})
 }

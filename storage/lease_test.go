@@ -126,18 +126,9 @@ func peeks(t *testing.T, db *servers.Database) {
 	view := connect(t, db.URL).Peek(source)
 	_, err := view.Load(ctx)
 	wantError(t, err, ErrNotFound)
-	wantSeen(t, view)
 	l := acquire(t, connect(t, db.URL), source, "alpha", time.Minute)
-	commit(t, l, "a", Sighting{id(1), 1})
-	must(t, l.SetCredential(ctx, "refresh", []byte("token")))
-
-	_, err = view.Commit(ctx, Change{})
-	for _, err := range []error{err, view.Clear(ctx), view.SetCredential(ctx, "refresh", nil)} {
-		wantError(t, err, errReadOnly)
-	}
+	commit(t, l, "a")
 	wantPosition(t, view, "a")
-	wantSeen(t, view, Sighting{id(1), 1})
-	wantCredential(t, view, "refresh", "token")
 }
 
 // wantUnreachable checks that nothing takes an outage for an answer.
@@ -152,7 +143,7 @@ func wantUnreachable(t *testing.T, c *Cluster, l Lease) {
 	_, acquireErr := c.Acquire(ctx, newSource(), "alpha", time.Minute)
 	eachErr := l.EachSeen(ctx, func([]Sighting) error { return nil })
 	for i, err := range []error{loadErr, peekErr, seenErr, credentialsErr, commitErr, acquireErr, eachErr, l.Renew(ctx)} {
-		wantMessage(t, err, c.String())
+		wantMessage(t, err, c.pool.name())
 		if errors.Is(err, ErrNotFound) || errors.Is(err, ErrLeaseLost) || errors.Is(err, ErrInUse) || strings.Contains(err.Error(), servers.Password) {
 			t.Fatalf("call %d gave %v", i, err)
 		}
@@ -172,7 +163,7 @@ func outlastsCut(t *testing.T, db *servers.Database) {
 
 	// A release that failed does not keep its own node waiting.
 	line.cut()
-	wantMessage(t, l.Close(), c.String())
+	wantMessage(t, l.Close(), c.pool.name())
 	line.mend()
 	wantPosition(t, takeOver(t, c, source, "alpha"), "a")
 }

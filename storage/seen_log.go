@@ -9,12 +9,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-const (
-	// sightingSize is the stored size of an id and its time.
-	sightingSize = len(ID{}) + 4
-	// segmentSize is how many sightings a segment holds: with bbolt's headers, four pages.
-	segmentSize = 1020
-)
+// segmentSize is how many sightings a segment holds: with bbolt's headers, four pages.
+const segmentSize = 1020
 
 // A segment describes one value of the seen bucket: some sightings, oldest first.
 type segment struct {
@@ -29,21 +25,11 @@ func describe(key uint64, sightings []Sighting) segment {
 
 func segmentKey(key uint64) []byte { return binary.BigEndian.AppendUint64(nil, key) }
 
-func appendSightings(data []byte, sightings []Sighting) []byte {
-	for i := range sightings {
-		data = binary.BigEndian.AppendUint32(append(data, sightings[i].ID[:]...), sightings[i].At)
-	}
-	return data
-}
-
 // decodeSegment overwrites buffer, if it is large enough.
 func decodeSegment(data []byte, buffer []Sighting) ([]Sighting, error) {
-	if len(data) == 0 || len(data)%sightingSize != 0 {
+	sightings, ok := UnpackSightings(buffer[:0], data)
+	if !ok || len(sightings) == 0 {
 		return nil, damaged(fmt.Sprintf("a segment of seen ids has %d bytes", len(data)))
-	}
-	sightings := slices.Grow(buffer[:0], len(data)/sightingSize)
-	for ; len(data) > 0; data = data[sightingSize:] {
-		sightings = append(sightings, Sighting{ID: ID(data), At: binary.BigEndian.Uint32(data[len(ID{}):])})
 	}
 	return sightings, nil
 }
@@ -78,7 +64,7 @@ func (l *seenLog) replace(i int, sightings []Sighting) error {
 		return l.bucket.Delete(segmentKey(key))
 	}
 	l.segments[i] = describe(key, sightings)
-	return put(l.bucket, segmentKey(key), appendSightings(make([]byte, 0, len(sightings)*sightingSize), sightings))
+	return put(l.bucket, segmentKey(key), PackSightings(sightings))
 }
 
 // extend adds sightings at the end, filling the last segment first.

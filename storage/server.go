@@ -2,10 +2,11 @@ package storage
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
 
-// A server is what Redis and PostgreSQL each provide. Every method is one atomic request, so a node that
+// A server is what Redis and PostgreSQL each provide. Every request is atomic by itself, so a node that
 // freezes cannot keep anything locked.
 type server interface {
 	// prepare refuses a server that is unfit or has a newer layout, and sets up an empty one.
@@ -30,6 +31,10 @@ const (
 	taken    verdict = "taken"  // another lease is in the way
 	behind   verdict = "behind" // the server has lost what it once acknowledged
 )
+
+func (v verdict) unexpected() error {
+	return fmt.Errorf("the store gave the unexpected answer %.20q", v)
+}
 
 // A bid asks for a lease.
 type bid struct {

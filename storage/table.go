@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/bits"
 	"math/rand/v2"
-	"os"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -51,12 +50,11 @@ func newTable(ids int, dir string) (*table, error) {
 }
 
 func mapScratch(dir string, size int) ([]byte, error) {
-	file, err := os.CreateTemp(dir, scratchPrefix)
+	file, err := Scratch(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	_ = os.Remove(file.Name()) // if this fails, the next start sweeps it up
 	// Writing claims the blocks on any file system, so a full disk is an error here and not a fault later.
 	zeros := make([]byte, 64<<10)
 	for written := 0; written < size; written += len(zeros) {

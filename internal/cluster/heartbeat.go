@@ -79,7 +79,7 @@ func (v *view) update(roster storage.Roster, err error, patience time.Duration) 
 	v.roster, v.expectUntil = roster, time.Time{}
 }
 
-// Advice says which node should poll a source.
+// An advice says which node should poll a source.
 type advice int
 
 const (

@@ -2,7 +2,6 @@ package poll
 
 import (
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,8 +15,6 @@ import (
 // exportFormat is the version of an export: JSON lines, of which the first has the position, the last
 // the number of ids, and those between the ids.
 const exportFormat = 1
-
-const sightingSize = len(storage.ID{}) + 4
 
 type exportLine struct {
 	Format   int       `json:"http_loader_export,omitempty"`
@@ -60,12 +57,8 @@ func (s *Source) Export(ctx context.Context, to io.Writer, withCredentials bool)
 			return err
 		}
 		err = store.EachSeen(ctx, func(batch []storage.Sighting) error {
-			packed := make([]byte, 0, len(batch)*sightingSize)
-			for _, sighting := range batch {
-				packed = binary.BigEndian.AppendUint32(append(packed, sighting.ID[:]...), sighting.At)
-			}
 			total += len(batch)
-			return lines.Encode(exportLine{Seen: packed})
+			return lines.Encode(exportLine{Seen: storage.PackSightings(batch)})
 		})
 		if err != nil {
 			return err
@@ -126,12 +119,12 @@ func readExport(from io.Reader) (head exportLine, seen []storage.Sighting, err e
 	}
 	for len(seen) <= storage.MaxSeen {
 		var line exportLine
-		if err := lines.Decode(&line); err != nil || len(line.Seen)%sightingSize != 0 {
+		if lines.Decode(&line) != nil {
 			break
 		}
-		for packed := range slices.Chunk(line.Seen, sightingSize) {
-			id := storage.ID(packed)
-			seen = append(seen, storage.Sighting{ID: id, At: binary.BigEndian.Uint32(packed[len(id):])})
+		var whole bool
+		if seen, whole = storage.UnpackSightings(seen, line.Seen); !whole {
+			break
 		}
 		if line.Total != nil && *line.Total == len(seen) && !slices.ContainsFunc(seen, undated) {
 			return head, seen, nil

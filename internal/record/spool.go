@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"http_loader/storage"
 )
 
 // inMemory is how much of a body, and of its records, is held in memory. The rest goes to a file.
@@ -57,14 +59,11 @@ func (p *pool) put(buffer []byte) {
 
 var bodyBuffers, partBuffers pool
 
-// privateFile returns a file that has no name, and so is gone however the process ends.
+// privateFile returns a scratch file, or a ReadError.
 func privateFile(dir string) (*os.File, error) {
-	file, err := os.CreateTemp(dir, ".spool-")
+	file, err := storage.Scratch(dir)
 	if err != nil {
 		return nil, spoolError(err)
-	}
-	if err := os.Remove(file.Name()); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, spoolError(errors.Join(err, file.Close()))
 	}
 	return file, nil
 }

@@ -1,10 +1,11 @@
 package script
 
 import (
-	"encoding/json"
 	"strconv"
 
 	"github.com/dop251/goja"
+
+	"http_loader/internal/record"
 )
 
 // mostEncoded bounds the JSON of one value. A few arrays that hold each other twice can give any amount.
@@ -29,7 +30,7 @@ func (c *call) appendJSON(out []byte, value goja.Value, depth int) []byte {
 		return c.appendObject(out, object, depth+1)
 	case value == nil || goja.IsUndefined(value):
 	case goja.IsString(value):
-		return appendQuoted(out, value.String())
+		return record.AppendQuoted(out, value.String())
 	case goja.IsNaN(value) || goja.IsInfinity(value):
 		return append(out, "null"...)
 	default:
@@ -103,7 +104,7 @@ func (c *call) appendMember(out []byte, name string, value goja.Value, depth int
 	return out
 }
 
-func appendName(out []byte, name string) []byte { return append(appendQuoted(out, name), ':') }
+func appendName(out []byte, name string) []byte { return append(record.AppendQuoted(out, name), ':') }
 
 // finish closes an object or array, in place of its last comma if it has one.
 func finish(out []byte, closing byte) []byte {
@@ -111,22 +112,6 @@ func finish(out []byte, closing byte) []byte {
 		out = out[:len(out)-1]
 	}
 	return append(out, closing)
-}
-
-func appendQuoted(out []byte, text string) []byte {
-	out = append(out, '"')
-	for i := range len(text) {
-		switch b := text[i]; {
-		case b == '"' || b == '\\':
-			out = append(out, '\\', b)
-		case b < ' ':
-			quoted, _ := json.Marshal(text[i : i+1]) // a string always marshals
-			out = append(out, quoted[1:len(quoted)-1]...)
-		default:
-			out = append(out, b)
-		}
-	}
-	return append(out, '"')
 }
 
 func lengthOf(array *goja.Object) int {

@@ -1,0 +1,27 @@
+package storage
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// sightingSize is the packed size of an id and its time.
+const sightingSize = len(ID{}) + 4
+
+// PackSightings returns sightings in the form in which they are stored, sent and exported.
+func PackSightings(sightings []Sighting) []byte {
+	data := make([]byte, 0, len(sightings)*sightingSize)
+	for i := range sightings {
+		data = binary.BigEndian.AppendUint32(append(data, sightings[i].ID[:]...), sightings[i].At)
+	}
+	return data
+}
+
+// UnpackSightings appends what PackSightings packed, and reports whether data ends where a sighting does.
+func UnpackSightings(sightings []Sighting, data []byte) (_ []Sighting, whole bool) {
+	sightings = slices.Grow(sightings, len(data)/sightingSize)
+	for ; len(data) >= sightingSize; data = data[sightingSize:] {
+		sightings = append(sightings, Sighting{ID: ID(data), At: binary.BigEndian.Uint32(data[len(ID{}):])})
+	}
+	return sightings, len(data) == 0
+}

@@ -1,0 +1,40 @@
+package declared_test
+
+import (
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"http_loader/internal/config"
+	"http_loader/internal/poll"
+	"http_loader/internal/record"
+	"http_loader/storage"
+	"http_loader/test/rig"
+)
+
+func TestEvictingANeededIDIsReported(t *testing.T) {
+	for limit, want := range map[int]bool{2: true, 100: false} {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Serve("api.test", rig.JSON(`[{"id":1},{"id":2},{"id":3},{"id":4},{"id":5}]`))
+			var lines strings.Builder
+			log := slog.New(slog.NewTextHandler(&lines, nil))
+			in := config.Input{Name: "small"}
+			for key, value := range (rig.Keys{"url": "http://api.test/", "records": ".", "id_path": ".id", "no_proxy": "*", "data_dir": r.DataDir}) {
+				in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
+			}
+			parsed, err := config.Parse(in, log)
+			r.Must(err)
+			store, err := storage.OpenFile(filepath.Join(r.DataDir, "state"))
+			r.Must(err)
+			store.SeenLimit = limit
+			source, err := poll.Open(r.Context(), poll.Options{Config: parsed, Log: log, Encoding: record.JSONLines, Once: true, Store: store, Dial: r.Dial})
+			r.Must(err)
+			var sink rig.Sink
+			r.Must(source.Run(r.Context(), &sink))
+			r.Must(source.Close())
+			r.Equal(len(sink.Lines()), 5)
+			r.Equal(strings.Contains(lines.String(), `level=WARN msg="the store of seen ids is full`), want)
+		})
+	}
+}
