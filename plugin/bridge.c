@@ -6,12 +6,8 @@
 #include "bridge.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
-
-/* Messages wait for the input's thread. If it is stuck, further ones are dropped. */
-enum { MAX_MESSAGES = 1000 };
 
 static pthread_mutex_t bridges_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct hl_bridge *bridges;
@@ -218,6 +214,11 @@ void hl_stop_shared_timer(void)
 	pthread_mutex_unlock(&bridges_lock);
 }
 
+void hl_bridge_wake_input(struct hl_bridge *b)
+{
+	wake(b->input_fd);
+}
+
 void hl_bridge_wake_engine(struct hl_bridge *b)
 {
 	wake(b->engine_fd);
@@ -234,47 +235,4 @@ bool hl_bridge_paused(struct hl_bridge *b)
 const char *hl_bridge_name(struct hl_bridge *b)
 {
 	return hl_api.input_name ? hl_api.input_name(b->input) : NULL;
-}
-
-bool hl_bridge_logs_at(struct hl_bridge *b, int level)
-{
-	return b->table->input_logs_at(b->input, level);
-}
-
-/* Queues a line: the logger works only on Fluent Bit's own threads. */
-void hl_bridge_log(struct hl_bridge *b, int level, const char *text)
-{
-	struct hl_message *message = calloc(1, sizeof *message + strlen(text) + 1);
-
-	if (!message)
-		return;
-	message->level = level;
-	strcpy(message->text, text);
-	pthread_mutex_lock(&b->lock);
-	if (b->message_count < MAX_MESSAGES) {
-		b->message_count++;
-		*b->last_message = message;
-		b->last_message = &message->next;
-		message = NULL;
-	}
-	pthread_mutex_unlock(&b->lock);
-	free(message);
-	wake(b->input_fd);
-}
-
-void hl_bridge_print_messages(struct hl_bridge *b)
-{
-	pthread_mutex_lock(&b->lock);
-	struct hl_message *message = b->messages;
-	b->messages = NULL;
-	b->last_message = &b->messages;
-	b->message_count = 0;
-	pthread_mutex_unlock(&b->lock);
-
-	while (message) {
-		struct hl_message *next = message->next;
-		b->table->log(message->level, NULL, 0, "%s", message->text);
-		free(message);
-		message = next;
-	}
 }

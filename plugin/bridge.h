@@ -73,18 +73,21 @@ struct hl_bridge {
 struct hl_bridge *hl_bridge_new(const struct hl_init *init);
 void hl_bridge_connect(struct hl_bridge *b);
 void hl_bridge_set_paused(struct hl_bridge *b, bool paused);
-void hl_bridge_print_messages(struct hl_bridge *b);
 void hl_bridge_close(struct hl_bridge *b);
 void hl_bridge_free(struct hl_bridge *b);
 const char *hl_bridge_name(struct hl_bridge *b);
-bool hl_bridge_logs_at(struct hl_bridge *b, int level);
 
 /* On any thread. Calls must not overlap; one returns false once the bridge is closed. */
 bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t records, int options);
 bool hl_bridge_paused(struct hl_bridge *b);
-void hl_bridge_log(struct hl_bridge *b, int level, const char *text);
 void hl_stop_shared_timer(void);
+void hl_bridge_wake_input(struct hl_bridge *b);
 void hl_bridge_wake_engine(struct hl_bridge *b);
+
+/* log.c: the first on any thread, the others on the input's. */
+void hl_bridge_log(struct hl_bridge *b, int level, const char *text);
+bool hl_bridge_logs_at(struct hl_bridge *b, int level);
+void hl_bridge_print_messages(struct hl_bridge *b);
 
 /* publish.c: the first two on any thread. Samples wait until the engine's thread is woken. */
 bool hl_bridge_can_publish(struct hl_bridge *b);

@@ -1,4 +1,4 @@
-/* What the plugin knows of Fluent Bit. docs/architecture.md says why it needs each part. */
+/* What the plugin knows of Fluent Bit. */
 #ifndef HTTP_LOADER_HOST_H
 #define HTTP_LOADER_HOST_H
 

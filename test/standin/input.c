@@ -35,6 +35,13 @@ int flb_input_set_collector_event(struct input *in, int (*callback)(void *, void
 
 	*collector = (struct collector){callback, fd, in->threaded};
 	list_add(&collector->node, &in->collectors);
+	return in->collector_count++;
+}
+
+/* An input's timer is the collector that the host adds after the plugin's own. */
+int flb_input_collector_pause(int id, struct input *in)
+{
+	say(LOG_INFO, NULL, 0, "[input] the plugin stopped %s of %s", id == in->collector_count ? "the timer" : "a collector", in->name);
 	return 0;
 }
 

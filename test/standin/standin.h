@@ -70,6 +70,7 @@ struct input {
 	struct config *config;
 	char *name, *tag;
 	bool threaded, started, over_limit;
+	int collector_count;
 	size_t mem_buf_limit;
 	struct metrics metrics;
 
