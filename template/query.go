@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/itchyny/gojq"
 )
@@ -68,11 +69,19 @@ func (q *Query) String() string { return q.source }
 // Iterates reports whether the query can give other than one result by iterating.
 func (q *Query) Iterates() bool { return q.iterates }
 
-// Several reports whether the query ends in expressions with a comma between them, as `.a, .b` does.
-func (q *Query) Several() bool {
-	stages := stagesOf(q.tree)
-	return stages[len(stages)-1].Op == gojq.OpComma
+// First returns the first result, which is nil if there is none.
+func (q *Query) First(ctx context.Context, input any) (result any, err error) {
+	err = q.Run(ctx, input, func(value any) error {
+		result = value
+		return errEnough
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return result, err
 }
+
+var errEnough = errors.New("enough")
 
 // Need says what the query reads of its input.
 func (q *Query) Need() *Need { return queryNeed(q.tree, &Need{Depth: Whole}) }
@@ -110,6 +119,45 @@ func (q *Query) Each() (path []string, rest *Query, ok bool) {
 		rest = nil
 	}
 	return slices.Clone(q.route.keys), rest, true
+}
+
+// Elements returns a query that gives one by one the elements of the list that this one builds, if that
+// is `[.a[] | F]` or `.a | map(F)`.
+func (q *Query) Elements() (*Query, bool) {
+	stages := stagesOf(q.tree)
+	maps := len(stages)
+	for maps > 0 && isMap(stages[maps-1]) {
+		maps--
+	}
+	var pieces []string
+	for _, stage := range stages[:maps] {
+		pieces = append(pieces, stage.String())
+	}
+	switch last := len(pieces) - 1; {
+	case last >= 0 && isBare(stages[last], gojq.TermTypeArray) && stages[last].Term.Array.Query != nil:
+		pieces[last] = stages[last].Term.Array.Query.String()
+	case maps < len(stages):
+		pieces = append(pieces, ".[]")
+	default:
+		return nil, false
+	}
+	for _, stage := range stages[maps:] {
+		pieces = append(pieces, "("+stage.Term.Func.Args[0].String()+")")
+	}
+	if slices.ContainsFunc(stages, func(stage *gojq.Query) bool { return len(stage.FuncDefs)+len(stage.Patterns) > 0 }) ||
+		anyIterates(stages[:maps]...) {
+		return nil, false
+	}
+	elements, err := CompileQuery(strings.Join(pieces, " | "))
+	if err != nil {
+		return nil, false
+	}
+	_, _, streams := elements.Each()
+	return elements, streams
+}
+
+func isMap(q *gojq.Query) bool {
+	return isBare(q, gojq.TermTypeFunc) && q.Term.Func.Name == "map" && len(q.Term.Func.Args) == 1
 }
 
 // route is a query cut where its leading constant keys end.

@@ -63,6 +63,27 @@ func TestQueryPathAndEach(t *testing.T) {
 	}
 }
 
+func TestQueryElementsAreThoseOfItsList(t *testing.T) {
+	input := map[string]any{"a": []any{map[string]any{"n": 1, "l": []any{2, 3}}, map[string]any{"n": 4, "l": []any{}}}, "b": []any{5}}
+	for source, streams := range map[string]bool{
+		`.a | map(.n)`: true, `.a | map(select(.n > 1)) | map(.n, .l)`: true, `[.a[].l[]]`: true, `.a | [.[] | .l] | map(length)`: true,
+		`.a | map(.n as $n | .l[] + $n)`: true,
+		`.a`:                             false, `[]`: false, `[.a[], .b[]]`: false, `.a | map(.n) | sort`: false, `.a[] | .l | map(.)`: false,
+		`. as $all | .a | map($all.b)`: false, `def map(f): [1]; .a | map(.n)`: false, `[.a[]][0]`: false, `.a | map(.n)?`: false,
+	} {
+		q := mustQuery(t, source)
+		elements, ok := q.Elements()
+		if ok != streams {
+			t.Errorf("%s: %t, want %t", source, ok, streams)
+		} else if ok {
+			want, _ := q.First(t.Context(), input)
+			if got, err := mustQuery(t, "["+elements.String()+"]").First(t.Context(), input); err != nil || Format(got) != Format(want) {
+				t.Errorf("%s gives %v, and %s gives %v, %v", source, want, elements, got, err)
+			}
+		}
+	}
+}
+
 func TestQueryIterates(t *testing.T) {
 	for want, sources := range map[bool][]string{
 		true: {

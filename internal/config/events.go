@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"slices"
 
 	"http_loader/internal/record"
@@ -24,6 +23,7 @@ type Bodies struct {
 	MaxSize     int64
 	TimeFormat  timefmt.Format
 	Envelope    bool
+	SourceTag   string
 }
 
 // Children says how the items of a list are fetched.
@@ -44,19 +44,6 @@ func format(field *record.Format, forFiles ...record.Format) value {
 	return needingPath(v, func() bool { return slices.Contains(forFiles, *field) })
 }
 
-// idQuery refuses `.a, .b`, of which only .a would count: events that share it would be dropped.
-func idQuery(field **template.Query) value {
-	v := query(field)
-	set := v.set
-	v.set = func(p *parser, key, text string) error {
-		if err := set(p, key, text); err != nil || !(*field).Several() {
-			return err
-		}
-		return errors.New("it gives several values; put them in a list, as in [.id, .updated_at]")
-	}
-	return v
-}
-
 func charset(field *string) value {
 	return parsed("text", field, func(name string) (string, error) { return name, record.CheckCharset(name) })
 }
@@ -66,16 +53,18 @@ func timeFormat(field *timefmt.Format) value { return parsed("time format", fiel
 func (s *Source) outputKeys() group {
 	return group{"Records", []key{
 		{"records", query(&s.Events.Records), "",
-			"Where the events are, such as `.items`. Each becomes one flat record. Not together with `out`. " +
-				"A declared source with neither takes `.`."},
+			"Where the events are, such as `.items`. Each becomes one flat record. " +
+				"Without `out`, a declared source takes `.`."},
 		{"time_path", query(&s.Events.TimePath), "", "An event's time, which becomes the record's."},
 		{"time_format", timeFormat(&s.Bodies.TimeFormat), "",
 			"How that time is written. Unset: RFC 3339 and its usual variants, or epoch s, ms, µs or ns."},
-		{"id_path", idQuery(&s.Events.IDPath), "", "An event's id. Each id is delivered once."},
+		{"id_path", query(&s.Events.IDPath), "", "An event's id, which may be several values. Each id is delivered once."},
 		{"envelope", flag(&s.Bodies.Envelope), "off",
-			"Wrap each event: `event`, `ts`, `source`, `endpoint` and `meta.request_id`."},
+			"Wrap each event: `event`, `ts`, `source`, `endpoint`, and `meta` with `request_id` and `id`."},
+		{"source_tag", text(&s.Bodies.SourceTag), "", "Becomes the member `source` of each record that has none, or of its envelope."},
 		{"out", tmpl(&s.Out, template.Out, nil), "{{toJson .Response.Body}}",
-			"An object is one record, an array gives `index` and `value` for each element, anything else `value`."},
+			"An object is one record, an array gives `index` and `value` for each element, anything else `value`. " +
+				"Not together with the keys above, nor with `format`."},
 		{"skip", tmpl(&s.Skip, template.Text, check(ParseBool)),
 			"{{or (ge .Response.StatusCode 400) (empty .Response.Body)}}",
 			"When true, the response gives no records. With `records` there is no default."},
@@ -102,7 +91,7 @@ func (s *Source) childKeys() group {
 		{"each_body", tmpl(&c.Body, template.Body, nil), "", "Makes that request a POST with this body."},
 		{"each_batch", count(&c.Batch, 1, maxPageSize), "", "Fetch up to this many items at once; `.Item` is then a list."},
 		{"each_records", query(&c.Events.Records), ".", "Where the events are in what is fetched."},
-		{"each_id_path", idQuery(&c.Events.IDPath), "", "The id of such an event."},
+		{"each_id_path", query(&c.Events.IDPath), "", "The id of such an event."},
 		{"each_time_path", query(&c.Events.TimePath), "", "Its time. Unset: the item's."},
 		{"each_format", format(&c.Events.Format), string(record.AutoFormat), "How what is fetched is read."},
 		{"setup_url", tmpl(&s.Setup.URL, template.URL, nil), "", "Called once, signed in, before the first poll."},

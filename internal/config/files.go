@@ -29,7 +29,6 @@ type Files struct {
 	Paths, Exclude []string
 	Lines          record.Lines
 	Parser         files.Parser
-	SourceTag      string
 }
 
 // IsSet reports whether the source reads files, and not a URL.
@@ -46,7 +45,6 @@ func (s *Source) fileKeys() group {
 		{"multiline_max_lines", count(&f.Lines.Most, 1, 1_000_000), "500", "The line after this many starts another event."},
 		{"grok", parsed("pattern", &f.Parser, files.Grok), "",
 			"A preset, or a regular expression with `%{PATTERN:name}` or named groups. It sets `format` to `grok`."},
-		{"source_tag", text(&f.SourceTag), "", "Becomes the member `source` of each record that has none."},
 	}
 	for i := range keys {
 		keys[i].value = needingPath(keys[i].value, func() bool { return true })
@@ -103,7 +101,7 @@ func (s *Source) appliesToFiles(name string) bool {
 		}
 	}
 	return slices.Contains([]string{
-		"records", "time_path", "time_format", "id_path", "envelope", "wait", "pull_interval", "jitter",
+		"records", "time_path", "time_format", "id_path", "envelope", "source_tag", "wait", "pull_interval", "jitter",
 		"delivery", "data_dir", "data_exp", "secrets_dir", "config_file", "enabled", "admin_listen", "admin_token",
 		"no_proxy", // asks for what holds anyway
 	}, name)

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
+	"http_loader/internal/record"
 	"http_loader/template"
 )
 
@@ -79,7 +81,7 @@ func (s *Source) rules(given keys, asked template.Reads) []rule {
 	list := func(names ...string) []string { return names }
 	step := w.Format.Step()
 	return []rule{
-		{list("records", "each_url", "time_path", "id_path", "format"), !given.has("out"), "it cannot be used together with out"},
+		{list("records", "each_url", "time_path", "id_path", "source_tag", "format"), !given.has("out"), "it cannot be used together with out"},
 		{list("envelope"), !given.has("out") || !s.Bodies.Envelope, "it cannot be used together with out"},
 
 		{list("next_url_path", "next_url_header"), p.Style == URLPaging, "it needs pagination: next_url"},
@@ -114,25 +116,26 @@ func (s *Source) rules(given keys, asked template.Reads) []rule {
 	}
 }
 
-var selects = regexp.MustCompile(`\bselect\s*\(`)
+// recounts matches what lets a query give another number of results than its list has elements.
+var recounts = regexp.MustCompile(`\b(select|empty|unique|unique_by|group_by|flatten|add|del|limit)\b|\[\]\??\s*[.|].*\[\]`)
 
-// checkCounting refuses a records query that hides how many events a page had, where a page that seems
-// empty or short is taken for the end.
+// checkCounting refuses what hides how many events a page had, where an offset or the end goes by that.
 func (s *Source) checkCounting() error {
+	const why = "a page with more after it could pass for the last, or an offset could pass over events"
 	p, records := &s.Paging, s.Events.Records
-	counts := (p.Style == PagePaging || p.Style == OffsetPaging) && p.HasMorePath == nil || s.Windows.MaxResults > 0
-	if !counts || records == nil || !selects.MatchString(records.String()) {
-		return nil
+	switch counts := p.Style == OffsetPaging || p.Style == PagePaging && p.HasMorePath == nil || s.Windows.MaxResults > 0; {
+	case !counts:
+	case records == nil && !record.Out(s.Out).Streams():
+		return &Error{"out", errors.New("it hides how many events a page has, so " + why + "; use records")}
+	case records != nil && !record.Records(records).Streams() && recounts.MatchString(records.String()):
+		return &Error{"records", errors.New("it filters or splits the events before they are counted, so " + why +
+			"; write it as .items[] | …")}
 	}
-	if _, _, countable := records.Each(); countable {
-		return nil
-	}
-	return &Error{"records", errors.New("it filters the events before they are counted, so a page with more after it " +
-		"could pass for the last; write it as .items[] | select(…)")}
+	return nil
 }
 
 func (s *Source) fillIn(p *parser, asked template.Reads) error {
-	takesRecords := s.Declared || slices.ContainsFunc([]string{"records", "time_path", "id_path", "envelope", "format"}, p.given.has)
+	takesRecords := s.Declared || slices.ContainsFunc([]string{"records", "time_path", "id_path", "envelope", "source_tag", "format"}, p.given.has)
 	if takesRecords && !p.given.has("out") {
 		s.Out = nil
 		if !p.given.has("skip") {
@@ -165,11 +168,20 @@ func (s *Source) fillIn(p *parser, asked template.Reads) error {
 	default:
 		s.OnError = Repeat
 	}
-	if s.StoreResponseBody != nil {
-		// Storing the whole body resumes exactly as storing the parts that are read does.
-		if path, ok := s.StoreResponseBody.BodyPath(); ok && len(path) == 0 {
-			s.StoreResponseBody = nil
-		}
+	return s.fillInStoredBody()
+}
+
+// fillInStoredBody drops a store_response_body that is the whole body, which resumes exactly as storing
+// the parts that are read does. Calyptia's manual prints that without its braces.
+func (s *Source) fillInStoredBody() error {
+	if s.StoreResponseBody == nil {
+		return nil
+	}
+	text, _ := s.StoreResponseBody.Constant()
+	if path, ok := s.StoreResponseBody.BodyPath(); ok && len(path) == 0 || text == "toJson .Response.Body" {
+		s.StoreResponseBody = nil
+	} else if strings.Contains(text, ".Response") {
+		return &Error{"store_response_body", errors.New("it would store that very text; put it between {{ and }}")}
 	}
 	return nil
 }

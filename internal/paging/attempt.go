@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,11 @@ const (
 	skipAction     action = "skip"
 )
 
+// same reports whether a request asks for what this one did.
+func (a *attempt) same(r *client.Request) bool {
+	return r != nil && r.URL.String() == a.request.URL.String() && bytes.Equal(r.Body, a.request.Body)
+}
+
 // A verdict is a judged reply. Its step has an error unless the reply is good.
 type verdict struct {
 	Step
@@ -44,6 +50,12 @@ type verdict struct {
 // resets reports whether a failure calls for dropping the position within the API's paging.
 func (v verdict) resets(reply *Reply, onError config.OnError) bool {
 	return v.action == resetAction || v.action == noAction && refused(reply) && onError == config.Reset
+}
+
+// abandon turns a verdict into a failure that leaves no trace.
+func (v verdict) abandon(err error) Step {
+	v.Records.Close()
+	return Step{Err: err, Wait: v.Wait, Why: whyAgain}
 }
 
 var errStillRetry = errors.New("the retry template is true for the response")
@@ -152,21 +164,12 @@ func (c *core) errorAction(ctx context.Context, reply *Reply) (action, error) {
 	return noAction, fmt.Errorf("it gives %.40q, not retry, throttle, reset, skip or null", template.Format(result))
 }
 
-var errEnough = errors.New("enough")
-
-// first returns the first result of a query, which may be nil.
-func first(ctx context.Context, query *template.Query, input any) (result any, err error) {
+// first returns the first result of a key's query, or nil if the key is not set.
+func first(ctx context.Context, query *template.Query, input any) (any, error) {
 	if query == nil {
 		return nil, nil
 	}
-	err = query.Run(ctx, input, func(value any) error {
-		result = value
-		return errEnough
-	})
-	if errors.Is(err, errEnough) {
-		err = nil
-	}
-	return result, err
+	return query.First(ctx, input)
 }
 
 func isEmpty(value any) bool {

@@ -62,9 +62,15 @@ func (p *page) startFamily(step Step, t turn, reply *Reply) Step {
 	return f.finished(Step{Moved: true, Seen: seen, ForgetBefore: step.ForgetBefore})
 }
 
-// missRefused reports the items that the server refused, and now no longer lists.
+// missRefused reports the items that were left when the list was given up, and that it no longer has.
 func (p *page) missRefused(listed []storage.ID) {
-	gone := slices.DeleteFunc(p.lane.refused, func(it item) bool { return slices.Contains(listed, it.id) })
+	gone := map[storage.ID]bool{}
+	for _, it := range p.lane.refused {
+		gone[it.id] = true
+	}
+	for _, id := range listed {
+		delete(gone, id)
+	}
 	if p.lane.refused = nil; len(gone) > 0 {
 		p.d.Lost(fmt.Sprintf("%d of the list's items could not be fetched and are no longer on their page, "+
 			"so their events may be lost", len(gone)))
@@ -132,6 +138,7 @@ func (c *child) Finish(ctx context.Context, reply *Reply) Step {
 	v := d.judge(ctx, a, reply, nil)
 	current := f.parent.lane.family == f
 	if v.Err != nil && !current {
+		f.parent.lane.refused = append(f.parent.lane.refused, c.items...)
 		return d.finished(Step{Why: whyRelist})
 	}
 	if v.Why = whyAgain; v.Retry {
@@ -204,7 +211,7 @@ func (c *child) failed(v verdict, reply *Reply) Step {
 	}
 	l := c.family.parent.lane
 	l.discard()
-	l.family, l.refused = nil, slices.Clone(c.items)
+	l.family, l.refused = nil, slices.Concat(c.items, c.family.waiting)
 	l.relistings++
 	v.Retry, v.Wait, v.Why = l.relistings == 1, max(v.Wait, restartWait(l.relistings)), whyRelist
 	return c.d.givenUp(v.Step)

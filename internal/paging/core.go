@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"net/http"
 	"time"
 
 	"http_loader/internal/config"
@@ -58,7 +59,7 @@ func (o Options) readerOf(events config.Events) *record.Reader {
 	s := o.Source
 	r := &record.Reader{
 		Format: events.Format, Compression: s.Bodies.Compression, MaxSize: s.Bodies.MaxSize, Dir: o.SpoolDir,
-		Charset: s.Bodies.Charset, Need: s.JudgeNeed(), Encoding: o.Encoding,
+		SourceTag: s.Bodies.SourceTag, Charset: s.Bodies.Charset, Need: s.JudgeNeed(), Encoding: o.Encoding,
 		Time: record.NewField(events.TimePath), TimeFormat: s.Bodies.TimeFormat,
 		ID: record.NewField(events.IDPath), Identify: events.IDPath != nil,
 	}
@@ -103,10 +104,7 @@ func (c *core) notDue() (Unit, time.Time, error) {
 }
 
 // Hurry implements Planner.
-func (c *core) Hurry() (due time.Time) {
-	c.due = earlier(c.due, later(time.Now(), c.memory.NotBefore))
-	return c.due
-}
+func (c *core) Hurry() { c.due = earlier(c.due, later(time.Now(), c.memory.NotBefore)) }
 
 // remember makes what a scope sees the memory.
 func (c *core) remember(seen scope, stored *exchange, counts bool) {
@@ -134,6 +132,34 @@ func (c *core) rest(interval time.Duration) {
 	if c.Source.Jitter > 0 {
 		c.due = c.due.Add(rand.N(c.Source.Jitter))
 	}
+}
+
+// heedError lets the templates that read the status see an error response, for the planners whose other
+// templates see only good ones.
+func (c *core) heedError(ctx context.Context, v *verdict, reply *Reply) {
+	if reply.Status < http.StatusBadRequest {
+		return
+	}
+	if c.Source.PullInterval.Reads().Status {
+		c.postpone(v, c.interval(ctx, &v.seen))
+	}
+	if stop := c.Source.Stop; stop != nil && stop.Reads().Status && v.seen.truth(ctx, "stop", stop) {
+		c.stopAt(v)
+	}
+}
+
+// postpone makes a failure wait for an interval. One that was chosen for its status outlives a restart.
+func (c *core) postpone(v *verdict, interval time.Duration) {
+	if v.Wait = max(v.Wait, interval); c.Source.PullInterval.Reads().Status && interval > 0 {
+		c.due = time.Now().Add(interval)
+		c.memory.NotBefore, v.Moved = c.due.Round(0), true
+	}
+}
+
+// stopAt takes an error response for the end.
+func (c *core) stopAt(v *verdict) {
+	c.Log.Info(v.Err.Error() + "; the stop template is true for it")
+	v.Err, v.Stop, v.Why = nil, true, whyStop
 }
 
 // warn logs a message, unless one of its kind was logged lately.

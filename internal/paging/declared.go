@@ -41,8 +41,9 @@ type declared struct {
 	ahead time.Duration
 	// pause is pull_interval, as last evaluated.
 	pause time.Duration
-	// everOffered says that the server has offered a link or a cursor.
-	everOffered bool
+	// everOffered says that the server has offered a link or a cursor, and everMore that has_more_path
+	// has been true.
+	everOffered, everMore bool
 }
 
 // A poll is one round of catching up.
@@ -63,7 +64,8 @@ func newDeclared(o Options) *declared {
 	d.reader.Identify = d.reader.Identify || s.Windows.On
 	timed := d.reader
 	if s.Children.URL != nil {
-		d.reader.Items, d.reader.Identify, d.reader.Encoding, d.reader.Envelope = true, true, record.JSONLines, ""
+		d.reader.Items, d.reader.Identify, d.reader.Encoding = true, true, record.JSONLines
+		d.reader.Envelope, d.reader.SourceTag = "", ""
 		if d.childReader = o.readerOf(s.Children.Events); s.Events.TimePath == nil {
 			timed = d.childReader
 		}

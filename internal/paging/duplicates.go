@@ -47,12 +47,19 @@ func sightingAt(at uint32, slack time.Duration) sighting {
 	return sighting{at: at, stale: at - min(at, uint32(slack/time.Second))}
 }
 
-// byClock dates ids for a source without time windows, and says which are no longer needed.
-func (c *core) byClock() (s sighting, forgetBefore uint32) {
+// dedupe drops from a step the events that were delivered before, for a source without time windows.
+func (c *core) dedupe(ctx context.Context, step *Step) (err error) {
+	if !c.reader.Identify {
+		return nil
+	}
 	c.memory.Clock.tick()
-	return c.memory.Clock.dating()
+	var dating sighting
+	dating, step.ForgetBefore = c.memory.Clock.dating()
+	step.Seen, err = c.sift(ctx, step.Records, dating)
+	return err
 }
 
+// dating says how ids are dated now, and which are no longer needed.
 func (c *idClock) dating() (s sighting, forgetBefore uint32) {
 	const slack = idLife / 4
 	return sightingAt(c.At, slack), sightingAt(c.At, idLife+slack).stale

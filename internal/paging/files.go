@@ -27,7 +27,7 @@ type local struct {
 // newFiles returns the planner for a source that reads local files.
 func newFiles(o Options) Planner {
 	l, f := &local{core: newCore(o)}, o.Source.Files
-	l.reader.Lines, l.reader.SourceTag = f.Lines, f.SourceTag
+	l.reader.Lines = f.Lines
 	l.follower = files.New(files.Options{
 		Paths: f.Paths, Exclude: f.Exclude, Reader: l.reader, Parser: f.Parser, Once: o.Once, Log: o.Log, Lost: o.Lost,
 	})
@@ -113,10 +113,7 @@ func (l *local) Finish(ctx context.Context, reply *Reply) Step {
 		step.Moved = step.Moved || l.fixedInterval == 0 || l.Source.DataExp > 0
 	}
 	if len(step.Records.IDs()) > 0 {
-		var dating sighting
-		var err error
-		dating, step.ForgetBefore = l.byClock()
-		if step.Seen, err = l.sift(ctx, step.Records, dating); err != nil {
+		if err := l.dedupe(ctx, &step); err != nil {
 			return Step{Err: err}
 		}
 	}

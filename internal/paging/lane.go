@@ -3,9 +3,11 @@ package paging
 import (
 	"encoding/json"
 	"hash/maphash"
+	"strings"
 	"time"
 
 	"http_loader/internal/record"
+	"http_loader/internal/secret"
 	"http_loader/template"
 )
 
@@ -60,7 +62,7 @@ type lane struct {
 	// family is the page whose items are being fetched, if any.
 	family *family
 	// relistings counts the times that it was given up since the lane last moved, and refused holds the
-	// items that it was last given up for.
+	// items that were not done then.
 	relistings int
 	refused    []item
 
@@ -114,4 +116,19 @@ func (l *lane) plan() token {
 	}
 	l.flying++
 	return l.planned
+}
+
+// MaskPosition hides what a server has sent under the name of a credential. The tokens of lanes only
+// have such a name, and an operator needs to see them.
+func MaskPosition(position string) string {
+	const lanes, name = `"lanes":[`, `"token":`
+	start := strings.LastIndex(position, lanes)
+	if start < 0 {
+		return secret.MaskNamed(position)
+	}
+	pieces := strings.Split(position[start:], name)
+	for i, piece := range pieces {
+		pieces[i] = secret.MaskNamed(piece)
+	}
+	return secret.MaskNamed(position[:start]) + strings.Join(pieces, name)
 }

@@ -82,6 +82,9 @@ func (p *page) Finish(ctx context.Context, reply *Reply) Step {
 		return p.again(v.Step)
 	}
 	if p.attempt = nil; v.Err != nil {
+		if d.heedError(ctx, &v, reply); v.Stop {
+			return d.finished(v.Step)
+		}
 		return p.failed(v, reply)
 	}
 	v.Records = p.records(ctx, &v, reply)
@@ -90,11 +93,11 @@ func (p *page) Finish(ctx context.Context, reply *Reply) Step {
 	stored := d.archivist.store(ctx, &v.seen, reply)
 	t, err := p.turn(ctx, a.request, reply, v)
 	if err = errors.Join(v.seen.err, err); err != nil {
-		return p.again(d.abandon(v, a.explain(err)))
+		return p.again(v.abandon(a.explain(err)))
 	}
 	step, err := p.take(ctx, v, &t)
 	if err != nil {
-		return p.again(d.abandon(v, err))
+		return p.again(v.abandon(err))
 	}
 	d.remember(v.seen, stored, true)
 	d.pause = interval

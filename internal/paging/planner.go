@@ -1,5 +1,5 @@
-// Package paging decides what a source asks next, and what each reply means. It sends nothing and
-// waits for nothing: package poll does that.
+// Package paging decides what a source asks next, and what each reply means. Package poll sends the
+// requests and does the waiting.
 package paging
 
 import (
@@ -27,8 +27,8 @@ type Planner interface {
 	Next(ctx context.Context) (Unit, time.Time, error)
 	// Position returns the position after the units that have finished.
 	Position() Position
-	// Hurry brings the next poll forward, as far as a computed pull_interval allows, and returns its time.
-	Hurry() time.Time
+	// Hurry brings the next poll forward, as far as a computed pull_interval allows.
+	Hurry()
 	// Watermark returns the time before which every window has been read, or the zero time.
 	Watermark() time.Time
 }

@@ -115,19 +115,15 @@ func (s *scripted) Finish(ctx context.Context, reply *Reply) Step {
 		after, err = s.commit(ctx, after, events)
 	}
 	if err != nil {
-		return s.abandon(v, a.explain(err))
+		return v.abandon(a.explain(err))
 	}
 	if v.skipped {
 		v.Records.Close()
 	}
 
 	step := Step{Records: v.Records, Moved: true, Stop: v.Stop}
-	if s.reader.Identify {
-		var dating sighting
-		dating, step.ForgetBefore = s.byClock()
-		if step.Seen, err = s.sift(ctx, v.Records, dating); err != nil {
-			return s.abandon(v, err)
-		}
+	if err := s.dedupe(ctx, &step); err != nil {
+		return v.abandon(err)
 	}
 	s.review(tally, "")
 	s.remember(v.seen, stored, true)
@@ -239,14 +235,16 @@ func (s *scripted) endPoll(step Step, interval time.Duration, why string) Step {
 
 // failed decides what follows a failure. Unless the run is skipped, the unit is tried again.
 func (s *scripted) failed(ctx context.Context, v verdict, reply *Reply) Step {
+	s.heedError(ctx, &v, reply)
 	resets := v.resets(reply, s.Source.OnError)
 	switch {
+	case v.Stop:
 	case v.action == skipAction:
 		at := s.at
 		at.Next = nil
 		at, err := s.commit(ctx, at, nil)
 		if err != nil {
-			return s.abandon(v, fmt.Errorf("%w; and on skipping that response: %w", v.Err, err))
+			return v.abandon(fmt.Errorf("%w; and on skipping that response: %w", v.Err, err))
 		}
 		s.Lost(fmt.Sprintf("error_action skips the rest of this poll, so its events are lost: %v", v.Err))
 		step := s.move(Step{Moved: true}, at, record.Tally{}, s.interval(ctx, &v.seen))

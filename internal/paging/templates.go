@@ -1,7 +1,6 @@
 package paging
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,7 +21,12 @@ type templates struct {
 	pacer   pacer
 	// previous is the last request that moved the position.
 	previous *client.Request
+	// midPoll says that the next request is for a further page of the same poll.
+	midPoll bool
 }
+
+// pageGap is the longest pull_interval that is taken for a pause between pages, not between polls.
+const pageGap = time.Second
 
 func (t *templates) Restore(position []byte) error {
 	var m memory
@@ -31,7 +35,7 @@ func (t *templates) Restore(position []byte) error {
 			return err
 		}
 	}
-	t.planned, t.attempt = false, nil
+	t.planned, t.attempt, t.midPoll = false, nil, false
 	return t.restore(m)
 }
 
@@ -46,6 +50,8 @@ func (t *templates) Next(ctx context.Context) (Unit, time.Time, error) {
 	switch err := t.wait(ctx); {
 	case err != nil || t.planned:
 		return nil, time.Time{}, err
+	case time.Now().Before(t.due) && t.midPoll:
+		return nil, t.due, nil
 	case time.Now().Before(t.due):
 		return t.notDue()
 	}
@@ -100,9 +106,9 @@ func (t *templates) Finish(ctx context.Context, reply *Reply) Step {
 	}
 	switch {
 	case v.seen.err != nil:
-		return t.abandon(v, templateFault(a, v.Err, v.seen.err))
+		return v.abandon(templateFault(a, v.Err, v.seen.err))
 	case !passes:
-		v.Wait = max(v.Wait, interval)
+		t.postpone(&v, interval)
 		return t.hold(v, reply)
 	}
 	return t.advance(ctx, a, v, stored, interval)
@@ -120,12 +126,6 @@ func (t *templates) rehearse(ctx context.Context, seen *scope) {
 	}
 }
 
-// abandon turns a verdict into a failure that leaves no trace.
-func (c *core) abandon(v verdict, err error) Step {
-	v.Records.Close()
-	return Step{Err: err, Wait: v.Wait, Why: whyAgain}
-}
-
 // templateFault is the error for a template that failed on a response, which may be an error itself.
 func templateFault(a *attempt, status, fault error) error {
 	if status != nil {
@@ -141,16 +141,11 @@ func (t *templates) advance(ctx context.Context, a *attempt, v verdict, stored *
 		step.Why = whyStop
 	}
 	empty := v.Records.Len() == 0
-	if t.reader.Identify {
-		var dating sighting
-		var err error
-		dating, step.ForgetBefore = t.byClock()
-		if step.Seen, err = t.sift(ctx, v.Records, dating); err != nil {
-			return t.abandon(v, err)
-		}
+	if err := t.dedupe(ctx, &step); err != nil {
+		return v.abandon(err)
 	}
 	t.review(v.Records.Tally(), "")
-	paging := t.previous == nil || *t.previous.URL != *a.request.URL || !bytes.Equal(t.previous.Body, a.request.Body)
+	paging := !a.same(t.previous)
 	switch {
 	case v.action == skipAction:
 		t.Lost("error_action skips a response: " + v.Err.Error())
@@ -159,20 +154,34 @@ func (t *templates) advance(ctx context.Context, a *attempt, v verdict, stored *
 	case v.Err != nil:
 		t.warn("advance", v.Err.Error()+"; the templates decide what to ask next")
 	}
-	step.PollDone = interval > 0 || empty || !paging || v.Err != nil
 	t.remember(v.seen, stored, v.Err == nil || v.action == skipAction)
+	t.midPoll = !empty && paging && v.Err == nil && t.leadsOn(ctx, a, interval)
+	step.PollDone = !t.midPoll
 	t.rest(interval)
 	t.due = later(t.due, time.Now().Add(t.pacer.gap(t.Log, paging && empty, interval)))
 	t.previous, t.planned = a.request, false
 	return step
 }
 
+// leadsOn reports whether a further page follows one with records. A constant interval says nothing of
+// that, unless stop is there to name the last.
+func (t *templates) leadsOn(ctx context.Context, a *attempt, interval time.Duration) bool {
+	if interval > pageGap || t.fixedInterval > 0 && t.Source.Stop == nil {
+		return false
+	}
+	if !t.Once {
+		return true
+	}
+	trial := t.scope // a single poll must not end in the same page twice
+	next, err := trial.request(ctx, t.Source, mainRequest(t.Source), nil)
+	return err != nil || !a.same(next)
+}
+
 // hold keeps the position after a failure, unless the config says to forget the last exchange.
 func (t *templates) hold(v verdict, reply *Reply) Step {
 	switch {
 	case v.Stop:
-		t.Log.Info(v.Err.Error() + "; the stop template is true for it")
-		v.Err, v.Why = nil, whyStop
+		t.stopAt(&v)
 	case v.resets(reply, t.Source.OnError) && t.memory.Last != nil:
 		t.Lost("possible gap: the server refused the request that follows from the last response, " +
 			"so that response is forgotten, and events after it may be missed")

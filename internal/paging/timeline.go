@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -112,4 +113,10 @@ func (s span) empty() bool { return !s.End.After(s.Start) }
 
 func (s span) String() string {
 	return s.Start.UTC().Format(time.RFC3339) + " to " + s.End.UTC().Format(time.RFC3339)
+}
+
+// PositionAt returns the position of a source with time windows that goes on from t, and reads nothing older.
+func PositionAt(source *config.Source, t time.Time) ([]byte, error) {
+	t = newCalendar(source.Windows).floor(t)
+	return json.Marshal(progress{Timeline: timeline{Floor: t, Planned: t}})
 }

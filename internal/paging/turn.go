@@ -23,6 +23,9 @@ type turn struct {
 	said  bool // more is the server's own word
 	// linked says that the response has a next link in its Link header, whatever the style.
 	linked bool
+	// body is the response, as far as it was built, and text all of a small one.
+	body any
+	text []byte
 	// stuck says why there is no going on, although there is more.
 	stuck error
 
@@ -34,6 +37,7 @@ type turn struct {
 func (p *page) turn(ctx context.Context, request *client.Request, reply *Reply, v verdict) (t turn, err error) {
 	d, l := p.d, p.lane
 	t.tally, t.linked = v.Records.Tally(), template.NextLink(reply.Header) != ""
+	t.body, t.text = reply.Page.Body, reply.Page.JSON
 	if t.next, err = d.style.next(ctx, l.Token, reply, t.tally.Met); err != nil {
 		return t, err
 	}
@@ -80,7 +84,7 @@ func (p *page) move(t turn) (why string) {
 	}
 	l.flying, l.relistings = l.flying-1, 0
 	l.Count, l.Sum, l.Again = l.Count+t.tally.Met, t.tally.Sum, false
-	d.everOffered = d.everOffered || !t.next.isFirst()
+	d.everOffered, d.everMore = d.everOffered || !t.next.isFirst(), d.everMore || t.said && t.more
 	d.weigh(l, t)
 	switch most := d.calendar.MaxResults; {
 	case most > 0 && (l.Count >= most || t.more && t.full && l.Count+t.tally.Met > most): // the next page may be refused
@@ -141,9 +145,7 @@ func (p *page) setStride(t turn) {
 // end closes a lane after its last page, or lets it rest where the next poll can go on.
 func (p *page) end(t turn) (why string) {
 	d, l := p.d, p.lane
-	if !d.everOffered && !t.said {
-		d.doubtEnd(t)
-	}
+	d.doubtEnd(t)
 	d.reportAged(l)
 	if p.rests(t) {
 		l.discard()
@@ -160,20 +162,4 @@ func (p *page) end(t turn) (why string) {
 		return whyOnePage
 	}
 	return whyNoToken
-}
-
-// doubtEnd warns if a page seems to have a next one that the config does not find.
-func (d *declared) doubtEnd(t turn) {
-	const advice = "if it has more pages, check how this input finds them"
-	paging, met := d.Source.Paging, t.tally.Met
-	usualSize := met == 20 || met == 25 || met == 30 || met > 0 && met%50 == 0
-	switch {
-	case paging.Limit > 0 && met >= paging.Limit:
-		d.warn("full", "a full page came with no next link or cursor, and the API has never offered one; "+advice)
-	case paging.Style == config.NoPaging:
-	case t.linked && met > 0:
-		d.warn("full", "the response has a next page in its Link header, which is not followed; set pagination: link")
-	case usualSize && d.memory.Index == 1: // among many polls, some have such a size by chance
-		d.warn("full", fmt.Sprintf("the API's first response has exactly %d events and no next link or cursor; %s", met, advice))
-	}
 }

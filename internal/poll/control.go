@@ -1,19 +1,10 @@
 package poll
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
-
-	"http_loader/internal/paging"
-	"http_loader/internal/secret"
-	"http_loader/storage"
 )
 
 // windDown is how long a pass that is asked to end may wait for its records to be delivered.
@@ -161,61 +152,3 @@ func (s *Source) Resume() {
 // PollNow cuts short the wait for the next poll, or a backoff. It does not cut short a wait that the
 // server asked for, nor one that a pull_interval template computed.
 func (s *Source) PollNow() { s.control.change(func() { s.control.hurried = true }) }
-
-// Edit runs f on the source's store while nothing polls, whether or not Run is running. The source then
-// goes on from what f has left there. In a cluster, it fails if another node holds the lease.
-func (s *Source) Edit(ctx context.Context, f func(storage.Store) error) error {
-	return s.mask(s.control.between(ctx, func() error { return s.state.edit(ctx, f) }))
-}
-
-// Reset forgets the position and the seen ids, and keeps a rotated token.
-func (s *Source) Reset(ctx context.Context) error {
-	err := s.Edit(ctx, func(store storage.Store) error { return store.Clear(ctx) })
-	if err == nil {
-		s.log.Warn("the position has been reset")
-	}
-	return err
-}
-
-// SetPosition replaces the position by a JSON text like Saved's. The seen ids stay.
-func (s *Source) SetPosition(ctx context.Context, position []byte) error {
-	var given map[string]json.RawMessage
-	if json.Unmarshal(position, &given) != nil || given == nil {
-		return fmt.Errorf("%w: a position is a JSON object", ErrBadState)
-	}
-	if bytes.Contains(position, []byte(secret.Hidden)) {
-		return fmt.Errorf("%w: it holds %s where a secret was masked; put the secret back", ErrBadState, secret.Hidden)
-	}
-	err := s.Edit(ctx, func(storage.Store) error {
-		if err := s.planner.Restore(position); err != nil {
-			return fmt.Errorf("%w: %w", ErrBadState, err)
-		}
-		if err := checkKept(given, s.planner.Position()); err != nil {
-			return fmt.Errorf("%w: %w", ErrBadState, err)
-		}
-		return s.state.commit(ctx, s.state.originHash(), mark{position: s.planner.Position()})
-	})
-	if err == nil {
-		s.log.Warn("the position has been set by hand")
-	}
-	return err
-}
-
-// checkKept refuses a position that the planner has understood only in part. A misspelt one would
-// otherwise be a reset.
-func checkKept(given map[string]json.RawMessage, position paging.Position) error {
-	text, err := position()
-	if err != nil {
-		return err
-	}
-	var kept map[string]json.RawMessage
-	if err := json.Unmarshal(text, &kept); err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if kept[name] == nil && !slices.Contains([]string{"null", "[]", "{}", `""`}, string(given[name])) {
-			return fmt.Errorf("its position has no use for %.40q", name)
-		}
-	}
-	return nil
-}

@@ -157,6 +157,9 @@ func (p *pass) finish(ctx context.Context, o outcome) (done bool, err error) {
 		if step.Moved || step.PollDone {
 			p.failures.over("requests succeed")
 		}
+		if step.PollDone {
+			p.stats.update(func(status *Status) { status.Polls++ })
+		}
 		done = step.Stop || p.once && step.PollDone
 		if !done && !p.probing {
 			// The next page is fetched while this one is emitted. A fault is met again after that.

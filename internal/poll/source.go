@@ -2,6 +2,7 @@
 package poll
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,6 +79,8 @@ type Source struct {
 	send    Sender
 	planner paging.Planner
 	state   *state
+	// vault keeps a rotated token. It is state, except that a range borrows the live input's.
+	vault *state
 	// spareHead is the buffer of the last exchange to be forgotten. Only the loop touches it.
 	spareHead []byte
 
@@ -98,6 +101,9 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 	}
 	s.control.init(!o.Config.Admin.Enabled && !o.Once)
 	s.state = &state{config: o.Config, log: s.log, stats: &s.stats, keeping: o.Keeping, given: o.Store}
+	if s.vault = s.state; o.Range != nil && o.Config.Client.OAuth2.RefreshToken.IsSet() {
+		s.vault = &state{config: o.Config, log: s.log, stats: &s.stats, keeping: Repair}
+	}
 	if err := s.open(ctx, o); err != nil {
 		return nil, s.mask(errors.Join(err, s.Close()))
 	}
@@ -118,7 +124,7 @@ func (s *Source) open(ctx context.Context, o Options) error {
 		}
 		home, s.state.origin = request.URL, client.Origin(request.URL)
 		s.client, err = client.New(client.Options{
-			Config: o.Config.Client, Home: home, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial, Vault: s.state,
+			Config: o.Config.Client, Home: home, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial, Vault: s.vault,
 		})
 		if err != nil {
 			return err
@@ -131,11 +137,29 @@ func (s *Source) open(ctx context.Context, o Options) error {
 	if err := s.state.claim(ctx); err != nil {
 		return err
 	}
+	if err := s.borrowVault(ctx); err != nil {
+		return err
+	}
 	s.planner = paging.New(paging.Options{
 		Source: o.Config, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.dir.Path,
 		Once: o.Once, Range: o.Range, Seen: s.state.seen, Send: s.send, Lost: s.lost,
 	})
 	return nil
+}
+
+func (s *Source) borrowVault(ctx context.Context) error {
+	const why = "a range must save the refresh token that it spends, so it "
+	if s.vault == s.state {
+		return nil
+	}
+	if s.config.Cluster.URL.IsSet() {
+		return errors.New(why + "cannot run with state_url; give it a token and an alias of its own")
+	}
+	err := cmp.Or(s.vault.claim(ctx), s.vault.err)
+	if errors.Is(err, storage.ErrInUse) {
+		return errors.New(why + "cannot run beside the input; stop that first")
+	}
+	return err
 }
 
 func checkRange(c *config.Source) error {
@@ -179,8 +203,14 @@ func (s *Source) StateError() error { return s.mask(s.state.err) }
 // Close releases the source's state and connections. Run must have returned.
 func (s *Source) Close() error {
 	s.control.close()
+	if s.planner != nil {
+		_ = s.planner.Restore(nil) // it lets go of what it holds, and fails only for a position
+	}
 	if s.client != nil {
 		s.client.Close()
+	}
+	if s.vault != s.state {
+		return s.mask(errors.Join(s.state.close(), s.vault.close()))
 	}
 	return s.mask(s.state.close())
 }

@@ -3,7 +3,6 @@ package poll
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,7 +16,7 @@ import (
 	"http_loader/storage"
 )
 
-// state is a source's saved position. All but saved is used only by whoever has the control's turn.
+// state is a source's saved position. Only whoever has the control's turn changes it.
 type state struct {
 	config  *config.Source
 	log     *slog.Logger
@@ -161,33 +160,4 @@ func (s *state) Credentials(ctx context.Context) (map[string][]byte, error) {
 // SetCredential implements client.Vault.
 func (s *state) SetCredential(ctx context.Context, name string, value []byte) error {
 	return s.store.SetCredential(ctx, name, value)
-}
-
-// Saved is a source's saved position, fit to be shown.
-type Saved struct {
-	Place    string          `json:"place"`
-	SavedAt  time.Time       `json:"saved_at,omitzero"`
-	Position json.RawMessage `json:"position"` // null when there is none
-}
-
-// Saved returns the position that a restart would go on from, with its secrets masked.
-func (s *Source) Saved(ctx context.Context) (Saved, error) {
-	st := s.state
-	st.mu.Lock()
-	saved, position := Saved{Place: st.place(), SavedAt: st.savedAt}, string(st.position)
-	st.mu.Unlock()
-	if st.member != nil {
-		stored, err := st.member.Peek().Load(ctx)
-		if err != nil && !errors.Is(err, storage.ErrNotFound) {
-			return saved, s.mask(err)
-		}
-		saved.SavedAt, position = stored.SavedAt, s.config.Secrets.Unseal(string(stored.Position))
-	}
-	if position = s.config.Secrets.Mask(position); position == "" {
-		position = "null"
-	}
-	if saved.Position = json.RawMessage(position); !json.Valid(saved.Position) {
-		saved.Position, _ = json.Marshal(position) // a secret stood as a number; a string always marshals
-	}
-	return saved, nil
 }

@@ -79,6 +79,7 @@ type Status struct {
 	Latency    [len(LatencyBounds) + 1]uint64
 	LatencySum time.Duration
 	Bytes      uint64
+	Polls      uint64 // that have come to their end
 	Retries    uint64 // failures that led to another attempt
 	Records    uint64
 	Duplicates uint64

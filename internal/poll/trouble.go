@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"time"
 
+	"http_loader/internal/secret"
+
 	"github.com/cenkalti/backoff/v5"
 )
 
@@ -94,7 +96,7 @@ func (t *trouble) report(err error, outlook string) {
 	if t.failures > 1 {
 		outlook += fmt.Sprintf(" (%d failures in %s)", t.failures, time.Since(t.since).Round(time.Second))
 	}
-	t.log.Log(context.Background(), level, err.Error()+outlook)
+	t.log.Log(context.Background(), level, secret.MaskNamed(err.Error())+outlook)
 }
 
 // over ends a run of failures, if there is one.

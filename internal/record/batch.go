@@ -33,9 +33,9 @@ type Batch struct {
 
 // A Tally describes the events of a response, whichever of them are delivered.
 type Tally struct {
-	// Met counts them before any filter: it is what the server put on the page.
+	// Met counts them, and Sum is a checksum of their text. Where the selection streams, both are of what
+	// the server put on the page, before any filter.
 	Met int
-	// Sum is a checksum of their text.
 	Sum uint32
 	// NoTime and NoID count those for which time_path or id_path gave nothing good.
 	NoTime, NoID int

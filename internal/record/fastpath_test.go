@@ -53,14 +53,6 @@ var (
 	fields = rapid.SampledFrom([]string{".id", ".t", ".a.t", ".a.b.id", ".", ".id // .t", "[.id, .t]", ".a | length", ".a[0]", "keys"})
 )
 
-func first(t *rapid.T, q *template.Query, input any) (result any, failed bool) {
-	err := q.Run(t.Context(), input, func(value any) error {
-		result = value
-		return errFound
-	})
-	return result, err != nil && !errors.Is(err, errFound)
-}
-
 func same(t *rapid.T, what string, got, want any) {
 	if template.Format([]any{got}) != template.Format([]any{want}) {
 		t.Fatalf("%s: got %v, want %v", what, got, want)
@@ -90,10 +82,10 @@ func TestRecordsEqualTheGeneralEvaluator(t *testing.T) {
 
 		stored, err := Prune(whole[0], r.Need)
 		must(err)
-		want, wantFailed := first(t, other, whole[0])
+		want, wantErr := other.First(t.Context(), whole[0])
 		for _, pruned := range []any{page.Body, Parse(stored)} {
-			got, failed := first(t, other, pruned)
-			same(t, "the pruned body", []any{got, failed}, []any{want, wantFailed})
+			got, err := other.First(t.Context(), pruned)
+			same(t, "the pruned body", []any{got, err != nil}, []any{want, wantErr != nil})
 		}
 	})
 }
@@ -111,14 +103,14 @@ func TestTimesAndIDsEqualTheGeneralEvaluator(t *testing.T) {
 
 		whole, _ := decodeAll([]byte(event))
 		var wantTime any
-		value, _ := first(t, timePath, whole[0])
+		value, _ := timePath.First(t.Context(), whole[0])
 		if at, err := r.TimeFormat.Parse(value); err == nil && Fits(at) {
 			wantTime = at.UTC().Format(time.RFC3339Nano)
 		}
 		same(t, "time", page.Events[1].Time, wantTime)
 
 		r.ID = nil
-		value, _ = first(t, idPath, whole[0])
+		value, _ = idPath.First(t.Context(), whole[0])
 		general, err := r.Given(t.Context(), Origin{}, []Event{{JSON: []byte(event), ID: value}})
 		must(err)
 		if page.Records.IDs()[1] != general.IDs()[0] {

@@ -1,10 +1,9 @@
 package record
 
-import (
-	"errors"
+import "http_loader/template"
 
-	"http_loader/template"
-)
+// maxParts bounds the values that make up one id.
+const maxParts = 1000
 
 // A Field is a value that is taken from each event: its time or its id.
 type Field struct {
@@ -63,10 +62,8 @@ func (m *members) visit(name []byte, value int) {
 	}
 }
 
-var errFound = errors.New("found")
-
-// of returns the field of the event at i, or nil when it has none.
-func (f *Field) of(s *scanner, i int, m *members) (value any) {
+// of returns the field of the event at i, or nil when it has none. With all, several results are a list.
+func (f *Field) of(s *scanner, i int, m *members, all bool) (value any) {
 	if len(f.path) > 0 {
 		if i, _ = s.find(m.offset(f.path[0]), f.path[1:]); i > 0 {
 			value, _ = s.whole(i)
@@ -86,9 +83,22 @@ func (f *Field) of(s *scanner, i int, m *members) (value any) {
 		event, _ = s.build(i, f.need)
 	}
 	// An event that the query fails on has no such field, and is delivered all the same.
-	_ = f.query.Run(s.ctx, event, func(result any) error {
-		value = result
-		return errFound
+	if !all {
+		value, _ = f.query.First(s.ctx, event)
+		return value
+	}
+	var values []any
+	err := f.query.Run(s.ctx, event, func(result any) error {
+		if values = append(values, result); len(values) > maxParts {
+			return errValueTooLarge
+		}
+		return nil
 	})
-	return value
+	switch {
+	case err != nil || values == nil:
+		return nil
+	case len(values) == 1:
+		return values[0]
+	}
+	return values
 }

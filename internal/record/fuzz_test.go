@@ -46,7 +46,7 @@ func FuzzJSON(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		if len(text) > min(maxDigits, MaxDepth) {
+		if len(text) > min(maxDigits, maxDepth) {
 			return
 		}
 		s := newScanner(t.Context(), text, nil)

@@ -17,13 +17,13 @@ func TestLimitsOfNestingAndSize(t *testing.T) {
 	nested := func(open, end string, depth int) string {
 		return strings.Repeat(open, depth) + strings.Repeat(end, depth)
 	}
-	wantRecords(t, reply{body: nested("[", "]", MaxDepth)}, `{"value":`+nested("[", "]", MaxDepth-1)+"}")
+	wantRecords(t, reply{body: nested("[", "]", maxDepth)}, `{"value":`+nested("[", "]", maxDepth-1)+"}")
 	huge := strings.Repeat("x", MaxValue+1)
 	for _, c := range []struct {
 		reply
 		want string
 	}{
-		{reply{body: nested("[", "]", MaxDepth+1)}, "limit of 1000 levels"},
+		{reply{body: nested("[", "]", maxDepth+1)}, "limit of 1000 levels"},
 		{reply{body: strings.Repeat(`{"a":`, 1e6)}, "limit of 1000 levels"},
 		{reply{body: nested("<a>", "</a>", 101)}, "limit of 100 levels"},
 		{reply{body: "[" + strings.Repeat("9", 5000) + "]"}, "1,000 digits"},

@@ -99,7 +99,7 @@ type Page struct {
 	// Misfit says why the events could not be taken from a body that is otherwise good. The caller
 	// may know better what such a body means.
 	Misfit error
-	// Excuse is the member error or errors of a body that has null or nothing in the place of its events.
+	// Excuse is the member error or errors of a body that has no events.
 	Excuse any
 	// Text is all of the body, unpacked. Of several documents it is the last.
 	Text []byte
@@ -118,15 +118,13 @@ func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, 
 
 	g := r.reading(ctx, from)
 	u := unpacker{Reader: r, ctx: ctx, unused: r.MaxSize, visit: g.document}
-	if err := u.layer(spooled, from.label(), 0); err != nil {
+	l := from.label()
+	if err := u.layer(spooled, l, 0); err != nil {
 		g.to.batch.Close()
 		return nil, err
 	}
-	if g.documents == 0 && g.query != nil && len(g.path) > 0 && from.Status == http.StatusOK {
-		// Nothing at all, where an object is expected, is more likely a fault than an empty page.
-		if catch(func() { g.misfit = g.evaluate(nil, g.to) }) != nil || g.misfit != nil {
-			g.misfit = errors.New("it is empty (end the query with // [] if that means no events)")
-		}
+	if g.documents == 0 && g.query != nil && from.Status == http.StatusOK && !g.fitsNothing(l, len(spooled.data) == 0) {
+		g.misfit = errors.New("it is empty (end the query with // [] if that means no events)")
 	}
 	if g.misfit != nil {
 		g.page.Misfit = fmt.Errorf("the body does not fit %s: %w", r.Events.name, g.misfit)

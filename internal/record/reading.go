@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"http_loader/template"
 )
@@ -122,14 +123,24 @@ func (g *reading) value(start int, first bool) (end int) {
 		if g.query != nil && g.misfit == nil {
 			g.misfit = g.evaluate(g.page.Body, g.to)
 		}
-		if events, _ := below(g.page.Body, g.path); g.fast && g.query != nil && events == nil {
-			g.page.Excuse = g.excuse(start)
-		}
+	}
+	if g.query != nil && g.wantsObject() && g.to.batch.tally.Met == 0 {
+		g.page.Excuse = g.excuse(start)
 	}
 	if g.page.JSON = nil; first && g.documents == 1 && len(g.text) <= smallBody && g.space(end) == len(g.text) {
 		g.page.JSON = bytes.Clone(g.text)
 	}
 	return end
+}
+
+// fitsNothing reports whether a body with no text is a page without events. Where an object or JSON is
+// expected, it is more likely a fault. One that is not bare was packed by someone who meant it.
+func (g *reading) fitsNothing(l label, bare bool) bool {
+	if g.wantsObject() {
+		return catch(func() { g.misfit = g.evaluate(nil, g.to) }) == nil && g.misfit == nil && g.to.batch.Len() == 0
+	}
+	saysJSON := g.to.Format == JSON || g.to.Format == AutoFormat && strings.HasSuffix(l.mediaType, "json") && !l.saysNDJSON()
+	return g.allowsNothing || !bare || !saysJSON
 }
 
 var excuseNeed = &template.Need{Keys: map[string]*template.Need{"error": {Depth: template.Whole}, "errors": {Depth: template.Whole}}}

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// MaxDepth is how deeply the values of a body may nest.
-	MaxDepth = 1000
+	// maxDepth is how deeply the values of a body may nest.
+	maxDepth = 1000
 	// MaxValue is the size of the largest single event, and of all that templates and queries read
 	// whole of one body.
 	MaxValue = 64 << 20
@@ -150,8 +150,8 @@ func (s *scanner) at(i int) byte {
 
 // open enters the object or array at i. It returns its first item, or what follows an empty one.
 func (s *scanner) open(i int, closer byte) (next int, more bool) {
-	if s.depth >= MaxDepth {
-		must(fmt.Errorf("the body nests deeper than the limit of %d levels", MaxDepth))
+	if s.depth >= maxDepth {
+		must(fmt.Errorf("the body nests deeper than the limit of %d levels", maxDepth))
 	}
 	if i++; s.at(i) <= ' ' {
 		i = s.space(i)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"http_loader/template"
 )
@@ -18,6 +17,8 @@ type Selection struct {
 	name  string          // for messages
 	query *template.Query // nil for out, which the caller renders
 	need  *template.Need  // what the general evaluator reads
+	// allowsNothing says that the query ends in // [].
+	allowsNothing bool
 
 	fast     bool
 	path     []string
@@ -33,12 +34,25 @@ var orEmpty = regexp.MustCompile(`\s*//\s*\[\s*\]\s*$`)
 
 // Records selects by a jq query, for the key records.
 func Records(query *template.Query) *Selection {
-	s := &Selection{name: "records " + query.String(), query: query, need: query.Need(), shape: flat}
+	s := &Selection{name: "records " + query.String(), allowsNothing: orEmpty.MatchString(query.String()), shape: flat}
+	if elements, ok := query.Elements(); ok {
+		query = elements
+	}
+	s.query, s.need = query, query.Need()
 	s.follow(query)
 	if bare, err := template.CompileQuery(orEmpty.ReplaceAllString(query.String(), "")); err == nil && !s.fast {
 		s.path, s.fast = bare.Path()
 	}
 	return s
+}
+
+// Streams reports whether events are taken one by one from a list in the body, which is then what
+// Tally.Met counts.
+func (s *Selection) Streams() bool { return s.fast }
+
+// wantsObject reports whether the query reads members of the body.
+func (s *Selection) wantsObject() bool {
+	return len(s.path) > 0 || !s.fast && s.need != nil && len(s.need.Keys) > 0
 }
 
 // NoEvents selects nothing, for a response that is only judged.
@@ -123,6 +137,16 @@ func (w *walk) element(i int) (end int) {
 	if w.to.batch.tally.Met++; w.each == nil {
 		return w.to.event(w.scanner, i, w.shape)
 	}
+	w.to.derived = true
+	end = w.derive(i)
+	if w.to.derived = false; w.to.Sum {
+		w.to.sum(w.text[i:end]) // pages differ, whatever the query leaves of them
+	}
+	return end
+}
+
+// derive writes what the query makes of the element at i.
+func (w *walk) derive(i int) (end int) {
 	w.built = 0
 	if w.picked != nil {
 		if w.projector == nil {
@@ -196,14 +220,4 @@ func describe(value any) string {
 		return "nothing (end it with // [] if the API leaves out an empty list)"
 	}
 	return "a single value"
-}
-
-// Excerpt returns the start of a text from a server, on one line, for a message.
-func Excerpt(text string) string {
-	const length = 300
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > length {
-		return string(runes[:length]) + "…"
-	}
-	return string(runes)
 }

@@ -51,6 +51,8 @@ type writer struct {
 	visit   func(name []byte, value int)
 	met     map[storage.ID]uint32 // how often, in this response
 	scratch []byte
+	// derived says that the events come of elements which the walk adds to the sum itself.
+	derived bool
 
 	endpoint, requestID string
 
@@ -105,8 +107,8 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 		must(errValueTooLarge)
 	}
 	s.limit = math.MaxInt
-	if w.Sum {
-		w.batch.tally.Sum = crc32.Update(w.batch.tally.Sum, castagnoli, s.text[i:end])
+	if w.Sum && !w.derived {
+		w.sum(s.text[i:end])
 	}
 	t := w.timeOf(s, i)
 	if !w.NotAfter.IsZero() && t != w.now && t.After(w.NotAfter) {
@@ -120,17 +122,22 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 		w.kept = append(w.kept, kept)
 	}
 	enc.stamp(out, timeAt, t)
+	id := w.ownID(s, i)
 	if w.Envelope != "" {
-		out = w.envelope(out, t)
+		out = w.envelope(out, t, id)
 	}
 	if out = enc.end(out, depth); w.SourceTag != "" && w.Envelope == "" && w.members.offset(sourceName) == 0 {
 		out = enc.extend(out, recordAt, sourceName, w.SourceTag)
 	}
 	if w.Identify {
-		w.batch.identify(w.idOf(s, i, end), out)
+		w.batch.identify(w.idOf(id, s.text[i:end]), out)
 	}
 	must(w.batch.added(out))
 	return end
+}
+
+func (w *writer) sum(text []byte) {
+	w.batch.tally.Sum = crc32.Update(w.batch.tally.Sum, castagnoli, text)
 }
 
 // open writes what stands before the event in its record, and returns how many objects that opened.
@@ -147,12 +154,17 @@ func (w *writer) open(out []byte, shape shape, isObject bool) (_ []byte, depth i
 	return out, 0
 }
 
-func (w *writer) envelope(out []byte, t time.Time) []byte {
+func (w *writer) envelope(out []byte, t time.Time, id any) []byte {
 	enc := w.Encoding
 	out = enc.text(enc.name(out, "ts", false), t.UTC().Format(time.RFC3339Nano))
 	out = enc.text(enc.name(out, sourceName, false), cmp.Or(w.given.Source, w.SourceTag, w.Envelope))
 	out = enc.text(enc.name(out, "endpoint", false), w.endpoint)
-	out = enc.name(enc.object(enc.name(out, "meta", false), 1), "request_id", true)
+	if out = enc.name(out, "meta", false); id == nil {
+		out = enc.name(enc.object(out, 1), "request_id", true)
+	} else {
+		out = enc.text(enc.name(enc.object(out, 2), "id", true), template.Format(id))
+		out = enc.name(out, "request_id", false)
+	}
 	return enc.close(enc.text(out, w.requestID))
 }
 
@@ -166,7 +178,7 @@ func (w *writer) timeOf(s *scanner, i int) time.Time {
 		if w.Time == nil {
 			return w.now
 		}
-		value = w.Time.of(s, i, &w.members)
+		value = w.Time.of(s, i, &w.members, false)
 	}
 	if t, err := w.TimeFormat.Parse(value); err == nil && Fits(t) {
 		return t
@@ -177,28 +189,34 @@ func (w *writer) timeOf(s *scanner, i int) time.Time {
 	return w.now
 }
 
+// ownID returns the id of the event at i, or nil when it has none.
+func (w *writer) ownID(s *scanner, i int) any {
+	if isID(w.given.ID) {
+		return w.given.ID
+	}
+	if w.ID == nil {
+		return nil
+	}
+	if value := w.ID.of(s, i, &w.members, true); isID(value) {
+		return value
+	}
+	w.batch.tally.NoID++
+	return nil
+}
+
 // idOf hashes an event's id, else its text. Identical events are told apart by their number within
 // the response, so that one more of them in a later response is new. Whoever causes events may choose
 // their text, so the hash must be one for which no collision can be made.
-func (w *writer) idOf(s *scanner, i, end int) storage.ID {
+func (w *writer) idOf(value any, text []byte) storage.ID {
 	if len(w.batch.ids) == maxIDs {
 		must(errTooManyIDs)
-	}
-	var value any
-	if isID(w.given.ID) {
-		value = w.given.ID
-	} else if w.ID != nil {
-		if value = w.ID.of(s, i, &w.members); !isID(value) {
-			value = nil
-			w.batch.tally.NoID++
-		}
 	}
 	kind := byte('e')
 	if w.Items {
 		kind = 'i'
 	}
 	if value == nil {
-		w.scratch = append(append(w.scratch[:0], kind, 't'), s.text[i:end]...)
+		w.scratch = append(append(w.scratch[:0], kind, 't'), text...)
 	} else {
 		w.scratch = append(append(w.scratch[:0], kind, 'v'), template.Format(value)...)
 	}

@@ -122,6 +122,21 @@ func TestAnItemThatIsGoneIsReported(t *testing.T) {
 	})
 }
 
+func TestAnItemThatLeavesTheListWhileAnotherIsRefusedIsReported(t *testing.T) {
+	each(t, map[string]string{"waiting": "1", "under way": "3"}, func(r *rig.Rig, concurrency string) {
+		a := threeItems(r)
+		a.fail(func(_ url.Values, path string) bool { return path != "/events" }, rig.Reply(403, ""))
+		s := r.Start(input(closed, children, keys{"concurrency": concurrency}))
+		a.mu.Lock()
+		a.events = slices.Delete(a.events, 1, 2)
+		a.mu.Unlock()
+		a.heal()
+		r.Sleep(10 * time.Minute)
+		wantIDs(r, s, "a", "c")
+		r.WantLog("ERROR", "1 of the list's items", "lost")
+	})
+}
+
 func TestSetupIsCalledOnceSignedInBeforeTheFirstPoll(t *testing.T) {
 	each(t, map[string]int{"created": 201, "there already": 409}, func(r *rig.Rig, status int) {
 		a := threeItems(r)

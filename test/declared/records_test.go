@@ -24,11 +24,55 @@ func TestRecordsAreFlat(t *testing.T) {
 }
 
 func TestAFilterInRecordsDoesNotUpsetTheOffset(t *testing.T) {
+	each(t, map[string]string{
+		"iterated": `.items[] | select(.id > "e0024")`,
+		"mapped":   `.items | map(select(.id > "e0024"))`,
+		"listed":   `[.items[] | select(.id > "e0024")]`,
+	}, func(r *rig.Rig, records string) {
+		newAPI(r).fill(27, time.Hour)
+		s := r.Start(input(styles["offset"], keys{"limit": "5", "records": records}))
+		wantIDs(r, s, "e0025", "e0026")
+		r.Equal(sent(r, "offset"), []string{"0", "5", "10", "15", "20", "25", "27"})
+	})
+}
+
+func TestAnIDOfSeveralValuesIsAllOfThem(t *testing.T) {
+	each(t, map[string]string{"bare": ".user, .n", "in brackets": "(.user, .n)", "piped": ".user, .n | tostring", "iterated": ".[]"},
+		func(r *rig.Rig, id string) {
+			r.Serve("api.test", rig.Script(rig.JSON(`{"items":[{"user":"a","n":1}]}`), rig.JSON(`{"items":[{"user":"a","n":1},{"user":"a","n":2}]}`)))
+			s := r.Start(input(keys{"id_path": id, "time_path": ""}))
+			r.Sleep(90 * time.Second)
+			r.Equal(s.Sink.Field("n"), []string{"1", "2"})
+		})
+}
+
+func TestSourceTagNamesTheRecordsOfAnAPI(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
-		newAPI(r).fill(12, time.Hour)
-		s := r.Start(input(styles["offset"], keys{"limit": "5", "records": `.items[] | select(.id > "e0009")`}))
-		wantIDs(r, s, "e0010", "e0011")
-		r.Equal(sent(r, "offset"), []string{"0", "5", "10", "12"})
+		r.Serve("api.test", rig.JSON(`{"items":[{"id":"a"},{"id":"b","source":"own"}]}`))
+		s := r.Start(input(keys{"source_tag": "prod", "time_path": ""}))
+		r.Equal(s.Sink.Field("source"), []string{"prod", "own"})
+	})
+}
+
+func TestAnEmptyBodyIsNoEventsOnlyWhereThatIsPlausible(t *testing.T) {
+	type c struct {
+		records, contentType string
+		fails                bool
+	}
+	each(t, map[string]c{
+		"a list in JSON":       {".", "application/json; charset=utf-8", true},
+		"a list, allowed":      {". // []", "application/json", false},
+		"lines":                {".", "application/x-ndjson", false},
+		"a query of members":   {".a + .b", "", true},
+		"an object of members": {"{a: .a}", "", true},
+		"a query of rows":      {"sort_by(.id)", "text/csv", false},
+	}, func(r *rig.Rig, c c) {
+		r.Serve("api.test", rig.Reply(200, "", "Content-Type", c.contentType))
+		if err := r.Source(input(closed, keys{"records": c.records})).RunOnce(); c.fails {
+			r.WantError(err, "it is empty", "// []")
+		} else {
+			r.Must(err)
+		}
 	})
 }
 
@@ -42,7 +86,7 @@ func TestTheEnvelopeHasTheEventsOwnTime(t *testing.T) {
 		r.Serve("api.test", rig.Reply(200, `{"items":[`+event+`]}`, "X-Request-Id", "r1"))
 		s := r.Start(input(open, keys{"envelope": "on", "alias": "audit", "time_format": c[0]}))
 		r.Equal(s.Sink.Lines(), []string{`{"event":` + event +
-			`,"ts":"1999-12-31T22:00:00.5Z","source":"audit","endpoint":"http://api.test/events","meta":{"request_id":"r1"}}`})
+			`,"ts":"1999-12-31T22:00:00.5Z","source":"audit","endpoint":"http://api.test/events","meta":{"id":"a","request_id":"r1"}}`})
 	})
 }
 

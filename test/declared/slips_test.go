@@ -2,6 +2,7 @@ package declared_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -13,15 +14,16 @@ func TestAQueryThatWouldNotDoWhatItSeemsIsRefused(t *testing.T) {
 		given keys
 		says  string
 	}
-	const filters, several = "key records: it filters the events before they are counted", "id_path: it gives several values"
-	mapped := keys{"records": ".items | map(select(.ok))"}
+	const filters, hides = "key records: it filters or splits the events before they are counted", "key out: it hides"
+	mapped := keys{"records": ".items | sort_by(.at) | map(select(.ok))"}
+	out := keys{"records": "", "id_path": "", "time_path": "", "out": `{{toJson (jq ".items | map(select(.ok))" .Response.Body)}}`}
 	each(t, map[string]slip{
-		"map and pages":          {mapped.With(styles["page"]), filters},
-		"map and max_results":    {mapped.With(closed).With(keys{"max_results": "10"}), filters},
-		"a list and offsets":     {styles["offset"].With(keys{"records": "[.items[] | select(.ok)]"}), filters},
-		"a path without its dot": {keys{"id_path": "meta.id"}, "write a path as .meta.next"},
-		"two ids":                {keys{"id_path": ".type, .id"}, several},
-		"two ids of a child":     {keys{"each_url": "/{{.Item.id}}", "each_id_path": ".event | .type, .id"}, several},
+		"map and pages":                 {mapped.With(styles["page"]), filters},
+		"map and max_results":           {mapped.With(closed).With(keys{"max_results": "10"}), filters},
+		"a split and offsets":           {styles["offset"].With(keys{"records": ".items[]?.events[]", "has_more_path": ".more"}), filters},
+		"out and pages":                 {out.With(styles["page"]), hides},
+		"a template without its braces": {keys{"store_response_body": "toJson .Response.Body.next"}, "put it between {{ and }}"},
+		"a path without its dot":        {keys{"id_path": "meta.id"}, "write a path as .meta.next"},
 	}, func(r *rig.Rig, c slip) {
 		r.WantError(r.Source(input(c.given)).TryStart(), c.says)
 	})
@@ -29,12 +31,16 @@ func TestAQueryThatWouldNotDoWhatItSeemsIsRefused(t *testing.T) {
 
 func TestHarmlessKeysAreAccepted(t *testing.T) {
 	each(t, map[string]keys{
-		"limit_param alone":     {"limit_param": "size"},
-		"days back with a sign": open.With(keys{"start_from": "-7d"}),
-		"cursor_only off":       {"cursor_only": "off"},
-		"overlap with only ids": {"overlap": "5m"},
-		"map and links":         {"pagination": "link", "limit": "5", "records": ".items | map(select(.id))"},
-		"select and pages":      {"pagination": "page", "limit": "5", "records": ".items[] | select(.id)"},
+		"limit_param alone":                {"limit_param": "size"},
+		"days back with a sign":            open.With(keys{"start_from": "-7d"}),
+		"cursor_only off":                  {"cursor_only": "off"},
+		"overlap with only ids":            {"overlap": "5m"},
+		"map and pages":                    {"pagination": "page", "limit": "5", "records": ".items | map(select(.id))"},
+		"a list and offsets":               {"pagination": "offset", "limit": "5", "records": "[.items[] | select(.id)]"},
+		"a sort and offsets":               {"pagination": "offset", "limit": "5", "records": ".items | sort_by(.id)"},
+		"the manual's store_response_body": {"store_response_body": "toJson .Response.Body"},
+		"map and links":                    {"pagination": "link", "limit": "5", "records": ".items | map(select(.id))"},
+		"select and pages":                 {"pagination": "page", "limit": "5", "records": ".items[] | select(.id)"},
 	}, func(r *rig.Rig, given keys) {
 		a := newAPI(r)
 		a.fill(12, time.Hour)
@@ -56,18 +62,22 @@ func TestPagesThatAreNotFollowedAreWarnedOf(t *testing.T) {
 	}
 	misspelt := byCursor.With(keys{"cursor_path": ".nxt"})
 	each(t, map[string]slip{
-		"no pagination, and a link":  {keys{"pagination": ""}, 3, `</events?p=2>; rel="next"`, "pagination: link"},
-		"a misspelt path":            {misspelt, 50, "", "exactly 50 events"},
-		"a short page":               {misspelt, 49, "", ""},
-		"said to have only one page": {keys{"pagination": "none"}, 50, "", ""},
+		"no pagination, and a link": {keys{"pagination": ""}, 3, `</events?p=2>; rel="next"`, "pagination: link"},
+		"a misspelt path":           {misspelt, 50, "", "exactly 50 events"},
+		"a short page":              {misspelt, 49, "", ""},
+		"a misspelt path, and a short page with a next": {misspelt.With(keys{"url": "http://paged.test/events?limit=7"}), 9, "", "has .next, which is not followed"},
+		"a misspelt comparison":                         {styles["page"].With(keys{"limit": "5", "has_more_path": ".totl > 5"}), 9, "", "has no .totl"},
+		"a comparison":                                  {styles["page"].With(keys{"limit": "5", "has_more_path": ".more == true"}), 5, "", ""},
+		"said to have only one page":                    {keys{"pagination": "none"}, 50, "", ""},
 	}, func(r *rig.Rig, c slip) {
 		a := newAPI(r)
 		a.fill(c.size, time.Hour)
 		r.ServeFunc("paged.test", func(w http.ResponseWriter, req *http.Request) {
-			w.Header().Set("Link", c.link)
-			a.ServeHTTP(w, req)
+			answer := httptest.NewRecorder()
+			a.ServeHTTP(answer, req)
+			rig.Reply(200, answer.Body.String(), "Link", c.link)(w, req)
 		})
-		r.Must(r.Source(input(open, c.given, keys{"url": "http://paged.test/events"})).RunOnce())
+		r.Must(r.Source(input(open, keys{"url": "http://paged.test/events"}, c.given)).RunOnce())
 		if c.says == "" {
 			wantQuiet(r)
 		} else {

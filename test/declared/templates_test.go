@@ -154,3 +154,28 @@ func TestKeysThatWouldBePassedOverAreRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestStopSeesAnErrorResponseIfItReadsTheStatus(t *testing.T) {
+	each(t, map[string]string{"status": "{{eq .Response.StatusCode 404}}", "body": "{{empty .Response.Body}}"}, func(r *rig.Rig, stop string) {
+		a := newAPI(r)
+		a.fill(10, time.Hour)
+		a.fail(is("page", "3"), rig.Reply(404, ""))
+		s := r.Start(input(styles["page"], keys{"limit": "5", "stop": stop}))
+		r.Sleep(time.Minute)
+		wantAll(r, s, a)
+		r.Equal(s.Ended(), strings.Contains(stop, "StatusCode"))
+	})
+}
+
+func TestAnIntervalChosenForAnErrorOutlivesARestart(t *testing.T) {
+	each(t, map[string]string{"declared": "none", "templates": ""}, func(r *rig.Rig, pagination string) {
+		r.Serve("api.test", rig.Reply(500, ""))
+		s := r.Start(input(keys{"pagination": pagination, "jitter": "", "pull_interval": "{{if eq .Response.StatusCode 500}}1h{{else}}1s{{end}}"}))
+		r.Sleep(time.Minute)
+		s.Restart()
+		r.Sleep(50 * time.Minute)
+		r.Equal(len(r.Requests()), 1)
+		r.Sleep(10 * time.Minute)
+		r.Equal(len(r.Requests()), 2)
+	})
+}

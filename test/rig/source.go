@@ -14,6 +14,7 @@ import (
 	"http_loader/internal/poll"
 	"http_loader/internal/record"
 	"http_loader/storage"
+	"http_loader/template"
 )
 
 // Keys is the config of one input.
@@ -33,6 +34,8 @@ type Source struct {
 	Sink *Sink
 	// Poller is the source of the latest run.
 	Poller *poll.Source
+	// Range, unless nil, is the only time that a run reads.
+	Range *template.Window
 
 	rig    *Rig
 	config *config.Source
@@ -97,7 +100,7 @@ func (s *Source) launch(once bool) (err error) {
 		return err
 	}
 	source, err := poll.Open(s.rig.Context(), poll.Options{
-		Config: s.config, Log: log, Encoding: record.JSONLines, Once: once, Dial: s.rig.Dial,
+		Config: s.config, Log: log, Encoding: record.JSONLines, Once: once, Range: s.Range, Dial: s.rig.Dial,
 	})
 	if err != nil {
 		return err

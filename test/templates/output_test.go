@@ -1,6 +1,7 @@
 package templates_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -63,6 +64,7 @@ func TestABodyOfAnotherShapeIsAFailure(t *testing.T) {
 	each(t, map[string]c{
 		"no events":            {records, `{"error": "busy"}`, "does not fit records .events"},
 		"null and an error":    {records, `{"events": null, "errors": [{"message": "busy"}]}`, "busy"},
+		"none and an error":    {records, `{"events": [], "error": "bad query"}`, "bad query"},
 		"an error, with // []": {rig.Keys{"url": api, "records": ".events // []"}, `{"error": "busy"}`, "busy"},
 		"an empty object":      {records, `{}`, "does not fit records .events"},
 		"a login page":         {records, `<html>Sign in</html>`, "HTML"},
@@ -78,12 +80,24 @@ func TestABodyOfAnotherShapeIsAFailure(t *testing.T) {
 	})
 }
 
-func TestASinglePollGoesOnWhileTheIntervalIsZero(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
+func TestASinglePollHasAllThePagesThatTemplatesTellOf(t *testing.T) {
+	type c struct {
+		keys  rig.Keys
+		pages int
+	}
+	const soon = "{{if lt .Response.Body.next 3}}%s{{else}}1m{{end}}"
+	each(t, map[string]c{
+		"no pause":            {rig.Keys{"pull_interval": fmt.Sprintf(soon, "0s")}, 3},
+		"a short pause":       {rig.Keys{"pull_interval": fmt.Sprintf(soon, "1s")}, 3},
+		"a long pause":        {rig.Keys{"pull_interval": fmt.Sprintf(soon, "5s")}, 1},
+		"until stop":          {rig.Keys{"stop": "{{ge .Response.Body.next 3}}"}, 3},
+		"no word of an end":   {nil, 1},
+		"always the same URL": {rig.Keys{"url": api, "stop": "{{ge .Response.Body.next 3}}"}, 1},
+	}, func(r *rig.Rig, c c) {
 		r.Serve(host, feed)
-		s := r.Source(byCursor.With(rig.Keys{"pull_interval": "{{if lt .Response.Body.next 3}}0s{{else}}1m{{end}}"}))
+		s := r.Source(byCursor.With(c.keys))
 		r.Must(s.RunOnce())
-		r.Equal(len(s.Sink.Lines()), 3)
+		r.Equal(len(s.Sink.Lines()), c.pages)
 	})
 }
 

@@ -1,0 +1,66 @@
+package paging
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+
+	"http_loader/internal/config"
+	"http_loader/internal/record"
+	"http_loader/template"
+)
+
+// doubtEnd warns if a last page seems to have a next one that the config does not find.
+func (d *declared) doubtEnd(t turn) {
+	const advice = "if it has more pages, check how this input finds them"
+	paging, met := d.Source.Paging, t.tally.Met
+	usualSize := met == 20 || met == 25 || met == 30 || met > 0 && met%50 == 0
+	switch {
+	case t.said && !d.everMore && met > 0 && (t.full || paging.Limit == 0 && usualSize):
+		if path := absent(paging.HasMorePath.Need(), t.body); path != "" {
+			d.warn("full", "has_more_path is false for a full page, which has no "+path+"; "+advice)
+		}
+	case t.said || d.everOffered:
+	case paging.Limit > 0 && met >= paging.Limit:
+		d.warn("full", "a full page came with no next link or cursor, and the API has never offered one; "+advice)
+	case paging.Style == config.NoPaging || met == 0:
+	case t.linked:
+		d.warn("full", "the response has a next page in its Link header, which is not followed; set pagination: link")
+	case usualSize && d.memory.Index == 1: // among many polls, some have such a size by chance
+		d.warn("full", fmt.Sprintf("the API's first response has exactly %d events and no next link or cursor; %s", met, advice))
+	default:
+		if path := pointer(record.Parse(t.text)); path != "" {
+			d.warn("full", "the response has "+path+", which is not followed; "+advice)
+		}
+	}
+}
+
+// absent returns the path of a member that is needed of a body and is not there, or "".
+func absent(need *template.Need, body any) string {
+	object, isObject := body.(map[string]any)
+	if need == nil || !isObject {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(need.Keys)) {
+		member, present := object[name]
+		if below := absent(need.Keys[name], member); !present || below != "" {
+			return "." + name + below
+		}
+	}
+	return ""
+}
+
+var pointerName = regexp.MustCompile(`(?i)^(@odata\.)?(next[-_]?(page)?[-_]?(cursor|token|key|link|url)?|continuation[-_]?token)$`)
+
+// pointer returns the path of a text outside a body's lists whose name says that it leads on, or "".
+func pointer(body any) string {
+	object, _ := body.(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(object)) {
+		text, _ := object[name].(string)
+		if below := pointer(object[name]); below != "" || text != "" && pointerName.MatchString(name) {
+			return "." + name + below
+		}
+	}
+	return ""
+}
