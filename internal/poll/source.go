@@ -155,6 +155,7 @@ func (s *Source) borrowVault(ctx context.Context) error {
 	if s.config.Cluster.URL.IsSet() {
 		return errors.New(why + "cannot run with state_url; give it a token and an alias of its own")
 	}
+	s.vault.origin = s.state.origin
 	err := cmp.Or(s.vault.claim(ctx), s.vault.err)
 	if errors.Is(err, storage.ErrInUse) {
 		return errors.New(why + "cannot run beside the input; stop that first")
