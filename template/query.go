@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/itchyny/gojq"
 )
@@ -119,45 +118,6 @@ func (q *Query) Each() (path []string, rest *Query, ok bool) {
 		rest = nil
 	}
 	return slices.Clone(q.route.keys), rest, true
-}
-
-// Elements returns a query that gives one by one the elements of the list that this one builds, if that
-// is `[.a[] | F]` or `.a | map(F)`.
-func (q *Query) Elements() (*Query, bool) {
-	stages := stagesOf(q.tree)
-	maps := len(stages)
-	for maps > 0 && isMap(stages[maps-1]) {
-		maps--
-	}
-	var pieces []string
-	for _, stage := range stages[:maps] {
-		pieces = append(pieces, stage.String())
-	}
-	switch last := len(pieces) - 1; {
-	case last >= 0 && isBare(stages[last], gojq.TermTypeArray) && stages[last].Term.Array.Query != nil:
-		pieces[last] = stages[last].Term.Array.Query.String()
-	case maps < len(stages):
-		pieces = append(pieces, ".[]")
-	default:
-		return nil, false
-	}
-	for _, stage := range stages[maps:] {
-		pieces = append(pieces, "("+stage.Term.Func.Args[0].String()+")")
-	}
-	if slices.ContainsFunc(stages, func(stage *gojq.Query) bool { return len(stage.FuncDefs)+len(stage.Patterns) > 0 }) ||
-		anyIterates(stages[:maps]...) {
-		return nil, false
-	}
-	elements, err := CompileQuery(strings.Join(pieces, " | "))
-	if err != nil {
-		return nil, false
-	}
-	_, _, streams := elements.Each()
-	return elements, streams
-}
-
-func isMap(q *gojq.Query) bool {
-	return isBare(q, gojq.TermTypeFunc) && q.Term.Func.Name == "map" && len(q.Term.Func.Args) == 1
 }
 
 // route is a query cut where its leading constant keys end.

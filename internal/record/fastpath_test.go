@@ -49,6 +49,7 @@ func jsonText(t *rapid.T, depth int) string {
 var (
 	selections = rapid.SampledFrom([]string{
 		".", ".a", ".a.b", `.["b"] | .a`, ".[]", ".a[]", ".a // []", ".a[].b", ".a[] | select(.id)", ".[] | .a[]", ".a[] | {id, t}",
+		".a[] | select(.id) | select(.t | not) | {id, n: .a.t}", ".[] | select(.id, .t)", ".a[] | select(.a.t) | keys",
 	})
 	fields = rapid.SampledFrom([]string{".id", ".t", ".a.t", ".a.b.id", ".", ".id // .t", "[.id, .t]", ".a | length", ".a[0]", "keys"})
 )

@@ -23,7 +23,9 @@ type Selection struct {
 	fast     bool
 	path     []string
 	iterates bool            // the path is followed by []
-	each     *template.Query // applied to each element, unless nil
+	test     *template.Query // gives a result for an element that is wanted, unless nil
+	testNeed *template.Need
+	each     *template.Query // applied to each of those, unless nil
 	eachNeed *template.Need
 	picked   []template.Member // when that only picks parts of it
 	shape    shape
@@ -74,9 +76,20 @@ func (s *Selection) follow(query *template.Query) {
 		s.path, s.each, s.fast = query.Each()
 		s.iterates = s.fast
 	}
+	if s.each == nil {
+		return
+	}
+	s.picked, _ = s.each.Members()
+	if test, rest, ok := s.each.Filter(); ok {
+		if rest != nil {
+			s.picked, ok = rest.Members()
+		}
+		if ok {
+			s.test, s.testNeed, s.each = test, test.Need(), rest
+		}
+	}
 	if s.each != nil {
 		s.eachNeed = s.each.Need()
-		s.picked, _ = s.each.Members()
 	}
 }
 
@@ -134,19 +147,37 @@ func (w *walk) elements(i int) (count, end int) {
 }
 
 func (w *walk) element(i int) (end int) {
-	if w.to.batch.tally.Met++; w.each == nil {
-		return w.to.event(w.scanner, i, w.shape)
-	}
+	w.to.batch.tally.Met++
 	w.to.derived = true
-	end = w.derive(i)
+	if w.test == nil {
+		end = w.derive(i)
+	} else {
+		end = w.filter(i)
+	}
 	if w.to.derived = false; w.to.Sum {
 		w.to.sum(w.text[i:end]) // pages differ, whatever the query leaves of them
 	}
 	return end
 }
 
+// filter passes on the element at i if it is wanted. Only what the test reads of it is built.
+func (w *walk) filter(i int) (end int) {
+	w.built = 0
+	element, end := w.build(i, w.testNeed)
+	if w.misfit == nil {
+		w.misfit = w.test.Run(w.ctx, element, func(any) error {
+			w.derive(i)
+			return w.misfit
+		})
+	}
+	return end
+}
+
 // derive writes what the query makes of the element at i.
 func (w *walk) derive(i int) (end int) {
+	if w.each == nil {
+		return w.to.event(w.scanner, i, w.shape)
+	}
 	w.built = 0
 	if w.picked != nil {
 		if w.projector == nil {

@@ -96,6 +96,7 @@ func recordFeatures() []feature {
 	spec := feedSpec{events: 30_000, pageSize: 1000}
 	return []feature{
 		{"records/general-out", spec, byTemplates.with(keys{"records": nil, "out": template})},
+		{"records/filter", spec, byLink.with(keys{"records": `.items[] | select(.action != "none")`})},
 		{"records/general-jq", spec, byLink.with(keys{"records": query})},
 		{"records/envelope", wideFeed, byLink.with(keys{"envelope": "on"})},
 		{"records/hook", spec, byLink.with(keys{"records": nil, "script": hookFile})},
