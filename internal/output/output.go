@@ -27,10 +27,13 @@ type Output struct {
 	turn     chan struct{} // held for a write, so that lines stay whole
 	follower *follower     // nil unless it is a regular file that was opened by name
 
+	syncing sync.Mutex // held for a sync, as of two at once only one would be told of a failure
+	file    *os.File   // changed only with both the turn and syncing held
+
 	mu      sync.Mutex
-	file    *os.File // changed only with the turn held too
 	written int64
 	synced  int64
+	broken  error // the first failure to sync
 }
 
 // Open opens a file for appending, or with no path standard output. When the file is rotated, the Output
@@ -125,6 +128,9 @@ func (o *Output) write(ctx context.Context, data []byte) (end int64, err error) 
 
 func (o *Output) writeInTurn(data []byte) (end int64, err error) {
 	defer func() { <-o.turn }()
+	if err := o.syncError(); err != nil {
+		return 0, err
+	}
 	write := o.append
 	if o.follower != nil {
 		write = o.follower.write
@@ -161,21 +167,42 @@ func (o *Output) takeBack(n int, cause error) error {
 // reader has taken. The count is good even with an error.
 func (o *Output) left() (int64, error) {
 	o.mu.Lock()
-	file, written, synced := o.file, o.written, o.synced
+	written, synced := o.written, o.synced
 	o.mu.Unlock()
 	switch {
 	case o.isPipe():
 		return o.read(written)
 	case o.mode.IsRegular() && synced < written:
-		// A file that was rotated away meanwhile has been synced before it was closed.
-		if err := file.Sync(); err != nil && !errors.Is(err, os.ErrClosed) {
+		if err := o.sync(); err != nil {
 			return synced, err
 		}
-		o.mu.Lock()
-		o.synced = max(o.synced, written)
-		o.mu.Unlock()
 	}
 	return written, nil
+}
+
+// sync puts what is written on the disk. A failure is final: the kernel reports it once, and does not try
+// those pages again, so a later success would say nothing of them.
+func (o *Output) sync() error {
+	o.syncing.Lock()
+	defer o.syncing.Unlock()
+	o.mu.Lock()
+	written, err := o.written, o.broken
+	o.mu.Unlock()
+	if err == nil {
+		err = o.file.Sync()
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.broken = err; err == nil {
+		o.synced = written
+	}
+	return err
+}
+
+func (o *Output) syncError() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.broken
 }
 
 // read returns at most how many bytes a pipe's reader has taken, given how many were written before.

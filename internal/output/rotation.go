@@ -100,6 +100,9 @@ func (f *follower) look() error {
 		}
 		return nil
 	}
+	if err := f.output.sync(); err != nil {
+		return err
+	}
 	switch err := f.reopen(); {
 	case err == nil:
 		f.warned = false
@@ -113,11 +116,9 @@ func (f *follower) look() error {
 	return nil
 }
 
+// reopen leaves a file that has been synced.
 func (f *follower) reopen() error {
 	o := f.output
-	if err := o.file.Sync(); err != nil {
-		return err
-	}
 	file, err := openFile(f.path)
 	if err != nil {
 		return err
@@ -133,9 +134,9 @@ func (f *follower) reopen() error {
 	if err != nil {
 		return errors.Join(err, file.Close())
 	}
-	o.mu.Lock()
+	o.syncing.Lock()
 	o.file, file, f.recent = file, o.file, history{}
-	o.mu.Unlock()
+	o.syncing.Unlock()
 	_ = file.Close() // it has been synced
 	return nil
 }
@@ -163,7 +164,7 @@ func (f *follower) restore(lines []byte) {
 	}
 	_, err := f.write(lines)
 	if err == nil {
-		err = f.output.file.Sync()
+		err = f.output.sync()
 	}
 	if err != nil {
 		f.log.Error("the records that were written just before " + f.path + " was truncated may be lost: " + err.Error())
