@@ -47,8 +47,8 @@ func stateCommand() *cobra.Command {
 and any rotated token.
 
 While Fluent Bit or "run" holds the state, these commands go through the admin
-API at the config's admin_listen, or at --admin. With --admin alone they need no
-config. The token is ` + tokenVariable + `, else the config's admin_token.`,
+API at the config's admin_listen. With --admin they always go to that address, and
+need no config. The token is ` + tokenVariable + `, else the config's admin_token.`,
 		Example: `  http-loader state show -c fluent-bit.yaml
   http-loader state reset --admin 127.0.0.1:2021 okta`,
 		Args: cobra.NoArgs,
@@ -122,11 +122,11 @@ func (f *stateFlags) target(cmd *cobra.Command, names []string) (target, error) 
 	return target{}, errors.New("name one of the inputs: " + strings.Join(names, ", "))
 }
 
-// with runs act on the store itself, or if that is in use through the admin API. An act that finds the
-// store in use has done nothing.
+// with runs act on the store itself, or through the admin API if that is named or the store is in use. An
+// act that finds the store in use has done nothing.
 func (t target) with(act func(keeper) error) error {
 	var inUse error
-	if t.config != nil {
+	if t.flags.admin == "" {
 		if inUse = t.directly(act); !errors.Is(inUse, storage.ErrInUse) {
 			return inUse
 		}
