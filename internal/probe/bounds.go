@@ -55,17 +55,25 @@ func formatOf(text string, at time.Time) string {
 	return layout
 }
 
-// givenBounds returns the start that a request has, and after it the end if it has that too.
-func givenBounds(request Keys) []bound {
-	var all []bound
+// timesOf returns the times in a request, the earliest first.
+func timesOf(request Keys) (all []bound) {
 	for _, p := range paramsOf(request) {
 		all = append(all, boundsIn(p)...)
 	}
 	slices.SortStableFunc(all, func(a, b bound) int { return a.at.Compare(b.at) })
-	if len(all) > 2 || len(all) == 1 && all[0].param != nil && endLabel.MatchString(all[0].param.last()) {
-		return nil
-	}
 	return all
+}
+
+func isLoneEnd(times []bound) bool {
+	return len(times) == 1 && times[0].param != nil && endLabel.MatchString(times[0].param.last())
+}
+
+// givenBounds returns the start that a request has, and after it the end if it has that too.
+func givenBounds(request Keys) []bound {
+	if times := timesOf(request); len(times) <= 2 && !isLoneEnd(times) {
+		return times
+	}
+	return nil
 }
 
 func boundsIn(p param) (bounds []bound) {

@@ -9,6 +9,8 @@ import (
 	"net"
 	"regexp"
 	"slices"
+
+	"http_loader/internal/secret"
 )
 
 // Options is a request that the API answers with events.
@@ -45,7 +47,7 @@ func finding(c Certainty, keys Keys, format string, args ...any) Finding {
 	return Finding{c, fmt.Sprintf(format, args...), keys}
 }
 
-// A Result is a source's config. It holds no secret.
+// A Result is a source's config. A secret that can be recognised stands in it as a reference.
 type Result struct {
 	// Request says what to ask, and how to sign in.
 	Request                           Keys
@@ -88,7 +90,7 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 		if r.Preset != "" {
 			err = fmt.Errorf("%w; %s", err, presetAdvice(r.Preset))
 		}
-		return nil, errors.New(oneLine(s.mask(err.Error())))
+		return nil, errors.New(oneLine(secret.MaskNamed(s.mask(err.Error()))))
 	}
 	r.Requests = s.sent
 	secrets.conceal(r.Request)

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,8 +22,22 @@ var (
 	settable    = regexp.MustCompile(`^((auth|oauth2|google|aws|hmac|tls)_.*|ca_cert.*|rate_limit.*|(no_)?proxy|timeout|allowed_hosts|secrets_dir|format|compression|charset)$`)
 	scheme      = regexp.MustCompile(`^[A-Za-z]{1,12} `)
 	userinfo    = regexp.MustCompile(`(://)([^/?#]+)@`)
-	namedValue  = regexp.MustCompile(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)|(?:^|[?&])([\w.\[\]-]+)=([^&#]+)`)
 	notInName   = regexp.MustCompile(`[^A-Z0-9]+`)
+)
+
+// Of each of these, a match has two groups: a name, and after it a value.
+var (
+	// element matches the text of an XML element.
+	element = regexp.MustCompile(`(?s)<(?:[\w.-]+:)?([\w.-]+)(?:\s[^<>]*[^<>/])?\s*>\s*(?:<!\[CDATA\[(.+?)\]\]>|([^<]*[^<\s]))`)
+	// pair matches a text field of JSON, a quoted value of XML or GraphQL, or a parameter.
+	pair = regexp.MustCompile(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)` +
+		`|([\w.-]+)\s*[:=]\s*(?:\\"(.+?)\\"|"([^"]+)"|'([^']+)')` +
+		`|(?:^|[?&])([\w.\[\]-]+)=([^&#]+)`)
+)
+
+var (
+	formOrXML = regexp.MustCompile(`^\s*<|^[^\s;=]+=[^\s;]*$`)
+	word      = regexp.MustCompile(`[\w-]+`)
 )
 
 // secrets are the values that were taken out of a request, by the names that stand for them.
@@ -78,13 +93,32 @@ func (s secrets) mask(text string) string {
 
 // hideNamed hides the parameters and fields that are named like credentials, in a URL or a body.
 func (s secrets) hideNamed(text string) string {
-	return namedValue.ReplaceAllStringFunc(text, func(match string) string {
-		parts := namedValue.FindStringSubmatch(match)
-		if name, value := parts[1]+parts[3], parts[2]+parts[4]; secret.Sensitive(name) {
-			return strings.TrimSuffix(match, value) + s.hide(name, value)
+	return s.hideMatches(pair, s.hideMatches(element, text))
+}
+
+// hideMatches also looks inside the values of ordinary names, which may hold a link or a query.
+func (s secrets) hideMatches(pattern *regexp.Regexp, text string) string {
+	var out strings.Builder
+	done := 0
+	for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+		at := slices.DeleteFunc(match[2:], func(i int) bool { return i < 0 })
+		out.WriteString(text[done:at[2]])
+		if name, value := text[at[0]:at[1]], text[at[2]:at[3]]; secret.Sensitive(name) {
+			out.WriteString(s.hide(name, value))
+		} else {
+			out.WriteString(s.hideNamed(value))
 		}
-		return match
-	})
+		done = at[3]
+	}
+	return out.String() + text[done:]
+}
+
+// hideBody hides all of a body that speaks of a credential, if its syntax is not one that we know.
+func (s secrets) hideBody(body string) string {
+	if json.Valid([]byte(body)) || formOrXML.MatchString(body) || !slices.ContainsFunc(word.FindAllString(body, -1), secret.Sensitive) {
+		return s.hideNamed(body)
+	}
+	return s.hideNamed(s.hide("BODY", body))
 }
 
 func (s secrets) hideHeaders(headers []string) (string, error) {
@@ -95,8 +129,8 @@ func (s secrets) hideHeaders(headers []string) (string, error) {
 			return "", errors.New("a header is written as Name: value")
 		}
 		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); strings.EqualFold(name, "Authorization") {
-			word := scheme.FindString(value)
-			value = word + s.hide("API_TOKEN", value[len(word):])
+			prefix := scheme.FindString(value)
+			value = prefix + s.hide("API_TOKEN", value[len(prefix):])
 		} else if !plainHeader.MatchString(name) {
 			value = s.hide(name, value)
 		}
@@ -127,7 +161,7 @@ func hideSecrets(o Options) (Keys, secrets, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	keys := Keys{}.With(Key{"url", s.hideNamed(o.URL)}, Key{"method", o.Method}, Key{"header", header}, Key{"body", s.hideNamed(o.Body)})
+	keys := Keys{}.With(Key{"url", s.hideNamed(o.URL)}, Key{"method", o.Method}, Key{"header", header}, Key{"body", s.hideBody(o.Body)})
 	for _, name := range slices.Sorted(maps.Keys(more)) {
 		if !settable.MatchString(name) {
 			return nil, nil, fmt.Errorf("init takes the keys that connect, sign in or read a body, and %.40q is not one", name)

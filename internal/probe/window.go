@@ -31,20 +31,44 @@ func (r *Result) findWindow(ctx context.Context, s *session, first page, clock *
 		}
 		return finding(Guessed, keys, "The request's times now follow the polls, but no response showed that they filter."+afterwards)
 	}
+	times := timesOf(r.Request)
+	if len(times) > 2 {
+		return fixedTimes(times)
+	}
 	if clock != nil && len(first.events) > 0 {
-		format := "rfc3339"
-		if text := template.Format(clock.path.in(first.events[0])); !strings.ContainsAny(text, "-:/") {
+		format, beside := "rfc3339", param{}
+		if text := template.Format(clock.path.in(first.events[0])); isLoneEnd(times) {
+			format, beside = times[0].format, *times[0].param
+		} else if !strings.ContainsAny(text, "-:/") {
 			format = formatOf(text, clock.times(first.events)[0])
 		}
 		for _, name := range usualSince {
-			request, keys := windowed(r.Request, []bound{{param: &param{name: name}, format: format}})
+			request, keys := windowed(r.Request, append([]bound{{param: &param{name: beside.sibling(name)}, format: format}}, times...))
 			if filters(request, keys, format) {
+				r.Request = request
 				return finding(Verified, keys.With(Key{"start_from", "24h"}), "This parameter left older events out."+afterwards)
 			}
 		}
 	}
+	if isLoneEnd(times) {
+		endless := r.Request.without(*times[0].param)
+		if _, err := s.try(ctx, slices.Concat(endless, r.Records.Keys, r.Paging.Keys), 1); err != nil {
+			return fixedTimes(times)
+		}
+		r.Request = endless
+	}
 	return finding(Open, nil, "No time parameter was found, so a poll may read old events again, and drop them by their id. "+
 		"If the API has one, put it in the request with a real time, and run init again.")
+}
+
+func fixedTimes(times []bound) Finding {
+	texts := make([]string, len(times))
+	for i, b := range times {
+		texts[i] = b.text
+	}
+	return finding(Open, nil, "These times stay fixed in the request, and after an end time no event is ever collected: %s. "+
+		"Run init again with one start and at most one end, or write {{.Window.Start}} and {{.Window.End}} in their place.",
+		strings.Join(texts, ", "))
 }
 
 // filters reports whether a start just before the newest event of the first page keeps that event and
