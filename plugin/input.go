@@ -74,9 +74,7 @@ func (in *input) openSource(spec config.Input) error {
 	}
 	options := poll.Options{Config: c, Log: in.log, Encoding: record.MsgPack, Threads: governor}
 	if c.Admin.RecordDir != "" {
-		if options.Intercept, err = tape.Recorder(c, c.Admin.RecordDir); err != nil {
-			return err
-		}
+		options.Intercept = tape.Recorder(c, c.Admin.RecordDir)
 	}
 	if in.source, err = poll.Open(context.Background(), options); err != nil {
 		return err

@@ -91,9 +91,7 @@ func (f *fleet) add(ctx context.Context, p parsed) (err error) {
 	if dir := cmp.Or(f.Record, p.config.Admin.RecordDir); f.Record != "" && p.config.Files.IsSet() {
 		p.log.Warn(tape.ErrFiles.Error())
 	} else if dir != "" {
-		if options.Intercept, err = tape.Recorder(p.config, dir); err != nil {
-			return ConfigError{p.Fault(err)}
-		}
+		options.Intercept = tape.Recorder(p.config, dir)
 	}
 	m := &member{parsed: p, unlist: func() {}}
 	if m.source, err = poll.Open(ctx, options); err != nil {

@@ -2,9 +2,11 @@ package tape
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"mime"
 	"net/http"
 	"sync"
 	"time"
@@ -23,21 +25,18 @@ var ErrFiles = errors.New("a source that reads files has no exchanges to record"
 
 // Recorder returns the poll.Options.Intercept that appends a source's exchanges to its tape in dir. A tape
 // that cannot be written costs a warning in the source's log, and nothing else.
-func Recorder(c *config.Source, dir string) (func(poll.Sender) poll.Sender, error) {
-	if c.Files.IsSet() {
-		return nil, &config.Error{Key: "record_dir", Err: ErrFiles}
-	}
-	r := &recorder{secrets: c.Secrets, writer: writer{path: pathOf(c, dir)}}
+func Recorder(c *config.Source, dir string) func(poll.Sender) poll.Sender {
+	r := &recorder{config: c, writer: writer{path: pathOf(c, dir)}}
 	return func(next poll.Sender) poll.Sender {
 		return func(ctx context.Context, request *client.Request) (*http.Response, error) {
 			return r.send(ctx, request, next)
 		}
-	}, nil
+	}
 }
 
 type recorder struct {
-	secrets *secret.Set
-	writer  writer
+	config *config.Source
+	writer writer
 
 	mu sync.Mutex
 	// fetches stay in memory until the script has used them, as only then are their tokens known for secrets.
@@ -63,7 +62,7 @@ func (r *recorder) send(ctx context.Context, request *client.Request, next poll.
 	if t.response, t.err = next(ctx, request); t.err == nil {
 		header = t.response.Header
 	}
-	t.scrubber = newScrubber(r.secrets, request, header)
+	t.scrubber = newScrubber(r.config.Secrets, request, header)
 
 	var keep func() bool
 	followed := poll.OnFate(ctx, func(fate poll.Fate) error {
@@ -113,7 +112,10 @@ func (r *recorder) writeBody(t *take, body io.Reader) (name string, err error) {
 	if t.response.StatusCode >= http.StatusBadRequest {
 		mask = t.scrubber.text // an error may quote the request
 	}
-	return r.writer.body(t.at, func(to io.Writer) error { return scrub(to, body, mask, 0) })
+	_, contentType, _ := mime.ParseMediaType(t.response.Header.Get("Content-Type")) // a malformed one says nothing
+	bodies := r.config.Bodies
+	c := copier{mask: mask, charset: cmp.Or(bodies.Charset, contentType["charset"]), dir: r.writer.path, unused: bodies.MaxSize}
+	return r.writer.body(t.at, func(to io.Writer) error { return c.copy(to, body, 0) })
 }
 
 func (r *recorder) hold(t *take) {
@@ -138,7 +140,7 @@ func (r *recorder) conclude(t *take, fate poll.Fate) (warning error) {
 		warning = errors.Join(warning, r.writer.add(f.entry(poll.Fate{}), f.fault))
 	}
 	if fate.Records == 0 && !isDiskFault(t.fault) {
-		t.fault = nil // a body that is cut off or damaged, from which no record came
+		t.fault = nil // a body that is cut off, damaged or binary, from which no record came
 	}
 	return errors.Join(warning, r.writer.add(t.entry(fate), t.fault))
 }

@@ -1,7 +1,8 @@
 // Package tape records the exchanges of a source, and plays them back as the same records.
 //
 // A tape is a directory with an index, one JSON line for each exchange in the order in which the source
-// took them, and a file for each response's body. Secrets are masked before anything reaches the disk.
+// took them, and a file for each response's body. Secrets are masked before anything reaches the tape,
+// and a body in which they cannot be is left out.
 package tape
 
 import (

@@ -85,9 +85,7 @@ func (s *studio) options() poll.Options {
 func (s *studio) poll(recorded bool) string {
 	o := s.options()
 	if recorded {
-		var err error
-		o.Intercept, err = tape.Recorder(o.Config, s.tapes)
-		must(s.T, err)
+		o.Intercept = tape.Recorder(o.Config, s.tapes)
 	}
 	source, err := poll.Open(s.Context(), o)
 	must(s.T, err)
