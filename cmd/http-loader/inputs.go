@@ -1,16 +1,9 @@
 package main
 
 import (
-	"fmt"
-	"io"
-	"log/slog"
-	"strings"
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"http_loader/internal/inputs"
-	"http_loader/internal/logline"
 )
 
 // A configFlag is the path of a Fluent Bit config.
@@ -47,14 +40,4 @@ func must(err error) {
 	if err != nil {
 		panic(err)
 	}
-}
-
-func newLogger(to io.Writer, name string, least slog.Level) *slog.Logger {
-	return slog.New(logline.Handler{
-		Prefix: "[" + name + "] ",
-		Wants:  func(level slog.Level) bool { return level >= least },
-		Print: func(level slog.Level, line string) {
-			fmt.Fprintf(to, "[%s] [%5s] %s\n", time.Now().Format("2006/01/02 15:04:05"), strings.ToLower(level.String()), line)
-		},
-	})
 }

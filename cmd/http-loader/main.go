@@ -25,6 +25,11 @@ type failure struct{ error }
 
 func (f failure) Unwrap() error { return f.error }
 
+// A logged error has been reported already.
+type logged struct{ error }
+
+func (l logged) Unwrap() error { return l.error }
+
 // failed makes a failure of any error.
 func failed(err error) error {
 	if err == nil {
@@ -39,7 +44,9 @@ func main() {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error, and the position is still saved
 
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "http-loader:", terminal.Safe(err.Error()))
+		if _, told := errors.AsType[logged](err); !told {
+			fmt.Fprintln(os.Stderr, program+":", terminal.Safe(err.Error()))
+		}
 		if _, failed := errors.AsType[failure](err); failed {
 			os.Exit(exitFailure)
 		}
@@ -49,7 +56,7 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:   "http-loader",
+		Use:   program,
 		Short: "Poll HTTP APIs as the Fluent Bit input http_loader does",
 		Long: `Poll HTTP APIs as the Fluent Bit input http_loader does, from the same config.
 

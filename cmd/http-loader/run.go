@@ -1,16 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"http_loader/internal/config"
+	"http_loader/internal/output"
 	"http_loader/internal/runner"
 	"http_loader/internal/terminal"
 	"http_loader/template"
@@ -20,7 +19,8 @@ type runFlags struct {
 	runner.Options
 	config   configFlag
 	from, to string
-	verbose  bool
+	rotate   string
+	log      logFlags
 }
 
 func runCommand() *cobra.Command {
@@ -37,6 +37,7 @@ Signals:
   SIGUSR1  log how each input is doing, and its position`,
 		Example: `  http-loader run -c fluent-bit.conf
   http-loader run -c sources.yaml --once --output events.ndjson
+  http-loader run -c sources.yaml --output events.ndjson --output-rotate daily --log-format json
   http-loader run -c sources.yaml --input okta --from 7d --to 6d
   http-loader run -c sources.yaml --once --record tapes
   http-loader run -c sources.yaml --replay tapes`,
@@ -48,12 +49,13 @@ Signals:
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.Inputs, "input", "i", nil, "run only the input of this `name`; may be repeated")
 	flags.StringVarP(&f.Output, "output", "o", "", "append records to this `file`, which may be rotated")
+	flags.StringVar(&f.rotate, "output-rotate", "", "begin a new file at a `limit`: daily, or a size such as 100M")
 	flags.BoolVar(&f.Once, "once", false, "run one poll of each input, then exit")
 	flags.StringVar(&f.from, "from", "", "read only a range, from this `time` or duration back")
 	flags.StringVar(&f.to, "to", "now", "the `time` at which that range ends")
 	flags.StringVar(&f.Record, "record", "", "also write each exchange to this `directory`")
 	flags.StringVar(&f.Replay, "replay", "", "take responses from this `directory`, and send nothing")
-	flags.BoolVarP(&f.verbose, "verbose", "v", false, "log every request")
+	f.log.define(cmd)
 	must(errors.Join(
 		cmd.RegisterFlagCompletionFunc("input", f.config.completeName), cmd.MarkFlagDirname("record"), cmd.MarkFlagDirname("replay"),
 	))
@@ -61,21 +63,36 @@ Signals:
 }
 
 func (f *runFlags) run(cmd *cobra.Command) (err error) {
+	screen := terminal.NewScreen(os.Stderr)
+	if f.Log, err = f.log.loggers(screen); err != nil {
+		return err
+	}
+	if !f.log.isJSON() && terminal.Is(os.Stderr) && (f.Output != "" || !mayReachTerminal(os.Stdout)) {
+		f.Progress = screen
+	}
+	if err = f.poll(cmd); err != nil && f.log.isJSON() {
+		f.Log("").Error(err.Error())
+		return logged{err}
+	}
+	return err
+}
+
+func (f *runFlags) poll(cmd *cobra.Command) (err error) {
 	if f.Replay != "" && (f.Record != "" || f.from != "") {
 		return errors.New("--replay goes with neither --record nor --from")
 	}
 	if f.Range, err = f.pastRange(cmd); err != nil {
 		return err
 	}
-	level, screen := slog.LevelInfo, terminal.NewScreen(os.Stderr)
-	if f.verbose {
-		level = slog.LevelDebug
+	if f.rotate != "" {
+		if f.Output == "" {
+			return errors.New("--output-rotate needs --output")
+		}
+		if f.Rotate, err = output.ParsePolicy(f.rotate); err != nil {
+			return fmt.Errorf("--output-rotate: %w", err)
+		}
 	}
 	f.Config = string(f.config)
-	f.Log = func(name string) *slog.Logger { return newLogger(screen, cmp.Or(name, cmd.Root().Name()), level) }
-	if terminal.Is(os.Stderr) && (f.Output != "" || !mayReachTerminal(os.Stdout)) {
-		f.Progress = screen
-	}
 	err = runner.Run(cmd.Context(), f.Options)
 	if _, usage := errors.AsType[runner.ConfigError](err); usage {
 		return err

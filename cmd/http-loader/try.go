@@ -51,7 +51,7 @@ A refresh token that the server replaces is saved for the next run.`,
 }
 
 func try(cmd *cobra.Command, in inputs.Input, options trial.Options) error {
-	log := newLogger(cmd.ErrOrStderr(), in.Name, slog.LevelInfo)
+	log := textLogger(cmd.ErrOrStderr(), in.Name, slog.LevelInfo)
 	source, err := in.Parse(log)
 	if err != nil {
 		return in.Fault(err)

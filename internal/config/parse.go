@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -111,6 +110,12 @@ func find(rows []key, name string) (key, bool) {
 	return rows[i], true
 }
 
+// ParseSize reads a number of bytes as the keys do.
+func ParseSize(s string) (int64, error) { return parseSize(s) }
+
+// ErrTwice is the fault of a key that may stand only once.
+var ErrTwice = errors.New("it is given twice")
+
 // collect sorts properties by key, and refuses those that we would otherwise pass over in silence.
 func collect(properties []Property, rows []key, verbatim bool) (keys, error) {
 	given := keys{}
@@ -125,7 +130,7 @@ func collect(properties []Property, rows []key, verbatim bool) (keys, error) {
 		case !known:
 			return nil, &Error{name, unknown(name, rows)}
 		case given.has(name) && !row.value.many:
-			return nil, &Error{name, errors.New("it is given twice")}
+			return nil, &Error{name, ErrTwice}
 		default:
 			given[name] = setting{append(given[name].lines, strings.TrimSpace(property.Value)), verbatim}
 		}
@@ -183,8 +188,13 @@ func unknown(name string, rows []key) error {
 	if best == "" {
 		return errors.New("there is no such key")
 	}
-	return fmt.Errorf("there is no such key; did you mean %s?", best)
+	return Misspelt{best}
 }
+
+// Misspelt is the fault of a key that is not in the table, but is like one that is.
+type Misspelt struct{ Likely string }
+
+func (m Misspelt) Error() string { return "there is no such key; did you mean " + m.Likely + "?" }
 
 // distance counts the letters that must be added, removed or changed to turn a into b.
 func distance(a, b string) int {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -14,6 +16,9 @@ const (
 	// lie between a copy and the truncation that follows it.
 	historyAge  = 30 * time.Second
 	historySize = 16 << 20
+	// ringSize has room for a full history, the write before it, the next, and a gap at its end.
+	ringSize      = historySize + 3*largestInRing
+	largestInRing = 1 << 20
 	// proofSize is how much of a file's end must be ours for it to count as a copy.
 	proofSize = 4 << 10
 )
@@ -22,6 +27,10 @@ const (
 type history struct {
 	writes []pastWrite
 	size   int
+	// ring holds the data of a busy file. It is outside the heap, where the collector would leave as much
+	// again for garbage.
+	ring []byte
+	next int
 }
 
 type pastWrite struct {
@@ -33,7 +42,31 @@ type pastWrite struct {
 func (w pastWrite) end() int64 { return w.start + int64(len(w.data)) }
 
 func (h *history) add(start int64, data []byte) {
-	h.writes, h.size = append(h.writes, pastWrite{time.Now(), start, bytes.Clone(data)}), h.size+len(data)
+	h.trim()
+	h.writes, h.size = append(h.writes, pastWrite{time.Now(), start, h.keep(data)}), h.size+len(data)
+}
+
+func (h *history) keep(data []byte) []byte {
+	if h.ring == nil && h.size > largestInRing {
+		// Without it, the heap will do.
+		h.ring, _ = unix.Mmap(-1, 0, ringSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	}
+	if h.ring == nil || len(data) > largestInRing {
+		return bytes.Clone(data)
+	}
+	if h.next+len(data) > len(h.ring) {
+		h.next = 0
+	}
+	kept := h.ring[h.next:][:len(data)]
+	h.next += copy(kept, data)
+	return kept
+}
+
+func (h *history) forget() {
+	if h.ring != nil {
+		_ = unix.Munmap(h.ring) // fails only for a range that is not mapped
+	}
+	*h = history{}
 }
 
 // trim drops a write only when those after it fill the history, or when they are all old: the last write
@@ -46,6 +79,7 @@ func (h *history) trim() {
 		}
 		h.writes[0], h.writes, h.size = pastWrite{}, h.writes[1:], h.size-len(first.data)
 	}
+	h.forget()
 }
 
 // end returns how long the file was after the last write, or 0 when that was long ago.

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -37,10 +38,13 @@ type Output struct {
 }
 
 // Open opens a file for appending, or with no path standard output. When the file is rotated, the Output
-// follows its name, and says so in log.
-func Open(path string, log *slog.Logger) (*Output, error) {
+// follows its name, and says so in log. It also rotates the file itself, as policy says.
+func Open(path string, policy Policy, log *slog.Logger) (*Output, error) {
 	if path == "" {
 		return New(os.Stdout)
+	}
+	if err := policy.check(path); err != nil {
+		return nil, err
 	}
 	file, err := openFile(path)
 	if err != nil {
@@ -48,13 +52,21 @@ func Open(path string, log *slog.Logger) (*Output, error) {
 	}
 	o, err := New(file)
 	if err == nil && o.mode.IsRegular() {
-		o.follow(path, log)
+		o.follow(path, policy, log)
 	}
 	return o, err
 }
 
+// openFile also syncs the directory, as a synced file is lost all the same if its name is.
 func openFile(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_, _ = dir.Sync(), dir.Close() // not every file system can
+	}
+	return file, nil
 }
 
 // New returns the Output for an open file, which it then owns.

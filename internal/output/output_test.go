@@ -28,7 +28,7 @@ func must(t *testing.T, err error) {
 func toFile(t *testing.T, content string) (sink poll.Sink, path string) {
 	path = filepath.Join(t.TempDir(), "records")
 	must(t, os.WriteFile(path, []byte(content), 0o600))
-	out, err := output.Open(path, slog.New(slog.DiscardHandler))
+	out, err := output.Open(path, output.Policy{}, slog.New(slog.DiscardHandler))
 	must(t, err)
 	t.Cleanup(func() { _ = out.Close() })
 	return out.Sink(config.Delivered), path

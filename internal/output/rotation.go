@@ -21,18 +21,21 @@ const lookEvery = 250 * time.Millisecond
 type follower struct {
 	output *Output
 	path   string
+	policy Policy
 	log    *slog.Logger
 	recent history
 	stop   func()
 	warned bool // that the name cannot be opened
+	stuck  bool // the file cannot be moved aside, and the log has said so
 }
 
-func (o *Output) follow(path string, log *slog.Logger) {
+func (o *Output) follow(path string, policy Policy, log *slog.Logger) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
-	o.follower = &follower{output: o, path: path, log: log, stop: func() {
+	o.follower = &follower{output: o, path: path, policy: policy, log: log, stop: func() {
 		cancel()
 		<-done
+		o.follower.recent.forget()
 	}}
 	go func() {
 		defer close(done)
@@ -50,13 +53,13 @@ func (o *Output) follow(path string, log *slog.Logger) {
 func (o *Output) Reopen() {
 	if o.follower != nil {
 		o.turn <- struct{}{}
-		_ = o.follower.look() // the next write meets the fault again, and reports it
+		_ = o.follower.look(0) // the next write meets the fault again, and reports it
 		<-o.turn
 	}
 }
 
 func (f *follower) write(data []byte) (int, error) {
-	if err := f.look(); err != nil {
+	if err := f.look(len(data)); err != nil {
 		return 0, err
 	}
 	file := f.output.file
@@ -87,18 +90,25 @@ func deleted(info fs.FileInfo) bool {
 	return ok && stat.Nlink == 0
 }
 
-// look deals with a rotation since the last write. It fails if nobody could read what is written next.
-func (f *follower) look() error {
+// look deals with a rotation since the last write, and makes one that is due before the next, of that many
+// bytes. It fails if nobody could read those.
+func (f *follower) look(next int) error {
 	f.recent.trim()
 	open, err := f.output.file.Stat()
 	if err != nil {
 		return err
 	}
+	news := " has been moved or removed, so records go to a new file of that name"
 	if named, err := os.Stat(f.path); err == nil && os.SameFile(open, named) && !deleted(open) {
 		if open.Size() < f.recent.end() {
 			f.restore(f.missing())
+			return nil
 		}
-		return nil
+		name, moved := f.rotate(open, next)
+		if !moved {
+			return nil
+		}
+		news = " has been rotated to " + name
 	}
 	if err := f.output.sync(); err != nil {
 		return err
@@ -106,7 +116,7 @@ func (f *follower) look() error {
 	switch err := f.reopen(); {
 	case err == nil:
 		f.warned = false
-		f.log.Info(f.path + " has been moved or removed, so records go to a new file of that name")
+		f.log.Info(f.path + news)
 	case deleted(open):
 		return fmt.Errorf("%w: the output has been removed, and cannot be made again: %w", poll.ErrLost, err)
 	case !f.warned:
@@ -114,6 +124,18 @@ func (f *follower) look() error {
 		f.log.Warn("records still go to the file that was moved away: " + err.Error())
 	}
 	return nil
+}
+
+func (f *follower) rotate(open fs.FileInfo, next int) (name string, moved bool) {
+	if !f.policy.due(open, next) {
+		return "", false
+	}
+	name, err := f.policy.moveAside(f.path, open.ModTime())
+	if err != nil && !f.stuck {
+		f.log.Warn("records still go to " + f.path + ", as it cannot be rotated: " + err.Error())
+	}
+	f.stuck = err != nil
+	return name, err == nil
 }
 
 // reopen leaves a file that has been synced.
@@ -135,8 +157,9 @@ func (f *follower) reopen() error {
 		return errors.Join(err, file.Close())
 	}
 	o.syncing.Lock()
-	o.file, file, f.recent = file, o.file, history{}
+	o.file, file = file, o.file
 	o.syncing.Unlock()
+	f.recent.forget()
 	_ = file.Close() // it has been synced
 	return nil
 }
@@ -144,10 +167,9 @@ func (f *follower) reopen() error {
 // missing returns the lines that a truncation may have destroyed: logrotate's copytruncate keeps nothing
 // of what is written between the end of its copy and its truncation. It then forgets the history.
 func (f *follower) missing() []byte {
-	recent := f.recent
-	f.recent = history{}
-	copied, found := recent.findCopy(f.path)
-	lines := recent.from(copied)
+	defer f.recent.forget()
+	copied, found := f.recent.findCopy(f.path)
+	lines := f.recent.from(copied)
 	switch {
 	case len(lines) == 0:
 	case !found:

@@ -74,7 +74,7 @@ func TestATruncationIsNoticedWithoutAWrite(t *testing.T) {
 
 func TestRotationsUnderLoad(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "records")
-	out, err := output.Open(path, slog.New(slog.DiscardHandler))
+	out, err := output.Open(path, output.Policy{}, slog.New(slog.DiscardHandler))
 	must(t, err)
 	sink, written, stop := out.Sink(config.Accepted), make(chan int), make(chan struct{})
 	go func() {
@@ -129,4 +129,24 @@ func copyTruncate(t *testing.T, path, old string) {
 	must(t, err)
 	_, err = io.CopyN(to, from, info.Size())
 	must(t, errors.Join(err, from.Close(), to.Close(), os.Truncate(path, 0)))
+}
+
+func TestTheLastOfManyLargeWritesAreWrittenAgain(t *testing.T) {
+	sink, path := toFile(t, "")
+	var lines []string
+	for n := range 90 { // several times as much as is kept, in writes of many sizes
+		lines = append(lines, strings.Repeat(fmt.Sprintf("%03d ", n), 1+n*7919%(300<<10))+"\n")
+	}
+	for range 2 {
+		write(t, sink, lines...)
+	}
+	content, err := os.ReadFile(path)
+	must(t, err)
+	late := strings.Join(lines[66:], "")
+	must(t, os.WriteFile(path+".1", content[:len(content)-len(late)], 0o600))
+	must(t, os.Truncate(path, 0))
+	write(t, sink, "end\n")
+	if got, _ := os.ReadFile(path); string(got) != late+"end\n" {
+		t.Errorf("the file has %d bytes, which are not the %d that were lost and one more line", len(got), len(late))
+	}
 }

@@ -18,7 +18,7 @@ func (r *runner) replay(ctx context.Context, all []inputs.Input) error {
 	if err != nil {
 		return err
 	}
-	out, err := output.Open(r.Output, r.log)
+	out, err := output.Open(r.Output, r.Rotate, r.log)
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,7 @@ type Options struct {
 	Inputs []string
 	// Output is a file, or empty for standard output.
 	Output string
+	Rotate output.Policy
 	// Once runs one poll of each input. Range, unless nil, is the only time to read. It implies Once, as does Replay.
 	Once  bool
 	Range *template.Window
@@ -77,7 +78,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	if r.out, err = output.Open(o.Output, r.log); err != nil {
+	if r.out, err = output.Open(o.Output, o.Rotate, r.log); err != nil {
 		return errors.Join(err, f.close())
 	}
 	defer func() { err = errors.Join(err, r.out.Close()) }()
