@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -12,11 +13,15 @@ func (p *parser) include(path string, rows []key) error {
 	if path == "" {
 		return nil
 	}
-	content, err := os.ReadFile(path)
+	written, err := ReadFile(path)
 	if err != nil {
 		return &Error{"config_file", err}
 	}
-	more, err := keysOfYAML(content, rows)
+	properties := make([]Property, len(written))
+	for i, w := range written {
+		properties[i] = w.Property
+	}
+	more, err := collect(properties, rows, true)
 	if err != nil {
 		return &Error{"config_file", fmt.Errorf("%s: %w", path, err)}
 	}
@@ -28,8 +33,27 @@ func (p *parser) include(path string, rows []key) error {
 	return nil
 }
 
+// A FileProperty is a key of a config_file, or one item of its list.
+type FileProperty struct {
+	Property
+	Line int
+}
+
+// ReadFile returns the keys of a config_file. Fluent Bit does not read it, so no variable is expanded.
+func ReadFile(path string) ([]FileProperty, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	properties, err := keysOfYAML(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return properties, nil
+}
+
 // keysOfYAML reads a mapping of keys to texts or lists of texts.
-func keysOfYAML(content []byte, rows []key) (keys, error) {
+func keysOfYAML(content []byte) (properties []FileProperty, _ error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(content, &document); err != nil || len(document.Content) == 0 {
 		return nil, err
@@ -38,7 +62,6 @@ func keysOfYAML(content []byte, rows []key) (keys, error) {
 	if mapping.Kind != yaml.MappingNode {
 		return nil, fmt.Errorf("line %d: expected lines of key: value", mapping.Line)
 	}
-	var properties []Property
 	for i := 0; i < len(mapping.Content); i += 2 {
 		name, items := mapping.Content[i].Value, mapping.Content[i+1:i+2]
 		if name == "config_file" || name == "alias" {
@@ -48,6 +71,7 @@ func keysOfYAML(content []byte, rows []key) (keys, error) {
 			items = items[0].Content
 		}
 		for _, item := range items {
+			line := item.Line
 			if item.Kind == yaml.AliasNode {
 				item = item.Alias
 			}
@@ -55,9 +79,9 @@ func keysOfYAML(content []byte, rows []key) (keys, error) {
 				return nil, fmt.Errorf("line %d: the value of %s is not text; put it in quotes", item.Line, name)
 			}
 			if item.Tag != "!!null" {
-				properties = append(properties, Property{name, item.Value})
+				properties = append(properties, FileProperty{Property{strings.ToLower(name), item.Value}, line})
 			}
 		}
 	}
-	return collect(properties, rows, true)
+	return properties, nil
 }

@@ -20,9 +20,8 @@ import (
 const standInURL = "https://stand-in.invalid"
 
 var (
-	suggestion = regexp.MustCompile(`did you mean (\w+)\?`)
-	quoted     = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	word       = regexp.MustCompile(`\w+`)
+	quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	word   = regexp.MustCompile(`\w+`)
 	// relation matches the faults that lie between keys.
 	relation = regexp.MustCompile(`needs|must be given|cannot be (given|used)|required|not the unencrypted key`)
 	// ofRequest matches the needs that a request's template may have met.
@@ -71,18 +70,28 @@ func (s *subject) checkKeys(ctx context.Context) {
 
 // inline makes the keys of a config_file the input's own, so that they have lines and can be dropped.
 func (m *mender) inline() (changed bool) {
-	path := strings.Trim(m.keys.Get("config_file"), `"'`)
-	if m.inlined || path == "" {
-		return false
+	if !m.inlined {
+		m.inlined = true
+		m.keys, changed = withKeysOfFile(m.keys)
 	}
-	m.inlined = true
-	more, err := flbconf.ReadKeys(path)
-	if err != nil || slices.ContainsFunc(more, func(p flbconf.Property) bool { return p.Key == "alias" || p.Key == "config_file" }) {
-		return false // the parser says what is wrong with it
+	return changed
+}
+
+// withKeysOfFile leaves an input as it is if it has no config_file that can be read.
+func withKeysOfFile(in inputs.Input) (_ inputs.Input, changed bool) {
+	path := strings.Trim(in.Get("config_file"), `"'`)
+	more, err := config.ReadFile(path)
+	if err != nil {
+		return in, false // the parser says what is wrong with it
 	}
-	more = slices.DeleteFunc(more, func(p flbconf.Property) bool { return m.keys.Get(p.Key) != "" })
-	m.keys.Properties = slices.DeleteFunc(append(m.keys.Properties, more...), is("config_file"))
-	return true
+	all := slices.DeleteFunc(slices.Clone(in.Properties), is("config_file"))
+	for _, p := range more {
+		if in.Get(p.Key) == "" {
+			all = append(all, flbconf.Property{Key: p.Key, Value: p.Value, File: path, Line: p.Line})
+		}
+	}
+	in.Properties = all
+	return in, true
 }
 
 func is(key string) func(flbconf.Property) bool {
@@ -97,7 +106,7 @@ func (m *mender) mend(fault *config.Error) bool {
 		related = []string{"preset"} // the rest of its text is the vendor's terms, not keys
 	}
 	i := slices.IndexFunc(m.keys.Properties, is(fault.Key))
-	if i >= 0 && text == "it is given twice" {
+	if i >= 0 && errors.Is(fault.Err, config.ErrTwice) {
 		i += 1 + slices.IndexFunc(m.keys.Properties[i+1:], is(fault.Key))
 		m.sayAt(Error, m.keys.Properties[i], "%v", fault)
 		m.keys.Properties = slices.Delete(m.keys.Properties, i, i+1)
@@ -109,11 +118,11 @@ func (m *mender) mend(fault *config.Error) bool {
 	}
 	first := !m.mended[fault.Key]
 	m.mended[fault.Key] = true
-	switch likely := suggestion.FindStringSubmatch(text); {
+	switch key, misspelt := errors.AsType[config.Misspelt](fault.Err); {
 	case stoodIn:
 		m.standIns = append(m.standIns, name)
-	case i >= 0 && likely != nil && m.keys.Get(likely[1]) == "":
-		m.keys.Properties[i].Key, m.mended[likely[1]] = likely[1], true
+	case i >= 0 && misspelt && !slices.Contains(config.KeyNames(), fault.Key) && m.keys.Get(key.Likely) == "":
+		m.keys.Properties[i].Key, m.mended[key.Likely] = key.Likely, true
 	case fault.Key == "url" && m.keys.Get("url") != standInURL:
 		m.drop("url")
 		m.give("url", standInURL)

@@ -1,13 +1,10 @@
 package validate
 
 import (
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -15,8 +12,8 @@ import (
 	"http_loader/storage"
 )
 
-// checkFiles looks at where the state would go, and at the client certificate's dates.
-func (s *subject) checkFiles() {
+// checkState looks at where the state and the recordings would go.
+func (s *subject) checkState() {
 	c := s.source
 	if c == nil {
 		return
@@ -30,10 +27,6 @@ func (s *subject) checkFiles() {
 	}
 	s.checkDir("data_dir", c.DataDir)
 	s.checkDir("record_dir", c.Admin.RecordDir)
-	s.checkDates("tls_cert", []byte(plain(c.Client.TLS.Cert)))
-	if text, err := os.ReadFile(c.Client.TLS.CertFile); err == nil {
-		s.checkDates("tls_cert_file", text)
-	}
 }
 
 // checkDir only warns, as Fluent Bit may run as another user or on another machine.
@@ -55,16 +48,6 @@ func (s *subject) checkDir(key, dir string) {
 	}
 	if err != nil {
 		s.say(Warning, key, "key %s: this user cannot write in %s: %v", key, s.source.Secrets.Mask(dir), err)
-	}
-}
-
-func (s *subject) checkDates(key string, text []byte) {
-	block, _ := pem.Decode(text)
-	if block == nil {
-		return
-	}
-	if cert, err := x509.ParseCertificate(block.Bytes); err == nil && time.Now().After(cert.NotAfter) {
-		s.say(Error, key, "key %s: the certificate ran out on %s", key, cert.NotAfter.Format(time.DateOnly))
 	}
 }
 

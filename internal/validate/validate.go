@@ -97,7 +97,9 @@ func File(ctx context.Context, path string) (*Report, error) {
 		s := &subject{Input: in, report: r}
 		s.checkKeys(ctx)
 		s.checkVariables()
-		s.checkFiles()
+		s.checkState()
+		s.checkCertificate()
+		s.checkClock()
 		s.checkRoute(file)
 		for _, earlier := range checked {
 			s.checkBeside(earlier)

@@ -85,8 +85,16 @@ func TestProblems(t *testing.T) {
 			plain + " ca_cert canary\n oauth2_token_url https://api.test/\n oauth2_client_id me\n oauth2_private_key canary\n",
 			":4: .*no PEM", ":7: .*oauth2_private_key",
 		},
-		"a store":     {plain + " state_url mysql://me:canary@db.test/\n", ":4: error: .*state_url"},
-		"a directory": {plain + " data_dir c.conf/state\n", ":4: warning: .*not a directory"},
+		"an hour by the clock": {
+			input + " url https://a.sentinelone.test/?from={{(now.UTC.Truncate (parseDuration `1h`)).Unix}}\n", ":3: warning: .*clock.*preset sentinelone",
+		},
+		"an hour by the clock in a config_file": {
+			plain + " config_file k.yaml\n" + stdout + "\n-- k.yaml\nbody: |\n  {{$t := now}}\n  {{$t.Truncate (parseDuration `1h`)}}\n#",
+			"k.yaml:1: warning: .*clock.*Window.Start",
+		},
+		"the clock as it is": {input + " url https://api.test/?at={{now.Unix}}\n"},
+		"a store":            {plain + " state_url mysql://me:canary@db.test/\n", ":4: error: .*state_url"},
+		"a directory":        {plain + " data_dir c.conf/state\n", ":4: warning: .*not a directory"},
 
 		"one state":    {plain + " data_dir a\n" + plain + " data_dir ./a/\n timeout x\n", ":5: .*share its state with input http_loader.0 at c.conf:1", ":9: "},
 		"two states":   {plain + " data_dir a\n" + plain + " data_dir b\n"},
