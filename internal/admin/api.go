@@ -27,13 +27,14 @@ const (
 //go:embed page
 var page embed.FS
 
-// Handler returns the admin API. The page's own files and the two probes hold no data, and need no token.
+// Handler returns the admin API. The page's own files and the probes hold no data, and need no token.
 func (h *Hub) Handler(token secret.Text) http.Handler {
 	mux := http.NewServeMux()
 	private := func(pattern string, handler http.HandlerFunc) { mux.Handle(pattern, signedIn(token, handler)) }
 	const one = " /api/v1/sources/{name}"
 	private("GET /api/v1/sources", h.list)
 	private("GET"+one, h.on(show))
+	private("GET"+one+"/config", h.on(h.showConfig))
 	private("GET"+one+"/state", h.on(showState))
 	private("PUT"+one+"/state", h.on(setState))
 	private("GET"+one+"/export", h.on(export))
@@ -47,7 +48,9 @@ func (h *Hub) Handler(token secret.Text) http.Handler {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		metrics.Write(w, h.Sources())
 	})
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { answer(w, http.StatusOK, result{Status: "ok"}) })
+	for _, probe := range []string{"GET /healthz", "GET /startupz"} {
+		mux.HandleFunc(probe, func(w http.ResponseWriter, _ *http.Request) { answer(w, http.StatusOK, result{Status: "ok"}) })
+	}
 	mux.HandleFunc("GET /readyz", h.readiness)
 	files, _ := fs.Sub(page, "page") // the name is valid
 	for _, path := range []string{"{$}", "page.css", "page.js", "icon.svg"} {
@@ -69,7 +72,7 @@ type Listing struct {
 	Sources []Summary `json:"sources"`
 }
 
-func answer[T result | Listing | Summary | poll.Saved](w http.ResponseWriter, status int, body T) {
+func answer[T result | Listing | Summary | poll.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
@@ -141,6 +144,14 @@ func show(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
 	summary := Summarize(source)
 	summary.Exchanges = source.Exchanges()
 	answer(w, http.StatusOK, summary)
+	return nil
+}
+
+func (h *Hub) showConfig(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
+	h.mu.Lock()
+	keys := h.keys[source]
+	h.mu.Unlock()
+	answer(w, http.StatusOK, keys)
 	return nil
 }
 

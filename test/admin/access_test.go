@@ -16,11 +16,12 @@ import (
 )
 
 var (
-	public  = []string{"GET /", "GET /page.js", "GET /page.css", "GET /icon.svg", "GET /healthz", "GET /readyz"}
+	public  = []string{"GET /", "GET /page.js", "GET /page.css", "GET /icon.svg", "GET /healthz", "GET /readyz", "GET /startupz"}
 	private = []string{
 		"GET " + sources, "GET /metrics", "POST /api/v1/reload", "GET " + sources + "/a", "GET " + sources + "/a/state",
 		"PUT " + sources + "/a/state", "GET " + sources + "/a/export", "POST " + sources + "/a/import",
 		"POST " + sources + "/a/reset", "POST " + sources + "/a/poll", "POST " + sources + "/a/pause", "POST " + sources + "/a/resume",
+		"GET " + sources + "/a/config",
 	}
 )
 
@@ -142,19 +143,19 @@ func TestInputsShareAListenerUntilTheLastIsGone(t *testing.T) {
 	var hub, rival admin.Hub
 	first, second := open(""), open("")
 	for range 50 { // each round needs the address to be free at once
-		remove, err := hub.Add(first, quiet)
+		remove, err := hub.Add(first, nil, quiet)
 		must(t, err)
 		remove()
 	}
-	removeFirst, err := hub.Add(first, quiet)
+	removeFirst, err := hub.Add(first, nil, quiet)
 	must(t, err)
-	removeSecond, err := hub.Add(second, quiet)
+	removeSecond, err := hub.Add(second, nil, quiet)
 	must(t, err)
 	defer removeSecond()
-	if _, err := hub.Add(open("sesame"), quiet); err == nil || !strings.Contains(err.Error(), "admin_token") {
+	if _, err := hub.Add(open("sesame"), nil, quiet); err == nil || !strings.Contains(err.Error(), "admin_token") {
 		t.Errorf("another token gave %v", err)
 	}
-	if _, err := rival.Add(first, quiet); err == nil || !strings.Contains(err.Error(), "admin_listen") {
+	if _, err := rival.Add(first, nil, quiet); err == nil || !strings.Contains(err.Error(), "admin_listen") {
 		t.Errorf("an address in use gave %v", err)
 	}
 	removeFirst()

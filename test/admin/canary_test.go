@@ -26,7 +26,7 @@ func echo(status int) http.HandlerFunc {
 // wantNoCanary reads every answer there is. An export may be refused.
 func (d *desk) wantNoCanary() {
 	d.Helper()
-	for _, path := range []string{sources, a, a + "/state", a + "/export", "/metrics", "/readyz"} {
+	for _, path := range []string{sources, a, a + "/config", a + "/state", a + "/export", "/metrics", "/readyz"} {
 		if body := d.call("GET "+path, "").Body.String(); strings.Contains(body, "canary") || strings.Contains(body, "Y2FuYXJ5") {
 			d.Errorf("%s shows a secret: %s", path, body)
 		}

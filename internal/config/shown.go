@@ -1,0 +1,54 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"http_loader/internal/secret"
+)
+
+// Fluent Bit puts in a ${VAR} before we see it, so any free text may hold a secret that no Set knows.
+// Only the values that are listed here are shown, and so a new kind of value starts out hidden.
+var (
+	plainKinds = []string{
+		"on or off", "duration", "time or duration", "time format", "size", "number", "rate", "count or percentage", "jq", "globs",
+	}
+	plainKeys = regexp.MustCompile(`^(preset|stream|region|charset|source_tag|next_url_header|admin_listen)$|_(param|dir|scopes)$`)
+	// addressKeys show their scheme and host. A path may be a secret, as that of a webhook is.
+	addressKeys = regexp.MustCompile(`^(|base_|each_|setup_|oauth2_token_|auth_cookie_)url$`)
+	addressHost = regexp.MustCompile(`^https?://[\w.-]+(:\d+)?(/|$)`)
+	// timingKeys are templates, which are shown when they are a mere duration or count.
+	timingKeys = []string{"wait", "pull_interval", "max_retries"}
+)
+
+// Shown returns the keys of an input that Parse has made s of, those of its config_file too, with
+// secret.Hidden for every value that could hold a secret.
+func Shown(in Input, s *Source) map[string]string {
+	rows := new(Source).rows()
+	p := &parser{}
+	p.given, _ = collect(in.Properties, rows, false) // Parse has done both
+	_ = p.include(s.configFile, rows)
+	shown := map[string]string{}
+	for name, given := range p.given {
+		row, _ := find(rows, name)
+		shown[name] = s.Secrets.Mask(row.show(given.text(row.value)))
+	}
+	return shown
+}
+
+func (k key) show(text string) string {
+	isChoice := strings.HasPrefix(k.value.kind, "`")
+	switch {
+	case isChoice, slices.Contains(plainKinds, k.value.kind), plainKeys.MatchString(k.name):
+		return text
+	case addressKeys.MatchString(k.name) && !strings.Contains(text, "@"):
+		if host := addressHost.FindString(text); host != text {
+			return host + secret.Hidden
+		}
+		return text
+	case slices.Contains(timingKeys, k.name) && !strings.Contains(text, "{{"):
+		return text
+	}
+	return secret.Hidden
+}
