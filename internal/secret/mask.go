@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unsafe"
 )
@@ -73,17 +72,20 @@ type spelling struct {
 	text     string
 	name     string
 	encoding int
+	passing  bool // it is no secret of the config
 }
 
-func spell(values map[string][]string) []spelling {
+// spell gives a text that has several names one of the config, if it has any, so that it is sealed.
+func spell(values map[string][]string, passing []string) []spelling {
+	lasting := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return slices.Contains(passing, name) })
 	var all []spelling
 	seen := map[string]bool{}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for n, name := range slices.Concat(lasting, passing) {
 		for _, value := range values[name] {
 			for i, encode := range encodings {
 				if text := encode(value); len(text) >= shortest && !seen[text] {
 					seen[text] = true
-					all = append(all, spelling{text, name, i})
+					all = append(all, spelling{text, name, i, n >= len(lasting)})
 				}
 			}
 		}
@@ -122,13 +124,15 @@ func inWord(text string, i int) bool {
 	return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
 }
 
-// replace puts with's text in place of every secret, or of those of the config. What it has put in is
-// not searched again.
-func (s *Set) replace(text string, configOnly bool, with func(spelling) string) string {
+// A replacer is given the text so far and a secret, and returns what to put in its place.
+type replacer func(before string, sp spelling) string
+
+// replace replaces every secret, or those of the config. What it has put in is not searched again.
+func (s *Set) replace(text string, configOnly bool, with replacer) string {
 	s.mu.RLock()
 	spellings := s.spellings
 	if configOnly {
-		spellings = slices.DeleteFunc(slices.Clone(spellings), func(sp spelling) bool { return s.passing[sp.name] })
+		spellings = slices.DeleteFunc(slices.Clone(spellings), func(sp spelling) bool { return sp.passing })
 	}
 	s.mu.RUnlock()
 	var out strings.Builder
@@ -136,11 +140,11 @@ func (s *Set) replace(text string, configOnly bool, with func(spelling) string) 
 	return out.String()
 }
 
-func writeReplaced(out *strings.Builder, text string, spellings []spelling, with func(spelling) string) {
+func writeReplaced(out *strings.Builder, text string, spellings []spelling, with replacer) {
 	for n, sp := range spellings {
 		for i := sp.index(text, 0); i >= 0; i = sp.index(text, 0) {
 			writeReplaced(out, text[:i], spellings[n+1:], with)
-			out.WriteString(with(sp))
+			out.WriteString(with(out.String(), sp))
 			text = text[i+len(sp.text):]
 		}
 	}
@@ -149,7 +153,7 @@ func writeReplaced(out *strings.Builder, text string, spellings []spelling, with
 
 // Mask returns text with every known secret, raw or encoded, replaced by Hidden.
 func (s *Set) Mask(text string) string {
-	return s.replace(text, false, func(spelling) string { return Hidden })
+	return s.replace(text, false, func(string, spelling) string { return Hidden })
 }
 
 // Contains reports whether text holds a known secret, raw or encoded.
@@ -162,32 +166,4 @@ func (s *Set) Contains(text string) bool {
 // ContainsBytes is Contains for a text that is too large to copy for the asking.
 func (s *Set) ContainsBytes(text []byte) bool {
 	return s.Contains(unsafe.String(unsafe.SliceData(text), len(text)))
-}
-
-// sealed matches a reference. Its control character cannot stand raw in JSON, so no text from an API
-// is taken for one.
-var sealed = regexp.MustCompile("\x01([0-9]+) ([^\x01]*)\x01")
-
-// Seal replaces every secret of the config in a JSON text by a reference to it, so that the text can be
-// stored. A next link that repeats an API key then still works after a restart.
-func (s *Set) Seal(text string) string {
-	return s.replace(text, true, func(sp spelling) string {
-		return "\x01" + strconv.Itoa(sp.encoding) + " " + sp.name + "\x01"
-	})
-}
-
-// Unseal undoes Seal with the secrets' present values. One that is no longer known becomes Hidden.
-func (s *Set) Unseal(text string) string {
-	return sealed.ReplaceAllStringFunc(text, func(reference string) string {
-		parts := sealed.FindStringSubmatch(reference)
-		encoding, err := strconv.Atoi(parts[1])
-		value, known := s.current(parts[2])
-		if err != nil || encoding >= len(encodings) || !known {
-			return Hidden
-		}
-		if encoding == 0 {
-			return inJSON(value) // a rotated value may need escapes where the old one needed none
-		}
-		return encodings[encoding](value)
-	})
 }

@@ -23,6 +23,12 @@ var certain = regexp.MustCompile(`(?i)secret|passw|api[-_]?(key|token)`)
 // setting matches names that say how to sign in. Their values are common words, such as "api".
 var setting = regexp.MustCompile(`(?i)(type|method|mode)$`)
 
+// credential matches names that end in the credential itself, unlike max_tokens or session_timeout.
+var credential = regexp.MustCompile(`(?i)(token|key|secret|password|passwd|pwd|pass|pin|code|auth|authorization|session|id|sig)$`)
+
+// scheme matches the word before a credential in a header, such as Bearer.
+var scheme = regexp.MustCompile(`^[A-Za-z-]{1,16}$`)
+
 // Sensitive reports whether a header, parameter or field of this name carries a credential.
 func Sensitive(name string) bool {
 	return sensitive.MatchString(name) && !setting.MatchString(name) &&
@@ -39,8 +45,13 @@ func (s *Set) AddRequest(scope string, u *url.URL, header http.Header, body []by
 		s.addForm(scope+" query ", u.Query())
 	}
 	for name, values := range header {
-		if Sensitive(name) {
-			s.AddHeader(scope+" header "+name, strings.Join(values, "; "))
+		if !Sensitive(name) {
+			continue
+		}
+		if name, value := scope+" header "+name, strings.Join(values, "; "); isCount(name, value) {
+			s.addSuspect(name, value)
+		} else {
+			s.AddHeader(name, value)
 		}
 	}
 	var fields any
@@ -50,6 +61,21 @@ func (s *Set) AddRequest(scope string, u *url.URL, header http.Header, body []by
 		form, _ := url.ParseQuery(string(body)) // whatever parses counts
 		s.addForm(scope+" body ", form)
 	}
+}
+
+// addSuspect hides a value of which only the name says that it is a credential, unless it is a count.
+func (s *Set) addSuspect(name, value string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if isCount(name, value) {
+		s.keepSetting(name, value)
+	} else {
+		s.add(name, value)
+	}
+}
+
+func isCount(name, value string) bool {
+	return len(value) < distinct && strings.Trim(value, "0123456789") == "" && !credential.MatchString(name)
 }
 
 // addBasic hides a password. Where that is empty or a stand-in such as "X", the user is an API key.
@@ -63,23 +89,26 @@ func (s *Set) addBasic(scope, user, password string) {
 func (s *Set) addForm(prefix string, form url.Values) {
 	for name := range form {
 		if Sensitive(name) {
-			s.Add(prefix+name, form.Get(name))
+			s.addSuspect(prefix+name, form.Get(name))
 		}
 	}
 }
 
 // AddHeader hides the credential in a header's value. Servers echo it without its scheme.
 func (s *Set) AddHeader(name, value string) {
-	scheme, credential, hasScheme := strings.Cut(value, " ")
+	first, rest, hasSpace := strings.Cut(value, " ")
 	switch {
 	case strings.HasSuffix(name, "Cookie"):
 		cookies, _ := http.ParseCookie(value) // a malformed line is still hidden whole
 		for _, cookie := range cookies {
-			s.Add(name+" "+cookie.Name, cookie.Value)
+			s.addSuspect(name+" "+cookie.Name, cookie.Value)
 		}
-	case hasScheme:
-		value = strings.TrimSpace(credential)
-		if pair, err := base64.StdEncoding.DecodeString(value); err == nil && strings.EqualFold(scheme, "Basic") {
+	case hasSpace:
+		if !scheme.MatchString(first) {
+			s.Add(name+" first word", strings.TrimRight(first, ";,"))
+		}
+		value = strings.TrimSpace(rest)
+		if pair, err := base64.StdEncoding.DecodeString(value); err == nil && strings.EqualFold(first, "Basic") {
 			user, password, _ := strings.Cut(string(pair), ":")
 			s.addBasic(name, user, password)
 		}
@@ -92,7 +121,7 @@ func (s *Set) addFields(prefix string, value any) {
 	case map[string]any:
 		for name, field := range value {
 			if text, ok := field.(string); ok && Sensitive(name) {
-				s.Add(prefix+name, text)
+				s.addSuspect(prefix+name, text)
 			}
 			s.addFields(prefix+name+".", field)
 		}

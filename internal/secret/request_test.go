@@ -27,6 +27,7 @@ func TestAddRequestFindsCredentialsByWhereTheyStand(t *testing.T) {
 		{header: "Authorization: SSWS key1", text: "SSWS key1", want: "SSWS ***"},
 		{header: "Authorization: Basic YW5uOnBhc3Mx", text: "YW5uOnBhc3Mx ann pass1", want: "*** ann ***"},
 		{header: "Authorization: Basic a2V5MTpY", text: "key1 X", want: "*** X"},
+		{header: "X-Auth-Token: key1; tenant=3", text: "key1 is wrong", want: "*** is wrong"},
 		{header: "Cookie: a=key1; b=key2", text: "key1 key2", want: "*** ***"},
 		{header: "Accept: json", text: "json", want: "json"},
 		{body: `{"data":[{"apiToken":"key1","user":"ann"}]}`, text: "key1 ann", want: "*** ann"},

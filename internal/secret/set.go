@@ -13,9 +13,14 @@ import (
 	"sync"
 )
 
-// valuesKept is how many values of one name stay hidden, so that an echo of a token that was
-// just replaced is still caught.
-const valuesKept = 3
+const (
+	// valuesKept is how many values of one name stay hidden, so that an echo of a token that was
+	// just replaced is still caught.
+	valuesKept = 3
+
+	// passingKept bounds the names that are met after Settle, as a server can name cookies without end.
+	passingKept = 64
+)
 
 // A Set holds the secrets of one input. It is safe for concurrent use.
 type Set struct {
@@ -24,15 +29,17 @@ type Set struct {
 	mu        sync.RWMutex
 	values    map[string][]string // by name, newest first
 	spellings []spelling          // of all values, longest first
-	passing   map[string]bool     // the names first met after Settle; nil before it
-	origins   map[string]string   // where each value that was read came from, by name
+	settled   bool
+	passing   []string          // the names first met after Settle, oldest first
+	settings  map[string]string // values of the config that are too common to hide, for Unseal
+	origins   map[string]string // where each value that was read came from, by name
 	audit     func(event string)
 }
 
 // NewSet returns a Set that looks for secrets in dir, which may be empty, and then in the
 // environment.
 func NewSet(dir string) *Set {
-	return &Set{dir: dir, values: map[string][]string{}, origins: map[string]string{}}
+	return &Set{dir: dir, values: map[string][]string{}, settings: map[string]string{}, origins: map[string]string{}}
 }
 
 // Lookup returns the present value of {{secrets.name}}, and hides it from then on.
@@ -125,12 +132,33 @@ func (s *Set) add(name, value string) bool {
 	if len(value) < shortest || len(known) > 0 && known[0] == value {
 		return false
 	}
-	if s.passing != nil && len(known) == 0 {
-		s.passing[name] = true
+	if value == "true" || value == "false" || value == "null" {
+		s.keepSetting(name, value)
+		return false
+	}
+	if s.settled && len(known) == 0 {
+		s.addPassing(name)
 	}
 	s.values[name] = slices.Insert(known[:min(len(known), valuesKept-1)], 0, value)
-	s.spellings = spell(s.values)
+	s.spellings = spell(s.values, s.passing)
 	return true
+}
+
+// keepSetting keeps a value that is not hidden, as a saved position may still refer to it.
+func (s *Set) keepSetting(name, value string) {
+	if !s.settled {
+		s.settings[name] = value
+	}
+}
+
+// addPassing makes room from the middle: the first names are those of the login, and stay in use.
+func (s *Set) addPassing(name string) {
+	if len(s.passing) == passingKept {
+		const middle = passingKept / 2
+		delete(s.values, s.passing[middle])
+		s.passing = slices.Delete(s.passing, middle, middle+1)
+	}
+	s.passing = append(s.passing, name)
 }
 
 // Settle says that every secret of the config has been added. Later ones, such as tokens and cookies,
@@ -138,7 +166,7 @@ func (s *Set) add(name, value string) bool {
 func (s *Set) Settle() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.passing = map[string]bool{}
+	s.settled = true
 }
 
 // current returns the newest value known under name.
@@ -148,5 +176,6 @@ func (s *Set) current(name string) (string, bool) {
 	if known := s.values[name]; len(known) > 0 {
 		return known[0], true
 	}
-	return "", false
+	value, known := s.settings[name]
+	return value, known
 }
