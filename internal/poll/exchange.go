@@ -21,6 +21,8 @@ const (
 	watchedBody = 64 << 10
 	// maskRoom is read beyond that and never shown, as the cut may leave part of a secret unmasked there.
 	maskRoom = 8 << 10
+	// shortestEcho is the length from which the value of a hidden header is masked where a server repeats it.
+	shortestEcho = 8
 )
 
 // An Exchange is one attempt and what came of it, with its secrets masked. For a file, URL names it
@@ -111,8 +113,16 @@ func (s *Source) Exchanges() []Exchange {
 // ownSecrets returns what looks like a credential in a request, wherever it came from.
 func ownSecrets(r *client.Request) *secret.Set {
 	own := secret.NewSet("")
-	if r != nil {
-		own.AddRequest("request", r.URL, r.Header, r.Body)
+	if r == nil {
+		return own
+	}
+	own.AddRequest("request", r.URL, r.Header, r.Body)
+	for name, values := range r.Header {
+		for _, value := range values {
+			if len(value) >= shortestEcho && !secret.HarmlessHeader(name) {
+				own.Add(name, value)
+			}
+		}
 	}
 	return own
 }
@@ -124,7 +134,7 @@ func (e exchange) masked(known *secret.Set) Exchange {
 	out := e.Exchange
 	if r := e.request; r != nil {
 		out.Method, out.URL, out.RequestBody = r.Method, withoutUser(*r.URL), maskStart(r.Body, e.shown, mask)
-		out.RequestHeader = maskHeader(r.Header, mask)
+		out.RequestHeader = maskRequestHeader(r.Header, mask)
 	}
 	out.URL, out.Header, out.Body = mask(out.URL), maskHeader(e.Header, mask), maskStart(e.head, e.shown, mask)
 	out.Error, out.Why = mask(out.Error), mask(out.Why)
@@ -150,6 +160,18 @@ func maskStart(body []byte, size int, mask func(string) string) string {
 		text = text[:size] + "…"
 	}
 	return strings.ToValidUTF8(text, "\ufffd")
+}
+
+func maskRequestHeader(header http.Header, mask func(string) string) http.Header {
+	masked := header.Clone()
+	for name, values := range masked {
+		for i, value := range values {
+			if values[i] = secret.Hidden; secret.HarmlessHeader(name) {
+				values[i] = mask(value)
+			}
+		}
+	}
+	return masked
 }
 
 func maskHeader(header http.Header, mask func(string) string) http.Header {

@@ -20,3 +20,11 @@ func MaskNamed(text string) string {
 		return before + MaskNamed(value)
 	})
 }
+
+// harmless matches the names of request headers that are known to carry no credential.
+var harmless = regexp.MustCompile(`(?i)^(accept.*|content-(type|encoding|language)|user-agent|host|prefer|cache-control|` +
+	`if-(none-match|modified-since)|range|x-amz-target|x-requested-with|consistencylevel|.*version)$`)
+
+// HarmlessHeader reports whether the value of a request header may be shown. Any other may have come
+// from a ${VAR}, whatever its name.
+func HarmlessHeader(name string) bool { return harmless.MatchString(name) }
