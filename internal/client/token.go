@@ -42,17 +42,18 @@ func (s *tokenSource) exchange(ctx context.Context, g *grant) (*oauth2.Token, er
 	if err != nil {
 		return nil, fmt.Errorf("%s %s: %w", g.endpointKey, secret.Endpoint(g.endpoint), err)
 	}
-	s.guard.secrets.Add("oauth2 access token", token.AccessToken)
+	s.guard.secrets.AddAccessToken(token.AccessToken)
 	s.guard.secrets.Add("oauth2 refresh token", token.RefreshToken)
 	s.guard.audit("an OAuth2 token was obtained from " + secret.Endpoint(g.endpoint) + ", by " + g.kind())
 	return token, nil
 }
 
 func (s *tokenSource) credential(token *oauth2.Token) credential {
+	b := bearer{token, s.guard.secrets}
 	if s.dpop != nil && strings.EqualFold(token.TokenType, "DPoP") { // a server without DPoP issues a bearer token
-		return boundToken{bearer{token}, s.dpop, s.dpop.key}
+		return boundToken{b, s.dpop, s.dpop.key}
 	}
-	return bearer{token}
+	return b
 }
 
 // negotiate sends the client's secret as Basic auth and, if that is refused, in the form. The library
@@ -137,9 +138,18 @@ func (t *tokenCall) RoundTrip(req *http.Request) (*http.Response, error) {
 }
 
 // A bearer is an access token.
-type bearer struct{ token *oauth2.Token }
+type bearer struct {
+	token   *oauth2.Token
+	secrets *secret.Set
+}
+
+// renewLink replaces a token that a next link repeats, which may have run out.
+func (b bearer) renewLink(req *http.Request) {
+	req.URL.RawQuery = b.secrets.WithAccessToken(req.URL.RawQuery, b.token.AccessToken)
+}
 
 func (b bearer) send(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+	b.renewLink(req)
 	b.token.SetAuthHeader(req)
 	return next.RoundTrip(req)
 }

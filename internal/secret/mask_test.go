@@ -73,6 +73,10 @@ func TestRecentValuesOfANameStayHidden(t *testing.T) {
 		s.Add("token", value)
 	}
 	equal(t, "masked", s.Mask("token-1 token-2 token-3 token-4"), "token-1 *** *** ***")
+	for _, value := range []string{"token-3", "token-4", "token-3"} {
+		s.Add("token", value)
+	}
+	equal(t, "after known ones came again", s.Mask("token-2 token-3 token-4"), "*** *** ***")
 }
 
 func TestSealedTextTakesThePresentValue(t *testing.T) {

@@ -139,6 +139,7 @@ func (s *Set) add(name, value string) bool {
 	if s.settled && len(known) == 0 {
 		s.addPassing(name)
 	}
+	known = slices.DeleteFunc(known, func(older string) bool { return older == value })
 	s.values[name] = slices.Insert(known[:min(len(known), valuesKept-1)], 0, value)
 	s.spellings = spell(s.values, s.passing)
 	return true

@@ -64,10 +64,10 @@ func TestNoAnswerHoldsASecret(t *testing.T) {
 	}
 }
 
-func TestALinkThatRepeatsAnAccessTokenIsNotExported(t *testing.T) {
+func TestALinkWithAnAccessTokenInItsPathIsNotExported(t *testing.T) {
 	run(t, func(d *desk) {
 		d.Serve("login.test", rig.JSON(`{"access_token":"canary-access","token_type":"Bearer"}`))
-		d.Serve("api.test", rig.JSON(`{"items":[],"next":"/?t=canary-access"}`))
+		d.Serve("api.test", rig.JSON(`{"items":[],"next":"/canary-access/"}`))
 		d.start("a", rig.Keys{
 			"url": "http://api.test/", "records": ".items", "pagination": "next_url", "next_url_path": ".next",
 			"oauth2_token_url": "http://login.test/", "oauth2_client_id": "id", "oauth2_client_secret": "canary-client",
