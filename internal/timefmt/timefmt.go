@@ -70,7 +70,7 @@ func (f Format) Write(t time.Time) any {
 	case f.layout == "":
 		return t.Format(time.RFC3339)
 	case strings.Contains(f.layout, "%"):
-		return strftime.Format(t, f.layout)
+		return strftime.Format(t, withFraction(f.layout, t.Format(".000")[1:]))
 	}
 	return t.Format(f.layout)
 }
@@ -106,13 +106,42 @@ func (f Format) Parse(value any) (time.Time, error) {
 	case f.epoch != 0:
 		return parseEpoch(text, f.epoch)
 	case strings.Contains(f.layout, "%"):
-		t, err := strftime.Parse(text, f.layout)
+		t, err := parsePattern(text, withFraction(f.layout, "%f"))
 		return withKnownZone(t, err, strings.Contains(f.layout, "z"))
 	case f.layout != "":
 		t, err := time.ParseInLocation(f.layout, text, time.UTC)
 		return withKnownZone(t, err, strings.Contains(f.layout, "07"))
 	}
 	return parseUsual(text)
+}
+
+// withFraction replaces Fluent Bit's %L, which the library does not know.
+func withFraction(pattern, fraction string) string {
+	if !strings.Contains(pattern, "%L") {
+		return pattern
+	}
+	parts := strings.Split(pattern, "%%")
+	for i, part := range parts {
+		parts[i] = strings.ReplaceAll(part, "%L", fraction)
+	}
+	return strings.Join(parts, "%%")
+}
+
+// belowMicroseconds matches a fraction of a second with more digits than the library reads.
+var belowMicroseconds = regexp.MustCompile(`[.,:]\d{6}(\d+)`)
+
+func parsePattern(text, pattern string) (time.Time, error) {
+	t, err := strftime.Parse(text, pattern)
+	if err == nil || !strings.Contains(pattern, "%f") {
+		return t, err
+	}
+	at := belowMicroseconds.FindStringSubmatchIndex(text)
+	if at == nil {
+		return t, err
+	}
+	nanoseconds, _ := strconv.Atoi((text[at[2]:at[3]] + "00")[:3]) // the pattern admits only digits
+	t, err = strftime.Parse(text[:at[2]]+text[at[3]:], pattern)
+	return t.Add(time.Duration(nanoseconds)), err
 }
 
 // withKnownZone refuses a zone such as CST, which names several and would be taken for UTC.
