@@ -110,7 +110,9 @@ func (f *function) invoke(in []reflect.Value, args []value) (value, error) {
 		return result, nil
 	}
 	result := computed(out[0].Interface(), args...)
-	result.direct = f.picks && args[0].direct
+	if f.picks {
+		result.direct, result.picked = args[0].direct, args[0].picked
+	}
 	if _, isAnswer := result.v.(bool); isAnswer {
 		// A question about an absent value has a real answer.
 		result.lacks = ""

@@ -49,7 +49,7 @@ func index(v value, keys ...value) value {
 	for _, key := range keys {
 		member, _ := elementAt(v.v, key.v)
 		next := computed(member, v, key)
-		next.name, next.direct = v.name+"["+key.name+"]", v.direct
+		next.name, next.direct, next.picked = v.name+"["+key.name+"]", v.direct, v.picked
 		v = next
 	}
 	return v

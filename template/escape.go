@@ -175,7 +175,7 @@ func (b *bodyEscaper) printed(text string, from value) string {
 	case b.syntax != bodyJSONString:
 	case from.marked != "":
 		text = escapeAroundMarks(from.marked)
-	case from.direct || !json.Valid([]byte(`"`+text+`"`)):
+	case from.unescaped() || !json.Valid([]byte(`"`+text+`"`)):
 		text = escapeJSON(text)
 	}
 	return b.literal(text)

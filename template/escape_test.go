@@ -64,6 +64,18 @@ func TestBodyEscaping(t *testing.T) {
 	})
 }
 
+func TestABackslashInDataIsNeverTakenForAnEscape(t *testing.T) {
+	const path = `"C:\\new"`
+	checkRenders(t, Body, sampleData(t), []renderCase{
+		{`{{set_variable "v" .Response.Body.path}}"{{get_variable "v"}}"`, path},
+		{`{{set_variable "v" .Response.Body}}"{{index (get_variable "v") "path"}}"`, path},
+		{`{{set_variable "v" (list .Response.Body.path)}}"{{get_variable "v" | last}}"`, path},
+		{`"{{jq "[.path][-1]" .Response.Body}}"`, path},
+		{`"{{jq (print ".pa" "th") .Response.Body}}"`, path},
+		{`"{{jq ".path | tojson | .[1:-1]" .Response.Body}}"`, path},
+	})
+}
+
 func TestTheTemplatesOwnQuotesStayInAJSONString(t *testing.T) {
 	const ids = `{{$ids := list "a" .Response.Body.text .Response.Body.path}}`
 	const joined = `["a","say \"hi\"\nX-Evil: 1","C:\\new"]`

@@ -166,8 +166,10 @@ func (r *render) jq(source, input value) (value, error) {
 	if err != nil {
 		return value{}, err
 	}
-	result, err := r.query(q, input)
-	return computed(result.v, source, result), err
+	found, err := r.query(q, input)
+	result := computed(found.v, source, found)
+	result.picked = found.picked
+	return result, err
 }
 
 func (r *render) query(q *Query, input value) (value, error) {
@@ -188,5 +190,11 @@ func (r *render) query(q *Query, input value) (value, error) {
 	}
 	_, isPath := q.Path()
 	result.direct = input.direct && isPath
+	result.picked = input.unescaped() && !mayEscape(q.String())
 	return result, nil
+}
+
+// mayEscape reports whether a query could write JSON's escapes itself.
+func mayEscape(query string) bool {
+	return strings.Contains(query, "tojson") || strings.Contains(query, "@json") || strings.Contains(query, `\\`)
 }

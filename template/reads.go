@@ -6,12 +6,13 @@ import (
 	"text/template/parse"
 )
 
-// Reads says which parts of Data a template may read. It can claim too much, never too little.
+// Reads says which parts of Data a template may read. But for the windows, it can claim too much and never
+// too little.
 type Reads struct {
 	// Body is what is read of .Response.Body; nil for nothing.
 	Body *Need
 	// Status is .Response.StatusCode; the headers are .Request.Header and .Response.Header.
-	Status, RequestHeader, ResponseHeader, Cursor, Item bool
+	Status, RequestHeader, ResponseHeader, Cursor bool
 	// Window and WindowEnd change what a source does, so they are set only when a template names them.
 	Window, WindowEnd bool
 }
@@ -50,6 +51,7 @@ type binding struct {
 type analyzer struct {
 	src        *source
 	reassigned map[string]bool // variables whose type can change
+	entered    map[string]bool // the defines that were followed with all of Data as dot
 	scope      []binding
 	dot        reference
 	reads      Reads
@@ -62,7 +64,7 @@ func analyze(src *source) (Reads, error) {
 	// A loop can reach an assignment before a use that stands above it, so the first pass only
 	// serves to find the assignments.
 	for range 2 {
-		a = &analyzer{src: src, reassigned: reassigned}
+		a = &analyzer{src: src, reassigned: reassigned, entered: map[string]bool{}}
 		for _, tree := range src.trees {
 			a.dot = reference{}
 			if tree == src.main {
@@ -90,7 +92,6 @@ func (a *analyzer) require(r reference, need *Need) {
 		a.reads.Window = a.reads.Window || len(path) > 0 && reads("Window")
 		a.reads.WindowEnd = a.reads.WindowEnd || len(path) > 0 && reads("Window", "End")
 		a.reads.Cursor = a.reads.Cursor || reads("Cursor")
-		a.reads.Item = a.reads.Item || reads("Item")
 		if keys, ok := belowBody(path); ok {
 			a.reads.Body = a.reads.Body.Merge(need.under(keys...))
 		} else if reads("Response", "Body") {
@@ -119,11 +120,25 @@ func (a *analyzer) list(list *parse.ListNode, dot reference) {
 			a.branch(&n.BranchNode)
 		case *parse.TemplateNode:
 			if n.Pipe != nil {
-				a.use(a.pipe(n.Pipe), Whole)
+				a.include(n.Name, a.pipe(n.Pipe))
 			}
 		}
 	}
 	a.dot, a.scope = outerDot, a.scope[:outerScope]
+}
+
+// include takes what a define is given as read whole. One that is given all of Data may name a window too.
+func (a *analyzer) include(name string, dot reference) {
+	a.use(dot, Whole)
+	tree := a.src.trees[name]
+	if tree == nil || a.entered[name] || !slices.ContainsFunc(dot.paths, func(path []string) bool { return len(path) == 0 }) {
+		return
+	}
+	a.entered[name] = true
+	outer, data := a.scope, reference{paths: [][]string{{}}}
+	a.scope = []binding{{"$", data}}
+	a.list(tree.Root, data)
+	a.scope = outer
 }
 
 func (a *analyzer) branch(n *parse.BranchNode) {

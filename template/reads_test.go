@@ -53,8 +53,12 @@ func TestReadsOfOtherData(t *testing.T) {
 		`{{.Request.Header.Get "a"}}`:                               {RequestHeader: true},
 		`{{toJson .Request}}`:                                       {RequestHeader: true},
 		`{{$.Window.Start.Unix}}{{if .Cursor}}{{end}}`:              {Window: true, Cursor: true},
-		`{{.Item.id}}`: {Item: true},
-		`{{log .}}`:    {Status: true, RequestHeader: true, ResponseHeader: true, Cursor: true, Item: true},
+		`{{log .}}`: {Status: true, RequestHeader: true, ResponseHeader: true, Cursor: true},
+
+		`{{define "q"}}{{.Window.Start}}{{template "q" $}}{{end}}{{template "q" .}}`: {
+			Status: true, RequestHeader: true, ResponseHeader: true, Cursor: true, Window: true,
+		},
+		`{{define "q"}}{{.Window.Start}}{{end}}{{template "q" .Item}}`: {},
 	} {
 		got := mustCompile(t, Text, source).Reads()
 		if got.Body = nil; got != want {

@@ -26,7 +26,10 @@ type origin struct {
 	outside bool // it depends on Data or on a stored variable
 	secret  bool // it depends on a secret
 	direct  bool // it is a field or a secret as it stands, so nothing has escaped it yet
+	picked  bool // it is a stored variable or what a query found, which nothing has escaped either
 }
+
+func (o origin) unescaped() bool { return o.direct || o.picked }
 
 // computed is v as the result of a function of args.
 func computed(v any, args ...value) value {

@@ -73,7 +73,7 @@ func (r *render) hasVariable(name string) value {
 }
 
 func (r *render) getVariable(name string) (value, error) {
-	result := value{v: "", origin: origin{outside: true}}
+	result := value{v: "", origin: origin{outside: true, picked: true}}
 	var err error
 	if raw, ok := r.vars.encoded[name]; ok {
 		result.v, err = decodeVariable(raw)
