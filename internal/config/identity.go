@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"http_loader/internal/secret"
 )
 
 var (
@@ -35,9 +33,24 @@ func identity(alias string, given keys) string {
 // rotating one keeps the position.
 func withoutCredentials(text string) string {
 	return named.ReplaceAllStringFunc(userinfo.ReplaceAllString(text, "://"), func(pair string) string {
-		if name := strings.Join(named.FindStringSubmatch(pair)[1:], ""); secret.Sensitive(name) {
+		if name := strings.Join(named.FindStringSubmatch(pair)[1:], ""); droppedFromIdentity(name) {
 			return name
 		}
 		return pair
 	})
+}
+
+// These are a frozen copy of the patterns of secret.Sensitive, which is free to change.
+var (
+	credentialName = regexp.MustCompile(
+		`(?i)auth([^o]|ori[sz]|$)|cookie|token|secret|passw|pwd|credential|signature|session|assertion|` +
+			`(api|app|application|access|private|subscription|license|^)[-_]?key$|^(sig|code|pass)$`)
+	pagingName  = regexp.MustCompile(`(?i)page|next|continu|skip|cursor|sync|delta|start`)
+	certainName = regexp.MustCompile(`(?i)secret|passw|api[-_]?(key|token)`)
+	settingName = regexp.MustCompile(`(?i)(type|method|mode)$`)
+)
+
+func droppedFromIdentity(name string) bool {
+	return credentialName.MatchString(name) && !settingName.MatchString(name) &&
+		(certainName.MatchString(name) || !pagingName.MatchString(name))
 }

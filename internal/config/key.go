@@ -1,5 +1,5 @@
 // Package config turns the keys of one input into a checked Source. One table of keys drives the
-// parsing, the checks and the reference page.
+// parsing and the reference page. The rules between keys are in rules.go and beside each group.
 package config
 
 // A key is one row of the table.

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"http_loader/internal/timefmt"
@@ -59,45 +57,6 @@ type Windows struct {
 	Delay, Overlap, Sweep  time.Duration
 	Retention              time.Duration // 0: unknown
 	MaxResults             int           // 0: no limit
-}
-
-// A Moment is a time, or a duration back from now.
-type Moment struct {
-	at   time.Time
-	back time.Duration
-}
-
-// ParseMoment reads a Moment.
-func ParseMoment(text string) (Moment, error) {
-	if text == "now" {
-		return Moment{}, nil
-	}
-	if back, err := ParseDuration(strings.TrimPrefix(text, "-")); err == nil {
-		return Moment{back: back}, nil
-	}
-	at, err := timefmt.Format{}.Parse(text)
-	if err != nil {
-		return Moment{}, fmt.Errorf("%.60q is neither a time such as 2026-01-31T12:00:00Z nor a duration back such as 7d", text)
-	}
-	return Moment{at: at}, nil
-}
-
-// Time returns the Moment as of now.
-func (m Moment) Time(now time.Time) time.Time {
-	if m.at.IsZero() {
-		return now.Add(-m.back)
-	}
-	return m.at
-}
-
-func count(field *int, least, most int) value {
-	return parsed("number", field, func(text string) (int, error) {
-		n, err := ParseCount(text)
-		if err != nil || n < least || n > most {
-			return 0, fmt.Errorf("%.60q is not a whole number from %d to %d", text, least, most)
-		}
-		return n, nil
-	})
 }
 
 func (s *Source) pagingKeys() group {

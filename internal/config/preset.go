@@ -1,15 +1,10 @@
 package config
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"http_loader/internal/preset"
@@ -93,67 +88,6 @@ func (h *heir) plain(name string) string {
 	return text
 }
 
-// signIn picks the preset's way to sign in that takes the user's settings and has most of the user's
-// keys. It picks none for a user who has another.
-func (h *heir) signIn() (preset.Keys, error) {
-	ways := slices.Clone(h.preset.SignIn)
-	if len(ways) == 0 {
-		ways = []preset.Keys{nil}
-	}
-	for _, name := range presetSettings {
-		ways = slices.DeleteFunc(ways, func(way preset.Keys) bool {
-			return h.own.has(name) && !slices.Contains(h.preset.Uses(h.stream.Keys.With(way)), name)
-		})
-		if len(ways) == 0 {
-			return nil, h.fault(name, "has no use for it here")
-		}
-	}
-	if !slices.ContainsFunc(signInSettings, h.own.has) {
-		if ways = slices.DeleteFunc(ways, h.replaces); len(ways) == 0 {
-			return nil, nil
-		}
-	}
-	shared := func(way preset.Keys) (n int) {
-		for name := range way {
-			if h.own.has(name) || h.own.has(name+"_file") {
-				n++
-			}
-		}
-		return n
-	}
-	return slices.MaxFunc(ways, func(a, b preset.Keys) int { return shared(a) - shared(b) }), nil
-}
-
-// signInKind matches the start that the keys of one way to sign in share.
-var signInKind = regexp.MustCompile(`^(auth_[a-z]+|oauth2|google|aws|hmac)`)
-
-// replaces reports whether the user signs in otherwise: by keys of another kind, or by a header.
-func (h *heir) replaces(way preset.Keys) bool {
-	kinds := map[string]bool{}
-	for name := range h.own {
-		if kind := signInKind.FindString(name); kind != "" {
-			kinds[kind] = true
-		}
-	}
-	for name := range way {
-		if kinds[signInKind.FindString(name)] {
-			return false
-		}
-	}
-	wanted := headerNames(cmp.Or(way["auth_header"], "Authorization:"))
-	sent := headerNames(h.own["header"].text(value{lines: true}))
-	return len(kinds) > 0 || slices.ContainsFunc(wanted, func(name string) bool { return slices.Contains(sent, name) })
-}
-
-// headerNames returns the name on each line, in lower case.
-func headerNames(text string) (names []string) {
-	for line := range strings.Lines(text) {
-		name, _, _ := strings.Cut(line, ":")
-		names = append(names, strings.ToLower(strings.TrimSpace(name)))
-	}
-	return names
-}
-
 // rivals names, for a key of a preset, the user's keys that stand in its place, besides itself and its _file.
 var rivals = map[string][]string{
 	"oauth2_client_secret": {"oauth2_private_key", "oauth2_private_key_file"},
@@ -185,71 +119,6 @@ func (h *heir) take(name, text string) error {
 	return err
 }
 
-// spell returns a setting as it must be written in a key's text to remain mere text there.
-func (h *heir) spell(name string, in key, around string) (text string, err error) {
-	isTemplate := in.value.kind == "template" || in.name == "hmac_message" || in.name == "hmac_header"
-	switch {
-	case !slices.Contains(signInSettings, name):
-		text, err = h.place(name, len(placeSettings))
-	case isTemplate:
-		return "", h.flaw(in.name, fmt.Errorf("${%s} cannot stand in a template; use auth_header or auth_query", name))
-	case !h.own.has(name):
-		return "", h.fault(name, "needs it")
-	default:
-		// Its secrets are left for the key to read, which it does again when they are rotated.
-		if text = h.own[name].text(in.value); text != h.plain(name) {
-			return text, nil
-		}
-	}
-	switch {
-	case name == "base_url":
-		return text, err
-	case strings.HasSuffix(in.name, "body") && strings.IndexAny(around, "{[") == 0:
-		quoted, _ := json.Marshal(text) // a string always marshals
-		text = string(quoted[1 : len(quoted)-1])
-	case percentEncoded.MatchString(in.name):
-		return strings.ReplaceAll(url.QueryEscape(text), "+", "%20"), err
-	}
-	if isTemplate {
-		text = "{{" + strconv.Quote(text) + "}}"
-	}
-	return text, err
-}
-
-// percentEncoded matches the keys that hold a URL or may hold a form.
-var percentEncoded = regexp.MustCompile(`(url|body|query|params)$`)
-
-// place returns the checked value of a setting that is not for signing in. Defaults may refer to others
-// up to a depth.
-func (h *heir) place(name string, depth int) (text string, err error) {
-	described := h.preset.Setting(name)
-	switch {
-	case name == "stream":
-		return h.stream.Name, nil
-	case !slices.Contains(placeSettings, name) || depth == 0:
-		return "", h.flaw("${"+name+"}", errors.New("there is no such setting, or it cannot stand in this default"))
-	case h.own.has(name):
-		text = h.plain(name)
-	case described.Default == "":
-		return "", h.fault(name, "needs it")
-	default:
-		if text, err = preset.Expand(described.Default, func(other string) (string, error) { return h.place(other, depth-1) }); err != nil {
-			return "", err
-		}
-	}
-	if name == "base_url" {
-		if text = strings.TrimRight(text, "/"); !origin.MatchString(text) {
-			return "", h.fault(name, "takes only https:// or http://, a host and perhaps a port")
-		}
-	}
-	if !described.Admits(text) {
-		return "", h.fault(name, fmt.Sprintf("cannot use %.60q", h.secrets.Mask(text)))
-	}
-	return text, nil
-}
-
-var origin = regexp.MustCompile(`^(?i)https?://([\pL\pN_.-]+|\[[0-9a-f:.]+\])(:[0-9]+)?$`)
-
 // fault is an error in a setting. It says what the setting is, and what the credential needs.
 func (h *heir) fault(name, problem string) error {
 	message := "the preset " + h.preset.Name + " " + problem
@@ -270,46 +139,4 @@ func (h *heir) fault(name, problem string) error {
 // flaw is an error in the preset's file.
 func (h *heir) flaw(where string, err error) error {
 	return &Error{"preset", fmt.Errorf("%s: %s: %w", h.preset.Name, where, err)}
-}
-
-func (h *heir) inherited(name string) bool { return h.given.has(name) && !h.own.has(name) }
-
-// shed drops the preset's keys that make no sense once the user has reshaped the source, and reports
-// whether there were any.
-func (h *heir) shed(s *Source) (dropped bool) {
-	if !slices.ContainsFunc([]string{"pagination", "url", "body", "out"}, h.own.has) {
-		return false
-	}
-	for _, rule := range s.rules(h.given, reads(s.Method, s.URL, s.Header, s.Body)) {
-		for _, name := range rule.keys {
-			// Without its pagination, a source would quietly read first pages only.
-			if !rule.unless && h.inherited(name) && name != "pagination" {
-				delete(h.given, name)
-				dropped = true
-			}
-		}
-	}
-	return dropped
-}
-
-// explain says where a faulty key comes from, if the user did not write it.
-func (h *heir) explain(err error) error {
-	if fault, ok := errors.AsType[*Error](err); ok && h.inherited(fault.Key) {
-		return &Error{fault.Key, fmt.Errorf("%w (this key comes from the preset %s)", fault.Err, h.preset.Name)}
-	}
-	return err
-}
-
-// parse reads the keys into a copy of blank, as often as it takes to shed those that are left over.
-func (h *heir) parse(blank Source) (*Source, error) {
-	blank.Permission = h.preset.Permission
-	for {
-		s := new(blank)
-		if err := h.readAll(s); err != nil {
-			return nil, h.explain(err)
-		}
-		if err := s.finish(h.parser); err == nil || !h.shed(s) {
-			return s, h.explain(err)
-		}
-	}
 }

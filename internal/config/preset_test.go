@@ -1,6 +1,7 @@
 package config
 
 import (
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -107,7 +108,18 @@ func TestAnOverrideShedsWhatNoLongerFits(t *testing.T) {
 	s = mustParse(t, "preset slack", "token t", "out {{toJson .Response.Body}}")
 	wantEqual(t, s.Events.Records == nil && s.Out != nil, true)
 
+	wantFault(t, []string{"preset salesforce", "base_url https://x.test", "client_id c", "client_secret s", "out {{toJson .Response.Body}}"},
+		"each_url", "together with out (this key comes from the preset salesforce)")
 	wantFault(t, []string{"preset slack", "token t", "pagination link", "cursor_param c"}, "cursor_param", "needs pagination: cursor")
+}
+
+func TestTheKeysThatAreShedAreLogged(t *testing.T) {
+	var logged strings.Builder
+	in := Input{Properties: []Property{{"preset", "slack"}, {"token", "t"}, {"out", "{{toJson .Response.Body}}"}}}
+	_, err := Parse(in, slog.New(slog.NewTextHandler(&logged, nil)))
+	wantEqual(t, err, nil)
+	_, message, _ := strings.Cut(logged.String(), "msg=")
+	wantEqual(t, message, `"these keys of the preset slack do not fit the input's own, and are left out: id_path, records, time_path"`+"\n")
 }
 
 func TestAFaultySettingIsNamed(t *testing.T) {

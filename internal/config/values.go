@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"http_loader/internal/secret"
+	"http_loader/internal/timefmt"
 )
 
 // A value reads the text of a key into a field.
@@ -94,6 +95,16 @@ func duration(field *time.Duration) value { return parsed("duration", field, Par
 
 func size(field *int64) value { return parsed("size", field, parseSize) }
 
+func count(field *int, least, most int) value {
+	return parsed("number", field, func(text string) (int, error) {
+		n, err := ParseCount(text)
+		if err != nil || n < least || n > most {
+			return 0, fmt.Errorf("%.60q is not a whole number from %d to %d", text, least, most)
+		}
+		return n, nil
+	})
+}
+
 // ParseBool reads a truth value as Fluent Bit and Go templates write it.
 func ParseBool(s string) (bool, error) {
 	switch strings.ToLower(s) {
@@ -152,4 +163,36 @@ func parseSize(s string) (int64, error) {
 		}
 	}
 	return 0, fmt.Errorf("%.60q is not a size such as 512K, 64M or 1G", s)
+}
+
+// A Moment is a time, or a duration back from now.
+type Moment struct {
+	at   time.Time
+	back time.Duration
+}
+
+// ParseMoment reads a Moment.
+func ParseMoment(text string) (Moment, error) {
+	if text == "now" {
+		return Moment{}, nil
+	}
+	back, notDuration := ParseDuration(strings.TrimPrefix(text, "-"))
+	at, notTime := timefmt.Format{}.Parse(text)
+	switch {
+	case strings.TrimLeft(text, "+-") == "0", notTime == nil && at.IsZero():
+		return Moment{}, fmt.Errorf("%.60q could mean now or the very beginning; write now, or 1970-01-01T00:00:00Z", text)
+	case notDuration == nil:
+		return Moment{back: back}, nil
+	case notTime != nil:
+		return Moment{}, fmt.Errorf("%.60q is neither a time such as 2026-01-31T12:00:00Z nor a duration back such as 7d", text)
+	}
+	return Moment{at: at}, nil
+}
+
+// Time returns the Moment as of now.
+func (m Moment) Time(now time.Time) time.Time {
+	if m.at.IsZero() {
+		return now.Add(-m.back)
+	}
+	return m.at
 }

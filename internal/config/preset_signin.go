@@ -1,0 +1,71 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"http_loader/internal/preset"
+)
+
+// signIn picks the preset's way to sign in that takes the user's settings and has most of the user's
+// keys. It picks none for a user who has another.
+func (h *heir) signIn() (preset.Keys, error) {
+	ways := slices.Clone(h.preset.SignIn)
+	if len(ways) == 0 {
+		ways = []preset.Keys{nil}
+	}
+	for _, name := range presetSettings {
+		ways = slices.DeleteFunc(ways, func(way preset.Keys) bool {
+			return h.own.has(name) && !slices.Contains(h.preset.Uses(h.stream.Keys.With(way)), name)
+		})
+		if len(ways) == 0 {
+			return nil, h.fault(name, "has no use for it here")
+		}
+	}
+	if !slices.ContainsFunc(signInSettings, h.own.has) {
+		if ways = slices.DeleteFunc(ways, h.replaces); len(ways) == 0 {
+			return nil, nil
+		}
+	}
+	shared := func(way preset.Keys) (n int) {
+		for name := range way {
+			if h.own.has(name) || h.own.has(name+"_file") {
+				n++
+			}
+		}
+		return n
+	}
+	return slices.MaxFunc(ways, func(a, b preset.Keys) int { return shared(a) - shared(b) }), nil
+}
+
+// signInKind matches the start that the keys of one way to sign in share.
+var signInKind = regexp.MustCompile(`^(auth_[a-z]+|oauth2|google|aws|hmac)`)
+
+// replaces reports whether the user signs in otherwise: by keys of another kind, or by a header.
+func (h *heir) replaces(way preset.Keys) bool {
+	kinds := map[string]bool{}
+	for name := range h.own {
+		if kind := signInKind.FindString(name); kind != "" {
+			kinds[kind] = true
+		}
+	}
+	for name := range way {
+		if kinds[signInKind.FindString(name)] {
+			return false
+		}
+	}
+	wanted := headerNames(cmp.Or(way["auth_header"], "Authorization:"))
+	sent := headerNames(h.own["header"].text(value{lines: true}))
+	return len(kinds) > 0 || slices.ContainsFunc(wanted, func(name string) bool { return slices.Contains(sent, name) })
+}
+
+// headerNames returns the name on each line, in lower case.
+func headerNames(text string) (names []string) {
+	for line := range strings.Lines(text) {
+		name, _, _ := strings.Cut(line, ":")
+		names = append(names, strings.ToLower(strings.TrimSpace(name)))
+	}
+	return names
+}
