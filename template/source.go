@@ -9,15 +9,19 @@ import (
 	"unicode/utf8"
 )
 
-const secretName = `secrets\.([A-Za-z0-9_][A-Za-z0-9_.-]*)`
+const (
+	secretName = `secrets\.([A-Za-z0-9_][A-Za-z0-9_.-]*)`
+
+	// SecretPattern matches {{secrets.NAME}}, which Calyptia replaces wherever it stands. Its group is the name.
+	SecretPattern = `\{\{\s*` + secretName + `\s*\}\}`
+)
 
 var (
-	// secretPlaceholder is the form that Calyptia replaces textually, wherever it stands.
-	secretPlaceholder = regexp.MustCompile(`\{\{\s*` + secretName + `\s*\}\}`)
+	secretPlaceholder = regexp.MustCompile(SecretPattern)
 
 	// actionToken matches what matters inside an action: its end, a secret, and everything that
 	// could be mistaken for one of those (comments, quoted text, longer names).
-	actionToken = regexp.MustCompile(`(?s)\}\}|` + secretPlaceholder.String() + `|` + secretName +
+	actionToken = regexp.MustCompile(`(?s)\}\}|` + SecretPattern + `|` + secretName +
 		`|/\*.*?\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|[$.\pL\pN_]+`)
 )
 

@@ -1,16 +1,10 @@
 package client
 
 import (
-	"cmp"
-	"errors"
-	"io"
 	"net/http"
-	"net/url"
+	"slices"
 	"strings"
 	"sync"
-
-	"http_loader/internal/config"
-	"http_loader/internal/secret"
 )
 
 // auth is the ways to sign in that a config asks for, each wrapped around the next.
@@ -57,6 +51,9 @@ func newAuth(o Options, g *guard, wire, direct http.RoundTripper) (*auth, error)
 	return a, nil
 }
 
+// SignsIn names the ways in which the Client adds credentials to a request.
+func (c *Client) SignsIn() []string { return slices.Clone(c.auth.methods) }
+
 func (a *auth) RoundTrip(req *http.Request) (*http.Response, error) {
 	a.used.Do(func() {
 		if len(a.methods) > 0 {
@@ -94,61 +91,4 @@ func (a *auth) signing(sign func(*http.Request) error) func(http.RoundTripper) (
 			return next.RoundTrip(req)
 		}), sign(trial)
 	}
-}
-
-// A keyReader gets the present values of config keys, and keeps the first fault.
-type keyReader struct {
-	secrets *secret.Set
-	err     error
-}
-
-func (r *keyReader) fail(key string, err error) {
-	if err != nil {
-		r.err = cmp.Or(r.err, error(&config.Error{Key: key, Err: err}))
-	}
-}
-
-func (r *keyReader) plain(key string, t secret.Text) string {
-	value, err := t.Get()
-	r.fail(key, err)
-	return value
-}
-
-// hidden is plain for a value that is a secret however it was written.
-func (r *keyReader) hidden(key string, t secret.Text) string {
-	value := r.plain(key, t)
-	r.secrets.Add(key, value)
-	return value
-}
-
-// document reads a secret that is given in place or as a file, and says by which key.
-func (r *keyReader) document(key string, inline secret.Text, path string) (from, value string) {
-	if path == "" {
-		return key, r.hidden(key, inline)
-	}
-	from = key + "_file"
-	if strings.Contains(path, "-----BEGIN") || strings.HasPrefix(path, "{") { // an error would quote it
-		r.fail(from, errors.New("takes a path: the text itself goes in "+key))
-		return from, ""
-	}
-	value, err := r.secrets.ReadFile(from, path)
-	r.fail(from, err)
-	return from, value
-}
-
-// bodyBytes returns the body of a follower's request, and leaves it unread.
-func bodyBytes(req *http.Request) []byte {
-	body, _ := req.GetBody() // the body is in memory
-	content, _ := io.ReadAll(body)
-	return content
-}
-
-// queryToSign parses a query whole. URL.Query would drop a parameter that it cannot read, and the AWS
-// signer would then send the request without it.
-func queryToSign(u *url.URL) (url.Values, error) {
-	query, err := url.ParseQuery(strings.ReplaceAll(u.RawQuery, ";", "%3B"))
-	if err != nil {
-		return nil, errors.New("the query cannot be signed, as it has a % that starts no escape")
-	}
-	return query, nil
 }

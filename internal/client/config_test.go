@@ -49,3 +49,16 @@ func TestKeysThatDependOnEachOther(t *testing.T) {
 		}
 	}
 }
+
+func TestFaultyKeysForTLSAndQuotas(t *testing.T) {
+	for want, keys := range map[string][]string{
+		"key ca_cert: must be given with ca_only":                      {"ca_only", "on"},
+		`key tls_min_version: "1.1" is not one of 1.2, 1.3`:            {"tls_min_version", "1.1"},
+		`key rate_limit_headers: "a, b, c, d" is not one to three`:     {"rate_limit_headers", "a, b, c, d"},
+		`key rate_limit_headers: "reset: X-Reset" is not one to three`: {"rate_limit_headers", "reset: X-Reset"},
+	} {
+		if err := newFixture(t, "https://api.test").parse(keys...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", keys, err, want)
+		}
+	}
+}

@@ -65,14 +65,6 @@ func (c *cookieLogin) read() (*Request, error) {
 	return &Request{Method: method, URL: u, Header: header, Body: []byte(body)}, nil
 }
 
-func readHeader(t secret.Text) (http.Header, error) {
-	text, err := t.Get()
-	if err != nil {
-		return nil, err
-	}
-	return ParseHeader(text)
-}
-
 func (c *cookieLogin) obtain(ctx context.Context) (credential, time.Duration, error) {
 	r, err := c.read()
 	if err != nil {
@@ -135,10 +127,6 @@ func timeLeft(c *http.Cookie) time.Duration {
 	}
 	return time.Until(c.Expires)
 }
-
-type roundTripFunc func(*http.Request) (*http.Response, error)
-
-func (f roundTripFunc) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
 // A jar holds the cookies of one login, and those that later responses renew.
 type jar struct {

@@ -124,3 +124,18 @@ func TestSecretsAreEscapedInALogin(t *testing.T) {
 		equal(t, "login", <-requests, tc.want)
 	}
 }
+
+func TestTheLoginsHeadersGoToTheLoginOnly(t *testing.T) {
+	login := make(chan string, 1)
+	f := newFixture(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/login" {
+			login <- r.Header.Get("X-Tenant") + " " + r.Header.Get("Content-Type")
+			w.Header().Set("Set-Cookie", "sid=1")
+		}
+		echo("X-Tenant", "Cookie")(w, r)
+	}))
+	f.setSecret("tenant", "acme")
+	f.configure("auth_cookie_url", f.Home.String()+"/login", "auth_cookie_body", "user=ann",
+		"auth_cookie_header", "X-Tenant: {{secrets.tenant}}\nContent-Type: text/plain").start().get("/", "-|sid=1")
+	equal(t, "the login's headers", <-login, "acme text/plain")
+}

@@ -2,14 +2,11 @@ package client
 
 import (
 	"encoding/json"
-	"errors"
 	"html"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"http_loader/internal/secret"
 )
 
 // The functions here are for secret.Text.GetEscaped. Each escapes a secret that stands for one value,
@@ -51,28 +48,6 @@ func escapeInBody(before, value string) string {
 		return html.EscapeString(value)
 	}
 	return value
-}
-
-// readURL returns the present value of a key that holds an http or https URL.
-func readURL(t secret.Text) (*url.URL, error) {
-	text, err := t.GetEscaped(EscapeInURL)
-	if err != nil {
-		return nil, err
-	}
-	return parseURL(text, "https", "http")
-}
-
-// readForm returns the present value of a key that holds a query string.
-func readForm(t secret.Text) (url.Values, error) {
-	text, err := t.GetEscaped(escapeInForm)
-	if err != nil {
-		return nil, err
-	}
-	form, err := url.ParseQuery(strings.TrimSpace(text))
-	if err != nil {
-		return nil, errors.New("not a query string such as audience=api&resource=logs")
-	}
-	return form, nil
 }
 
 // escapeInTemplate makes a secret a constant, so that it is never parsed.

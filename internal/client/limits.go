@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"http_loader/internal/client/pace"
+	"http_loader/internal/config"
 )
 
 const (
@@ -30,7 +31,7 @@ func (c *Client) Status() Status {
 }
 
 // Throttle takes a response for a 429, whatever its status, as the caller found throttling in its body.
-func (c *Client) Throttle(_ int, h http.Header) { c.pacer.pause(http.StatusTooManyRequests, h) }
+func (c *Client) Throttle(h http.Header) { c.pacer.pause(http.StatusTooManyRequests, h) }
 
 // A pacer holds requests back until the limits allow them. It stands above signing, so that no token
 // or signature grows old in the wait.
@@ -48,7 +49,30 @@ func newPacer(o Options, next http.RoundTripper) *pacer {
 		}
 		notes.write(level, why, fmt.Sprintf("waiting %s, as %s", wait.Round(100*time.Millisecond), why))
 	}
+	if names := o.Config.Limits.Headers; names.Remaining != "" {
+		next = withQuotaHeaders(names, next)
+	}
 	return &pacer{member: pace.Join(o.Config.Limits, tell), next: next}
+}
+
+// withQuotaHeaders copies the headers that the config names to names of the usual form, under which all
+// who judge a response find them.
+func withQuotaHeaders(names config.QuotaHeaders, next http.RoundTripper) http.RoundTripper {
+	copies := map[string]string{
+		"X-Ratelimit-Named-Remaining": names.Remaining, "X-Ratelimit-Named-Reset": names.Reset, "X-Ratelimit-Named-Limit": names.Limit,
+	}
+	return roundTripFunc(func(req *http.Request) (*http.Response, error) {
+		resp, err := next.RoundTrip(req)
+		if err != nil {
+			return nil, err
+		}
+		for to, from := range copies {
+			if value := resp.Header.Get(from); value != "" {
+				resp.Header.Set(to, value)
+			}
+		}
+		return resp, nil
+	})
 }
 
 func (p *pacer) RoundTrip(req *http.Request) (resp *http.Response, err error) {

@@ -102,7 +102,7 @@ func TestOneInputsAnswerHoldsItsGroup(t *testing.T) {
 
 func TestThrottlingFoundInABodyHoldsRequestsUntilCancelled(t *testing.T) {
 	inMemory(t, obey, func(t *testing.T, f *fixture) {
-		f.configure().start().Throttle(http.StatusOK, http.Header{"X-Ratelimit-Reset": {"3600"}})
+		f.configure().start().Throttle(http.Header{"X-Ratelimit-Reset": {"3600"}})
 		ctx, cancel := context.WithCancel(t.Context())
 		var wg sync.WaitGroup
 		for range 8 {
@@ -177,4 +177,24 @@ func TestWhatLeavesTheBreakerClosed(t *testing.T) {
 		}
 		equal(t, "state", f.Status().Breaker, "closed")
 	})
+}
+
+func TestAQuotaUnderTheAPIsOwnNames(t *testing.T) {
+	const names, low = "x-quota-left, X-Quota-Renewal, X-Quota-Size", "X-Quota-Left: 9\nX-Quota-Renewal: 40\nX-Quota-Size: 100"
+	for want, keys := range map[time.Duration][]string{
+		0:                {"rate_limit_headroom", "10"},
+		40 * time.Second: {"rate_limit_headroom", "10%", "rate_limit_headers", names},
+		unknownReset:     {"rate_limit_headroom", "10", "rate_limit_headers", "X-Quota-Left"},
+	} {
+		inMemory(t, obey, func(t *testing.T, f *fixture) {
+			f.configure(keys...).start().answeredWith(http.StatusOK, low)
+			equal(t, fmt.Sprint("the wait with ", keys), took(func() { f.get("/", "") }), want)
+		})
+	}
+
+	f := newFixture(t, serve(t, obey)).configure("rate_limit_headers", names).start()
+	resp, err := f.Do(t.Context(), f.request("/?status=403&header="+url.QueryEscape("X-Quota-Left: 0\nX-Quota-Renewal: 40"), ""))
+	must(t, err)
+	defer resp.Body.Close()
+	equal(t, "the wait that a 403 asks for", ServerWait(resp.StatusCode, resp.Header, time.Now()), 40*time.Second)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
+	"http_loader/internal/secret"
 )
 
 // readBuffer is the size of the buffers under a body.
@@ -16,10 +17,11 @@ const readBuffer = 32 << 10
 // A pool holds an input's connections. When a certificate is rotated it starts afresh, as a connection
 // that is kept busy would present the old one for ever.
 type pool struct {
-	config config.TLS
-	dial   func(ctx context.Context, network, addr string) (net.Conn, error)
-	life   context.Context // ends with the pool
-	end    context.CancelFunc
+	config  config.TLS
+	secrets *secret.Set
+	dial    func(ctx context.Context, network, addr string) (net.Conn, error)
+	life    context.Context // ends with the pool
+	end     context.CancelFunc
 
 	mu        sync.Mutex
 	transport *http.Transport
@@ -27,7 +29,7 @@ type pool struct {
 }
 
 func newPool(o Options) (*pool, error) {
-	p := &pool{config: o.Config.TLS, dial: o.Dial}
+	p := &pool{config: o.Config.TLS, secrets: o.Secrets, dial: o.Dial}
 	if p.dial == nil {
 		p.dial = new(net.Dialer).DialContext
 	}
@@ -47,14 +49,14 @@ func (p *pool) RoundTrip(req *http.Request) (*http.Response, error) {
 func (p *pool) current() (*http.Transport, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	pems, err := readPEMs(p.config)
+	pems, err := readPEMs(p.config, p.secrets)
 	if err != nil {
 		return nil, err
 	}
 	if p.transport != nil && pems == p.pems {
 		return p.transport, nil
 	}
-	tlsConfig, err := pems.tlsConfig()
+	tlsConfig, err := pems.tlsConfig(p.config)
 	if err != nil {
 		return nil, err
 	}

@@ -62,24 +62,29 @@ func (r *refresher) obtain(ctx context.Context) (credential, time.Duration, erro
 	case <-ctx.Done():
 		return nil, 0, context.Cause(ctx)
 	}
-	done := make(chan login, 1)
+	type outcome struct {
+		credential credential
+		expiry     time.Time
+		err        error
+	}
+	done := make(chan outcome, 1)
 	go func() {
-		var l login
+		var o outcome
 		defer func() {
 			if fault := recover(); fault != nil { // no caller is above this goroutine to keep it from the host
-				l.err = fmt.Errorf("internal error, please report it: %v", fault)
+				o.err = fmt.Errorf("internal error, please report it: %v", fault)
 			}
 			<-r.busy
-			done <- l
+			done <- o
 		}()
 		var token *oauth2.Token
-		if token, l.err = r.refresh(ctx); l.err == nil {
-			l.credential, l.renewAt = r.tokens.credential(token), token.Expiry
+		if token, o.err = r.refresh(ctx); o.err == nil {
+			o.credential, o.expiry = r.tokens.credential(token), token.Expiry
 		}
 	}()
 	select {
-	case l := <-done:
-		return l.credential, lifetimeUntil(l.renewAt), l.err
+	case o := <-done:
+		return o.credential, lifetimeUntil(o.expiry), o.err
 	case <-ctx.Done():
 		return nil, 0, context.Cause(ctx)
 	}

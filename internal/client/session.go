@@ -118,10 +118,3 @@ func early(lifetime time.Duration) time.Duration {
 
 // lifetimeUntil is early for a point in time. It is 0 for none, and for one that is past.
 func lifetimeUntil(expiry time.Time) time.Duration { return early(max(time.Until(expiry), 0)) }
-
-// rewound returns a copy of a follower's request to change and send, with its body unread.
-func rewound(req *http.Request) *http.Request {
-	req = req.Clone(req.Context())
-	req.Body, _ = req.GetBody() // the body is in memory
-	return req
-}

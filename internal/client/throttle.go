@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"http_loader/internal/client/pace"
+	"http_loader/internal/timefmt"
 )
 
 const (
@@ -135,42 +136,28 @@ func quotas(h http.Header) map[string]quota {
 	return found
 }
 
-var timeLayouts = []string{
-	time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-01-02T15:04",
-	time.RFC1123, time.RFC1123Z, time.RFC850, time.ANSIC,
-}
-
 // parseWait reads a delay, or a point in time by the clock of the server that sent h. It returns 0 for
 // what it cannot read.
 func parseWait(text string, h http.Header, now time.Time) time.Duration {
 	if text = strings.TrimSpace(text); text == "" {
 		return 0
 	}
-	now = serverTime(h, now)
-	if n, err := strconv.ParseFloat(text, 64); err == nil && n > 0 {
-		return numberWait(n, now)
+	n, err := strconv.ParseFloat(text, 64)
+	if err == nil && n < 1e8 { // which is both three years and the year 1973
+		return time.Duration(max(n, 0) * float64(time.Second))
 	}
 	if d, err := time.ParseDuration(text); err == nil {
 		return d
 	}
-	for _, layout := range timeLayouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t.Sub(now)
-		}
+	t, err := http.ParseTime(text)
+	if err != nil {
+		t, err = timefmt.Format{}.Parse(text)
+	}
+	switch {
+	case err == nil:
+		return t.Sub(serverTime(h, now))
+	case n > 0: // too large for a time in any unit
+		return maxWait
 	}
 	return 0
-}
-
-// numberWait tells a delay in seconds from an epoch time, and that one's unit, by size: 1e8 seconds is
-// both three years and the year 1973.
-func numberWait(n float64, now time.Time) time.Duration {
-	if n < 1e8 {
-		return time.Duration(n * float64(time.Second))
-	}
-	for _, micros := range []float64{n * 1e6, n * 1e3, n, n / 1e3} {
-		if micros < 1e17 {
-			return time.UnixMicro(int64(micros)).Sub(now)
-		}
-	}
-	return maxWait
 }

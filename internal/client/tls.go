@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"http_loader/internal/config"
 	"http_loader/internal/secret"
@@ -20,43 +19,46 @@ type pemText struct {
 
 type pems struct{ cert, privateKey, ca pemText }
 
-func readPEMs(c config.TLS) (p pems, err error) {
-	if p.cert, err = readPEM("tls_cert", c.Cert, c.CertFile); err != nil {
-		return p, err
+func readPEMs(c config.TLS, secrets *secret.Set) (pems, error) {
+	r := keyReader{secrets: secrets}
+	p := pems{cert: r.certificates("tls_cert", c.Cert, c.CertFile), ca: r.certificates("ca_cert", c.CA, c.CAFile)}
+	if c.Key.IsSet() || c.KeyFile != "" {
+		p.privateKey.key, p.privateKey.text = r.document("tls_key", c.Key, c.KeyFile)
 	}
-	if p.privateKey, err = readPEM("tls_key", c.Key, c.KeyFile); err != nil {
-		return p, err
-	}
-	p.ca, err = readPEM("ca_cert", c.CA, c.CAFile)
-	return p, err
+	return p, r.err
 }
 
-func readPEM(key string, inline secret.Text, path string) (p pemText, err error) {
+// certificates is document for a text that is no secret.
+func (r *keyReader) certificates(key string, inline secret.Text, path string) pemText {
 	switch {
 	case inline.IsSet():
-		p.key = key
-		p.text, err = inline.Get()
-	case strings.Contains(path, "-----BEGIN"): // an error from ReadFile would quote it
-		p.key, err = key+"_file", fmt.Errorf("takes a path: PEM text goes in %s", key)
-	case path != "":
-		var content []byte
-		content, err = os.ReadFile(path)
-		p = pemText{key: key + "_file", text: string(content)}
+		return pemText{key, r.plain(key, inline)}
+	case path == "" || !r.isPath(key, path):
+		return pemText{}
 	}
-	if err != nil {
-		return pemText{}, &config.Error{Key: p.key, Err: err}
-	}
-	return p, nil
+	content, err := os.ReadFile(path)
+	r.fail(key+"_file", err)
+	return pemText{key + "_file", string(content)}
 }
 
-func (p pems) tlsConfig() (*tls.Config, error) {
-	c := &tls.Config{MinVersion: tls.VersionTLS12}
-	if p.ca.key != "" {
-		// The system's roots stay, as token endpoints and download links are mostly public.
-		var err error
-		if c.RootCAs, err = x509.SystemCertPool(); err != nil {
-			c.RootCAs = x509.NewCertPool()
+// baseRoots returns what is trusted beside ca_cert. By default that is the system's roots, as token
+// endpoints and download links are mostly public.
+func baseRoots(caOnly bool) *x509.CertPool {
+	if !caOnly {
+		if roots, err := x509.SystemCertPool(); err == nil {
+			return roots
 		}
+	}
+	return x509.NewCertPool()
+}
+
+func (p pems) tlsConfig(keys config.TLS) (*tls.Config, error) {
+	c := &tls.Config{MinVersion: tls.VersionTLS12}
+	if keys.MinVersion == config.TLS13 {
+		c.MinVersion = tls.VersionTLS13
+	}
+	if p.ca.key != "" {
+		c.RootCAs = baseRoots(keys.CAOnly)
 		if err := p.ca.addTo(c.RootCAs); err != nil {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"runtime"
 	"strings"
 	"testing"
@@ -41,6 +42,7 @@ func TestRotatedCertificatesAreUsedAtOnce(t *testing.T) {
 	_ = f.fails(f.request("/", ""), "key tls_key_file: not the unencrypted key of tls_cert_file")
 	must(t, os.Rename(second.KeyFile, first.KeyFile))
 	f.get("/", "HTTP/2.0 second")
+	equal(t, "audit lines", strings.Count(f.logged.String(), "audit: tls_key_file "), 2)
 }
 
 func TestOldTLSIsRefused(t *testing.T) {
@@ -48,6 +50,35 @@ func TestOldTLSIsRefused(t *testing.T) {
 	f := newFixture(t, serveTLS(t, ca, &tls.Config{MinVersion: tls.VersionTLS10, MaxVersion: tls.VersionTLS11}, echo()))
 	f.Config.TLS.CAFile = ca.File
 	_ = f.start().fails(f.request("/", ""), "protocol version")
+}
+
+func TestTLSMinVersion(t *testing.T) {
+	ca := servers.NewCA(t)
+	old, recent := serveTLS(t, ca, &tls.Config{MaxVersion: tls.VersionTLS12}, echo()), serveTLS(t, ca, &tls.Config{}, echo())
+	newFixture(t, old).configure("ca_cert_file", ca.File).start().get("/", "")
+	f := newFixture(t, recent).configure("ca_cert_file", ca.File, "tls_min_version", "1.3").start()
+	f.get("/", "")
+	_ = f.fails(f.request(old, ""), "protocol version")
+}
+
+// The system's roots are read once in a process, so the test runs in one of its own.
+func TestCAOnlyLeavesOutTheSystemsRoots(t *testing.T) {
+	public := os.Getenv("PUBLIC_SERVER")
+	if public == "" {
+		system := servers.NewCA(t)
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), "SSL_CERT_FILE="+system.File, "PUBLIC_SERVER="+serveTLS(t, system, &tls.Config{}, echo()))
+		if out, err := child.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		return
+	}
+	ca := servers.NewCA(t)
+	private := serveTLS(t, ca, &tls.Config{}, echo())
+	newFixture(t, public).configure("ca_cert_file", ca.File).start().get("/", "")
+	f := newFixture(t, private).configure("ca_cert_file", ca.File, "ca_only", "on").start()
+	f.get("/", "")
+	_ = f.fails(f.request(public, ""), "certificate signed by unknown authority")
 }
 
 func TestCredentialsNeverGoDownToHTTP(t *testing.T) {

@@ -32,7 +32,18 @@ type Client struct {
 type TLS struct {
 	Cert, Key, CA             secret.Text
 	CertFile, KeyFile, CAFile string
+	CAOnly                    bool // the system's authorities are not trusted
+	MinVersion                TLSVersion
 }
+
+// A TLSVersion is a value of the key tls_min_version.
+type TLSVersion string
+
+// The values of the key tls_min_version.
+const (
+	TLS12 TLSVersion = "1.2"
+	TLS13 TLSVersion = "1.3"
+)
 
 func (c *Client) groups() []group {
 	return append([]group{
@@ -49,6 +60,8 @@ func (c *Client) groups() []group {
 			{"tls_cert_file", text(&c.TLS.CertFile), "", "`tls_cert` from a file."},
 			{"tls_key_file", text(&c.TLS.KeyFile), "", "`tls_key` from a file."},
 			{"ca_cert_file", text(&c.TLS.CAFile), "", "`ca_cert` from a file."},
+			{"ca_only", flag(&c.TLS.CAOnly), "off", "Trust only `ca_cert`, and not the system's authorities."},
+			{"tls_min_version", choice(&c.TLS.MinVersion, TLS12, TLS13), string(TLS12), "The oldest version of TLS to accept."},
 		}},
 		c.Limits.keys(),
 	}, c.authGroups()...)
@@ -100,6 +113,6 @@ func inlineOrFile(key string, inline secret.Text, file string) (presence, error)
 func (t TLS) check() error {
 	cert, certErr := inlineOrFile("tls_cert", t.Cert, t.CertFile)
 	key, keyErr := inlineOrFile("tls_key", t.Key, t.KeyFile)
-	_, caErr := inlineOrFile("ca_cert", t.CA, t.CAFile)
-	return cmp.Or(certErr, keyErr, caErr, cert.pairedWith(key))
+	ca, caErr := inlineOrFile("ca_cert", t.CA, t.CAFile)
+	return cmp.Or(certErr, keyErr, caErr, cert.pairedWith(key), ca.neededBy(presence{"ca_only", t.CAOnly}))
 }

@@ -3,8 +3,11 @@ package config
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 // Limits is how an input paces its requests.
@@ -12,7 +15,11 @@ type Limits struct {
 	Rate     float64 // requests a second; 0 for no limit
 	Headroom Headroom
 	Group    string
+	Headers  QuotaHeaders
 }
+
+// QuotaHeaders names the headers of an API that has its own names for a quota. Any may be empty.
+type QuotaHeaders struct{ Remaining, Reset, Limit string }
 
 // Headroom is the part of an API's quota that is left for its other clients. At most one field is set.
 type Headroom struct {
@@ -26,6 +33,8 @@ func (l *Limits) keys() group {
 			"Requests a second, evenly spaced. `50/m`, `1750/h` and `5/10s` work too. Unset or `0`, there is no limit."},
 		{"rate_limit_headroom", parsed("count or percentage", &l.Headroom, parseHeadroom), "0",
 			"How much of the quota in the API's headers to leave for its other clients, such as `10` or `20%`."},
+		{"rate_limit_headers", parsed("list", &l.Headers, parseQuotaHeaders), "",
+			"For an API with its own names: the headers that give what remains of the quota, its reset and its size, in that order. The last two may be left out."},
 		{"rate_limit_group", text(&l.Group), "",
 			"Inputs of one process that give the same name share one rate, one quota and each other's `Retry-After`."},
 	}}
@@ -68,4 +77,14 @@ func parseHeadroom(s string) (Headroom, error) {
 		return Headroom{Share: float64(n) / 100}, nil
 	}
 	return Headroom{Requests: float64(n)}, nil
+}
+
+func parseQuotaHeaders(s string) (QuotaHeaders, error) {
+	var padded [3]string
+	names := items(s)
+	if len(names) == 0 || len(names) > len(padded) || slices.ContainsFunc(names, func(name string) bool { return !httpguts.ValidHeaderFieldName(name) }) {
+		return QuotaHeaders{}, fmt.Errorf("%.80q is not one to three names of headers, such as X-Quota-Left, X-Quota-Reset, X-Quota-Size", s)
+	}
+	copy(padded[:], names)
+	return QuotaHeaders{Remaining: padded[0], Reset: padded[1], Limit: padded[2]}, nil
 }

@@ -71,10 +71,10 @@ func repeatable(v value) value {
 
 // list makes a value of items separated by commas or white space.
 func list(field *[]string) value {
-	return repeatable(parsed("list", field, func(s string) ([]string, error) {
-		return strings.Fields(strings.ReplaceAll(s, ",", " ")), nil
-	}))
+	return repeatable(parsed("list", field, func(s string) ([]string, error) { return items(s), nil }))
 }
+
+func items(s string) []string { return strings.Fields(strings.ReplaceAll(s, ",", " ")) }
 
 func choice[T ~string](field *T, options ...T) value {
 	names := make([]string, len(options))

@@ -181,7 +181,7 @@ func (p *pass) finish(ctx context.Context, o outcome) (done bool, err error) {
 // fail starts the backoff, or ends a single poll. The reply is nil if there was no attempt.
 func (p *pass) fail(step paging.Step, reply *paging.Reply) error {
 	if step.Throttled {
-		p.client.Throttle(reply.Status, reply.Header)
+		p.client.Throttle(reply.Header)
 	}
 	if p.failures.fault = faultOf(step, reply); p.failures.fault == Forbidden && p.config.Permission != "" {
 		step.Err = fmt.Errorf("%w; the credential needs %s", step.Err, p.config.Permission)

@@ -3,11 +3,13 @@ package secret
 import (
 	"log/slog"
 	"regexp"
+
+	"http_loader/template"
 )
 
 const referencePrefix = "secrets."
 
-var reference = regexp.MustCompile(`\{\{\s*secrets\.([A-Za-z0-9_][A-Za-z0-9_.-]*)\s*\}\}`)
+var reference = regexp.MustCompile(template.SecretPattern)
 
 // Text is a config value that may hold {{secrets.NAME}}. Get reads those anew on every call, so a
 // secret rotated on disk is picked up. Printing a Text shows nothing of it. The zero Text is unset.
