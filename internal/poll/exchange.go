@@ -119,7 +119,7 @@ func ownSecrets(r *client.Request) *secret.Set {
 	own.AddRequest("request", r.URL, r.Header, r.Body)
 	for name, values := range r.Header {
 		for _, value := range values {
-			if len(value) >= shortestEcho && !secret.HarmlessHeader(name) {
+			if len(value) >= shortestEcho && hiddenInRequest(name) {
 				own.Add(name, value)
 			}
 		}
@@ -134,9 +134,9 @@ func (e exchange) masked(known *secret.Set) Exchange {
 	out := e.Exchange
 	if r := e.request; r != nil {
 		out.Method, out.URL, out.RequestBody = r.Method, withoutUser(*r.URL), maskStart(r.Body, e.shown, mask)
-		out.RequestHeader = maskRequestHeader(r.Header, mask)
+		out.RequestHeader = maskHeader(r.Header, mask, hiddenInRequest)
 	}
-	out.URL, out.Header, out.Body = mask(out.URL), maskHeader(e.Header, mask), maskStart(e.head, e.shown, mask)
+	out.URL, out.Header, out.Body = mask(out.URL), maskHeader(e.Header, mask, hiddenInResponse), maskStart(e.head, e.shown, mask)
 	out.Error, out.Why = mask(out.Error), mask(out.Why)
 	return out
 }
@@ -162,23 +162,18 @@ func maskStart(body []byte, size int, mask func(string) string) string {
 	return strings.ToValidUTF8(text, "\ufffd")
 }
 
-func maskRequestHeader(header http.Header, mask func(string) string) http.Header {
-	masked := header.Clone()
-	for name, values := range masked {
-		for i, value := range values {
-			if values[i] = secret.Hidden; secret.HarmlessHeader(name) {
-				values[i] = mask(value)
-			}
-		}
-	}
-	return masked
+// hiddenInRequest leaves Authorization to masking, which shows its scheme.
+func hiddenInRequest(name string) bool {
+	return name != "Authorization" && !secret.HarmlessHeader(name)
 }
 
-func maskHeader(header http.Header, mask func(string) string) http.Header {
+func hiddenInResponse(name string) bool { return name == "Set-Cookie" }
+
+func maskHeader(header http.Header, mask func(string) string, hidden func(name string) bool) http.Header {
 	masked := header.Clone()
 	for name, values := range masked {
 		for i, value := range values {
-			if values[i] = mask(value); secret.Sensitive(name) && values[i] == value || name == "Set-Cookie" {
+			if values[i] = mask(value); secret.Sensitive(name) && values[i] == value || hidden(name) {
 				values[i] = secret.Hidden
 			}
 		}
