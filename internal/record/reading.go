@@ -74,7 +74,11 @@ func (g *reading) rewrite(text *spool, format Format, l label) (*spool, error) {
 			must(err)
 			rewriteRows(to, &s, start, table, end)
 		case XML:
-			must(fromXML(to, interruptible{s.ctx, text.reader()}, l, g.path))
+			doubt, err := fromXML(to, interruptible{s.ctx, text.reader()}, l, g.path, g.to.ID, g.to.Time)
+			must(err)
+			if !orEmpty.MatchString(g.query.String()) {
+				g.misfit = cmp.Or(g.misfit, doubt)
+			}
 		default:
 			rewriteRows(to, &s, 0, textRows{g.to.Lines, end}, end)
 		}

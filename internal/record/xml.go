@@ -1,7 +1,6 @@
 package record
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -12,67 +11,6 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 )
 
-// An element becomes its text if that is all it has. Otherwise it is an object: attributes as "@name",
-// its text as "#text", and children by name, in an array when there are several.
-type element struct {
-	name     string
-	members  []*member // in the order in which they first stand
-	byName   map[string]*member
-	text     []byte
-	onPath   bool // the events are below it
-	isParent bool // they are its children
-}
-
-type member struct {
-	name   string
-	values [][]byte // as JSON
-}
-
-func (e *element) add(name string, value []byte) {
-	const few = 8 // up to here, a search beats a map
-	i := slices.IndexFunc(e.members[:min(len(e.members), few)], func(m *member) bool { return m.name == name })
-	m := e.byName[name]
-	if i >= 0 {
-		m = e.members[i]
-	}
-	if m == nil {
-		m = &member{name: name}
-		if e.members = append(e.members, m); len(e.members) > few {
-			if e.byName == nil {
-				e.byName = map[string]*member{}
-			}
-			e.byName[name] = m
-		}
-	}
-	m.values = append(m.values, value)
-}
-
-// appendMembers appends each member after a separator: first, then commas.
-func (e *element) appendMembers(out []byte, first byte) []byte {
-	if text := bytes.TrimSpace(e.text); len(text) > 0 {
-		e.add("#text", AppendQuoted(nil, text))
-	}
-	for _, m := range e.members {
-		out, first = append(AppendQuoted(append(out, first), m.name), ':'), ','
-		if len(m.values) == 1 {
-			out = append(out, m.values[0]...)
-		} else {
-			out = append(append(append(out, '['), bytes.Join(m.values, []byte(","))...), ']')
-		}
-	}
-	return out
-}
-
-func (e *element) appendJSON(out []byte) []byte {
-	if len(e.members) == 0 && e.onPath && len(e.text) == 0 {
-		return append(out, "{}"...)
-	}
-	if len(e.members) == 0 {
-		return AppendQuoted(out, bytes.TrimSpace(e.text))
-	}
-	return append(e.appendMembers(out, '{'), '}')
-}
-
 // An xmlRewriter rewrites a document as JSON. The elements at path are written as they end, always in
 // an array, so that only the rest of the document is ever held.
 type xmlRewriter struct {
@@ -80,11 +18,14 @@ type xmlRewriter struct {
 	path    []string
 	open    []*element // the document itself, then each element that has not ended
 	trail   []*element // those that the path has led through
+	spare   []*element // those that have been written
 	started bool
 	held    int // bytes of the document that are neither events nor written
 }
 
-func fromXML(to *spool, from io.Reader, l label, path []string) error {
+// fromXML rewrites a document. Doubt says why its list of events is not likely to be empty, though it is
+// written so. Fields are what is read of each event, and may be nil.
+func fromXML(to *spool, from io.Reader, l label, path []string, fields ...*Field) (doubt, err error) {
 	metered := &meter{Reader: from}
 	decoder := xml.NewDecoder(metered)
 	decoder.Entity = xml.HTMLEntity
@@ -105,14 +46,19 @@ func fromXML(to *spool, from io.Reader, l label, path []string) error {
 		x.follow(document)
 	}
 	for {
-		token, err := decoder.Token()
+		token, err := decoder.RawToken() // Token would also resolve namespaces, which are dropped
 		switch {
 		case err == nil:
 			if err = x.take(token, metered); err == nil {
 				continue
 			}
+		case errors.Is(err, io.EOF) && len(x.open) > 1:
+			err = fmt.Errorf("<%s> is not closed", tagOf(x.open[len(x.open)-1].name))
 		case errors.Is(err, io.EOF) && x.started:
-			return x.finish(document)
+			if last := len(path) - 1; x.isEmptyPage() {
+				doubt = misspelt(x.trail[last], path[last], fields)
+			}
+			return doubt, x.finish(document)
 		case errors.Is(err, io.EOF):
 			err = errors.New("it has no element")
 		}
@@ -120,7 +66,7 @@ func fromXML(to *spool, from io.Reader, l label, path []string) error {
 			err = errors.New(syntax.Msg)
 		}
 		line, column := decoder.InputPos()
-		return fmt.Errorf("the XML is malformed or cut off at line %d, column %d: %w", line, column, err)
+		return nil, fmt.Errorf("the XML is malformed or cut off at line %d, column %d: %w", line, column, err)
 	}
 }
 
@@ -154,26 +100,45 @@ func (x *xmlRewriter) take(token xml.Token, metered *meter) error {
 			current.text = append(current.text, token...)
 		}
 	case xml.EndElement:
-		x.open = x.open[:depth]
-		switch parent := x.open[depth-1]; {
-		case current.onPath:
-		case x.isEvent(parent, current.name):
-			metered.read = x.held
-			x.enter()
-			return x.rows.to.grew(current.appendJSON(x.rows.begin()))
-		default:
-			value := current.appendJSON(nil)
-			if parent.add(current.name, value); parent.onPath {
-				x.held += len(value)
-			}
-		}
+		return x.end(token, metered)
 	}
 	return nil
 }
 
-func (x *xmlRewriter) isEvent(parent *element, name string) bool {
-	return parent.isParent && name == x.path[len(x.path)-1]
+func (x *xmlRewriter) end(token xml.EndElement, metered *meter) (err error) {
+	// The buffers of a larger element are not kept for another.
+	const mostBytes, mostMembers = 8 << 10, 128
+	depth := len(x.open) - 1
+	e := x.open[depth]
+	if depth == 0 {
+		return fmt.Errorf("</%s> closes nothing", tagOf(token.Name))
+	} else if token.Name != e.name {
+		return fmt.Errorf("<%s> is closed by </%s>", tagOf(e.name), tagOf(token.Name))
+	}
+	x.open = x.open[:depth]
+	var length int
+	switch parent := x.open[depth-1]; {
+	case e.onPath:
+		return nil
+	case parent.isParent && e.name.Local == x.path[len(x.path)-1]:
+		metered.read = x.held
+		x.enter()
+		before := x.rows.begin()
+		after := e.appendJSON(before)
+		length, err = len(after)-len(before), x.rows.to.grew(after)
+	default:
+		if length = parent.addChild(e); parent.onPath {
+			x.held += length
+		}
+	}
+	if max(length, len(e.text)) <= mostBytes && len(e.members) <= mostMembers {
+		x.spare = append(x.spare, e)
+	}
+	return err
 }
+
+// tagOf returns a name as it is written.
+func tagOf(name xml.Name) string { return strings.TrimPrefix(name.Space+":"+name.Local, ":") }
 
 func (x *xmlRewriter) start(token xml.StartElement, parent *element) error {
 	// Each level copies what is below it, so the limit is tighter than JSON's.
@@ -182,16 +147,23 @@ func (x *xmlRewriter) start(token xml.StartElement, parent *element) error {
 	if depth >= maxDepth {
 		return fmt.Errorf("it nests deeper than the limit of %d levels", maxDepth)
 	}
-	e := &element{name: token.Name.Local}
+	var e *element
+	if last := len(x.spare) - 1; last >= 0 {
+		e, x.spare = x.spare[last], x.spare[:last]
+	} else {
+		e = &element{}
+	}
+	e.reuse(token.Name)
 	x.started = true
 	for _, attribute := range token.Attr {
 		if attribute.Name.Space != "xmlns" && attribute.Name.Local != "xmlns" {
-			e.add("@"+attribute.Name.Local, AppendQuoted(nil, attribute.Value))
+			m := e.add(memberKey{name: attribute.Name.Local, isAttribute: true})
+			m.values = AppendQuoted(m.values, attribute.Value)
 		}
 	}
-	if parent.onPath && !parent.isParent && e.name == x.path[depth] {
+	if parent.onPath && !parent.isParent && e.name.Local == x.path[depth] {
 		if len(x.trail) > depth+1 {
-			return fmt.Errorf("<%s> stands twice on the way to the events; end the path there and go on with []", e.name)
+			return fmt.Errorf("<%s> stands twice on the way to the events; end the path there and go on with []", e.name.Local)
 		}
 		x.follow(e)
 	}
@@ -199,12 +171,17 @@ func (x *xmlRewriter) start(token xml.StartElement, parent *element) error {
 	return nil
 }
 
+// isEmptyPage reports whether the events' parent is there, and has none.
+func (x *xmlRewriter) isEmptyPage() bool {
+	return x.rows.count == 0 && len(x.path) > 1 && len(x.trail) == len(x.path)
+}
+
 // finish writes the rest of the document. XML cannot write an empty list, so a parent without events has one.
 func (x *xmlRewriter) finish(document *element) error {
 	to := x.rows.to
-	if x.rows.count == 0 && (len(x.path) < 2 || len(x.trail) < len(x.path)) {
+	if x.rows.count == 0 && !x.isEmptyPage() {
 		for i := len(x.trail) - 1; i > 0; i-- {
-			x.trail[i-1].add(x.trail[i].name, x.trail[i].appendJSON(nil))
+			x.trail[i-1].addChild(x.trail[i])
 		}
 		return to.grew(document.appendJSON(to.data))
 	}
