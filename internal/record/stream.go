@@ -8,10 +8,11 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"http_loader/internal/unzstd"
 )
 
 // A Compression is how a body is packed.
@@ -57,7 +58,7 @@ func decompress(compression Compression, from io.Reader) (stream io.Reader, err 
 	if compression == Gzip {
 		stream, err = gzip.NewReader(from)
 	} else {
-		stream, err = zstd.NewReader(from, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		stream, err = unzstd.NewReader(from, maxZstdWindow)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the %s data is damaged or cut off in its header: %w", compression, err)
