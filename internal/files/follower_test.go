@@ -12,14 +12,14 @@ import (
 	"http_loader/template"
 )
 
-func must(b *testing.B, err error) {
+func must(b testing.TB, err error) {
 	b.Helper()
 	if err != nil {
 		b.Fatal(err)
 	}
 }
 
-func follow(b *testing.B, dir string, format record.Format, parser Parser) *Follower {
+func follow(b testing.TB, dir string, format record.Format, parser Parser) *Follower {
 	all, err := template.CompileQuery(".")
 	must(b, err)
 	f := New(Options{
@@ -31,7 +31,7 @@ func follow(b *testing.B, dir string, format record.Format, parser Parser) *Foll
 	return f
 }
 
-func poll(b *testing.B, f *Follower) (events int) {
+func poll(b testing.TB, f *Follower) (events int) {
 	for {
 		step, err := f.Step(b.Context())
 		must(b, err)
