@@ -37,7 +37,7 @@ func (r *reader) Read(p []byte) (int, error) {
 		return 0, io.EOF
 	}
 	n, err := r.decoder.Read(p)
-	if err == io.EOF && r.decoder.Reset(nil) == nil { // a wrapped EOF is a cut-off stream
+	if err == io.EOF && r.decoder.Reset(nil) == nil { //nolint:errorlint // a wrapped EOF is a cut-off stream
 		decoders.Put(r.decoder)
 		r.decoder = nil
 	}
