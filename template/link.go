@@ -16,10 +16,13 @@ var (
 )
 
 // NextLink returns the target of the first link whose relations include next.
-func NextLink(header http.Header) string {
+func NextLink(header http.Header) string { return Link(header, "next") }
+
+// Link is NextLink for any relation.
+func Link(header http.Header, wanted string) string {
 	for _, link := range parseLinks(header.Values("Link")) {
 		for relation := range strings.FieldsSeq(link.Rel) {
-			if strings.EqualFold(relation, "next") {
+			if strings.EqualFold(relation, wanted) {
 				return link.URL
 			}
 		}

@@ -35,7 +35,12 @@ func shapeOf(tree *parse.Tree) shape {
 	}
 	jq := unwrap(encode.args[0])
 	query, err := jq.constantQuery()
-	if err != nil || query == nil || !query.Iterates() {
+	if err != nil || query == nil {
+		return shape{}
+	}
+	if elements, ok := query.Elements(); ok {
+		query = elements // a list of its results is the same
+	} else if !query.Iterates() {
 		return shape{}
 	}
 	if path, ok := bodyPath(jq.args[1]); !ok || len(path) > 0 {

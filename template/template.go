@@ -160,5 +160,5 @@ func (t *Template) Reads() Reads { return t.reads }
 func (t *Template) BodyPath() ([]string, bool) { return t.shape.path, t.shape.isPath }
 
 // BodyQuery returns the query when the template is exactly toJson of a constant jq query that
-// iterates over .Response.Body.
+// iterates or maps over .Response.Body. It gives the elements one by one.
 func (t *Template) BodyQuery() (*Query, bool) { return t.shape.query, t.shape.query != nil }

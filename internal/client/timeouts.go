@@ -2,6 +2,8 @@ package client
 
 import (
 	"context"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -77,6 +79,9 @@ func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := l.next.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
 	if err != nil {
 		err = explained(ctx, err)
+		if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
+			err = fmt.Errorf("%w; if that CA is yours, name it in ca_cert_file", err)
+		}
 		cancel(nil)
 		if phase.Load() == connecting {
 			l.next.closeIdle() // also ends the dial, which the transport would let run on

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"http_loader/internal/config"
 	"http_loader/internal/secret"
@@ -79,7 +80,15 @@ func (p pems) tlsConfig(keys config.TLS) (*tls.Config, error) {
 
 func (p pemText) addTo(certs *x509.CertPool) error {
 	if !certs.AppendCertsFromPEM([]byte(p.text)) {
-		return &config.Error{Key: p.key, Err: errors.New("holds no PEM certificate")}
+		return &config.Error{Key: p.key, Err: errors.New("holds no PEM certificate" + p.hint())}
 	}
 	return nil
+}
+
+// hint names the key for a path, if the text seems to be one.
+func (p pemText) hint() string {
+	if strings.HasSuffix(p.key, "_file") || strings.Contains(p.text, "\n") {
+		return ""
+	}
+	return "; a path goes in " + p.key + "_file"
 }

@@ -90,7 +90,7 @@ func (o *OAuth2) keys() group {
 		{"oauth2_token_url", live(&o.TokenURL), "", "Token endpoint. Turns OAuth2 on, by default with the client-credentials grant."},
 		{"oauth2_client_id", live(&o.ClientID), "", "Client id."},
 		{"oauth2_client_secret", credential(&o.ClientSecret), "", "Client secret."},
-		{"oauth2_scopes", text(&o.Scopes), "", "Scopes, separated by spaces."},
+		{"oauth2_scopes", repeatable(text(&o.Scopes)), "", "Scopes, separated by spaces. The key may be repeated."},
 		{"oauth2_endpoint_params", live(&o.EndpointParams), "", "More parameters for the token request, as a query string."},
 		{"oauth2_refresh_token", credential(&o.RefreshToken), "", "Turns the refresh-token grant on. When the server replaces it, the new one is saved with the state."},
 		{"oauth2_private_key", multiline(credential(&o.PrivateKey)), "", "RSA, EC or Ed25519 key, as PEM or JWK, that signs a JWT in place of a client secret (`private_key_jwt`)."},

@@ -28,6 +28,7 @@ const (
 // Paging says how a declared source gets from one page to the next.
 type Paging struct {
 	Style         Style
+	LinkRel       string
 	NextURLPath   *template.Query
 	NextURLHeader []string
 	CursorPath    *template.Query
@@ -65,6 +66,7 @@ func (s *Source) pagingKeys() group {
 	return group{"Paging", []key{
 		{"pagination", choice(&p.Style, NoPaging, LinkPaging, URLPaging, CursorPaging, PagePaging, OffsetPaging), "",
 			"How the API pages. See [declared sources](sources.md)."},
+		{"link_rel", text(&p.LinkRel), "next", "For `link`: the relation that leads on."},
 		{"next_url_path", query(&p.NextURLPath), "", "For `next_url`: the next URL in the body."},
 		{"next_url_header", list(&p.NextURLHeader), "", "For `next_url`: the header that holds it."},
 		{"cursor_path", query(&p.CursorPath), "", "For `cursor`: the next cursor in the body."},

@@ -84,6 +84,7 @@ func (s *Source) rules(given keys, asked template.Reads) []rule {
 		{list("records", "each_url", "time_path", "id_path", "source_tag", "format"), !given.has("out"), "it cannot be used together with out"},
 		{list("envelope"), !given.has("out") || !s.Bodies.Envelope, "it cannot be used together with out"},
 
+		{list("link_rel"), p.Style == LinkPaging, "it needs pagination: link"},
 		{list("next_url_path", "next_url_header"), p.Style == URLPaging, "it needs pagination: next_url"},
 		{list("cursor_path", "cursor_param"), p.Style == CursorPaging, "it needs pagination: cursor"},
 		{list("cursor_only"), p.Style == CursorPaging || !p.CursorOnly, "it needs pagination: cursor"},

@@ -27,11 +27,18 @@ type value struct {
 // parsed makes a value whose secrets are put in once, at start.
 func parsed[T any](kind string, field *T, parse func(string) (T, error)) value {
 	return value{kind: kind, set: func(p *parser, _, text string) (err error) {
-		if text, err = p.secrets.Text(text).Get(); err == nil {
+		if text, err = resolve(p.secrets.Text(text)); err == nil {
 			*field, err = parse(text)
 		}
 		return err
 	}}
+}
+
+func resolve(t secret.Text) (string, error) {
+	if err := t.Check(); err != nil {
+		return "", err
+	}
+	return t.Get()
 }
 
 func text(field *string) value {
@@ -42,7 +49,7 @@ func text(field *string) value {
 func live(field *secret.Text) value {
 	return value{kind: "text", set: func(p *parser, _, text string) error {
 		*field = p.secrets.Text(text)
-		_, err := field.Get()
+		_, err := resolve(*field)
 		return err
 	}}
 }
@@ -51,7 +58,7 @@ func live(field *secret.Text) value {
 func credential(field *secret.Text) value {
 	return value{kind: "secret", set: func(p *parser, key, text string) error {
 		*field = p.secrets.Text(text)
-		plain, err := field.Get()
+		plain, err := resolve(*field)
 		p.secrets.Add(key, plain)
 		return err
 	}}

@@ -244,6 +244,10 @@ func (d *declared) extend() {
 	usual, swept, ok := d.calendar.plan(&d.timeline, now)
 	switch {
 	case !ok:
+		if from := d.timeline.Floor.Add(d.calendar.step + d.calendar.Delay); from.Sub(now) > d.pause {
+			d.warn("early", "nothing can be asked before "+from.UTC().Format(time.RFC3339)+
+				", given start_from, delay and the smallest step of param_time_format")
+		}
 	case resting != nil:
 		if resting.resume(usual); swept != usual {
 			d.open(swept).Sweep = true

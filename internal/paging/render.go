@@ -103,7 +103,7 @@ func parseURL(text string, base *url.URL) (*url.URL, error) {
 		return nil, errors.New("it gives no URL")
 	}
 	u, err := url.Parse(text)
-	if err != nil {
+	if err != nil && (base != nil || strings.Contains(text, "://")) {
 		if _, badEscape := errors.AsType[url.EscapeError](err); badEscape {
 			return nil, errors.New("the URL has a % that starts no escape; write it as %25")
 		}
@@ -112,7 +112,7 @@ func parseURL(text string, base *url.URL) (*url.URL, error) {
 	if base != nil && !u.IsAbs() {
 		u = base.ResolveReference(u)
 	}
-	if u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return nil, errors.New("the URL does not start with http:// or https:// and a host")
 	}
 	return u, nil

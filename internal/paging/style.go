@@ -42,7 +42,7 @@ func findStyle(p config.Paging) style {
 	switch p.Style {
 	case config.LinkPaging:
 		return linkStyle("pagination", func(_ context.Context, reply *Reply) (any, error) {
-			return template.NextLink(reply.Header), nil
+			return template.Link(reply.Header, p.LinkRel), nil
 		})
 	case config.URLPaging:
 		return linkStyle("next_url_path", func(ctx context.Context, reply *Reply) (any, error) {

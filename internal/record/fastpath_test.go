@@ -124,7 +124,8 @@ func TestOutEqualsItsRendering(t *testing.T) {
 	outs := rapid.SampledFrom([]string{
 		"{{toJson .Response.Body}}", "{{toJson .Response.Body.a}}", "{{.Response.Body.a.b | toJson}}",
 		`{{jq ".a" .Response.Body | toJson}}`, `{{toJson (jq ".a[]" .Response.Body)}}`, `{{toJson (jq ".[] | .id" .Response.Body)}}`,
-		`{{toJson (jq ".a[] | select(.id)" .Response.Body)}}`,
+		`{{toJson (jq ".a[] | select(.id)" .Response.Body)}}`, `{{toJson (jq ".a | map(select(.id))" .Response.Body)}}`,
+		`{{toJson (jq "[.a[] | {id}]" .Response.Body)}}`,
 	})
 	seeded(t, func(t *rapid.T) {
 		out, err := template.Compile("out", outs.Draw(t, "out"), template.Options{Kind: template.Out})

@@ -127,6 +127,11 @@ func (g *reading) value(start int, first bool) (end int) {
 		if g.query != nil && g.misfit == nil {
 			g.misfit = g.evaluate(g.page.Body, g.to)
 		}
+		if errors.Is(g.misfit, errNothing) && g.at(start) == '{' {
+			if path := g.again(start).firstList(start); path != "" {
+				g.misfit = fmt.Errorf("it gives nothing, though the body has a list at %.100s", path)
+			}
+		}
 	}
 	if g.query != nil && g.wantsObject() && g.to.batch.tally.Met == 0 {
 		g.page.Excuse = g.excuse(start)
@@ -145,6 +150,22 @@ func (g *reading) fitsNothing(l label, bare bool) bool {
 	}
 	saysJSON := g.to.Format == JSON || g.to.Format == AutoFormat && strings.HasSuffix(l.mediaType, "json") && !l.saysNDJSON()
 	return g.allowsNothing || !bare || !saysJSON
+}
+
+// firstList returns the path below the object at i to a list of objects, or "" for none.
+func (s *scanner) firstList(i int) (path string) {
+	s.skipObject(i, func(name []byte, value int) {
+		switch name := "." + string(name); {
+		case path != "" || strings.HasPrefix(name, ".error"):
+		case s.at(value) == '[' && s.at(s.space(value+1)) == '{':
+			path = name
+		case s.at(value) == '{' && s.depth < 4:
+			if below := s.firstList(value); below != "" {
+				path = name + below
+			}
+		}
+	})
+	return path
 }
 
 var excuseNeed = &template.Need{Keys: map[string]*template.Need{"error": {Depth: template.Whole}, "errors": {Depth: template.Whole}}}

@@ -213,8 +213,10 @@ func (s *Selection) evaluate(body any, to *writer) error {
 		events, isList := result.([]any)
 		if _, isObject := result.(map[string]any); iterates || isObject {
 			events = []any{result}
+		} else if result == nil {
+			return errNothing
 		} else if !isList {
-			return errors.New("it gives " + describe(result) + ", not events")
+			return errors.New("it gives a single value, not events")
 		}
 		for _, event := range events {
 			to.batch.tally.Met++
@@ -246,9 +248,4 @@ func isRecord(value any) bool {
 	return false
 }
 
-func describe(value any) string {
-	if value == nil {
-		return "nothing (end it with // [] if the API leaves out an empty list)"
-	}
-	return "a single value"
-}
+var errNothing = errors.New("it gives nothing (end it with // [] if the API leaves out an empty list), not events")

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"errors"
 	"log/slog"
 	"regexp"
 
@@ -9,7 +10,11 @@ import (
 
 const referencePrefix = "secrets."
 
-var reference = regexp.MustCompile(template.SecretPattern)
+var (
+	reference = regexp.MustCompile(template.SecretPattern)
+	// slip matches what was meant as a reference, and would be sent as it is written.
+	slip = regexp.MustCompile(`(?i)\{\{[-\s.$]*secrets?\b`)
+)
 
 // Text is a config value that may hold {{secrets.NAME}}. Get reads those anew on every call, so a
 // secret rotated on disk is picked up. Printing a Text shows nothing of it. The zero Text is unset.
@@ -21,6 +26,14 @@ type Text struct {
 // Text returns raw as a Text.
 func (s *Set) Text(raw string) Text {
 	return Text{raw: raw, set: s}
+}
+
+// Check refuses a misspelt reference.
+func (t Text) Check() error {
+	if slip.MatchString(reference.ReplaceAllString(t.raw, "")) {
+		return errors.New("it has a misspelt reference to a secret; write {{secrets.NAME}}")
+	}
+	return nil
 }
 
 // IsSet reports whether the value was given.

@@ -3,6 +3,7 @@ package declared_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,13 +17,16 @@ func TestAQueryThatWouldNotDoWhatItSeemsIsRefused(t *testing.T) {
 	}
 	const filters, hides = "key records: it filters or splits the events before they are counted", "key out: it hides"
 	mapped := keys{"records": ".items | sort_by(.at) | map(select(.ok))"}
-	out := keys{"records": "", "id_path": "", "time_path": "", "out": `{{toJson (jq ".items | map(select(.ok))" .Response.Body)}}`}
+	out := keys{"records": "", "id_path": "", "time_path": "", "out": `{{toJson (jq ".items | reverse | map(select(.ok))" .Response.Body)}}`}
 	each(t, map[string]slip{
 		"map and pages":                 {mapped.With(styles["page"]), filters},
 		"map and max_results":           {mapped.With(closed).With(keys{"max_results": "10"}), filters},
 		"a split and offsets":           {styles["offset"].With(keys{"records": ".items[]?.events[]", "has_more_path": ".more"}), filters},
 		"out and pages":                 {out.With(styles["page"]), hides},
 		"a template without its braces": {keys{"store_response_body": "toJson .Response.Body.next"}, "put it between {{ and }}"},
+		"a misspelt secret":             {keys{"auth_bearer_token": "{{ .secrets.token }}"}, "key auth_bearer_token: it has a misspelt reference"},
+		"no scheme":                     {keys{"url": "127.0.0.1:80/events"}, "does not start with http://"},
+		"a path for a PEM":              {keys{"ca_cert": "/etc/ca.pem"}, "a path goes in ca_cert_file"},
 		"a path without its dot":        {keys{"id_path": "meta.id"}, "write a path as .meta.next"},
 	}, func(r *rig.Rig, c slip) {
 		r.WantError(r.Source(input(c.given)).TryStart(), c.says)
@@ -101,5 +105,31 @@ func TestErrorActionAloneFindsAnErrorInA200(t *testing.T) {
 		a.heal()
 		r.Sleep(5 * time.Minute)
 		wantAll(r, s, a)
+	})
+}
+
+func TestAMisspeltListIsNamedBesideWhatTheBodyHas(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Serve("api.test", rig.JSON(`{"total": 1, "data": {"events": [{"id": 1}]}}`))
+		err := r.Source(input()).RunOnce()
+		r.WantError(err, "does not fit records .items", "has a list at .data.events")
+		r.Equal(strings.Contains(err.Error(), "// []"), false)
+	})
+}
+
+func TestAWaitForTheFirstWholeDayIsLogged(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Sleep(5 * time.Hour)
+		r.Start(input(closed, keys{"param_time_format": "2006-01-02", "start_from": "1h"}))
+		r.WantLog("WARN", "nothing can be asked before 2000-01-02T00:00:00Z")
+	})
+}
+
+func TestALinkOfAnotherRelationIsFollowed(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Serve("api.test", rig.Script(
+			rig.Reply(200, `{"items":[{"id":"a"}]}`, "Link", `</wrong>; rel="next", </events?p=2>; rel="older"`), rig.JSON(`{"items":[]}`)))
+		r.Must(r.Source(input(keys{"pagination": "link", "link_rel": "older"})).RunOnce())
+		r.Equal(rig.URIs(r.Requests()), []string{"/events", "/events?p=2"})
 	})
 }
