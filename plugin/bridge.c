@@ -131,16 +131,11 @@ static int on_engine_thread(void *input, void *config, void *context)
 	return 0;
 }
 
-static bool is_empty(const struct hl_list *list)
-{
-	return list->prev == list && list->next == list;
-}
-
 /* Sets up both threads' callbacks, during initialisation. b->connected says whether it worked. */
 void hl_bridge_connect(struct hl_bridge *b)
 {
-	if (!hl_api.can_bridge || !b->properties || !is_empty(b->properties + HL_COLLECTORS_LIST) ||
-	    !is_empty(b->properties + HL_CHUNKS_LIST))
+	if (!hl_api.can_bridge || !b->properties || !hl_list_is_empty(b->properties + HL_COLLECTORS_LIST) ||
+	    !hl_list_is_empty(b->properties + HL_CHUNKS_LIST))
 		return;
 	void *config = hl_find_config(b->input);
 	if (!config)
@@ -152,7 +147,7 @@ void hl_bridge_connect(struct hl_bridge *b)
 	b->engine_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (b->input_fd < 0 || b->engine_fd < 0 ||
 	    hl_api.collect_on_event(b->input, on_input_thread, b->input_fd, config) < 0 ||
-	    is_empty(b->properties + HL_COLLECTORS_LIST))
+	    hl_list_is_empty(b->properties + HL_COLLECTORS_LIST))
 		return;
 
 	/* The collector of an input that is not threaded runs on the engine's thread, which now waits for us. */
@@ -199,19 +194,6 @@ void hl_bridge_set_paused(struct hl_bridge *b, bool paused)
 	pthread_mutex_unlock(&b->lock);
 	if (paused && b->connected)
 		hl_bridge_wake_engine(b);
-}
-
-/*
- * After any input's pause callback, Fluent Bit stops the timer of the newest input, without a lock. Two
- * threads can so close it twice, and the second may hit the timer that ends a shutdown, which then never
- * ends. Stopping it first, one thread at a time, leaves them nothing to do. It is the collector after ours.
- */
-void hl_stop_shared_timer(void)
-{
-	pthread_mutex_lock(&bridges_lock);
-	if (bridges && bridges->connected && hl_api.pause_collector)
-		hl_api.pause_collector(bridges->last_collector + 1, bridges->input);
-	pthread_mutex_unlock(&bridges_lock);
 }
 
 void hl_bridge_wake_input(struct hl_bridge *b)

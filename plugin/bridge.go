@@ -69,6 +69,7 @@ func (b *bridge) call(data []byte, records int, options option) (sight, error) {
 	return sight{
 		appendFailed:  bool(c.append_failed),
 		paused:        bool(c.paused),
+		unrouted:      bool(c.unrouted),
 		storageError:  syscall.Errno(c.storage_error),
 		heldBefore:    int(c.held_before),
 		held:          int(c.held),

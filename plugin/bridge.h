@@ -28,6 +28,7 @@ struct hl_sight {
 	bool incomplete;                          /* memory ran out, so parts are missing */
 	bool append_failed;
 	bool paused;
+	bool unrouted;                            /* no output was found for the tag at start */
 	int storage_error;                        /* the errno of a full or failing disk */
 	size_t held_before, held;                 /* bytes of chunks in memory, around the taking */
 	struct hl_buffer chunks_before, chunks;   /* their addresses, oldest first */
@@ -48,7 +49,8 @@ struct hl_bridge {
 	struct hl_list *properties; /* NULL when they cannot be listed */
 	uintptr_t handle;           /* of the Go side */
 	bool connected;             /* false: only the stock callback is to be had */
-	int last_collector; /* the id of the last that we added */
+	int last_collector;         /* the id of the last that we added */
+	struct hl_list *timer;      /* the stock collector, while it is hidden */
 	const char *storage_path;   /* NULL unless its chunks are files */
 	int input_fd, engine_fd;
 
@@ -80,7 +82,6 @@ const char *hl_bridge_name(struct hl_bridge *b);
 /* On any thread. Calls must not overlap; one returns false once the bridge is closed. */
 bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t records, int options);
 bool hl_bridge_paused(struct hl_bridge *b);
-void hl_stop_shared_timer(void);
 void hl_bridge_wake_input(struct hl_bridge *b);
 void hl_bridge_wake_engine(struct hl_bridge *b);
 
@@ -96,10 +97,14 @@ bool hl_bridge_publish(struct hl_bridge *b, bool counter, const char *name, cons
 void hl_apply_samples(struct hl_bridge *b);
 void hl_free_samples(struct hl_bridge *b);
 
+/* timer.c: on the input's thread, once its collectors run and before they are freed. */
+void hl_hide_timer(struct hl_bridge *b);
+void hl_return_timer(struct hl_bridge *b);
+
 /* sight.c: on the engine's thread. */
 void hl_look(struct hl_bridge *b, void *config);
 
 /* Where an input keeps its other lists, counted in lists from its properties. */
-enum { HL_ROUTES_LIST = -1, HL_COLLECTORS_LIST = 1, HL_CHUNKS_LIST = 2 };
+enum { HL_DIRECT_ROUTES_LIST = -2, HL_ROUTES_LIST = -1, HL_COLLECTORS_LIST = 1, HL_CHUNKS_LIST = 2 };
 
 #endif

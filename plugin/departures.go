@@ -23,6 +23,8 @@ const (
 	hangTimeRetrying = 40 * time.Minute
 	// lingerTime is how long going back waits for the chunks that are still held.
 	lingerTime = 20 * time.Second
+	// reminder is how long a warning is not repeated.
+	reminder = 10 * time.Minute
 )
 
 // departures follows an input's writes until they have left Fluent Bit. On a nil departures, which
@@ -43,6 +45,9 @@ type departures struct {
 	retrying  uint64    // the newest write at that time
 	patience  time.Duration
 	warnedAt  time.Time
+	// firstHeld is the first write that went into a chunk since the route was last checked, or 0.
+	firstHeld  uint64
+	unroutedAt time.Time
 	// eager is set once a drop may have been another input's. We then flush each write at once, so that
 	// ours are rarely held in the moment of the next such drop.
 	eager bool
@@ -83,6 +88,7 @@ func (d *departures) freeze() {
 func (d *departures) reset() {
 	if d != nil {
 		d.custody.writeOff()
+		d.firstHeld = 0
 		d.delivered, d.sizes, d.bytes, d.expecting, d.frozen, d.retrying = 0, nil, 0, false, false, 0
 	}
 }
@@ -93,6 +99,9 @@ func (d *departures) see(s sight, accepted uint64, thorough bool) error {
 		return nil
 	}
 	d.custody.see(s, accepted+1)
+	if s.held > s.heldBefore && d.firstHeld == 0 {
+		d.firstHeld = accepted + 1
+	}
 	if !thorough {
 		return nil
 	}
@@ -115,7 +124,22 @@ func (d *departures) see(s sight, accepted uint64, thorough bool) error {
 	for ; d.delivered < left; d.delivered++ {
 		d.bytes, d.sizes, d.movedAt = d.bytes-d.sizes[0], d.sizes[1:], time.Now()
 	}
+	d.checkRoute(s)
 	return d.checkHang()
+}
+
+// checkRoute reports records that were in a chunk, and have left with no output to take them. Going back
+// would be no cure. With one input and one output, Fluent Bit lists a route whatever the tag.
+func (d *departures) checkRoute(s sight) {
+	if d.firstHeld == 0 || d.delivered < d.firstHeld {
+		return
+	}
+	taken, counted := s.metrics.sum(outputRecords)
+	if d.firstHeld = 0; (s.unrouted || counted && taken == 0) && time.Since(d.unroutedAt) >= reminder {
+		d.unroutedAt = time.Now()
+		d.log.Error("no output matches this input's tag, so Fluent Bit discards its records and the position moves on; " +
+			"mend match, then set the position back")
+	}
 }
 
 // checkHang warns of records that do not leave, and in the end gives up on them.
@@ -136,7 +160,7 @@ func (d *departures) checkHang() error {
 }
 
 func (d *departures) warn(message string) {
-	if time.Since(d.warnedAt) >= 10*time.Minute {
+	if time.Since(d.warnedAt) >= reminder {
 		d.warnedAt = time.Now()
 		d.log.Warn(message)
 	}

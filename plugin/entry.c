@@ -76,8 +76,10 @@ int FLBPluginInit(struct hl_init *init)
 
 int FLBPluginInputPreRun(int hot_reload_enabled)
 {
-	if (current)
+	if (current) {
+		hl_hide_timer(current);
 		goStart(current->handle);
+	}
 	return 0;
 }
 
@@ -95,7 +97,6 @@ void FLBPluginInputPause(void)
 	if (current) {
 		hl_bridge_set_paused(current, true);
 		goPause(current->handle);
-		hl_stop_shared_timer();
 	}
 }
 
@@ -110,6 +111,7 @@ int FLBPluginExit(void)
 	if (current) {
 		hl_bridge_close(current);
 		goExit(current->handle);
+		hl_return_timer(current);
 		hl_bridge_free(current);
 		current = NULL;
 	}

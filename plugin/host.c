@@ -38,7 +38,7 @@ static void find_api(void)
 	hl_api.can_publish = FIND(new_counter, "cmt_counter_create") && FIND(set_counter, "cmt_counter_set") &&
 			     FIND(new_gauge, "cmt_gauge_create") && FIND(set_gauge, "cmt_gauge_set");
 	hl_api.can_copy_counters = hl_api.can_publish && FIND(new_metrics, "cmt_create") && FIND(copy_counter, "cmt_cat_counter");
-	(void)FIND(pause_collector, "flb_input_collector_pause");
+	(void)FIND(collector_event, "flb_input_collector_get_event");
 	hl_api.settings = symbol("service_configs");
 	hl_api.counts_by_route = symbol("flb_router_create") != NULL;
 	hl_api.claims_oauth2 = symbol("flb_input_oauth2_jwt_property_check") != NULL &&
@@ -56,6 +56,11 @@ void hl_find_api(void)
 struct hl_property *hl_property_at(struct hl_list *node)
 {
 	return (struct hl_property *)((char *)node - offsetof(struct hl_property, node));
+}
+
+bool hl_list_is_empty(const struct hl_list *list)
+{
+	return list->prev == list && list->next == list;
 }
 
 /* Moves a node to the end of the list whose head is to. With no list, it is left linked to itself. */

@@ -57,7 +57,7 @@ struct hl_api {
 	int (*set_property)(void *input, const char *key, const char *value);
 	void (*destroy_property)(struct hl_property *property);
 	int (*collect_on_event)(void *input, hl_collector callback, int fd, void *config);
-	int (*pause_collector)(int id, void *input);
+	void *(*collector_event)(int id, void *input);
 	int (*append)(void *input, size_t records, const char *tag, size_t tag_len, const void *data, size_t size);
 	void (*drain_rings)(void *config, void *unused);
 	int (*dispatch)(uint64_t id, void *input, void *config);
@@ -91,6 +91,7 @@ struct hl_list *hl_find_properties(void *input, const char *probe_key);
 bool hl_uses_filesystem(void *input);
 void *hl_find_config(void *input);
 struct hl_property *hl_property_at(struct hl_list *node);
+bool hl_list_is_empty(const struct hl_list *list);
 void hl_list_move(struct hl_list *node, struct hl_list *to);
 
 /* oauth2_keys.c */

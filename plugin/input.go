@@ -68,6 +68,9 @@ func openInput(spec config.Input, b *bridge, log *slog.Logger) (*input, error) {
 }
 
 func (in *input) openSource(spec config.Input) error {
+	if len(spec.Properties) == 0 {
+		return errors.New("this input has no keys: give it a url, or else see that the plugin is not loaded twice, by -e and by plugins")
+	}
 	c, err := config.Parse(spec, in.log)
 	if err != nil {
 		return err

@@ -27,8 +27,9 @@ type report struct {
 }
 
 const (
-	outputDrops = "fluentbit_output_dropped_records_total"
-	routeDrops  = "fluentbit_routing_logs_drop_records_total"
+	outputRecords = "fluentbit_output_proc_records_total"
+	outputDrops   = "fluentbit_output_dropped_records_total"
+	routeDrops    = "fluentbit_routing_logs_drop_records_total"
 )
 
 // read takes in a sight with the outputs' metrics.

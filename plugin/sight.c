@@ -91,6 +91,7 @@ void hl_look(struct hl_bridge *b, void *config)
 	struct hl_sight *sight = &b->sight;
 
 	sight->incomplete = false;
+	sight->unrouted = hl_list_is_empty(b->properties + HL_ROUTES_LIST) && hl_list_is_empty(b->properties + HL_DIRECT_ROUTES_LIST);
 	sight->metrics_before.size = sight->metrics.size = 0;
 	sight->held_before = hl_api.held_bytes(b->input);
 	list_chunks(b, &sight->chunks_before);

@@ -24,11 +24,11 @@ type engine interface {
 
 // A sight is struct hl_sight.
 type sight struct {
-	appendFailed, paused   bool
-	storageError           syscall.Errno
-	heldBefore, held       int
-	chunksBefore, chunks   []uintptr
-	metricsBefore, metrics metrics
+	appendFailed, paused, unrouted bool
+	storageError                   syscall.Errno
+	heldBefore, held               int
+	chunksBefore, chunks           []uintptr
+	metricsBefore, metrics         metrics
 }
 
 // metrics is Fluent Bit's text form: a line is `time name{label="value",…} = number`.

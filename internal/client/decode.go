@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"http_loader/internal/unzstd"
+
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
-	"github.com/klauspost/compress/zstd"
 )
 
 const (
@@ -95,8 +96,7 @@ func decompress(encoding string, r *bufio.Reader) (io.Reader, error) {
 		}
 		return flate.NewReader(r), nil
 	case "zstd":
-		// With a concurrency of 1 it starts no goroutine, and needs no closing.
-		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(true), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		return unzstd.NewReader(r, maxZstdWindow)
 	}
 	return nil, fmt.Errorf("the Content-Encoding %.40q is not supported, only gzip, deflate and zstd are", encoding)
 }

@@ -35,7 +35,7 @@ func (s *state) claim(ctx context.Context) error {
 	case errors.Is(s.err, storage.ErrInUse) && s.keeping == ReadOnly:
 		return s.doWithout(ctx)
 	case errors.Is(s.err, storage.ErrInUse):
-		return fmt.Errorf("%w by another input or process; give each input an alias of its own", s.err)
+		return fmt.Errorf("%w by another input or process; stop that process, or give each input an alias of its own", s.err)
 	case errors.Is(s.err, errOtherOrigin) && s.keeping != Repair:
 		return s.err
 	case errors.Is(s.err, fs.ErrPermission):

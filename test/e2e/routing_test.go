@@ -116,7 +116,24 @@ func TestATagThatMatchesNoOutput(t *testing.T) {
 		if p.Stop(); r.receiver.Arrived(r.ledgers[0]) > 0 || p.Logged(goingBack) > 0 {
 			t.Error("records with no output arrived, or were gone back for")
 		}
+		if reports := p.Logged(unrouted); delivery["delivery"] != "accepted" && reports != 1 {
+			t.Errorf("the missing route was reported %d times", reports)
+		}
 		r.wantSaved()
+	}, bothHosts...)
+}
+
+const unrouted = "no output matches this input's tag"
+
+func TestTheOnlyOutputMissingTheOnlyTagIsReported(t *testing.T) {
+	harness.On(t, func(t *testing.T, h host) {
+		r := newRig(t, h, nil, harness.Book{Name: "a", Events: 500})
+		r.Outputs = []keys{r.receiver.Output("a.*")}
+		p := r.start()
+		r.awaitIdle(p)
+		if p.Stop(); p.Logged(unrouted) != 1 {
+			t.Error("the missing route was not reported once")
+		}
 	}, bothHosts...)
 }
 

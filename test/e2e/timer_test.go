@@ -6,14 +6,13 @@ import (
 	"http_loader/test/harness"
 )
 
-// Fluent Bit stops the newest input's timer after every pause, without a lock. The plugin must be first.
-func TestEachPauseStopsTheNewestInputsTimer(t *testing.T) {
+func TestNoPauseFindsTheSharedTimer(t *testing.T) {
 	harness.On(t, func(t *testing.T, h host) {
 		r := newRig(t, h, nil, pair(10)...)
 		p := r.start()
 		r.finish(p)
-		if all, timer := p.Logged("the plugin stopped"), p.Logged("the plugin stopped the timer of b"); all != 2 || timer != 2 {
-			t.Errorf("of %d collectors that were stopped, %d were the timer; want 2 of 2", all, timer)
+		if closed, freed := p.Logged("closes the shared timer"), p.Logged("is freed"); closed != 0 || freed != 2 {
+			t.Errorf("%d pauses closed the timer, and %d timers were freed; want 0 and 2", closed, freed)
 		}
 	}, harness.StandIn)
 }

@@ -17,6 +17,7 @@ static void add_input(struct config *config)
 {
 	struct input *in = calloc(1, sizeof *in);
 
+	list_init(&in->direct_routes);
 	list_init(&in->routes);
 	list_init(&in->properties);
 	list_init(&in->collectors);

@@ -4,8 +4,9 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/timerfd.h>
 
-enum { POLL_MILLISECONDS = 50, MAX_COLLECTORS = 2 * MAX_PLUGINS };
+enum { POLL_MILLISECONDS = 50, MAX_COLLECTORS = 3 * MAX_PLUGINS };
 
 static void *library;
 
@@ -33,16 +34,20 @@ int flb_input_set_collector_event(struct input *in, int (*callback)(void *, void
 {
 	struct collector *collector = malloc(sizeof *collector);
 
-	*collector = (struct collector){callback, fd, in->threaded};
+	*collector = (struct collector){fd, callback, in->threaded};
 	list_add(&collector->node, &in->collectors);
 	return in->collector_count++;
 }
 
 /* An input's timer is the collector that the host adds after the plugin's own. */
-int flb_input_collector_pause(int id, struct input *in)
+void *flb_input_collector_get_event(int id, struct input *in)
 {
-	say(LOG_INFO, NULL, 0, "[input] the plugin stopped %s of %s", id == in->collector_count ? "the timer" : "a collector", in->name);
-	return 0;
+	return id == in->collector_count - 1 ? in->timer : NULL;
+}
+
+static bool lists_timer(struct input *in)
+{
+	return in->timer && in->collectors.prev == &in->timer->node;
 }
 
 int flb_input_log_append_records(struct input *in, size_t records, const char *tag, size_t tag_len, const void *data,
@@ -121,6 +126,14 @@ static void call_back(struct input *in)
 	free(data);
 }
 
+/* Fluent Bit closes the newest input's timer, whichever input it pauses. */
+static void pause_input(struct input *in)
+{
+	PLUGIN("InputPause", void (*)(void))();
+	if (lists_timer(in->config->inputs[in->config->input_count - 1]))
+		say(LOG_INFO, NULL, 0, "[input] a pause of %s closes the shared timer", in->name);
+}
+
 static void obey_commands(struct input *in)
 {
 	bool paused = true;
@@ -133,7 +146,7 @@ static void obey_commands(struct input *in)
 			if (command == RUN)
 				PLUGIN("InputPreRun", int (*)(int))(true);
 			else if (command == PAUSE)
-				PLUGIN("InputPause", void (*)(void))();
+				pause_input(in);
 			else
 				PLUGIN("InputResume", void (*)(void))();
 			paused = command == PAUSE;
@@ -155,10 +168,14 @@ static void *input_thread(void *argument)
 	worker->thread = pthread_self();
 	worker->config = in->config;
 	in->started = PLUGIN("Init", int (*)(void *))(init) == 1;
+	flb_input_set_collector_event(in, NULL, timerfd_create(CLOCK_MONOTONIC, 0), in->config);
+	in->timer = ENTRY(in->collectors.prev, struct collector);
 	sem_post(&in->initialised);
 	if (in->started) {
 		obey_commands(in);
 		PLUGIN("Exit", int (*)(void))();
+		if (lists_timer(in))
+			say(LOG_INFO, NULL, 0, "[input] the timer of %s is freed", in->name);
 	}
 	return NULL;
 }

@@ -40,8 +40,8 @@ struct route {
 };
 
 struct collector {
+	int fd; /* the plugin relies on this being first */
 	int (*callback)(void *input, void *config, void *context);
-	int fd;
 	bool threaded;
 	struct list node;
 };
@@ -66,11 +66,12 @@ struct metrics {
 enum { INPUT_BYTES = 0, OUTPUT_DROPPED = 0, OUTPUT_RETRIES = 1 };
 
 struct input {
-	struct list routes, properties, collectors, chunks; /* the plugin relies on this order */
+	struct list direct_routes, routes, properties, collectors, chunks; /* the plugin relies on this order */
 	struct config *config;
 	char *name, *tag;
 	bool threaded, started, over_limit;
 	int collector_count;
+	struct collector *timer;
 	size_t mem_buf_limit;
 	struct metrics metrics;
 
