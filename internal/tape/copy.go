@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"math"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"http_loader/internal/record"
+	"http_loader/storage"
 )
 
 const (
@@ -57,7 +57,7 @@ func (c *copier) copy(to io.Writer, from io.Reader, zips int) (err error) {
 	}
 	head, err := content.Peek(256)
 	switch {
-	case err != nil && err != io.EOF:
+	case err != nil && !errors.Is(err, io.EOF):
 		return err
 	case content.Recoded: // from UTF-16, and our mark stands over any charset as the original's did
 		return c.text(to, io.MultiReader(strings.NewReader(byteOrderMark), content), nil)
@@ -99,14 +99,11 @@ func (c *copier) zip(to io.Writer, from io.Reader, zips int) error {
 	if zips == maxZips {
 		return errTooDeep
 	}
-	file, err := os.CreateTemp(c.dir, ".zip-")
+	file, err := storage.Scratch(c.dir)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := os.Remove(file.Name()); err != nil {
-		return err
-	}
 	size, err := io.Copy(file, counted{from, new(c.unused)})
 	if err != nil {
 		return err
