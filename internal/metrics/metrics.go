@@ -69,6 +69,7 @@ func oneOf[T ~string](label string, value func(s *poll.Status) T, values ...T) f
 
 // Families is every metric.
 var Families = []Family{
+	{"polls_total", Counter, "Polls that have come to their end.", one(func(s *poll.Status) uint64 { return s.Polls })},
 	{"requests_total", Counter, "Requests by the status of their response, or none.", requests},
 	{"request_duration_seconds", Histogram, "Time from asking to the end of the body, waits for a rate limit included.", latency},
 	{"records_total", Counter, "Records handed over.", one(func(s *poll.Status) uint64 { return s.Records })},
