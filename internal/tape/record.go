@@ -150,8 +150,9 @@ func (t *take) entry(fate poll.Fate) entry {
 	address := *r.URL
 	address.User = nil
 	e := entry{
-		At: t.at, Method: r.Method, URL: s.text(address.String()), RequestHeader: s.header(r.Header), RequestBody: s.text(string(r.Body)),
-		Fetch: t.fetched != nil, Body: t.body, Failed: fate.Failed, Moved: fate.Moved, Records: fate.Records,
+		At: t.at, Method: r.Method, URL: s.text(address.String()), RequestHeader: s.requestHeader(r.Header),
+		RequestBody: s.text(string(r.Body)),
+		Fetch:       t.fetched != nil, Body: t.body, Failed: fate.Failed, Moved: fate.Moved, Records: fate.Records,
 	}
 	for _, id := range fate.Duplicates {
 		e.Duplicates = append(e.Duplicates, id[:]...)

@@ -31,6 +31,11 @@ type scrubber struct {
 func newScrubber(known *secret.Set, r *client.Request, response http.Header) scrubber {
 	s := scrubber{known, secret.NewSet(""), secret.NewSet("")}
 	s.suspect.AddRequest("request", r.URL, r.Header, r.Body)
+	for name := range r.Header {
+		if !secret.HarmlessHeader(name) { // it may have come from a ${VAR}
+			s.suspect.Add("header "+name, r.Header.Get(name))
+		}
+	}
 	for scope, header := range map[string]http.Header{"request ": r.Header, "response ": response} {
 		for name := range header {
 			if value := header.Get(name); secret.Sensitive(name) && !strings.HasSuffix(name, "Cookie") && len(value) >= tokenLength {
@@ -57,6 +62,16 @@ func (s scrubber) events(text string) string {
 
 // text masks any other text.
 func (s scrubber) text(text string) string { return secret.MaskNamed(s.suspect.Mask(s.events(text))) }
+
+func (s scrubber) requestHeader(header http.Header) http.Header {
+	header = s.header(header)
+	for name := range header {
+		if !secret.HarmlessHeader(name) {
+			header[name] = []string{secret.Hidden}
+		}
+	}
+	return header
+}
 
 // header keeps the names of the cookies that are set, for a script that looks for one.
 func (s scrubber) header(header http.Header) http.Header {

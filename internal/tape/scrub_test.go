@@ -114,3 +114,14 @@ func TestWhatOnlyTheServerKnowsIsMaskedByItsName(t *testing.T) {
 		t.Error("the body is not on the tape")
 	}
 }
+
+// Fluent Bit puts a ${VAR} in place, so a header of any name may hold a secret.
+func TestAHeaderOfAnyNameIsMasked(t *testing.T) {
+	s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "unknown: "+r.Header.Get("X-Odd"), http.StatusForbidden)
+	}), "url $API\nheader X-Odd: "+canary+"\nheader Accept: text/x-kept")
+	s.poll(true)
+	if s.wantNoCanary(); !strings.Contains(s.files(), "text/x-kept") {
+		t.Error("the harmless header is not on the tape")
+	}
+}
