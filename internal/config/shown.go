@@ -14,7 +14,7 @@ var (
 	plainKinds = []string{
 		"on or off", "duration", "time or duration", "time format", "size", "number", "rate", "count or percentage", "jq", "globs",
 	}
-	plainKeys = regexp.MustCompile(`^(preset|stream|region|charset|source_tag|next_url_header|admin_listen)$|_(param|dir|scopes)$`)
+	plainKeys = regexp.MustCompile(`^(preset|stream|region|charset|source_tag|next_url_header|link_rel|rate_limit_headers|admin_listen)$|_(param|dir|scopes)$`)
 	// addressKeys show their scheme and host. A path may be a secret, as that of a webhook is.
 	addressKeys = regexp.MustCompile(`^(|base_|each_|setup_|oauth2_token_|auth_cookie_)url$`)
 	addressHost = regexp.MustCompile(`^https?://[\w.-]+(:\d+)?(/|$)`)

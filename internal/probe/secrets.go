@@ -16,13 +16,11 @@ import (
 )
 
 var (
-	// plainHeader matches the headers that are known to hold no secret. Any other is taken to.
-	plainHeader = regexp.MustCompile(`(?i)^(accept.*|content-type|user-agent|prefer|cache-control|x-amz-target|.*version|consistencylevel)$`)
-	secretKey   = regexp.MustCompile(`(secret|password|token|_key|credentials|cookie_body|cookie_header|auth_header|auth_query|script_env)$`)
-	settable    = regexp.MustCompile(`^((auth|oauth2|google|aws|hmac|tls)_.*|ca_cert.*|rate_limit.*|(no_)?proxy|timeout|allowed_hosts|secrets_dir|format|compression|charset)$`)
-	scheme      = regexp.MustCompile(`^[A-Za-z]{1,12} `)
-	userinfo    = regexp.MustCompile(`(://)([^/?#]+)@`)
-	notInName   = regexp.MustCompile(`[^A-Z0-9]+`)
+	secretKey = regexp.MustCompile(`(secret|password|token|_key|credentials|cookie_body|cookie_header|auth_header|auth_query|script_env)$`)
+	settable  = regexp.MustCompile(`^((auth|oauth2|google|aws|hmac|tls)_.*|ca_.*|rate_limit.*|(no_)?proxy|timeout|allowed_hosts|secrets_dir|format|compression|charset)$`)
+	scheme    = regexp.MustCompile(`^[A-Za-z]{1,12} `)
+	userinfo  = regexp.MustCompile(`(://)([^/?#]+)@`)
+	notInName = regexp.MustCompile(`[^A-Z0-9]+`)
 )
 
 // Of each of these, a match has two groups: a name, and after it a value.
@@ -131,7 +129,7 @@ func (s secrets) hideHeaders(headers []string) (string, error) {
 		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); strings.EqualFold(name, "Authorization") {
 			prefix := scheme.FindString(value)
 			value = prefix + s.hide("API_TOKEN", value[len(prefix):])
-		} else if !plainHeader.MatchString(name) {
+		} else if !secret.HarmlessHeader(name) {
 			value = s.hide(name, value)
 		}
 		lines[i] = name + ": " + value
