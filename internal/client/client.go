@@ -28,6 +28,7 @@ import (
 	"http_loader/internal/client/pace"
 	"http_loader/internal/config"
 	"http_loader/internal/secret"
+	"http_loader/internal/unzstd"
 )
 
 // Options is what a Client is made from.
@@ -78,7 +79,7 @@ func New(o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	wire := decoder{next: proxies}
+	wire := decoder{next: proxies, zstd: &unzstd.Pool{}}
 	auth, err := newAuth(o, guard, wire, direct)
 	if err != nil {
 		return nil, err

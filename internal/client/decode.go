@@ -26,7 +26,10 @@ const (
 )
 
 // A decoder undoes Content-Encoding, whoever asked for it.
-type decoder struct{ next http.RoundTripper }
+type decoder struct {
+	next http.RoundTripper
+	zstd *unzstd.Pool
+}
 
 func (d decoder) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := d.next.RoundTrip(req)
@@ -41,7 +44,7 @@ func (d decoder) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("the response has %d layers of Content-Encoding", len(encodings))
 	}
 	for _, encoding := range slices.Backward(encodings) {
-		resp.Body = &decodedBody{ReadCloser: resp.Body, encoding: encoding}
+		resp.Body = &decodedBody{ReadCloser: resp.Body, decoder: d, encoding: encoding}
 		resp.Header.Del("Content-Encoding")
 		resp.Header.Del("Content-Length")
 		resp.ContentLength, resp.Uncompressed = -1, true
@@ -52,6 +55,7 @@ func (d decoder) RoundTrip(req *http.Request) (*http.Response, error) {
 // A decodedBody starts on its first read, so that a status arrives whatever its body is like.
 type decodedBody struct {
 	io.ReadCloser
+	decoder
 	encoding string
 	raw      *bufio.Reader
 	decoded  io.Reader
@@ -61,7 +65,7 @@ type decodedBody struct {
 func (b *decodedBody) Read(p []byte) (n int, err error) {
 	if b.raw == nil {
 		b.raw = bufio.NewReaderSize(b.ReadCloser, readBuffer)
-		b.decoded, b.err = decompress(b.encoding, b.raw)
+		b.decoded, b.err = b.decompress(b.encoding, b.raw)
 	}
 	if b.err != nil {
 		return 0, b.err
@@ -81,7 +85,7 @@ func (b *decodedBody) end() error {
 }
 
 // decompress returns io.EOF for an empty body.
-func decompress(encoding string, r *bufio.Reader) (io.Reader, error) {
+func (d decoder) decompress(encoding string, r *bufio.Reader) (io.Reader, error) {
 	head, err := r.Peek(2)
 	if err != nil && (err != io.EOF || len(head) == 0) {
 		return nil, err
@@ -96,7 +100,7 @@ func decompress(encoding string, r *bufio.Reader) (io.Reader, error) {
 		}
 		return flate.NewReader(r), nil
 	case "zstd":
-		return unzstd.NewReader(r, maxZstdWindow)
+		return d.zstd.NewReader(r, maxZstdWindow)
 	}
 	return nil, fmt.Errorf("the Content-Encoding %.40q is not supported, only gzip, deflate and zstd are", encoding)
 }

@@ -110,9 +110,6 @@ func find(rows []key, name string) (key, bool) {
 	return rows[i], true
 }
 
-// ParseSize reads a number of bytes as the keys do.
-func ParseSize(s string) (int64, error) { return parseSize(s) }
-
 // ErrTwice is the fault of a key that may stand only once.
 var ErrTwice = errors.New("it is given twice")
 

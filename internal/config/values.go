@@ -100,7 +100,7 @@ func flag(field *bool) value { return parsed("on or off", field, ParseBool) }
 
 func duration(field *time.Duration) value { return parsed("duration", field, ParseDuration) }
 
-func size(field *int64) value { return parsed("size", field, parseSize) }
+func size(field *int64) value { return parsed("size", field, ParseSize) }
 
 func count(field *int, least, most int) value {
 	return parsed("number", field, func(text string) (int, error) {
@@ -158,8 +158,8 @@ var ErrNegative = errors.New("a duration cannot be negative")
 
 var sizePattern = regexp.MustCompile(`(?i)^([0-9]+(?:\.[0-9]+)?) ?(?:([kmgt])i?)?b?$`)
 
-// parseSize reads a number of bytes. K, M, G and T are powers of 1,024, with or without B or iB.
-func parseSize(s string) (int64, error) {
+// ParseSize reads a number of bytes. K, M, G and T are powers of 1,024, with or without B or iB.
+func ParseSize(s string) (int64, error) {
 	if m := sizePattern.FindStringSubmatch(s); m != nil {
 		n, _ := strconv.ParseFloat(m[1], 64) // the pattern admits only numbers
 		if m[2] != "" {

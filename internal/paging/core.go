@@ -9,6 +9,7 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/record"
+	"http_loader/internal/unzstd"
 	"http_loader/template"
 )
 
@@ -59,6 +60,7 @@ func (o Options) readerOf(events config.Events) *record.Reader {
 	s := o.Source
 	r := &record.Reader{
 		Format: events.Format, Compression: s.Bodies.Compression, MaxSize: s.Bodies.MaxSize, Dir: o.SpoolDir,
+		Decoders:  &unzstd.Pool{},
 		SourceTag: s.Bodies.SourceTag, Charset: s.Bodies.Charset, Need: s.JudgeNeed(), Encoding: o.Encoding,
 		Time: record.NewField(events.TimePath), TimeFormat: s.Bodies.TimeFormat,
 		ID: record.NewField(events.IDPath), Identify: events.IDPath != nil,

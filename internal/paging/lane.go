@@ -3,11 +3,9 @@ package paging
 import (
 	"encoding/json"
 	"hash/maphash"
-	"strings"
 	"time"
 
 	"http_loader/internal/record"
-	"http_loader/internal/secret"
 	"http_loader/template"
 )
 
@@ -116,19 +114,4 @@ func (l *lane) plan() token {
 	}
 	l.flying++
 	return l.planned
-}
-
-// MaskPosition hides what a server has sent under the name of a credential. The tokens of lanes only
-// have such a name, and an operator needs to see them.
-func MaskPosition(position string) string {
-	const lanes, name = `"lanes":[`, `"token":`
-	start := strings.LastIndex(position, lanes)
-	if start < 0 {
-		return secret.MaskNamed(position)
-	}
-	pieces := strings.Split(position[start:], name)
-	for i, piece := range pieces {
-		pieces[i] = secret.MaskNamed(piece)
-	}
-	return secret.MaskNamed(position[:start]) + strings.Join(pieces, name)
 }

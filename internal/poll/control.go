@@ -40,10 +40,7 @@ func (c *control) change(f func()) {
 	c.mu.Lock()
 	f()
 	c.mu.Unlock()
-	select {
-	case c.news <- struct{}{}:
-	default:
-	}
+	nudge(c.news)
 }
 
 // orders returns what has been asked for. A hurry is handed out once.

@@ -87,13 +87,16 @@ func (k *keeper) add(m mark) {
 		k.marks = append(k.marks, m)
 	}
 	k.mu.Unlock()
-	k.source.LookAtSink()
+	nudge(k.source.keeperWake)
 }
 
-// LookAtSink has the source ask soon what is delivered. It is for a sink that may be about to end.
-func (s *Source) LookAtSink() {
+// LookAtSink has the source ask at once what is delivered. It is for a sink that may be about to end.
+func (s *Source) LookAtSink() { nudge(s.keeperAlarm) }
+
+// nudge leaves a signal in a channel with room for one.
+func nudge(signal chan<- struct{}) {
 	select {
-	case s.keeperWake <- struct{}{}:
+	case signal <- struct{}{}:
 	default:
 	}
 }
@@ -108,7 +111,7 @@ func (k *keeper) drain(ctx context.Context) error {
 	k.mu.Lock()
 	k.draining = true
 	k.mu.Unlock()
-	k.source.LookAtSink()
+	nudge(k.source.keeperWake)
 	return k.until(ctx, func() bool {
 		k.draining = len(k.marks) > 0 || k.unsaved != nil
 		return !k.draining
@@ -135,6 +138,7 @@ func (k *keeper) until(ctx context.Context, condition func() bool) error {
 func (k *keeper) run(ctx context.Context) (err error) {
 	defer contain(&err)
 	saves := k.source.newTrouble(saving)
+	alarmed := false
 	for pause := firstLook; ; pause = min(2*pause, lastLook) {
 		if err := k.look(ctx); err != nil {
 			return err
@@ -147,20 +151,39 @@ func (k *keeper) run(ctx context.Context) (err error) {
 		} else {
 			rest = saves.failed(err, 0)
 		}
-		if err := sleep(ctx, rest); err != nil {
+		if alarmed && rest == firstLook { // a write that was under way then must not wait either
+			rest = 0
+		}
+		if alarmed, err = k.rest(ctx, rest); err != nil {
 			return err
 		}
 		var due <-chan time.Time
-		if len(k.source.keeperWake) == 0 {
+		if alarmed {
+			nudge(k.source.keeperWake)
+		} else if len(k.source.keeperWake) == 0 {
 			due = k.next(pause - firstLook)
 		}
 		select {
 		case <-k.source.keeperWake:
 			pause = firstLook / 2
+		case <-k.source.keeperAlarm:
+			pause, alarmed = firstLook/2, true
 		case <-due:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
+	}
+}
+
+// rest waits between two rounds, unless there is an alarm.
+func (k *keeper) rest(ctx context.Context, d time.Duration) (alarmed bool, err error) {
+	select {
+	case <-time.After(d):
+		return false, nil
+	case <-k.source.keeperAlarm:
+		return true, nil
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
 	}
 }
 

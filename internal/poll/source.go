@@ -84,9 +84,9 @@ type Source struct {
 	// spareHead is the buffer of the last exchange to be forgotten. Only the loop touches it.
 	spareHead []byte
 
-	keeperWake chan struct{}
-	control    control
-	stats      stats
+	keeperWake, keeperAlarm chan struct{}
+	control                 control
+	stats                   stats
 }
 
 // Open prepares a source, and sends nothing. An error means that the config must change.
@@ -95,7 +95,8 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 		o.Once, o.Keeping = true, Throwaway
 	}
 	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, watch: o.Watch, threads: o.Threads}
-	s.grouped, s.keeperWake = !o.PageByPage && o.Watch == nil, make(chan struct{}, 1)
+	s.grouped = !o.PageByPage && o.Watch == nil
+	s.keeperWake, s.keeperAlarm = make(chan struct{}, 1), make(chan struct{}, 1)
 	if !o.NoJitter {
 		s.jitter = backoffJitter
 	}

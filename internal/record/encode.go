@@ -3,7 +3,6 @@ package record
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"time"
@@ -128,7 +127,30 @@ func appendLine(out, text []byte) []byte {
 	if bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') < 0 {
 		return append(out, text...)
 	}
-	buffer := bytes.NewBuffer(out)
-	must(json.Compact(buffer, text))
-	return buffer.Bytes()
+	for i := 0; i < len(text); {
+		start := i
+		for i < len(text) && text[i] > ' ' {
+			if text[i] == '"' {
+				i = closingQuote(text, i)
+			}
+			i++
+		}
+		for out = append(out, text[start:i]...); i < len(text) && text[i] <= ' '; {
+			i++
+		}
+	}
+	return out
+}
+
+// closingQuote returns the end of the checked string that starts at i.
+func closingQuote(text []byte, i int) int {
+	for i = plain(text, i+1); text[i] != '"'; i = plain(text, i) {
+		switch {
+		case text[i] == '\\':
+			i += len(`\"`)
+		case text[i] >= utf8.RuneSelf:
+			i++
+		}
+	}
+	return i
 }

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"http_loader/internal/timefmt"
+	"http_loader/internal/unzstd"
 	"http_loader/template"
 )
 
@@ -30,6 +31,7 @@ type Reader struct {
 	Format      Format
 	Compression Compression
 	MaxSize     int64
+	Decoders    *unzstd.Pool
 	// Charset, unless empty, stands over the one that a body declares.
 	Charset string
 	Lines   Lines

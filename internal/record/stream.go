@@ -11,8 +11,6 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"http_loader/internal/unzstd"
 )
 
 // A Compression is how a body is packed.
@@ -54,11 +52,11 @@ func (r *Reader) packing(data []byte) Compression {
 }
 
 // decompress returns a reader that starts no goroutine, and so needs no closing.
-func decompress(compression Compression, from io.Reader) (stream io.Reader, err error) {
+func (r *Reader) decompress(compression Compression, from io.Reader) (stream io.Reader, err error) {
 	if compression == Gzip {
 		stream, err = gzip.NewReader(from)
 	} else {
-		stream, err = unzstd.NewReader(from, maxZstdWindow)
+		stream, err = r.Decoders.NewReader(from, maxZstdWindow)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the %s data is damaged or cut off in its header: %w", compression, err)
@@ -114,7 +112,7 @@ func (r *Reader) Open(file io.Reader) (*Stream, error) {
 		if depth == maxLayers {
 			return nil, errTooManyLayers
 		}
-		inner, err := decompress(compression, s.Reader)
+		inner, err := r.decompress(compression, s.Reader)
 		if err != nil {
 			return nil, err
 		}

@@ -35,7 +35,7 @@ func (u *unpacker) layer(s *spool, l label, depth int) error {
 	case compression == Zip:
 		return u.zip(s, l, depth)
 	}
-	stream, err := decompress(compression, s.reader())
+	stream, err := u.decompress(compression, s.reader())
 	if err != nil {
 		return err
 	}

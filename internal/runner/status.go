@@ -2,13 +2,13 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"strings"
 	"time"
 
 	"http_loader/internal/admin"
+	"http_loader/internal/paging"
 	"http_loader/internal/poll"
 	"http_loader/internal/terminal"
 )
@@ -25,24 +25,8 @@ func logPosition(ctx context.Context, source *poll.Source, log *slog.Logger) {
 	if saved, err := source.Saved(ctx); err != nil {
 		log.Warn("the saved position cannot be read: " + err.Error())
 	} else {
-		log.Info(fmt.Sprintf("position in %s: %s", saved.Place, withoutEvents(saved.Position)))
+		log.Info(fmt.Sprintf("position in %s: %s", saved.Place, paging.WithoutEvents(saved.Position)))
 	}
-}
-
-// withoutEvents leaves out of a position the last response and what a script has kept of others, as events
-// do not belong in a log.
-func withoutEvents(position json.RawMessage) json.RawMessage {
-	var parts map[string]json.RawMessage
-	if json.Unmarshal(position, &parts) != nil || parts == nil {
-		return position
-	}
-	delete(parts, "last")
-	delete(parts, "events")
-	if script, has := parts["script"]; has {
-		parts["script"] = withoutEvents(script)
-	}
-	position, _ = json.Marshal(parts) // each part has just been read as JSON
-	return position
 }
 
 func describe(s admin.Summary) string {

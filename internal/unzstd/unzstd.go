@@ -9,13 +9,17 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-var decoders sync.Pool
+// A Pool holds the decoders of one source. A nil Pool keeps none.
+type Pool struct{ decoders sync.Pool }
 
 // NewReader returns the content of a stream whose window is at most maxWindow. The reader starts no
 // goroutine, and so needs no closing.
-func NewReader(from io.Reader, maxWindow uint64) (_ io.Reader, err error) {
+func (p *Pool) NewReader(from io.Reader, maxWindow uint64) (_ io.Reader, err error) {
+	if p == nil {
+		p = &Pool{}
+	}
 	window := zstd.WithDecoderMaxWindow(maxWindow)
-	decoder, ok := decoders.Get().(*zstd.Decoder)
+	decoder, ok := p.decoders.Get().(*zstd.Decoder)
 	if ok {
 		err = decoder.ResetWithOptions(from, window)
 	} else {
@@ -24,11 +28,12 @@ func NewReader(from io.Reader, maxWindow uint64) (_ io.Reader, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reader{decoder: decoder}, nil
+	return &reader{pool: p, decoder: decoder}, nil
 }
 
 // A reader gives its decoder back at the end of its stream.
 type reader struct {
+	pool    *Pool
 	decoder *zstd.Decoder // nil from then on
 }
 
@@ -38,7 +43,7 @@ func (r *reader) Read(p []byte) (int, error) {
 	}
 	n, err := r.decoder.Read(p)
 	if err == io.EOF && r.decoder.Reset(nil) == nil { //nolint:errorlint // a wrapped EOF is a cut-off stream
-		decoders.Put(r.decoder)
+		r.pool.decoders.Put(r.decoder)
 		r.decoder = nil
 	}
 	return n, err

@@ -18,9 +18,11 @@ func pack(t *testing.T, text string) []byte {
 	return encoder.EncodeAll([]byte(text), nil)
 }
 
+var pool Pool
+
 func open(t *testing.T, packed []byte, maxWindow uint64) io.Reader {
 	t.Helper()
-	r, err := NewReader(bytes.NewReader(packed), maxWindow)
+	r, err := pool.NewReader(bytes.NewReader(packed), maxWindow)
 	if err != nil {
 		t.Fatal(err)
 	}

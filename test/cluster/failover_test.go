@@ -26,7 +26,7 @@ func TestSourcesFollowNodesThatJoinReloadAndStop(t *testing.T) {
 		a.Stop()
 		f.awaitSpread(b, c)
 		f.finish(b, c)
-		// A host that is short of CPU can end before an input has seen its last page leave.
+		// Under steady load, records can leave in the last moment of a stop.
 		for _, l := range f.ledgers {
 			if repeats := f.receiver.Repeats(l); repeats > 2*l.PageSize {
 				f.Errorf("a reload and a stop repeated %d events of %s", repeats, l.Name)

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -143,9 +145,21 @@ func (p *Process) Wait() int {
 // Stop sends SIGTERM, and fails the test unless the host ends well.
 func (p *Process) Stop() {
 	p.t.Helper()
+	awaitRoomToStop()
 	p.Signal(syscall.SIGTERM)
 	if p.Wait() != 0 {
 		p.t.Fatalf("after SIGTERM the host ended with %s", p.cmd.ProcessState)
+	}
+}
+
+// awaitRoomToStop waits until a second of the monotonic clock is not about to end. Fluent Bit ends a stop
+// on such a second, and what leaves just before it is repeated, as docs/delivery.md says.
+func awaitRoomToStop() {
+	const room = 300 * time.Millisecond
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every Linux has it
+	if left := time.Second - time.Duration(now.Nsec); left < room {
+		time.Sleep(left)
 	}
 }
 
@@ -165,6 +179,7 @@ func (p *Process) Reload() {
 		// Fluent Bit refuses the signal for a moment after the last reload.
 		if n := p.Logged("reloading in progress"); n > refusals {
 			refusals = n
+			awaitRoomToStop()
 			p.Signal(syscall.SIGHUP)
 		}
 		return starts() > before
