@@ -37,6 +37,9 @@ func (g *reading) document(text *spool, l label) error {
 	if err := catch(func() { start = s.again(0).space(0) }); err != nil || start == len(s.text) {
 		return err
 	}
+	if text.mapped {
+		g.to.batch.memory = inMemory // most of the records will go to a file anyway
+	}
 	if g.to.KeepText {
 		if len(s.text) > MaxValue {
 			return fmt.Errorf("%w: a script takes at most %d MiB; ask for smaller pages", ErrTooLarge, MaxValue>>20)
