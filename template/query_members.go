@@ -22,10 +22,7 @@ func (q *Query) Members() ([]Member, bool) {
 	}
 	paths := map[string][]string{}
 	for _, pair := range q.tree.Term.Object.KeyVals {
-		if pair.KeyQuery != nil || strings.HasPrefix(pair.Key, "$") {
-			return nil, false
-		}
-		name, ok := constantKey(&gojq.Index{Name: pair.Key, Str: pair.KeyString})
+		name, ok := nameOf(pair)
 		path := []string{name}
 		if pair.Val != nil {
 			r := routeOf(pair.Val)
@@ -41,4 +38,12 @@ func (q *Query) Members() ([]Member, bool) {
 		members = append(members, Member{name, paths[name]})
 	}
 	return members, len(members) > 0
+}
+
+// nameOf returns the name of a member that a query writes, if that is constant.
+func nameOf(pair *gojq.ObjectKeyVal) (string, bool) {
+	if pair.KeyQuery != nil || strings.HasPrefix(pair.Key, "$") {
+		return "", false
+	}
+	return constantKey(&gojq.Index{Name: pair.Key, Str: pair.KeyString})
 }

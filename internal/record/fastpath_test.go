@@ -155,3 +155,52 @@ func TestOutEqualsItsRendering(t *testing.T) {
 		same(t, "text", json.Valid(page.JSON) && bytes.Equal(page.JSON, []byte(body)), true)
 	})
 }
+
+// editText draws a query that changes members of an object, or that only looks like one.
+func editText(t *rapid.T, depth int) string {
+	path := rapid.SampledFrom([]string{".a", ".b", ".new", `.["id"]`, ".a.b", ".a[]", ".a[]?.t", ".t?", "(.a, .t.id)", ".a[.id]", ".[]", ".a | .b"})
+	value := rapid.SampledFrom([]string{"1", ".id", ".a.t", ".new", "[.b[]?.id]", "(.id, .t)", "empty", `has("t")`, "(.a | length)", "length", "."})
+	operands := map[string]func() string{
+		"P": func() string { return "(" + path.Draw(t, "path") + ")" },
+		"V": func() string { return value.Draw(t, "value") },
+		"E": func() string { return "(" + editText(t, depth-1) + ")" },
+	}
+	forms := []string{".", "del(P)", "del(P, P)", "P = V", "P |= V", "P += V", "P //= V", "select(V)", "empty", "{id}", ".a"}
+	if depth > 0 {
+		forms = append(forms, "E | E", "E | E", "E, E", "E + {t: V, new: V}", "{a: V} + E", "E * {a: {b: V}}", `E + {"k\(V)": 1}`, "E + E",
+			"if V then E end", "if V then E elif V then E else E end", "V as $x | E", "def del(f): .a; E")
+	}
+	var text strings.Builder
+	for _, c := range rapid.SampledFrom(forms).Draw(t, "form") {
+		if operand := operands[string(c)]; operand != nil {
+			text.WriteString(operand())
+		} else {
+			text.WriteRune(c)
+		}
+	}
+	return text.String()
+}
+
+func TestEditsEqualTheGeneralEvaluator(t *testing.T) {
+	edits := 0
+	seeded(t, func(t *rapid.T) {
+		r := newReader(".[] | " + editText(t, 2))
+		body := "[" + jsonText(t, 3) + "," + jsonText(t, 3) + "]"
+		r.Format = JSON
+		page, err := r.Read(t.Context(), strings.NewReader(body), origin(""))
+		must(err)
+
+		whole, _ := decodeAll([]byte(body))
+		general := r.writer(t.Context(), Origin{})
+		misfit := r.Events.evaluate(whole[0], general)
+		if same(t, "misfit", page.Misfit != nil, misfit != nil); misfit == nil {
+			if r.Events.edit != nil && page.Records.Len() > 0 {
+				edits++
+			}
+			same(t, "records", valuesOf(page.Records), valuesOf(general.batch))
+		}
+	})
+	if edits < 200 {
+		t.Errorf("only %d cases took the fast path", edits)
+	}
+}

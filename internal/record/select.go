@@ -28,6 +28,7 @@ type Selection struct {
 	each     *template.Query // applied to each of those, unless nil
 	eachNeed *template.Need
 	picked   []template.Member // when that only picks parts of it
+	edit     *template.Edit    // when it only changes parts of it
 	shape    shape
 }
 
@@ -89,7 +90,7 @@ func (s *Selection) follow(query *template.Query) {
 		}
 	}
 	if s.each != nil {
-		s.eachNeed = s.each.Need()
+		s.eachNeed, s.edit = s.each.Need(), s.each.Edit()
 	}
 }
 
@@ -102,6 +103,7 @@ type walk struct {
 	misfit error
 
 	projector *projector
+	editor    editor
 }
 
 // down follows path from the value at i, writes the events at its end, and builds what need asks for.
@@ -188,10 +190,21 @@ func (w *walk) derive(i int) (end int) {
 			return end
 		}
 	}
-	element, end := w.build(i, w.eachNeed)
+	var element any
+	edits := w.edit != nil && w.at(i) == '{'
+	if edits {
+		w.editor.Edit = w.edit
+		element, end = w.editor.open(w.scanner, i)
+	} else {
+		element, end = w.build(i, w.eachNeed)
+	}
 	if w.misfit == nil {
 		w.misfit = w.each.Run(w.ctx, element, func(result any) error {
-			w.to.value(result, w.shape)
+			if object, ok := result.(map[string]any); ok && edits {
+				w.to.text(w.editor.with(object), w.shape)
+			} else {
+				w.to.value(result, w.shape)
+			}
 			return nil
 		})
 	}

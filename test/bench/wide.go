@@ -87,16 +87,18 @@ func shapeFeatures() []feature {
 	}
 }
 
-// recordFeatures are the ways to make records that the fast path does not cover.
+// recordFeatures are the ways to make records other than by a plain path.
 func recordFeatures() []feature {
 	const (
 		template = `[{{range $i, $e := .Response.Body.items}}{{if $i}},{{end}}{{toJson (omit $e "client")}}{{end}}]`
-		query    = `.items[] | select(.risk.score >= 0) | del(.client) + {kinds: [.targets[].type]}`
+		edit     = `.items[] | select(.risk.score >= 0) | del(.client) + {kinds: [.targets[].type]}`
+		query    = `.items[] | with_entries(select(.value != null))`
 	)
 	spec := feedSpec{events: 30_000, pageSize: 1000}
 	return []feature{
 		{"records/general-out", spec, byTemplates.with(keys{"records": nil, "out": template})},
 		{"records/filter", spec, byLink.with(keys{"records": `.items[] | select(.action != "none")`})},
+		{"records/edit", spec, byLink.with(keys{"records": edit})},
 		{"records/general-jq", spec, byLink.with(keys{"records": query})},
 		{"records/envelope", wideFeed, byLink.with(keys{"envelope": "on"})},
 		{"records/hook", spec, byLink.with(keys{"records": nil, "script": hookFile})},
