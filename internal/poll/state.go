@@ -107,7 +107,7 @@ func (s *state) announce() {
 	if s.keeping == ReadOnly {
 		message = "starting with no saved position"
 	} else if others := s.dir.Unclaimed(); len(others) > 0 && s.member == nil {
-		s.log.Warn(message + "; no input claims " + strings.Join(others[:min(len(others), 20)], ", ") +
+		s.log.Warn(message + "; no running input claims " + strings.Join(others[:min(len(others), 20)], ", ") +
 			" there: if one of them was this input's, stop and rename it")
 		return
 	}

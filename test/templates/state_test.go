@@ -39,7 +39,7 @@ func TestWhichChangesKeepThePosition(t *testing.T) {
 		s.Restart()
 		wantAfters(r, 0, c.after)
 		if c.after == 0 {
-			r.WantLog("WARN", "no saved position", "no input claims "+old)
+			r.WantLog("WARN", "no saved position", "no running input claims "+old)
 		}
 	})
 }
@@ -67,7 +67,7 @@ func TestTwoInputsCannotShareState(t *testing.T) {
 		twin.Keys["alias"] = "b"
 		twin.Start()
 		wantEachOnce(r, twin, 2)
-		r.Equal(r.Logs("no input claims"), []string{})
+		r.Equal(r.Logs("no running input claims"), []string{})
 	})
 }
 
