@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -11,9 +12,10 @@ import (
 	"pgregory.net/rapid"
 )
 
-// TestMain makes the property tests repeatable. Flags on the command line still win.
+// TestMain makes the property tests repeatable. RAPID_SEED and flags on the command line still win.
 func TestMain(m *testing.M) {
-	for name, setting := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000", "rapid.nofailfile": "true"} {
+	seed := cmp.Or(os.Getenv("RAPID_SEED"), "1")
+	for name, setting := range map[string]string{"rapid.seed": seed, "rapid.checks": "3000", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, setting); err != nil {
 			panic(err)
 		}

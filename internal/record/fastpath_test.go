@@ -2,9 +2,11 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -14,12 +16,11 @@ import (
 	"http_loader/template"
 )
 
-// seeded checks a property on the same cases in every run, unless -rapid.seed names others.
-func seeded(t *testing.T, property func(*rapid.T)) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		must(errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "5000"), flag.Set("rapid.nofailfile", "true")))
-	}
-	rapid.Check(t, property)
+// The properties are checked on the same cases in every run, unless flags or RAPID_SEED name others.
+func init() {
+	must(errors.Join(
+		flag.Set("rapid.seed", cmp.Or(os.Getenv("RAPID_SEED"), "1")), flag.Set("rapid.checks", "5000"), flag.Set("rapid.nofailfile", "true"),
+	))
 }
 
 // jsonText draws a value over few names, so that queries often find something.
@@ -67,7 +68,7 @@ func valuesOf(b *Batch) []any {
 }
 
 func TestRecordsEqualTheGeneralEvaluator(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		body, r := jsonText(t, 4), newReader(selections.Draw(t, "records"))
 		other := query(fields.Draw(t, "other"))
 		r.Format, r.Need = JSON, other.Need()
@@ -92,7 +93,7 @@ func TestRecordsEqualTheGeneralEvaluator(t *testing.T) {
 }
 
 func TestTimesAndIDsEqualTheGeneralEvaluator(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		event, r := jsonText(t, 3), newReader("")
 		timePath, idPath := query(fields.Draw(t, "time_path")), query(fields.Draw(t, "id_path"))
 		r.Time, r.ID, r.Identify, r.DefaultTime = NewField(timePath), NewField(idPath), true, time.Unix(1, 0)
@@ -127,7 +128,7 @@ func TestOutEqualsItsRendering(t *testing.T) {
 		`{{toJson (jq ".a[] | select(.id)" .Response.Body)}}`, `{{toJson (jq ".a | map(select(.id))" .Response.Body)}}`,
 		`{{toJson (jq "[.a[] | {id}]" .Response.Body)}}`,
 	})
-	seeded(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		out, err := template.Compile("out", outs.Draw(t, "out"), template.Options{Kind: template.Out})
 		must(err)
 		body, r := jsonText(t, 4), newReader("")
@@ -183,7 +184,7 @@ func editText(t *rapid.T, depth int) string {
 
 func TestEditsEqualTheGeneralEvaluator(t *testing.T) {
 	edits := 0
-	seeded(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		r := newReader(".[] | " + editText(t, 2))
 		body := "[" + jsonText(t, 3) + "," + jsonText(t, 3) + "]"
 		r.Format = JSON
