@@ -17,7 +17,7 @@ const eventsInMB = 857
 var benthosItems = benthos{"root = this.items"}
 
 func tableRows() []row {
-	return slices.Concat(throughputRows(), bodyRows(), backlogRows(), []row{{
+	return slices.Concat(throughputRows(), queryRows(), bodyRows(), backlogRows(), []row{{
 		name: "append-delay", work: "From the end of a response of 1,000 events to its last append",
 		feed: feedSpec{events: 20_000, pageSize: 1000}, contender: appendDelay{},
 		goals: []goal{{medianDelay, 20, 0}, {worstDelay, 20, 0}},
@@ -25,10 +25,7 @@ func tableRows() []row {
 }
 
 func throughputRows() []row {
-	const (
-		out        = "{{toJson .Response.Body.items}}"
-		projection = ".items[] | {id, actor}"
-	)
+	const out = "{{toJson .Response.Body.items}}"
 	smallPages := feedSpec{events: standardFeed.events, pageSize: 10}
 	beside := func(name, work string, c contender, goals ...goal) row {
 		return row{name: name, work: work, feed: standardFeed, contender: c, against: "benthos", goals: goals}
@@ -42,20 +39,31 @@ func throughputRows() []row {
 			goal{speed, 3, 5}, goal{cpuUse, 0.25, 0}),
 		beside("command", "`http-loader run` to a file", command{byTemplates}, goal{speed, 4, 8}),
 		{
-			name: "projection", work: "A jq projection, `" + projection + "`", feed: standardFeed,
-			contender: fluentBit{input: byTemplates.with(keys{"records": projection})},
-			against:   "benthos-projection", goals: []goal{{speed, 2, 4}},
-		},
-		{
-			name: "benthos-projection", feed: standardFeed,
-			contender: benthos{`root = this.items.map_each(e -> {"id": e.id, "actor": e.actor})`},
-		},
-		{
 			name: "small-pages", work: "Pages of 10 events, saving state as usual", feed: smallPages,
 			contender: fluentBit{input: byTemplates}, against: "benthos-small-pages", goals: []goal{{requestRate, 2, 4}},
 		},
 		{name: "benthos-small-pages", feed: smallPages, contender: benthosItems},
 	}
+}
+
+// queryRows give Benthos the same work on each event, e, in its own language.
+func queryRows() (rows []row) {
+	for _, q := range []struct {
+		name, jq, bloblang string
+		speed              goal
+	}{
+		{"projection", "{id, actor}", `{"id": e.id, "actor": e.actor}`, goal{speed, 2, 4}},
+		{"edit", `del(.client) + {tenant: "eu"}`, `e.without("client").assign({"tenant": "eu"})`, goal{figure: speed}},
+		{"rebuild", "with_entries(select(.value != null))", "e.filter(member -> member.value != null)", goal{figure: speed}},
+	} {
+		records, peer := ".items[] | "+q.jq, "benthos-"+q.name
+		rows = append(rows, row{
+			name: q.name, work: "A jq " + q.name + ", `" + records + "`", feed: standardFeed,
+			contender: fluentBit{input: byTemplates.with(keys{"records": records})},
+			against:   peer, goals: []goal{q.speed, {figure: cpuUse}},
+		}, row{name: peer, feed: standardFeed, contender: benthos{"root = this.items.map_each(e -> " + q.bloblang + ")"}})
+	}
+	return rows
 }
 
 func bodyRows() (rows []row) {
