@@ -82,7 +82,7 @@ func (in *input) openSource(spec config.Input) error {
 	if in.source, err = poll.Open(context.Background(), options); err != nil {
 		return err
 	}
-	if in.unlist, err = hub.Add(in.source, config.Shown(spec, c), in.log); err != nil {
+	if in.unlist, err = hub.Add(in.source, in.log); err != nil {
 		return errors.Join(err, in.source.Close())
 	}
 	return nil

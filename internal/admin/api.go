@@ -34,7 +34,7 @@ func (h *Hub) Handler(token secret.Text) http.Handler {
 	const one = " /api/v1/sources/{name}"
 	private("GET /api/v1/sources", h.list)
 	private("GET"+one, h.on(show))
-	private("GET"+one+"/config", h.on(h.showConfig))
+	private("GET"+one+"/config", h.on(showConfig))
 	private("GET"+one+"/state", h.on(showState))
 	private("PUT"+one+"/state", h.on(setState))
 	private("GET"+one+"/export", h.on(export))
@@ -147,11 +147,8 @@ func show(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
 	return nil
 }
 
-func (h *Hub) showConfig(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
-	h.mu.Lock()
-	keys := h.keys[source]
-	h.mu.Unlock()
-	answer(w, http.StatusOK, keys)
+func showConfig(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
+	answer(w, http.StatusOK, source.Config().Shown())
 	return nil
 }
 

@@ -24,7 +24,6 @@ type Hub struct {
 
 	mu        sync.Mutex
 	sources   []*poll.Source
-	keys      map[*poll.Source]map[string]string
 	listeners map[string]*listener // by address
 }
 
@@ -35,9 +34,8 @@ type listener struct {
 	users  int
 }
 
-// Add shows a source until remove is called, and listens if its config says so. Its keys are those of
-// config.Shown.
-func (h *Hub) Add(source *poll.Source, keys map[string]string, log *slog.Logger) (remove func(), err error) {
+// Add shows a source until remove is called, and listens if its config says so.
+func (h *Hub) Add(source *poll.Source, log *slog.Logger) (remove func(), err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	c := source.Config().Admin
@@ -46,10 +44,7 @@ func (h *Hub) Add(source *poll.Source, keys map[string]string, log *slog.Logger)
 			return nil, err
 		}
 	}
-	if h.keys == nil {
-		h.keys = map[*poll.Source]map[string]string{}
-	}
-	h.sources, h.keys[source] = append(h.sources, source), keys
+	h.sources = append(h.sources, source)
 	return sync.OnceFunc(func() {
 		if unused := h.remove(source); unused != nil {
 			unused.close()
@@ -70,7 +65,6 @@ func (h *Hub) remove(source *poll.Source) *listener {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.sources = slices.DeleteFunc(h.sources, func(s *poll.Source) bool { return s == source })
-	delete(h.keys, source)
 	address := source.Config().Admin.Listen
 	if l := h.listeners[address]; l != nil {
 		if l.users--; l.users == 0 {

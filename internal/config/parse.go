@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 
@@ -62,8 +63,8 @@ func Parse(in Input, log *slog.Logger) (*Source, error) {
 	}
 	s.Secrets = secret.NewSet(s.secretsDir)
 	p.secrets, p.log = s.Secrets, s.Secrets.Logger(log)
-	s.ID = identity(in.Alias, p.given) // before a preset adds to them
-	if h, err := p.inherit(rows); err != nil {
+	s.ID, s.own = identity(in.Alias, p.given), maps.Clone(p.given) // before a preset adds to them
+	if h, err := p.inherit(rows, s.own); err != nil {
 		return nil, err
 	} else if h != nil {
 		return h.parse(*s)

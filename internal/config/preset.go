@@ -49,8 +49,8 @@ type heir struct {
 }
 
 // inherit adds the keys of the input's preset to those that were given. Without one it returns nil.
-func (p *parser) inherit(rows []key) (*heir, error) {
-	h := &heir{parser: p, rows: rows, own: maps.Clone(p.given)}
+func (p *parser) inherit(rows []key, own keys) (*heir, error) {
+	h := &heir{parser: p, rows: rows, own: own}
 	for _, row := range presetKeys().keys {
 		if p.given.has(row.name) && !p.given.has("preset") {
 			return nil, &Error{row.name, errors.New("it needs preset")}

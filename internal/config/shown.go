@@ -22,15 +22,12 @@ var (
 	timingKeys = []string{"wait", "pull_interval", "max_retries"}
 )
 
-// Shown returns the keys of an input that Parse has made s of, those of its config_file too, with
-// secret.Hidden for every value that could hold a secret.
-func Shown(in Input, s *Source) map[string]string {
+// Shown returns the keys that the user wrote, those of a config_file too, with secret.Hidden for every
+// value that could hold a secret.
+func (s *Source) Shown() map[string]string {
 	rows := new(Source).rows()
-	p := &parser{}
-	p.given, _ = collect(in.Properties, rows, false) // Parse has done both
-	_ = p.include(s.configFile, rows)
 	shown := map[string]string{}
-	for name, given := range p.given {
+	for name, given := range s.own {
 		row, _ := find(rows, name)
 		shown[name] = s.Secrets.Mask(row.show(given.text(row.value)))
 	}

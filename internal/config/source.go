@@ -64,6 +64,7 @@ type Source struct {
 	DataExp  time.Duration
 
 	secretsDir, configFile string
+	own                    keys // what the user wrote
 }
 
 // table is every key there is, bound to the fields of s.

@@ -66,15 +66,12 @@ func Names(all []Input) (names []string) {
 }
 
 // Parse checks the input's keys. Its templates write to log.
-func (in Input) Parse(log *slog.Logger) (*config.Source, error) { return config.Parse(in.Spec(), log) }
-
-// Spec returns the input as Fluent Bit would hand it to the plugin.
-func (in Input) Spec() config.Input {
+func (in Input) Parse(log *slog.Logger) (*config.Source, error) {
 	spec := config.Input{Name: in.Name, Alias: in.Get("alias")}
 	for _, p := range in.Properties {
 		spec.Properties = append(spec.Properties, config.Property{Key: p.Key, Value: p.Value})
 	}
-	return spec
+	return config.Parse(spec, log)
 }
 
 // Fault names the input in an error, with the line of the key that is at fault.

@@ -23,7 +23,6 @@ var errInterrupted = errors.New("interrupted before the poll was complete")
 type parsed struct {
 	inputs.Input
 	config *config.Source
-	shown  map[string]string
 	log    *slog.Logger
 }
 
@@ -59,7 +58,6 @@ func (r *runner) parse(all []inputs.Input) (list []parsed, err error) {
 			if p.config, err = parse(p.log); err != nil {
 				return nil, ConfigError{in.Fault(err)}
 			}
-			p.shown = config.Shown(in.Spec(), p.config)
 		}
 		if skip && (p.config == nil || !p.config.Admin.Enabled) {
 			p.log.Info("skipped, as enabled is off")
@@ -106,7 +104,7 @@ func (f *fleet) add(ctx context.Context, p parsed) (err error) {
 	if f.Once { // a range may be read beside the process that has the port
 		return nil
 	}
-	unlist, err := f.hub.Add(m.source, p.shown, p.log)
+	unlist, err := f.hub.Add(m.source, p.log)
 	if err != nil {
 		return p.Fault(err)
 	}

@@ -143,19 +143,19 @@ func TestInputsShareAListenerUntilTheLastIsGone(t *testing.T) {
 	var hub, rival admin.Hub
 	first, second := open(""), open("")
 	for range 50 { // each round needs the address to be free at once
-		remove, err := hub.Add(first, nil, quiet)
+		remove, err := hub.Add(first, quiet)
 		must(t, err)
 		remove()
 	}
-	removeFirst, err := hub.Add(first, nil, quiet)
+	removeFirst, err := hub.Add(first, quiet)
 	must(t, err)
-	removeSecond, err := hub.Add(second, nil, quiet)
+	removeSecond, err := hub.Add(second, quiet)
 	must(t, err)
 	defer removeSecond()
-	if _, err := hub.Add(open("sesame"), nil, quiet); err == nil || !strings.Contains(err.Error(), "admin_token") {
+	if _, err := hub.Add(open("sesame"), quiet); err == nil || !strings.Contains(err.Error(), "admin_token") {
 		t.Errorf("another token gave %v", err)
 	}
-	if _, err := rival.Add(first, nil, quiet); err == nil || !strings.Contains(err.Error(), "admin_listen") {
+	if _, err := rival.Add(first, quiet); err == nil || !strings.Contains(err.Error(), "admin_listen") {
 		t.Errorf("an address in use gave %v", err)
 	}
 	removeFirst()

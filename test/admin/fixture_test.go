@@ -14,7 +14,6 @@ import (
 	"testing/synctest"
 
 	"http_loader/internal/admin"
-	"http_loader/internal/config"
 	"http_loader/internal/secret"
 	"http_loader/test/harness"
 	"http_loader/test/rig"
@@ -39,11 +38,7 @@ func run(t *testing.T, test func(d *desk)) {
 func (d *desk) start(name string, keys rig.Keys) *rig.Source {
 	d.Helper()
 	s := d.Start(keys.With(rig.Keys{"alias": name}))
-	var spec config.Input
-	for key, value := range s.Keys {
-		spec.Properties = append(spec.Properties, config.Property{Key: key, Value: value})
-	}
-	remove, err := d.hub.Add(s.Poller, config.Shown(spec, s.Poller.Config()), slog.New(slog.DiscardHandler))
+	remove, err := d.hub.Add(s.Poller, slog.New(slog.DiscardHandler))
 	d.Must(err)
 	d.Cleanup(remove)
 	return s
