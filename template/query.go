@@ -87,7 +87,7 @@ func (q *Query) Need() *Need { return queryNeed(q.tree, &Need{Depth: Whole}) }
 
 // Path returns the keys of a query that is only constant keys.
 func (q *Query) Path() ([]string, bool) {
-	if len(q.route.suffixes) > 0 || len(q.route.stages) > 0 {
+	if !q.route.isPath() {
 		return nil, false
 	}
 	return slices.Clone(q.route.keys), true
@@ -127,6 +127,8 @@ type route struct {
 	stages   []*gojq.Query  // the stages of the pipeline after that
 }
 
+func (r route) isPath() bool { return len(r.suffixes) == 0 && len(r.stages) == 0 }
+
 func routeOf(tree *gojq.Query) route {
 	r := route{stages: stagesOf(tree)}
 	for len(r.stages) > 0 && len(r.suffixes) == 0 {
@@ -151,7 +153,7 @@ func routeOf(tree *gojq.Query) route {
 }
 
 func stagesOf(q *gojq.Query) []*gojq.Query {
-	if q.Op != gojq.OpPipe || len(q.FuncDefs) > 0 || len(q.Patterns) > 0 {
+	if q.Op != gojq.OpPipe || binds(q) {
 		return []*gojq.Query{q}
 	}
 	return append(stagesOf(q.Left), stagesOf(q.Right)...)

@@ -79,7 +79,7 @@ func (e *Edit) changes(paths *gojq.Query, gone bool) bool {
 		return e.changes(paths.Term.Query, gone)
 	}
 	r := routeOf(paths)
-	if gone && len(r.keys) == 1 && len(r.suffixes)+len(r.stages) == 0 {
+	if gone && len(r.keys) == 1 && r.isPath() {
 		return e.change(r.keys[0], None)
 	}
 	return len(r.keys) > 0 && e.change(r.keys[0], Whole) && e.reads(wholeResults(paths))

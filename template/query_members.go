@@ -26,7 +26,7 @@ func (q *Query) Members() ([]Member, bool) {
 		path := []string{name}
 		if pair.Val != nil {
 			r := routeOf(pair.Val)
-			path, ok = r.keys, ok && len(r.keys) > 0 && len(r.suffixes) == 0 && len(r.stages) == 0
+			path, ok = r.keys, ok && len(r.keys) > 0 && r.isPath()
 		}
 		if !ok || paths[name] != nil {
 			return nil, false

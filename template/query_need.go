@@ -102,7 +102,7 @@ func objectNeed(object *gojq.Object) *Need {
 		if member.Val != nil || strings.HasPrefix(member.Key, "$") {
 			continue
 		}
-		key, ok := constantKey(&gojq.Index{Name: member.Key, Str: member.KeyString})
+		key, ok := nameOf(member)
 		if !ok {
 			return &Need{Depth: Whole}
 		}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"http_loader/internal/unzstd"
-
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
+
+	"http_loader/internal/unzstd"
 )
 
 const (

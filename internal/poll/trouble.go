@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"time"
 
-	"http_loader/internal/secret"
-
 	"github.com/cenkalti/backoff/v5"
+
+	"http_loader/internal/secret"
 )
 
 const (

@@ -67,24 +67,32 @@ func valuesOf(b *Batch) []any {
 	return values
 }
 
+// readBothWays holds what a reader makes of a JSON body equal to what the general evaluator does.
+func readBothWays(t *rapid.T, r *Reader, body string) (page *Page, whole any, records int) {
+	r.Format = JSON
+	page, err := r.Read(t.Context(), strings.NewReader(body), origin(""))
+	must(err)
+
+	values, _ := decodeAll([]byte(body))
+	general := r.writer(t.Context(), Origin{})
+	misfit := r.Events.evaluate(values[0], general)
+	if same(t, "misfit", page.Misfit != nil, misfit != nil); misfit == nil {
+		records = page.Records.Len()
+		same(t, "records", valuesOf(page.Records), valuesOf(general.batch))
+	}
+	return page, values[0], records
+}
+
 func TestRecordsEqualTheGeneralEvaluator(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		body, r := jsonText(t, 4), newReader(selections.Draw(t, "records"))
 		other := query(fields.Draw(t, "other"))
-		r.Format, r.Need = JSON, other.Need()
-		page, err := r.Read(t.Context(), strings.NewReader(body), origin(""))
-		must(err)
+		r.Need = other.Need()
+		page, whole, _ := readBothWays(t, r, body)
 
-		whole, _ := decodeAll([]byte(body))
-		general := r.writer(t.Context(), Origin{})
-		misfit := r.Events.evaluate(whole[0], general)
-		if same(t, "misfit", page.Misfit != nil, misfit != nil); misfit == nil {
-			same(t, "records", valuesOf(page.Records), valuesOf(general.batch))
-		}
-
-		stored, err := Prune(whole[0], r.Need)
+		stored, err := Prune(whole, r.Need)
 		must(err)
-		want, wantErr := other.First(t.Context(), whole[0])
+		want, wantErr := other.First(t.Context(), whole)
 		for _, pruned := range []any{page.Body, Parse(stored)} {
 			got, err := other.First(t.Context(), pruned)
 			same(t, "the pruned body", []any{got, err != nil}, []any{want, wantErr != nil})
@@ -186,19 +194,9 @@ func TestEditsEqualTheGeneralEvaluator(t *testing.T) {
 	edits := 0
 	rapid.Check(t, func(t *rapid.T) {
 		r := newReader(".[] | " + editText(t, 2))
-		body := "[" + jsonText(t, 3) + "," + jsonText(t, 3) + "]"
-		r.Format = JSON
-		page, err := r.Read(t.Context(), strings.NewReader(body), origin(""))
-		must(err)
-
-		whole, _ := decodeAll([]byte(body))
-		general := r.writer(t.Context(), Origin{})
-		misfit := r.Events.evaluate(whole[0], general)
-		if same(t, "misfit", page.Misfit != nil, misfit != nil); misfit == nil {
-			if r.Events.edit != nil && page.Records.Len() > 0 {
-				edits++
-			}
-			same(t, "records", valuesOf(page.Records), valuesOf(general.batch))
+		_, _, records := readBothWays(t, r, "["+jsonText(t, 3)+","+jsonText(t, 3)+"]")
+		if r.Events.edit != nil && records > 0 {
+			edits++
 		}
 	})
 	if edits < 200 {

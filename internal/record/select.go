@@ -193,15 +193,14 @@ func (w *walk) derive(i int) (end int) {
 	var element any
 	edits := w.edit != nil && w.at(i) == '{'
 	if edits {
-		w.editor.Edit = w.edit
-		element, end = w.editor.open(w.scanner, i)
+		element, end = w.editor.open(w.scanner, i, w.edit)
 	} else {
 		element, end = w.build(i, w.eachNeed)
 	}
 	if w.misfit == nil {
 		w.misfit = w.each.Run(w.ctx, element, func(result any) error {
 			if object, ok := result.(map[string]any); ok && edits {
-				w.to.text(w.editor.with(object), w.shape)
+				w.to.text(w.editor.with(object, w.edit.Changed), w.shape)
 			} else {
 				w.to.value(result, w.shape)
 			}
