@@ -79,7 +79,7 @@ func (g *reading) rewrite(text *spool, format Format, l label) (*spool, error) {
 		case XML:
 			doubt, err := fromXML(to, interruptible{s.ctx, text.reader()}, l, g.path, g.to.ID, g.to.Time)
 			must(err)
-			if !orEmpty.MatchString(g.query.String()) {
+			if !g.allowsNothing {
 				g.misfit = cmp.Or(g.misfit, doubt)
 			}
 		default:

@@ -10,6 +10,7 @@ func TestAMisspeltLastNameInXML(t *testing.T) {
 	for c, want := range map[reply]string{
 		{body: `<log><next>c</next><event id="1"/><event id="2"/></log>`, records: ".log.evnt"}: "<log> has no <evnt>, but has <event>",
 		{body: `<log><event id="1"/><event id="2"/></log>`, records: ".log.item[]"}:             "but has <event>",
+		{body: `<log><e/><e/></log>`, records: ".log.item | map(.tags // [])"}:                  "but has <e>",
 		{body: `<a><b><id>1</id><id>2</id></b></a>`, records: ".a.b.ids"}:                       "<b> has no <ids>, but has <id>",
 		{body: `<log><Event><n>1</n></Event></log>`, records: ".log.events"}:                    "but has <Event>",
 		{body: `<log><events><event>1</event></events></log>`, records: ".log.event"}:           "but has <events>",
