@@ -38,4 +38,5 @@ var (
 	csvRows     = &layout{"text/csv", csvHeader + "\r\n", "\r\n", fixedTail("\r\n"), generator.csvRow}
 	xmlElements = &layout{"application/xml", `<?xml version="1.0"?><page>`, "\n", fixedTail("</page>"), generator.xmlElement}
 	textLines   = &layout{"text/plain", "", "\n", fixedTail("\n"), generator.textLine}
+	syslogLines = &layout{"text/plain", "", "\n", fixedTail("\n"), generator.syslogLine}
 )

@@ -36,6 +36,11 @@ func (g generator) textLine(w io.Writer, n int) {
 		g.pick(networks), g.IntN(256), g.IntN(5000), g.timeOf(n), g.IntN(1e7), g.IntN(1e6), g.pick(agents))
 }
 
+func (g generator) syslogLine(w io.Writer, n int) {
+	fmt.Fprintf(w, "<134>1 %s web-%d api %d - - ", g.timeOf(n), g.IntN(50), g.IntN(30000))
+	g.textLine(w, n)
+}
+
 func (g generator) tiny(w io.Writer, n int) { fmt.Fprintf(w, `{"id":%d,"ok":%t}`, n, g.IntN(2) > 0) }
 
 // huge is about 100 KB: half of it one string, and half structure.

@@ -24,7 +24,7 @@ const wideEvents = 100_000
 var wideFeed = feedSpec{events: wideEvents, pageSize: 1000}
 
 func wideRows() (rows []row) {
-	for _, f := range slices.Concat(bodyFeatures(), pagingFeatures(), authFeatures(), shapeFeatures(), recordFeatures(), stateFeatures()) {
+	for _, f := range slices.Concat(bodyFeatures(), pagingFeatures(), authFeatures(), shapeFeatures(), recordFeatures(), stateFeatures(), fileFeatures()) {
 		tenth := f.feed
 		tenth.events /= 10
 		through := func(host string, c contender) {
