@@ -44,7 +44,7 @@ type engineSink struct {
 
 func newEngineSink(e engine, name string, delivery config.Delivery, log *slog.Logger) *engineSink {
 	s := &engineSink{engine: e}
-	if delivery == config.Delivered {
+	if delivery != config.Accepted {
 		s.departures = newDepartures(e, name, log)
 	}
 	return s

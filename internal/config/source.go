@@ -14,6 +14,7 @@ type Delivery string
 const (
 	Accepted  Delivery = "accepted"
 	Delivered Delivery = "delivered"
+	Reported  Delivery = "reported"
 )
 
 // OnError says what follows a response that refuses the request itself.
@@ -120,8 +121,9 @@ func (s *Source) failureKeys() group {
 
 func (s *Source) stateKeys() group {
 	return group{"State", []key{
-		{"delivery", choice(&s.Delivery, Delivered, Accepted), string(Delivered),
-			"A position is saved once the records before it have left Fluent Bit, or once it has accepted them."},
+		{"delivery", choice(&s.Delivery, Delivered, Reported, Accepted), string(Delivered),
+			"When a position is saved: once the records before it have left Fluent Bit through [safe outputs](destinations.md), " +
+				"once any output has reported success for them, or once Fluent Bit has accepted them."},
 		{"data_dir", text(&s.DataDir), "",
 			"Where the state is kept. Unset: `/data/storage` if it exists, else `http_loader` in `$STATE_DIRECTORY`, " +
 				"`$XDG_STATE_HOME` or `~/.local/state`, else a private temporary directory."},
