@@ -185,24 +185,35 @@ func (c *Cluster) Acquire(ctx context.Context, source, node string, ttl time.Dur
 	if err != nil {
 		return nil, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	switch got.verdict {
 	case accepted:
 		l := newLease(c, want, got.record)
+		if err := l.copyLetters(ctx, last); err != nil {
+			c.sawToken(source, got.token)
+			return nil, err
+		}
 		l.restored.Store(last != nil && last.Restored())
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		c.known[source] = l
 		return l, nil
 	case behind:
 		return nil, fmt.Errorf("%w; the node that last polled it will write it back. If that node is gone, "+
 			"import or reset the state, or restart this one to start afresh", ErrStateLost)
 	case taken:
-		if ours := c.known[source]; ours == nil || ours.token < got.token {
-			c.known[source] = nil
-		}
+		c.sawToken(source, got.token)
 		return nil, fmt.Errorf("%w: node %s holds its lease", ErrInUse, got.holder)
 	}
 	return nil, got.verdict.unexpected()
+}
+
+// sawToken notes that the server has a source, under a lease of which we have no copy unless it is our last.
+func (c *Cluster) sawToken(source string, token int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if ours := c.known[source]; ours == nil || ours.token < token {
+		c.known[source] = nil
+	}
 }
 
 // Peek returns a source's state for reading without a lease.

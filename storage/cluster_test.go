@@ -99,6 +99,7 @@ func writesBack(t *testing.T, db *servers.Database, lose func()) {
 	l := acquire(t, holder, source, "alpha", time.Minute)
 	commit(t, l, "a", Sighting{id(1), 1})
 	must(t, l.SetCredential(ctx, "refresh", []byte("token")))
+	must(t, l.ChangeDeadLetters(ctx, letter("a", "event")))
 	_, err := standby.Acquire(ctx, source, "beta", time.Minute)
 	wantError(t, err, ErrInUse)
 	wantRestored := func(position string) {
@@ -106,8 +107,10 @@ func writesBack(t *testing.T, db *servers.Database, lose func()) {
 		if !l.Restored() || l.Restored() {
 			t.Fatal("the loss was not reported once")
 		}
-		wantPosition(t, holder.Peek(source), position)
-		wantStoredCredential(t, holder.Peek(source), "refresh", "token")
+		view := connect(t, db.URL).Peek(source)
+		wantPosition(t, view, position)
+		wantStoredCredential(t, view, "refresh", "token")
+		wantLetters(t, view, letter("a", "event"))
 	}
 
 	lose()
@@ -133,7 +136,12 @@ func writesBack(t *testing.T, db *servers.Database, lose func()) {
 	l = takeOver(t, holder, source, "alpha")
 	wantRestored("b")
 	must(t, l.Close())
-	wantPosition(t, takeOver(t, standby, source, "beta"), "b")
+
+	// A new holder has its copy before anyone asks it for the letters.
+	l = takeOver(t, standby, source, "beta")
+	lose()
+	eventually(t, func() error { return l.Renew(ctx) })
+	wantRestored("b")
 }
 
 func TestRedisRestartedFromAnOldSnapshot(t *testing.T) {
@@ -141,7 +149,9 @@ func TestRedisRestartedFromAnOldSnapshot(t *testing.T) {
 	c := connect(t, db.URL)
 	l := acquire(t, c, source, "alpha", time.Minute)
 	commit(t, l, "old")
+	must(t, l.ChangeDeadLetters(t.Context(), letter("delivered", "event")))
 	db.Do("SAVE")
+	must(t, l.ChangeDeadLetters(t.Context(), map[string][]byte{"delivered": nil, "new": []byte("event")}))
 	must(t, l.SetCredential(t.Context(), "refresh", []byte("new")))
 	commit(t, l, "new")
 	db.Crash()
@@ -149,6 +159,7 @@ func TestRedisRestartedFromAnOldSnapshot(t *testing.T) {
 	eventually(t, func() error { return l.Renew(t.Context()) })
 	wantPosition(t, c.Peek(source), "new")
 	wantStoredCredential(t, c.Peek(source), "refresh", "new")
+	wantLetters(t, c.Peek(source), letter("new", "event"))
 }
 
 func picksUpPassword(t *testing.T, db *servers.Database, do chores) {

@@ -12,18 +12,19 @@ import (
 func TestConformance(t *testing.T) {
 	eachStore(t, func(t *testing.T, open opener) {
 		for name, test := range map[string]func(*testing.T, opener){
-			"starts empty":                    startsEmpty,
-			"keeps everything":                keepsEverything,
-			"keeps the greater time":          keepsGreaterTime,
-			"forgets":                         forgets,
-			"evicts the oldest":               evictsOldest,
-			"clears all but credentials":      clears,
-			"refuses a sighting with no time": refusesNoTime,
-			"keeps sources apart":             keepsSourcesApart,
-			"stops an export at an error":     stopsExport,
-			"fails once closed":               failsOnceClosed,
-			"is safe for concurrent use":      isConcurrent,
-			"follows the model":               followsModel,
+			"starts empty":                     startsEmpty,
+			"keeps everything":                 keepsEverything,
+			"keeps the greater time":           keepsGreaterTime,
+			"forgets":                          forgets,
+			"evicts the oldest":                evictsOldest,
+			"clears the position and ids only": clears,
+			"keeps dead letters":               keepsLetters,
+			"refuses a sighting with no time":  refusesNoTime,
+			"keeps sources apart":              keepsSourcesApart,
+			"stops an export at an error":      stopsExport,
+			"fails once closed":                failsOnceClosed,
+			"is safe for concurrent use":       isConcurrent,
+			"follows the model":                followsModel,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, open) })
 		}
@@ -97,12 +98,39 @@ func clears(t *testing.T, open opener) {
 	must(t, s.Clear(t.Context()))
 	commit(t, s, "a", sighted(0, 10, 5)...)
 	must(t, s.SetCredential(t.Context(), "refresh", []byte("token")))
+	must(t, s.ChangeDeadLetters(t.Context(), letter("a", "event")))
 	must(t, s.Clear(t.Context()))
+	wantLetters(t, s, letter("a", "event"))
 	_, err := s.Load(t.Context())
 	wantError(t, err, ErrNotFound)
 	wantCredential(t, s, "refresh", "token")
 	commit(t, s, "b", sighted(10, 10, 1)...)
 	wantSeen(t, s, sighted(10, 10, 1)...)
+}
+
+func keepsLetters(t *testing.T, open opener) {
+	source, ctx := newSource(), t.Context()
+	s := open(t, source, MaxSeen)
+	wantLetters(t, s, nil)
+	must(t, s.ChangeDeadLetters(ctx, nil))
+	must(t, s.ChangeDeadLetters(ctx, map[string][]byte{"unknown": nil}))
+	want := fullQueue(100)
+	must(t, s.ChangeDeadLetters(ctx, want))
+	want["0"], want["empty"] = []byte("\x00\xff'"), []byte{}
+	delete(want, "1")
+	must(t, s.ChangeDeadLetters(ctx, map[string][]byte{"0": want["0"], "1": nil, "empty": {}}))
+	wantLetters(t, s, want)
+	_, err := s.Load(ctx)
+	wantError(t, err, ErrNotFound)
+	must(t, s.Close())
+
+	s = open(t, source, MaxSeen)
+	wantLetters(t, s, want)
+	for id := range want {
+		want[id] = nil
+	}
+	must(t, s.ChangeDeadLetters(ctx, want))
+	wantLetters(t, s, nil)
 }
 
 func refusesNoTime(t *testing.T, open opener) {
@@ -120,7 +148,9 @@ func keepsSourcesApart(t *testing.T, open opener) {
 	commit(t, a, "a", Sighting{id(1), 1})
 	commit(t, b, "b", Sighting{id(1), 2})
 	must(t, b.SetCredential(t.Context(), "refresh", []byte("token")))
+	must(t, b.ChangeDeadLetters(t.Context(), letter("a", "event")))
 	must(t, b.Clear(t.Context()))
+	wantLetters(t, a, nil)
 	wantPosition(t, a, "a")
 	wantSeen(t, a, Sighting{id(1), 1})
 	wantCredential(t, a, "refresh", "")

@@ -105,7 +105,7 @@ func withLoop(healthy []byte) []byte {
 func TestNewerFileIsRefused(t *testing.T) {
 	_, err := openDamaged(t, statePath(t), edited(t, healthyFile(t), func(tx *bolt.Tx) error {
 		_, err := tx.CreateBucket([]byte("novelty"))
-		return errors.Join(err, put(tx.Bucket(stateBucket), formatKey, []byte("2")))
+		return errors.Join(err, put(tx.Bucket(stateBucket), formatKey, []byte("3")))
 	}))
 	wantError(t, err, ErrNewer)
 }

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,6 +22,7 @@ var (
 	stateBucket      = []byte("state")
 	seenBucket       = []byte("seen")
 	credentialBucket = []byte("credentials")
+	letterBucket     = []byte("dead_letters")
 
 	formatKey   = []byte("format")
 	originKey   = []byte("origin")
@@ -170,14 +173,18 @@ func (f *File) Clear(context.Context) error {
 
 // Credentials implements Store.
 func (f *File) Credentials(context.Context) (map[string][]byte, error) {
-	credentials := map[string][]byte{}
+	return f.entries(credentialBucket)
+}
+
+func (f *File) entries(bucket []byte) (map[string][]byte, error) {
+	entries := map[string][]byte{}
 	err := f.view(func(tx *bolt.Tx) error {
-		return each(tx.Bucket(credentialBucket), func(name, value []byte) error {
-			credentials[string(name)] = bytes.Clone(value)
+		return each(tx.Bucket(bucket), func(key, value []byte) error {
+			entries[string(key)] = bytes.Clone(value)
 			return nil
 		})
 	})
-	return credentials, err
+	return entries, err
 }
 
 // SetCredential implements Store.
@@ -189,6 +196,38 @@ func (f *File) SetCredential(_ context.Context, name string, value []byte) error
 		}
 		return put(bucket, []byte(name), value)
 	})
+}
+
+// DeadLetters implements Store.
+func (f *File) DeadLetters(context.Context) (map[string][]byte, error) {
+	return f.entries(letterBucket)
+}
+
+// ChangeDeadLetters implements Store.
+func (f *File) ChangeDeadLetters(_ context.Context, changes map[string][]byte) error {
+	return f.update(func(tx *bolt.Tx) error { return writeLetters(tx, changes) })
+}
+
+// writeLetters leaves no trace of an empty queue, so that an older release can open the file again.
+func writeLetters(tx *bolt.Tx, changes map[string][]byte) error {
+	bucket, err := tx.CreateBucketIfNotExists(letterBucket)
+	if err != nil {
+		return err
+	}
+	for _, id := range slices.Sorted(maps.Keys(changes)) { // bbolt is slow to insert out of order
+		if changes[id] == nil {
+			err = bucket.Delete([]byte(id))
+		} else {
+			err = put(bucket, []byte(id), changes[id])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if first, _ := bucket.Cursor().First(); first != nil {
+		return put(tx.Bucket(stateBucket), formatKey, []byte(lettersFormat))
+	}
+	return errors.Join(tx.DeleteBucket(letterBucket), put(tx.Bucket(stateBucket), formatKey, []byte(baseFormat)))
 }
 
 // Close implements Store.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"strconv"
+	"slices"
 	"syscall"
 	"time"
 
@@ -76,7 +76,7 @@ func initialize(path string) error {
 		if err != nil {
 			return err
 		}
-		return put(bucket, formatKey, []byte(strconv.Itoa(format)))
+		return put(bucket, formatKey, []byte(baseFormat))
 	})
 	return errors.Join(err, db.Close())
 }
@@ -121,7 +121,7 @@ func checkFile(file *os.File, tx *bolt.Tx) error {
 	if err != nil {
 		return err
 	}
-	if err := checkFormat(string(version)); err != nil {
+	if err := checkFormat(string(version), baseFormat, lettersFormat); err != nil {
 		return err
 	}
 	if err := pages.freelist(); err != nil {
@@ -131,7 +131,9 @@ func checkFile(file *os.File, tx *bolt.Tx) error {
 }
 
 func checkBucket(name []byte, bucket *bolt.Bucket) error {
-	known := bytes.Equal(name, stateBucket) || bytes.Equal(name, seenBucket) || bytes.Equal(name, credentialBucket)
+	known := slices.ContainsFunc([][]byte{stateBucket, seenBucket, credentialBucket, letterBucket}, func(ours []byte) bool {
+		return bytes.Equal(name, ours)
+	})
 	if bucket == nil || !known {
 		return damaged(fmt.Sprintf("it has an unknown part, %.40q", name))
 	}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -9,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -108,6 +110,31 @@ func wantCredential(t testing.TB, s Store, name, value string) {
 	}
 }
 
+// A letterReader is a Store or a View.
+type letterReader interface {
+	DeadLetters(ctx context.Context) (map[string][]byte, error)
+}
+
+func wantLetters(t testing.TB, s letterReader, want map[string][]byte) {
+	t.Helper()
+	got, err := s.DeadLetters(t.Context())
+	must(t, err)
+	if !maps.EqualFunc(got, want, bytes.Equal) {
+		t.Fatalf("the %d dead letters are not the %d wanted", len(got), len(want))
+	}
+}
+
+func letter(id, text string) map[string][]byte { return map[string][]byte{id: []byte(text)} }
+
+// fullQueue returns as many letters as a queue holds, each of size bytes.
+func fullQueue(size int) map[string][]byte {
+	entries := map[string][]byte{}
+	for i := range 10_000 {
+		entries[strconv.Itoa(i)] = bytes.Repeat([]byte{byte(i)}, size)
+	}
+	return entries
+}
+
 // export returns what EachSeen gives, which must name no id twice.
 func export(t testing.TB, s Store) map[ID]uint32 {
 	t.Helper()
@@ -198,8 +225,8 @@ func eachStore(t *testing.T, test func(*testing.T, opener)) {
 		})
 	})
 	eachDatabase(t, func(t *testing.T, db *servers.Database) {
-		c := connect(t, db.URL)
 		test(t, func(t testing.TB, source string, limit int) Store {
+			c := connect(t, db.URL) // one that has no copy of anything
 			c.seenLimit = limit
 			return acquire(t, c, source, "node", time.Minute)
 		})

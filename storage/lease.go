@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"sync/atomic"
@@ -12,11 +13,11 @@ import (
 const releaseLimit = 2 * time.Second
 
 // A Lease is a Store that one node holds for a time. Once another has acquired the source, every write,
-// Renew, Load and Credentials gives ErrLeaseLost. Until then it works, even after it has run out. Close
-// releases it at once.
+// Renew, Load, Credentials and DeadLetters gives ErrLeaseLost. Until then it works, even after it has run
+// out. Close releases it at once.
 //
-// A lease keeps a copy of the state and the credentials. If the server turns out to have lost writes, as a
-// Redis without persistence does in a restart, the next of those calls puts the copy back.
+// A lease keeps a copy of the state, the credentials and the dead letters. If the server turns out to have
+// lost writes, as a Redis without persistence does in a restart, the next of those calls puts the copy back.
 type Lease interface {
 	Store
 	// Renew starts the lease's time again. So does every write.
@@ -33,9 +34,10 @@ type lease struct {
 	ttl              time.Duration
 	closed, restored atomic.Bool
 
-	turn  chan struct{} // a lock on what follows, whose wait can be cancelled
-	sent  int64         // the serial of the last write tried
-	saved record        // as the server last acknowledged
+	turn    chan struct{} // a lock on what follows, whose wait can be cancelled
+	sent    int64         // the serial of the last write tried
+	saved   record        // as the server last acknowledged
+	letters letters       // likewise; the entries are replaced and never changed, so that they can be shared
 }
 
 func newLease(c *Cluster, b bid, r record) *lease {
@@ -73,6 +75,7 @@ func (l *lease) send(ctx context.Context, w write) (evicted int, err error) {
 		if w.credentials == nil {
 			w.credentials = append([]byte{}, l.saved.credentials...)
 		}
+		w.letters = letters{stamp: rand.Text(), entries: withChanges(l.letters.entries, w.letters.entries)}
 		l.restored.Store(true)
 		result, err = l.attempt(ctx, w)
 	}
@@ -93,6 +96,9 @@ func (l *lease) attempt(ctx context.Context, w write) (outcome, error) {
 		w.ttl = l.ttl
 	}
 	result, err := call(ctx, l.cluster, func(ctx context.Context, s server) (outcome, error) { return s.apply(ctx, w) })
+	if err != nil && w.letters.stamp != "" {
+		l.letters.stamp = unknownStamp // the write may have arrived
+	}
 	if err != nil || result.verdict != accepted {
 		return result, err
 	}
@@ -102,6 +108,9 @@ func (l *lease) attempt(ctx context.Context, w write) (outcome, error) {
 	}
 	if w.credentials != nil {
 		l.saved.serial, l.saved.credentials = w.serial, w.credentials
+	}
+	if w.letters.stamp != "" {
+		l.saved.serial, l.letters = w.serial, l.letters.after(w)
 	}
 	return result, nil
 }

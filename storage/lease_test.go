@@ -89,7 +89,11 @@ func fences(t *testing.T, db *servers.Database) {
 
 	_, commitErr := frozen.Commit(ctx, Change{State: stateAt("stale"), Seen: []Sighting{{id(2), 2}}, ForgetBefore: 2})
 	_, loadErr := frozen.Load(ctx)
-	for _, err := range []error{commitErr, loadErr, frozen.Renew(ctx), frozen.Clear(ctx), frozen.SetCredential(ctx, "refresh", []byte("stale"))} {
+	_, lettersErr := frozen.DeadLetters(ctx)
+	for _, err := range []error{
+		commitErr, loadErr, lettersErr, frozen.Renew(ctx), frozen.Clear(ctx),
+		frozen.SetCredential(ctx, "refresh", []byte("stale")), frozen.ChangeDeadLetters(ctx, letter("a", "stale")),
+	} {
 		wantError(t, err, ErrLeaseLost)
 	}
 	must(t, frozen.Close())
@@ -98,6 +102,7 @@ func fences(t *testing.T, db *servers.Database) {
 	wantPosition(t, next, "a")
 	wantSeen(t, next, Sighting{id(1), 1})
 	wantCredential(t, next, "refresh", "")
+	wantLetters(t, next, nil)
 }
 
 func renews(t *testing.T, db *servers.Database) {

@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// followsModel holds a store to the contract over seeded runs of commits, clears and restarts.
+// followsModel holds a store to the contract over seeded runs of commits, dead letters, clears and restarts.
 func followsModel(t *testing.T, open opener) {
 	seeds := 6
 	if os.Getenv("HTTP_LOADER_LONG") != "" {
@@ -26,6 +26,7 @@ func runModel(t *testing.T, open opener, seed int) {
 	limit := []int{universe, universe / 3}[seed/3%2]
 	source, clock := newSource(), 1000
 	s, model := open(t, source, limit), map[ID]uint32{}
+	letters := map[string][]byte{}
 	for step := range 30 {
 		switch random.IntN(30) {
 		case 0:
@@ -36,6 +37,8 @@ func runModel(t *testing.T, open opener, seed int) {
 			s = open(t, source, limit)
 			wantModel(t, s, model, universe)
 		}
+		wantLetters(t, s, letters)
+		changeSomeLetters(t, s, random, letters)
 		clock += random.IntN(30) - 10
 		change := Change{State: stateAt(strconv.Itoa(step))}
 		spread := []int{1, 5, 200}[random.IntN(3)]
@@ -55,6 +58,23 @@ func runModel(t *testing.T, open opener, seed int) {
 		model = kept
 	}
 	wantModel(t, s, model, universe)
+}
+
+// changeSomeLetters changes the store and the model alike. Its few ids often leave the queue empty.
+func changeSomeLetters(t *testing.T, s Store, random *rand.Rand, model map[string][]byte) {
+	t.Helper()
+	changes := map[string][]byte{}
+	for range random.IntN(4) {
+		id := strconv.Itoa(random.IntN(3))
+		if random.IntN(2) == 0 {
+			changes[id] = nil
+			delete(model, id)
+		} else {
+			changes[id] = slices.Repeat([]byte{byte(random.Uint32())}, random.IntN(10_000))
+			model[id] = changes[id]
+		}
+	}
+	must(t, s.ChangeDeadLetters(t.Context(), changes))
 }
 
 func wantModel(t *testing.T, s Store, model map[ID]uint32, universe int) {

@@ -5,20 +5,22 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"net/url"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-//go:embed postgres.sql
-var postgresSchema string
+var (
+	//go:embed postgres.sql
+	postgresSchema string
+	//go:embed postgres_letters.sql
+	postgresLetters string
+)
 
-const undefinedTable = "42P01"
-
-// postgresServer calls the functions of postgres.sql, each in a transaction of its own.
+// postgresServer calls the functions of the two scripts, each in a transaction of its own.
 type postgresServer struct{ pool *pgxpool.Pool }
 
 func openPostgres(u *url.URL) (server, error) {
@@ -39,23 +41,38 @@ func openPostgres(u *url.URL) (server, error) {
 func (p postgresServer) close() { p.pool.Close() }
 
 func (p postgresServer) prepare(ctx context.Context) error {
-	err := p.checkFormat(ctx)
-	if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != undefinedTable {
+	if err := p.create(ctx, "http_loader_format", postgresSchema); err != nil {
 		return err
 	}
-	_, err = p.pool.Exec(ctx, postgresSchema, pgx.QueryExecModeSimpleProtocol)
-	if err != nil && p.checkFormat(ctx) == nil {
-		return nil // another node was first
-	}
-	return err
-}
-
-func (p postgresServer) checkFormat(ctx context.Context) error {
 	var version string
 	if err := p.pool.QueryRow(ctx, `SELECT version::text FROM http_loader_format`).Scan(&version); err != nil {
 		return err
 	}
-	return checkFormat(version)
+	if err := checkFormat(version, baseFormat); err != nil {
+		return err
+	}
+	return p.create(ctx, "http_loader_queues", postgresLetters)
+}
+
+// create runs a script unless its first table is there. Of nodes that run it at once, all but one wait at
+// that table and then fail.
+func (p postgresServer) create(ctx context.Context, table, script string) error {
+	if exists, err := p.hasTable(ctx, table); exists || err != nil {
+		return err
+	}
+	_, err := p.pool.Exec(ctx, script, pgx.QueryExecModeSimpleProtocol)
+	if err == nil {
+		return nil
+	}
+	if exists, _ := p.hasTable(ctx, table); exists { // the script's error says more than this one's
+		return nil
+	}
+	return fmt.Errorf("cannot create the table %s: %w", table, err)
+}
+
+func (p postgresServer) hasTable(ctx context.Context, table string) (exists bool, err error) {
+	err = p.pool.QueryRow(ctx, `SELECT to_regclass($1) IS NOT NULL`, table).Scan(&exists)
+	return exists, err
 }
 
 func (p postgresServer) acquire(ctx context.Context, b bid) (g grant, err error) {
@@ -73,10 +90,32 @@ func (p postgresServer) read(ctx context.Context, source string) (r record, err 
 	return r, err
 }
 
+func (p postgresServer) letters(ctx context.Context, source, known string) (lettersRead, error) {
+	var ids []string
+	var values [][]byte
+	got := lettersRead{letters: letters{entries: map[string][]byte{}}}
+	err := p.pool.QueryRow(ctx, `SELECT * FROM http_loader_read_letters($1, $2)`, source, known).
+		Scan(&got.token, &got.serial, &got.stamp, &ids, &values)
+	if err != nil {
+		return lettersRead{}, err
+	}
+	for i, id := range ids {
+		got.entries[id] = values[i]
+	}
+	return got, nil
+}
+
 func (p postgresServer) apply(ctx context.Context, w write) (o outcome, err error) {
-	err = p.pool.QueryRow(ctx, `SELECT * FROM http_loader_apply($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+	var ids []string
+	var values [][]byte
+	for id, letter := range w.letters.entries {
+		ids, values = append(ids, id), append(values, letter)
+	}
+	err = p.pool.QueryRow(ctx,
+		`SELECT * FROM http_loader_write($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
 		w.source, w.node, w.ttl.Milliseconds(), w.token, w.serial, w.acknowledged, w.restore,
 		w.state, w.credentials, w.clearSeen, w.seen, int64(w.forgetBefore), w.forgetBudget(), w.limit,
+		w.letters.stamp, ids, values,
 	).Scan(&o.verdict, &o.evicted)
 	return o, err
 }

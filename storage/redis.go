@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,12 +32,17 @@ var (
 	redisScript = redis.NewScript(-1, redisSource) // each call gives the number of keys
 )
 
-// redisServer keeps a hash and a sorted set for each source. No key has a time to live, so the volatile
+// redisServer keeps two hashes and a sorted set for each source. No key has a time to live, so the volatile
 // eviction policies leave them alone. The client is redigo, as go-redis would add a third to the library.
 type redisServer struct{ pool *redis.Pool }
 
-func recordKey(source string) string { return "http_loader:source:" + source }
-func seenKey(source string) string   { return "http_loader:seen:" + source }
+func recordKey(source string) string  { return "http_loader:source:" + source }
+func seenKey(source string) string    { return "http_loader:seen:" + source }
+func lettersKey(source string) string { return "http_loader:letters:" + source }
+
+func sourceKeys(source string) []string {
+	return []string{recordKey(source), seenKey(source), lettersKey(source)}
+}
 
 func openRedis(u url.URL) (server, error) {
 	var config *tls.Config
@@ -127,13 +133,13 @@ func (r redisServer) prepare(ctx context.Context) error {
 	}
 	version, err := redis.String(r.do(ctx, "GET", redisFormatKey))
 	if errors.Is(err, redis.ErrNil) {
-		version = strconv.Itoa(format)
+		version = baseFormat
 		_, err = r.do(ctx, "SETNX", redisFormatKey, version)
 	}
 	if err != nil {
 		return err
 	}
-	return checkFormat(version)
+	return checkFormat(version, baseFormat)
 }
 
 func (r redisServer) run(ctx context.Context, keys []string, args ...any) ([]string, error) {
@@ -160,23 +166,48 @@ func (r redisServer) read(ctx context.Context, source string) (record, error) {
 }
 
 func parseRecord(fields []string) (record, error) {
+	token, serial, err := parseTokenAndSerial(fields)
+	return record{token: token, serial: serial, state: []byte(fields[2]), credentials: []byte(fields[3])}, err
+}
+
+func parseTokenAndSerial(fields []string) (token, serial int64, err error) {
 	token, tokenErr := strconv.ParseInt(fields[0], 10, 64)
 	serial, serialErr := strconv.ParseInt(fields[1], 10, 64)
-	return record{token: token, serial: serial, state: []byte(fields[2]), credentials: []byte(fields[3])}, errors.Join(tokenErr, serialErr)
+	return token, serial, errors.Join(tokenErr, serialErr)
+}
+
+func (r redisServer) letters(ctx context.Context, source, known string) (lettersRead, error) {
+	reply, err := r.run(ctx, sourceKeys(source), "letters", known)
+	if err != nil {
+		return lettersRead{}, err
+	}
+	got := lettersRead{letters: letters{stamp: reply[2], entries: map[string][]byte{}}}
+	for pair := range slices.Chunk(reply[3:], 2) {
+		got.entries[pair[0]] = []byte(pair[1])
+	}
+	got.token, got.serial, err = parseTokenAndSerial(reply)
+	return got, err
 }
 
 func (r redisServer) apply(ctx context.Context, w write) (outcome, error) {
-	args := []any{
-		"apply", w.node, w.ttl.Milliseconds(), w.token, w.serial, w.acknowledged, w.restore,
-		w.clearSeen, w.seen, w.forgetBefore, w.forgetBudget(), w.limit,
-	}
+	var fields redis.Args
 	if w.state != nil {
-		args = append(args, "state", w.state)
+		fields = fields.Add("state", w.state)
 	}
 	if w.credentials != nil {
-		args = append(args, "credentials", w.credentials)
+		fields = fields.Add("credentials", w.credentials)
 	}
-	reply, err := r.run(ctx, []string{recordKey(w.source), seenKey(w.source)}, args...)
+	if w.letters.stamp != "" {
+		fields = fields.Add("stamp", w.letters.stamp)
+	}
+	args := redis.Args{
+		"apply", w.node, w.ttl.Milliseconds(), w.token, w.serial, w.acknowledged, w.restore,
+		w.clearSeen, w.seen, w.forgetBefore, w.forgetBudget(), w.limit, len(fields),
+	}.Add(fields...)
+	for id, letter := range w.letters.entries {
+		args = args.Add(id, letter != nil, letter)
+	}
+	reply, err := r.run(ctx, sourceKeys(w.source), args...)
 	if err != nil {
 		return outcome{}, err
 	}

@@ -2,7 +2,8 @@
 -- microseconds, which Lua's numbers hold exactly but tostring does not.
 local clock = redis.call('TIME')
 local now = clock[1] * 1000000 + clock[2]
-local record, seen = KEYS[1], KEYS[2]
+local record, seen, letters = KEYS[1], KEYS[2], KEYS[3]
+local parameters = 13 -- how much of ARGV a request is called with; apply reads on from there
 local requests = {}
 
 local function whole(number) return string.format('%.0f', number) end
@@ -11,6 +12,15 @@ local function deadline(ttl) return ttl == '0' and '0' or whole(now + ttl * 1000
 function requests.read()
   local r = redis.call('HMGET', record, 'token', 'serial', 'state', 'credentials')
   return {r[1] or '0', r[2] or '0', r[3] or '', r[4] or ''}
+end
+
+function requests.letters(known)
+  local r = redis.call('HMGET', record, 'token', 'serial', 'stamp')
+  local reply = {r[1] or '0', r[2] or '0', r[3] or ''}
+  if reply[3] ~= known then
+    for i, text in ipairs(redis.call('HGETALL', letters)) do reply[3 + i] = text end
+  end
+  return reply
 end
 
 function requests.acquire(node, ttl, create)
@@ -43,16 +53,29 @@ local function trim(before, budget, limit)
   return math.max(drop - stale, 0)
 end
 
+-- change_letters reads the rest of ARGV in threes: an id, whether it is kept, and its letter.
+local function change_letters(first)
+  for i = first, #ARGV, 3 do
+    if ARGV[i + 1] == '1' then redis.call('HSET', letters, ARGV[i], ARGV[i + 2]) else redis.call('HDEL', letters, ARGV[i]) end
+  end
+end
+
+-- After the parameters come as many names and values for the record as fields says, and then the letters.
 -- Redis checks its memory limit at a script's first write only, and lets one through that frees memory.
 -- So the HSET comes first, and a full server refuses all of the change.
-function requests.apply(node, ttl, token, serial, acknowledged, restore, clear, sightings, before, budget, limit, ...)
+function requests.apply(node, ttl, token, serial, acknowledged, restore, clear, sightings, before, budget, limit, fields)
   local stored = redis.call('HMGET', record, 'token', 'serial')
   local lead, reached = (stored[1] or 0) - token, tonumber(stored[2] or 0)
   if lead > 0 or lead == 0 and reached >= tonumber(serial) then return {'taken', '0'} end
   if restore == '0' and (lead < 0 or reached < tonumber(acknowledged)) then return {'behind', '0'} end
   local changes = sightings ~= '' or before ~= '0'
   if changes then redis.call('ZCARD', seen) end -- a key of the wrong type fails before anything is written
-  redis.call('HSET', record, 'token', token, 'serial', serial, 'node', node, 'expires', deadline(ttl), ...)
+  local last_field = parameters + fields
+  if #ARGV > last_field then redis.call('HLEN', letters) end -- likewise
+  redis.call('HSET', record, 'token', token, 'serial', serial, 'node', node, 'expires', deadline(ttl),
+    unpack(ARGV, parameters + 1, last_field))
+  if restore == '1' then redis.call('UNLINK', letters) end
+  change_letters(last_field + 1)
   if clear == '1' then redis.call('UNLINK', seen) end
   add(sightings)
   return {'accepted', whole(changes and trim(before, budget, limit) or 0)}
@@ -73,4 +96,4 @@ function requests.announce(node, ttl, note)
   return live
 end
 
-return requests[ARGV[1]](unpack(ARGV, 2))
+return requests[ARGV[1]](unpack(ARGV, 2, parameters))

@@ -15,6 +15,8 @@ type server interface {
 	apply(ctx context.Context, w write) (outcome, error)
 	// read gives the zero record for an unknown source.
 	read(ctx context.Context, source string) (record, error)
+	// letters leaves out the entries if their stamp is the known one.
+	letters(ctx context.Context, source, known string) (lettersRead, error)
 	lookup(ctx context.Context, source string, ids []ID) ([]uint32, error)
 	// scan gives the next batch of ids, and none at the end.
 	scan(ctx context.Context, source string, from scanPoint) ([]Sighting, error)
@@ -43,7 +45,7 @@ type bid struct {
 	create       bool // an unknown source is new, not lost
 }
 
-// A record is what a server keeps for a source, apart from its ids.
+// A record is what a server keeps for a source, apart from its ids and its dead letters.
 type record struct {
 	// token is the fencing token of the latest lease. It is never below the server's clock in microseconds,
 	// so it grows even across a loss of the server's data.
@@ -74,6 +76,23 @@ type write struct {
 	seen         []byte // as in a segment, each id once
 	forgetBefore uint32
 	limit        int
+
+	// letters has the entries to change, if it has a stamp. With restore they replace all others.
+	letters letters
+}
+
+// letters are the dead letters of a source on a server.
+type letters struct {
+	// stamp is new at each change, so that a copy can be checked without being read again. It is empty
+	// before the first.
+	stamp   string
+	entries map[string][]byte
+}
+
+// A lettersRead is the letters, with the token and serial that their source's record had at that moment.
+type lettersRead struct {
+	letters
+	token, serial int64
 }
 
 // forgetBudget bounds the ids that one write forgets, so that a mass expiry does not stall the server.

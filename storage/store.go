@@ -5,7 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -20,12 +21,17 @@ var (
 	ErrNewer = errors.New("the state was written by a newer release")
 )
 
-// format is the version of every store's layout and of everything in it.
-const format = 1
+// The versions of a store's layout. A store has the lowest that describes it, so that an older release
+// refuses no more than it must.
+const (
+	baseFormat = "1"
+	// lettersFormat is that of a file while it holds dead letters. A server keeps them apart from the rest.
+	lettersFormat = "2"
+)
 
-func checkFormat(version string) error {
-	if version != strconv.Itoa(format) {
-		return fmt.Errorf("%w: its format is %.20s, and this release reads %d", ErrNewer, version, format)
+func checkFormat(version string, known ...string) error {
+	if !slices.Contains(known, version) {
+		return fmt.Errorf("%w: its format is %.20s, and this release reads %s", ErrNewer, version, strings.Join(known, " and "))
 	}
 	return nil
 }
@@ -73,12 +79,16 @@ type Store interface {
 	Seen(ctx context.Context, ids []ID) ([]uint32, error)
 	// EachSeen passes every id to visit, in batches that visit may keep. Visit must not write to this store.
 	EachSeen(ctx context.Context, visit func([]Sighting) error) error
-	// Clear forgets the state and the ids, and keeps the credentials.
+	// Clear forgets the state and the ids, and keeps the credentials and the dead letters.
 	Clear(ctx context.Context) error
 	// Credentials returns the rotated tokens, by name.
 	Credentials(ctx context.Context) (map[string][]byte, error)
 	// SetCredential saves a rotated token durably, apart from any Commit or Clear.
 	SetCredential(ctx context.Context, name string, value []byte) error
+	// DeadLetters returns what the source has set aside, by id.
+	DeadLetters(ctx context.Context) (map[string][]byte, error)
+	// ChangeDeadLetters saves changes durably, and wholly or not at all. A nil value removes its entry.
+	ChangeDeadLetters(ctx context.Context, changes map[string][]byte) error
 	// Close releases the state to others.
 	Close() error
 }

@@ -24,6 +24,16 @@ func (v View) Load(ctx context.Context) (State, error) {
 	return r.decodeState()
 }
 
+func (v View) readLetters(ctx context.Context, known string) (lettersRead, error) {
+	return call(ctx, v.cluster, func(ctx context.Context, s server) (lettersRead, error) { return s.letters(ctx, v.source, known) })
+}
+
+// DeadLetters is as for a Store.
+func (v View) DeadLetters(ctx context.Context) (map[string][]byte, error) {
+	r, err := v.readLetters(ctx, "")
+	return r.entries, err
+}
+
 // Seen is as for a Store.
 func (v View) Seen(ctx context.Context, ids []ID) ([]uint32, error) {
 	times := make([]uint32, 0, len(ids))
