@@ -47,7 +47,7 @@ bench: all
 	$(GO) run -trimpath ./test/bench $(BENCH)
 
 docs:
-	$(GO) test -trimpath ./internal/config ./internal/preset -run Page -update
+	$(GO) test -trimpath ./internal/config ./internal/destination ./internal/preset -run Page -update
 
 clean:
 	rm -rf http_loader.so bin dist

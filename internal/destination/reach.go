@@ -12,8 +12,9 @@ type Reach struct{ Filters, Outputs []Plugin }
 // Reach follows records of a tag through the filters, and through every tag that rewrite_tag may give them.
 // In doubt a plugin counts as reached. A * in the tag stands for anything.
 //
-// routed names, by Instance, the outputs that the input reaches whatever the tag. The caller puts the filters
-// among the input's own processors first in Filters, with match *.
+// routed names, by Instance, the outputs that the input reaches whatever the tag. If there are any, only the
+// records that an emitter takes over go by their tag. The caller puts the filters among the input's own
+// processors first in Filters, with match *.
 func (p Pipeline) Reach(tag string, routed []string) Reach {
 	tags := p.tags(pattern(tag))
 	var reach Reach
@@ -22,13 +23,21 @@ func (p Pipeline) Reach(tag string, routed []string) Reach {
 			reach.Filters = append(reach.Filters, filter)
 		}
 	}
+	if len(routed) > 0 && !slices.ContainsFunc(reach.Filters, Plugin.emits) {
+		tags = nil
+	}
 	for _, output := range p.Outputs {
+		if rowOf(output.Name).metricsOnly {
+			continue
+		}
 		if slices.Contains(routed, output.Instance) || slices.ContainsFunc(tags, output.takes) {
 			reach.Outputs = append(reach.Outputs, output)
 		}
 	}
 	return reach
 }
+
+func (p Plugin) emits() bool { return p.Name == "rewrite_tag" || p.Name == "multiline" }
 
 // Rules in a cycle can make tags without end. Past these bounds, $TAG stands for anything.
 const (

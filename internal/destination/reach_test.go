@@ -62,3 +62,15 @@ func TestReachHasFiltersAndRoutes(t *testing.T) {
 		t.Errorf("reached %q", got)
 	}
 }
+
+func TestRoutesStandInPlaceOfTheTag(t *testing.T) {
+	all := []Property{{"match", "*"}}
+	p := Pipeline{Outputs: []Plugin{{Instance: "routed"}, {Instance: "matched", Properties: all}, {Name: "prometheus_exporter", Properties: all}}}
+	if got := instances(p.Reach("a", []string{"routed"}).Outputs); !slices.Equal(got, []string{"routed"}) {
+		t.Errorf("reached %q", got)
+	}
+	p.Filters = []Plugin{{Name: "multiline", Properties: all}}
+	if got := instances(p.Reach("a", []string{"routed"}).Outputs); !slices.Equal(got, []string{"routed", "matched"}) {
+		t.Errorf("through an emitter, reached %q", got)
+	}
+}

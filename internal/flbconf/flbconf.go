@@ -44,11 +44,16 @@ type Section struct {
 	// Properties are in the order written, repeats included. A YAML list gives one for each item,
 	// and nested blocks such as processors give none.
 	Properties []Property
-	// Routed says that an input has a block of routes, which then stands in place of matching by tag.
-	Routed bool
-	File   string
-	Line   int
+	// Routes are the outputs that an input's block of routes sends logs to, in place of matching by tag.
+	Routes []Route
+	// Processors are those that an input has for logs, filters among them.
+	Processors []Section
+	File       string
+	Line       int
 }
+
+// A Route names an output by its alias, its instance or its plugin, and perhaps another for when there is none.
+type Route struct{ Name, Fallback string }
 
 // Property is one key of a section.
 type Property struct {
@@ -114,6 +119,9 @@ func (r *reader) expanded(sections ...*Section) (all []Section) {
 			p := &section.Properties[i]
 			p.Mangled = mangles(p.Value)
 			p.Value, p.Unset = r.variables.expand(p.Value)
+		}
+		for i := range section.Processors {
+			r.expanded(&section.Processors[i])
 		}
 		all = append(all, *section)
 	}

@@ -100,10 +100,8 @@ func (f yamlFile) stage(key, value *yaml.Node) error {
 }
 
 func (f yamlFile) plugins(list *[]*Section, node *yaml.Node) {
-	if node.Kind == yaml.SequenceNode {
-		for _, item := range node.Content {
-			f.settings(newSection(list, f.at(item)), item)
-		}
+	for _, item := range items(node) {
+		f.settings(newSection(list, f.at(item)), item)
 	}
 }
 
@@ -112,6 +110,11 @@ func (f yamlFile) settings(section *Section, node *yaml.Node) {
 	_ = f.eachPair(node, "a section", func(key, value *yaml.Node) error {
 		if value.Kind == yaml.ScalarNode {
 			section.add(f.at(key), f.keyName(key), value.Value)
+		}
+		for _, item := range items(value) {
+			if item.Kind == yaml.ScalarNode {
+				section.add(f.at(item), f.keyName(key), item.Value)
+			}
 		}
 		return nil
 	})
@@ -125,9 +128,6 @@ func (f yamlFile) keyName(key *yaml.Node) string {
 	return name
 }
 
-// blocks are the keys of an input under which Fluent Bit takes settings of its own.
-var blocks = []string{"processors", "routes", "telemetry"}
-
 func (f yamlFile) input(node *yaml.Node) error {
 	input := newSection(&f.inputs, f.at(node))
 	return f.eachPair(node, "an input", func(key, value *yaml.Node) error {
@@ -137,8 +137,13 @@ func (f yamlFile) input(node *yaml.Node) error {
 			return f.expect(scalar, yaml.ScalarNode, name)
 		}
 		switch {
-		case slices.Contains(blocks, name):
-			input.Routed = input.Routed || name == "routes"
+		case name == "processors":
+			input.Processors = append(input.Processors, f.processors(value)...)
+			return nil
+		case name == "routes":
+			input.Routes = append(input.Routes, routes(value)...)
+			return nil
+		case name == "telemetry":
 			return nil
 		case value.Kind == yaml.SequenceNode:
 			return f.eachItem(value, name, func(item *yaml.Node) error { return add(f.at(item), item) })

@@ -100,7 +100,7 @@ func File(ctx context.Context, path string) (*Report, error) {
 		s.checkState()
 		s.checkCertificate()
 		s.checkClock()
-		s.checkRoute(file)
+		s.checkOutputs(file)
 		for _, earlier := range checked {
 			s.checkBeside(earlier)
 		}
@@ -110,7 +110,7 @@ func File(ctx context.Context, path string) (*Report, error) {
 		r.add(Error, flbconf.Property{File: path}, inputs.ErrNone.Error())
 	} else if len(file.Outputs) == 0 {
 		r.add(Warning, flbconf.Property{File: path}, "there is no output, which suits http-loader run; "+
-			"Fluent Bit would discard every record, unless its command line gives one")
+			"Fluent Bit would deliver no record, unless its command line gives one")
 	}
 	r.checkHost(file)
 	slices.SortStableFunc(r.Problems, func(a, b Problem) int {

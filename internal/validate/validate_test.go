@@ -106,12 +106,19 @@ func TestProblems(t *testing.T) {
 
 		"daemon":      {"[SERVICE]\n Daemon On\n" + plain, ":2: error: daemon"},
 		"a long line": {plain + " body " + strings.Repeat("x", 4089) + "\n header A: " + strings.Repeat("x", 4090) + "\n", ":5: warning: .*4096"},
-		"filters": {
-			plain + "[FILTER]\n name multiline\n match http_*\n[FILTER]\n name multiline\n match *\n buffer off\n[FILTER]\n name rewrite_tag\n match other\n",
-			":5: warning: .*multiline",
+		"emitters":    {plain + "[FILTER]\n name multiline\n match *\n[FILTER]\n name rewrite_tag\n match *\n"},
+		"storage":     {"[SERVICE]\n storage.metrics off\n" + plain + " storage.type memrb\n", ":6: warning: .*memrb"},
+		"hazards": {
+			plain + "[OUTPUT]\n name es\n match *\n[OUTPUT]\n name forward\n alias hub\n match *\n[OUTPUT]\n name kafka\n match *\n",
+			":5: error: .*es.0.*`name: opensearch`", ":7: error: .*hub.*`require_ack_response: on`", ":11: error: .*kafka.2.*`delivery: reported`",
 		},
-		"unseen departures": {"[SERVICE]\n storage.metrics off\n" + plain + " storage.type memrb\n", ":2: warning: .*fixed delay", ":6: warning: .*memrb"},
-		"delivered":         {plain + "[OUTPUT]\n name es\n match *\n"},
+		"a hazard out of reach": {plain + "[OUTPUT]\n name es\n match kube.*\n"},
+		"a hazard behind a rule": {
+			plain + "[FILTER]\n name rewrite_tag\n match http_*\n rule $a .* siem.$kind false\n[OUTPUT]\n name tcp\n match siem.login\n", ":8: error: .*tcp.0",
+		},
+		"a hazard of older releases": {plain + "[OUTPUT]\n name opentelemetry\n match *\n grpc on\n", ":7: warning: .*before Fluent Bit 4.2.3.*`grpc: off`"},
+		"a safe output":              {plain + "[OUTPUT]\n name forward\n match *\n Require_ack_response True\n"},
+		"reported":                   {plain + " delivery reported\n[OUTPUT]\n name es\n match *\n"},
 		"accepted": {
 			plain + " delivery accepted\n[OUTPUT]\n name es\n match *\n retry_limit 5\n storage.total_limit_size 1G\n[OUTPUT]\n name http\n match other\n",
 			":4: warning: .*crash", ":8: warning: .*retry_limit, 5", ":9: warning: .*total_limit_size",
@@ -135,11 +142,30 @@ func TestTags(t *testing.T) {
 	check(t, "c.conf", plain, "c.conf: warning: there is no output")
 	check(t, "c.conf", plain+" tag a.b\n"+output+" match a.*\n")
 	check(t, "c.conf", plain+" tag a.b\n"+output+" match_regex ^a\\.\n")
-	check(t, "c.conf", plain+" tag a.b\n"+output+" match a\n", ":4: error: .*no output matches its tag, a.b")
+	check(t, "c.conf", plain+" tag a.b\n"+output+" match a\n", ":4: error: .*no output takes its tag, a.b")
 	check(t, "c.conf", plain+" alias a\n"+output+" match a\n", ":1: error: .*its tag, http_loader.0")
-	check(t, "c.conf", plain+"[FILTER]\n name rewrite_tag\n match *\n"+output+" match a\n", ":5: warning: .*rewrite_tag")
+	check(t, "c.conf", plain+"[FILTER]\n name rewrite_tag\n match *\n rule $k .* a false\n"+output+" match a\n")
+	check(t, "c.conf", plain+"[FILTER]\n name rewrite_tag\n match *\n rule $k .* b false\n"+output+" match a\n", ":1: error: .*no output takes")
+	check(t, "c.conf", plain+output)
+	check(t, "c.conf", plain+output+output, ":1: error: .*no output takes")
+	check(t, "c.conf", plain+"[OUTPUT]\n name prometheus_exporter\n match *\n", ":1: error: .*no output takes")
 	check(t, "c.yaml", "pipeline:\n  inputs:\n    - Name: http_loader\n      url: https://api.test/\n      routes: {logs: []}\n"+
 		"  outputs:\n    - name: stdout\n", ":3: warning: .*3.2")
+}
+
+func TestRoutesAndProcessors(t *testing.T) {
+	const (
+		input   = "pipeline:\n  inputs:\n    - name: http_loader\n      url: https://api.test/\n"
+		outputs = "  outputs:\n    - {name: stdout, match: '*'}\n    - {name: tcp, alias: siem, match: siem}\n    - {name: udp, match: other}\n"
+	)
+	route := func(to string) string {
+		return input + "      routes: {logs: [{name: r, to: {outputs: [" + to + "]}}]}\n" + outputs
+	}
+	check(t, "c.yaml", route("stdout"))
+	check(t, "c.yaml", route("siem, udp.2"), ":8: error: .*siem", ":9: error: .*udp.2")
+	check(t, "c.yaml", route("{name: absent, fallback: udp}"), ":9: error: .*udp.2")
+	check(t, "c.yaml", input+"      processors: {logs: [{name: rewrite_tag, rule: $k .* siem false}]}\n"+outputs, ":8: error: .*siem")
+	check(t, "c.yaml", input+"  filters:\n    - {name: rewrite_tag, match: '*', rule: [$k a x false, $k b siem false]}\n"+outputs, ":9: error: .*siem")
 }
 
 func TestAMissingSecretIsMissingForEachInput(t *testing.T) {
