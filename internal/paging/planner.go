@@ -12,6 +12,7 @@ import (
 
 	"http_loader/internal/client"
 	"http_loader/internal/config"
+	"http_loader/internal/deadletter"
 	"http_loader/internal/record"
 	"http_loader/storage"
 	"http_loader/template"
@@ -79,6 +80,8 @@ type Step struct {
 	// Seen and ForgetBefore are saved with that position.
 	Seen         []storage.Sighting
 	ForgetBefore uint32
+	// Redelivered names the dead letters that leave their queue once Records are delivered.
+	Redelivered []string
 	// Err says that the unit must be tried again, after the backoff and at least Wait.
 	Err  error
 	Wait time.Duration
@@ -114,6 +117,8 @@ type Options struct {
 	Send func(ctx context.Context, request *client.Request) (*http.Response, error)
 	// Lost reports events that will not be collected, or may not be.
 	Lost func(what string)
+	// Letters is the source's dead-letter queue. It is loaded before each Restore.
+	Letters *deadletter.Queue
 }
 
 // New returns the planner for a source. Restore must be called first.

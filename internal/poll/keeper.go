@@ -31,6 +31,7 @@ type mark struct {
 
 	seen         []storage.Sighting
 	forgetBefore uint32
+	redelivered  []string // dead letters
 }
 
 // absorb makes m stand for itself and the mark after it.
@@ -39,6 +40,7 @@ func (m *mark) absorb(next mark) {
 	if next.position != nil {
 		m.position, m.forgetBefore = next.position, next.forgetBefore
 	}
+	m.redelivered = append(m.redelivered, next.redelivered...)
 	if m.seen == nil {
 		m.seen = next.seen
 	} else {

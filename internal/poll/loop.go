@@ -208,8 +208,8 @@ func (p *pass) emit(ctx context.Context, step paging.Step, position paging.Posit
 	if position != nil || step.Records.Len() > 0 {
 		p.state.unsaved.add(step.Seen)
 		p.keeper.add(mark{
-			writes: p.out.writes, position: position, urgent: step.Records.Len() > 0,
-			seen: step.Seen, forgetBefore: step.ForgetBefore,
+			writes: p.out.writes, position: position, urgent: step.Records.Len() > 0 || len(step.Redelivered) > 0,
+			seen: step.Seen, forgetBefore: step.ForgetBefore, redelivered: step.Redelivered,
 		})
 	}
 	if p.probing && step.Records.Len() > 0 {

@@ -143,7 +143,7 @@ func (s *Source) open(ctx context.Context, o Options) error {
 	}
 	s.planner = paging.New(paging.Options{
 		Source: o.Config, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.dir.Path,
-		Once: o.Once, Range: o.Range, Seen: s.state.seen, Send: s.send, Lost: s.lost,
+		Once: o.Once, Range: o.Range, Seen: s.state.seen, Send: s.send, Lost: s.lost, Letters: &s.state.letters,
 	})
 	return nil
 }

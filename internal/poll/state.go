@@ -12,6 +12,7 @@ import (
 
 	"http_loader/internal/cluster"
 	"http_loader/internal/config"
+	"http_loader/internal/deadletter"
 	"http_loader/internal/paging"
 	"http_loader/storage"
 )
@@ -31,6 +32,7 @@ type state struct {
 	err    error           // why it could not be had at first
 	loaded bool
 
+	letters   deadletter.Queue
 	unsaved   unsavedIDs
 	evictedAt time.Time
 	announced bool
@@ -68,10 +70,32 @@ func (s *state) load(ctx context.Context) error {
 	default:
 		position = []byte(s.config.Secrets.Unseal(string(saved.Position)))
 	}
+	if err := s.loadLetters(ctx); err != nil {
+		return err
+	}
 	s.setPosition(position, saved.SavedAt)
 	s.loaded = true
 	return nil
 }
+
+func (s *state) loadLetters(ctx context.Context) error {
+	var store deadletter.Store = s.store
+	if s.keeping == ReadOnly {
+		store = unchangingLetters{s.store}
+	}
+	if err := s.letters.Load(ctx, store); err != nil {
+		return err
+	}
+	if !s.announced {
+		s.letters.Hurry()
+	}
+	return nil
+}
+
+// unchangingLetters lets a trial change its queue in memory alone.
+type unchangingLetters struct{ deadletter.Reader }
+
+func (unchangingLetters) ChangeDeadLetters(context.Context, map[string][]byte) error { return nil }
 
 // restore puts a planner at the saved position. The store is held.
 func (s *state) restore(ctx context.Context, planner paging.Planner) error {
@@ -131,6 +155,9 @@ func (s *state) commit(ctx context.Context, origin string, m mark) error {
 	}
 	s.setPosition(text, now)
 	s.unsaved.saved(m.seen)
+	if err := s.letters.Remove(ctx, m.redelivered...); err != nil {
+		return err
+	}
 	if evicted > 0 && time.Since(s.evictedAt) >= reminder {
 		s.evictedAt = now
 		s.log.Warn(fmt.Sprintf("the store of seen ids is full, so %d that are still needed were dropped; their events "+

@@ -86,6 +86,8 @@ type Status struct {
 	GoingsBack uint64
 	LostRanges uint64
 	LastLoss   string
+	// DeadLetters is how many the queue holds now.
+	DeadLetters int
 	// History is the records of each minute, ending with this one.
 	History [HistoryMinutes]uint64
 
@@ -203,6 +205,7 @@ func (s *Source) Status() Status {
 	if status.Phase == "" {
 		status.Phase = Starting
 	}
+	status.DeadLetters = s.state.letters.Len()
 	if s.client != nil {
 		status.Status = s.client.Status()
 	}

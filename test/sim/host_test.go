@@ -117,6 +117,7 @@ type store struct {
 	sim           *simulation
 	state         *storage.State
 	seen          map[storage.ID]uint32
+	letters       map[string][]byte
 	failed        bool // the last save did
 }
 
@@ -163,6 +164,27 @@ func (m *store) Seen(_ context.Context, ids []storage.ID) ([]uint32, error) {
 		}
 	}
 	return dates, nil
+}
+
+func (m *store) DeadLetters(context.Context) (map[string][]byte, error) {
+	m.sim.mu.Lock()
+	defer m.sim.mu.Unlock()
+	return maps.Clone(m.letters), nil
+}
+
+func (m *store) ChangeDeadLetters(_ context.Context, changes map[string][]byte) (err error) {
+	s := m.sim
+	s.step("change of dead letters", func() {
+		switch {
+		case s.dead:
+		case s.during("failing saves"):
+			m.failed, err = true, errors.New("the disk is full")
+		default:
+			maps.Copy(m.letters, changes)
+			maps.DeleteFunc(m.letters, func(_ string, letter []byte) bool { return letter == nil })
+		}
+	})
+	return err
 }
 
 func (m *store) Close() error { return nil }

@@ -71,7 +71,7 @@ func simulate(t *testing.T, seed uint64, lie sabotage, tracing bool) (s *simulat
 		s = &simulation{
 			world: w, t: t, sabotage: lie, tracing: tracing, ledger: newLedger(w), until: map[string]time.Time{},
 		}
-		s.sink, s.store = &sink{simulation: s}, &store{sim: s, seen: map[storage.ID]uint32{}}
+		s.sink, s.store = &sink{simulation: s}, &store{sim: s, seen: map[storage.ID]uint32{}, letters: map[string][]byte{}}
 		s.configure(dir)
 		s.play()
 	})
