@@ -63,6 +63,7 @@ func Parse(in Input, log *slog.Logger) (*Source, error) {
 	}
 	s.Secrets = secret.NewSet(s.secretsDir)
 	p.secrets, p.log = s.Secrets, s.Secrets.Logger(log)
+	p.hideVariables(rows)
 	s.ID, s.own = identity(in.Alias, p.given), maps.Clone(p.given) // before a preset adds to them
 	if h, err := p.inherit(rows, s.own); err != nil {
 		return nil, err

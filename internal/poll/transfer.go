@@ -51,7 +51,7 @@ func (s *Source) Export(ctx context.Context, to io.Writer, withCredentials bool)
 		lines, total := json.NewEncoder(to), 0
 		err = lines.Encode(exportLine{
 			Format: exportFormat, Source: s.config.Name, Origin: saved.Origin, SavedAt: saved.SavedAt,
-			Position: string(saved.Position), Credentials: credentials,
+			Position: s.config.Secrets.Reseal(string(saved.Position)), Credentials: credentials,
 		})
 		if err != nil {
 			return err

@@ -42,6 +42,7 @@ var encodings = []func(string) string{
 	inPlainJSON,
 	func(v string) string { return strings.ReplaceAll(inPlainJSON(v), "/", `\/`) }, // as PHP writes it
 	html.EscapeString,
+	func(v string) string { return (&url.URL{Path: v}).EscapedPath() }, // which keeps its slashes
 }
 
 func inJSON(v string) string {
@@ -72,26 +73,53 @@ type spelling struct {
 	text     string
 	name     string
 	encoding int
-	passing  bool // it is no secret of the config
+	passing  bool      // it is no secret of the config
+	variable *variable // nil for a credential
+}
+
+// respell is called, under the lock, when a value or a variable is new.
+func (s *Set) respell() {
+	s.spellings = spell(s.values, nil, s.passing)
+	s.all = s.spellings
+	if len(s.variables) > 0 {
+		s.all = spell(s.values, s.variables, s.passing)
+	}
 }
 
 // spell gives a text that has several names one of the config, if it has any, so that it is sealed.
-func spell(values map[string][]string, passing []string) []spelling {
-	lasting := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(name string) bool { return slices.Contains(passing, name) })
+func spell(values map[string][]string, variables []variable, passing []string) []spelling {
 	var all []spelling
 	seen := map[string]bool{}
-	for n, name := range slices.Concat(lasting, passing) {
-		for _, value := range values[name] {
+	add := func(sp spelling, values ...string) {
+		for _, value := range values {
 			for i, encode := range encodings {
-				if text := encode(value); len(text) >= shortest && !seen[text] {
-					seen[text] = true
-					all = append(all, spelling{text, name, i, n >= len(lasting)})
+				sp.text, sp.encoding = encode(value), i
+				if len(sp.text) >= shortest && !seen[sp.text] {
+					seen[sp.text] = true
+					all = append(all, sp)
 				}
 			}
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if !slices.Contains(passing, name) {
+			add(spelling{name: name}, values[name]...)
+		}
+	}
+	for _, v := range variables {
+		add(spelling{name: v.sealedName(), variable: &v}, v.value)
+	}
+	for _, name := range passing {
+		add(spelling{name: name, passing: true}, values[name]...)
+	}
 	slices.SortStableFunc(all, func(a, b spelling) int { return cmp.Compare(len(b.text), len(a.text)) })
 	return all
+}
+
+func (s *Set) allSpellings() []spelling {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.all
 }
 
 // index finds the first place from start at which the spelling stands in text, or -1.
@@ -127,14 +155,8 @@ func inWord(text string, i int) bool {
 // A replacer is given the text so far and a secret, and returns what to put in its place.
 type replacer func(before string, sp spelling) string
 
-// replace replaces every secret, or those of the config. What it has put in is not searched again.
-func (s *Set) replace(text string, configOnly bool, with replacer) string {
-	s.mu.RLock()
-	spellings := s.spellings
-	if configOnly {
-		spellings = slices.DeleteFunc(slices.Clone(spellings), func(sp spelling) bool { return sp.passing })
-	}
-	s.mu.RUnlock()
+// replace replaces each of the spellings. What it has put in is not searched again.
+func replace(text string, spellings []spelling, with replacer) string {
 	var out strings.Builder
 	writeReplaced(&out, text, spellings, with)
 	return out.String()
@@ -152,11 +174,19 @@ func writeReplaced(out *strings.Builder, text string, spellings []spelling, with
 }
 
 // Mask returns text with every known secret, raw or encoded, replaced by Hidden.
-func (s *Set) Mask(text string) string {
-	return s.replace(text, false, func(string, spelling) string { return Hidden })
+func (s *Set) Mask(text string) string { return replace(text, s.allSpellings(), hide) }
+
+// MaskCredentials is Mask without the variables. It is for what must change when one of those does.
+func (s *Set) MaskCredentials(text string) string {
+	s.mu.RLock()
+	spellings := s.spellings
+	s.mu.RUnlock()
+	return replace(text, spellings, hide)
 }
 
-// Contains reports whether text holds a known secret, raw or encoded.
+func hide(string, spelling) string { return Hidden }
+
+// Contains reports whether text holds a known credential, raw or encoded. A variable is none.
 func (s *Set) Contains(text string) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()

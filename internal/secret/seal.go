@@ -2,6 +2,7 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -15,12 +16,22 @@ var sealed = regexp.MustCompile("\x01([0-9]+) ([^\x01]*)\x01")
 // an access token, for which it gets a stand-in.
 func (s *Set) Seal(text string) string {
 	text, _ = s.withStandIn(text)
-	return s.replace(text, true, func(before string, sp spelling) string {
+	ofConfig := slices.DeleteFunc(slices.Clone(s.allSpellings()), func(sp spelling) bool { return sp.passing })
+	return replace(text, ofConfig, func(before string, sp spelling) string {
 		if len(sp.text) < distinct && !endsInString(before) {
 			return sp.text // an offset or a count, which must not change when the secret does
 		}
 		return "\x01" + strconv.Itoa(sp.encoding) + " " + sp.name + "\x01"
 	})
+}
+
+// Reseal also seals what an earlier version has stored in clear. It leaves a text alone that it cannot unseal.
+func (s *Set) Reseal(text string) string {
+	plain := s.Unseal(text)
+	if strings.Count(plain, Hidden) > strings.Count(text, Hidden) {
+		return text
+	}
+	return s.Seal(plain)
 }
 
 // endsInString reports whether the start of a JSON text ends inside a string.
@@ -35,6 +46,9 @@ func (s *Set) Unseal(text string) string {
 		parts := sealed.FindStringSubmatch(reference)
 		encoding, err := strconv.Atoi(parts[1])
 		value, known := s.current(parts[2])
+		if !known {
+			value, known = s.unsealVariable(parts[2])
+		}
 		if err != nil || encoding >= len(encodings) || !known {
 			return Hidden
 		}

@@ -29,6 +29,9 @@ type Set struct {
 	mu        sync.RWMutex
 	values    map[string][]string // by name, newest first
 	spellings []spelling          // of all values, longest first
+	variables []variable
+	written   string     // the config that the variables stand in
+	all       []spelling // of the values and the variables, longest first
 	settled   bool
 	passing   []string          // the names first met after Settle, oldest first
 	settings  map[string]string // values of the config that are too common to hide, for Unseal
@@ -141,7 +144,7 @@ func (s *Set) add(name, value string) bool {
 	}
 	known = slices.DeleteFunc(known, func(older string) bool { return older == value })
 	s.values[name] = slices.Insert(known[:min(len(known), valuesKept-1)], 0, value)
-	s.spellings = spell(s.values, s.passing)
+	s.respell()
 	return true
 }
 

@@ -3,9 +3,12 @@ package tape
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
+	"mime"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +20,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"http_loader/internal/config"
 	"http_loader/internal/record"
 	"http_loader/storage"
 )
@@ -43,6 +47,11 @@ type copier struct {
 	charset string // as the config or the response gives it
 	dir     string // for a zip, while it is read
 	unused  int64  // of max_response_size
+}
+
+func newCopier(bodies config.Bodies, response http.Header, dir string, mask func(string) string) *copier {
+	_, contentType, _ := mime.ParseMediaType(response.Get("Content-Type")) // a malformed one says nothing
+	return &copier{mask: mask, charset: cmp.Or(bodies.Charset, contentType["charset"]), dir: dir, unused: bodies.MaxSize}
 }
 
 func (c *copier) copy(to io.Writer, from io.Reader, zips int) (err error) {

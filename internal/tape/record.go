@@ -2,11 +2,9 @@ package tape
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"io"
-	"mime"
 	"net/http"
 	"sync"
 	"time"
@@ -112,9 +110,7 @@ func (r *recorder) writeBody(t *take, body io.Reader) (name string, err error) {
 	if t.response.StatusCode >= http.StatusBadRequest {
 		mask = t.scrubber.text // an error may quote the request
 	}
-	_, contentType, _ := mime.ParseMediaType(t.response.Header.Get("Content-Type")) // a malformed one says nothing
-	bodies := r.config.Bodies
-	c := copier{mask: mask, charset: cmp.Or(bodies.Charset, contentType["charset"]), dir: r.writer.path, unused: bodies.MaxSize}
+	c := newCopier(r.config.Bodies, t.response.Header, r.writer.path, mask)
 	return r.writer.body(t.at, func(to io.Writer) error { return c.copy(to, body, 0) })
 }
 

@@ -54,7 +54,7 @@ func Replay(ctx context.Context, o poll.Options, dir string, sink poll.Sink) err
 	}
 	defer file.Close()
 
-	p := &player{Sink: sink, tape: tape, config: o.Config, fetches: map[string][]entry{}}
+	p := &player{Sink: sink, tape: tape, config: o.Config, scratch: scratch, fetches: map[string][]entry{}}
 	o.Config, o.Keeping, o.Store, o.Once = playable(*o.Config), poll.Throwaway, &recalling{file, p}, false
 	o.Log, o.PageByPage = slog.New(warnings{o.Log.Handler()}), true
 	o.Intercept = func(poll.Sender) poll.Sender { return p.send }
@@ -68,9 +68,10 @@ func Replay(ctx context.Context, o poll.Options, dir string, sink poll.Sink) err
 // A player answers a source's requests with the responses on a tape, in order, whatever it asks.
 type player struct {
 	poll.Sink
-	config *config.Source
-	source *poll.Source
-	end    context.CancelCauseFunc
+	config  *config.Source
+	scratch string // a directory
+	source  *poll.Source
+	end     context.CancelCauseFunc
 
 	mu       sync.Mutex
 	tape     *reader
@@ -155,18 +156,18 @@ func (p *player) advance() {
 		}
 		if e := p.upcoming; e.Fetch {
 			address, _ := url.Parse(e.URL)
-			key := fetchKey(e.Method, address)
+			key := p.fetchKey(e.Method, address)
 			p.fetches[key] = append(p.fetches[key], e)
 		}
 	}
 }
 
-// fetchKey leaves out the host, which may come from a secret.
-func fetchKey(method string, u *url.URL) string {
+// fetchKey leaves out the host, which may come from a secret, and masks the path as it was recorded.
+func (p *player) fetchKey(method string, u *url.URL) string {
 	if u == nil {
 		return method
 	}
-	return method + " " + u.Path
+	return method + " " + p.config.Secrets.Mask(u.Path)
 }
 
 func (p *player) send(ctx context.Context, request *client.Request) (*http.Response, error) {
@@ -202,7 +203,7 @@ func (p *player) send(ctx context.Context, request *client.Request) (*http.Respo
 
 // fetch answers a script's own request. The last answer is good for all later ones.
 func (p *player) fetch(request *client.Request) (*http.Response, error) {
-	key := fetchKey(request.Method, request.URL)
+	key := p.fetchKey(request.Method, request.URL)
 	answers := p.fetches[key]
 	if len(answers) == 0 {
 		return nil, fmt.Errorf("the recording has no answer to %s %s", request.Method, secret.Endpoint(request.URL))
@@ -213,10 +214,25 @@ func (p *player) fetch(request *client.Request) (*http.Response, error) {
 	return p.response(answers[0], request)
 }
 
+// body gives a recorded body with the values of variables put back.
+func (p *player) body(e entry) (io.ReadCloser, error) {
+	file, err := p.tape.body(e)
+	if err != nil || !p.config.Secrets.HasVariables() {
+		return file, err
+	}
+	from, to := io.Pipe()
+	c := newCopier(p.config.Bodies, e.Header, p.scratch, p.config.Secrets.Restore)
+	go func() {
+		defer file.Close()
+		to.CloseWithError(c.copy(to, file, 0))
+	}()
+	return from, nil
+}
+
 var asksToWait = regexp.MustCompile(`(?i)retry|rate-?limit`)
 
 func (p *player) response(e entry, request *client.Request) (*http.Response, error) {
-	body, err := p.tape.body(e)
+	body, err := p.body(e)
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func newScrubber(known *secret.Set, r *client.Request, response http.Header) scr
 
 // events masks a text that may hold events, which should otherwise stay as they are.
 func (s scrubber) events(text string) string {
-	text = s.tokens.Mask(s.known.Mask(text))
+	text = s.tokens.Mask(s.known.MaskReversibly(text))
 	for _, pattern := range handedOut {
 		text = pattern.ReplaceAllString(text, "${1}"+secret.Hidden)
 	}
@@ -61,7 +61,9 @@ func (s scrubber) events(text string) string {
 }
 
 // text masks any other text.
-func (s scrubber) text(text string) string { return secret.MaskNamed(s.suspect.Mask(s.events(text))) }
+func (s scrubber) text(text string) string {
+	return secret.MaskNamed(s.suspect.Mask(s.events(s.known.Mask(text))))
+}
 
 func (s scrubber) requestHeader(header http.Header) http.Header {
 	header = s.header(header)
