@@ -25,7 +25,7 @@ func healthyFile(t *testing.T) []byte {
 	commit(t, f, "last")
 	commit(t, f, "last")
 	var size int64
-	must(t, f.view(func(tx *bolt.Tx) error { size = tx.Size(); return nil }))
+	must(t, f.db.view(func(tx *bolt.Tx) error { size = tx.Size(); return nil }))
 	must(t, f.Close())
 	content, err := os.ReadFile(f.path)
 	must(t, err)

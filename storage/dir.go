@@ -3,6 +3,7 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -91,9 +92,16 @@ func prepare(path string) error {
 	return nil
 }
 
-// Scratch returns a file in dir that has no name, and so is gone however the process ends.
+// Scratch returns a file in dir that has no name, and so is gone however the process ends. It makes dir
+// again if that has been removed.
 func Scratch(dir string) (*os.File, error) {
 	file, err := os.CreateTemp(dir, scratchPrefix)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := prepare(dir); err != nil {
+			return nil, err
+		}
+		file, err = os.CreateTemp(dir, scratchPrefix)
+	}
 	if err == nil {
 		_ = os.Remove(file.Name()) // if this fails, the next start sweeps it up
 	}

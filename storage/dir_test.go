@@ -92,3 +92,12 @@ func TestATemporaryDirThatCannotBeMadeYetIsStillChosen(t *testing.T) {
 	must(t, os.Chmod(dir.Path, 0o777))
 	wantMessage(t, dir.Prepare(), "not a private directory")
 }
+
+func TestScratchMakesARemovedDirectoryAgain(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "gone")
+	file, err := Scratch(dir)
+	must(t, err)
+	must(t, file.Close())
+	wantMode(t, dir, 0o700)
+	wantFiles(t, dir)
+}

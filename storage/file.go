@@ -4,51 +4,59 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"maps"
+	"log/slog"
 	"path/filepath"
-	"slices"
 	"sync"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-var (
-	stateBucket      = []byte("state")
-	seenBucket       = []byte("seen")
-	credentialBucket = []byte("credentials")
-	letterBucket     = []byte("dead_letters")
-
-	formatKey   = []byte("format")
-	originKey   = []byte("origin")
-	savedAtKey  = []byte("saved_at")
-	positionKey = []byte("position")
-)
-
-// File is a Store in one bbolt file, which it holds locked.
+// File is a Store in one bbolt file, which it holds locked. Before each use it makes sure that the file is
+// still there and still its own; file_recover.go has what it does otherwise.
 type File struct {
 	// SeenLimit is MaxSeen unless it is changed before the first Commit.
 	SeenLimit int
 
 	path string
-	db   *bolt.DB
-	// writing is held by whatever changes the ids or needs them to stand still.
-	writing sync.Mutex
-	seen    seenCache
+	dir  Dir
+	log  *slog.Logger
+	seen seenCache
+	// replaced has a signal for Watch when stale has been set.
+	replaced chan struct{}
+
+	// mu is held for every use of db: bbolt may keep its locks after a fault, and whoever was waiting for
+	// one would wait for ever.
+	mu     sync.Mutex
+	db     *boltFile // nil while there is no file that can be used
+	saved  contents  // as last read or written
+	rescue *rescue   // what a lost file held, until another is open
+	stale  bool      // the file has another position than the caller knows
+	closed bool
 }
 
 // OpenFile opens the state file at path, creating it if need be.
 func OpenFile(path string) (*File, error) {
-	f := &File{SeenLimit: MaxSeen, path: path}
+	return newFile(Dir{Path: filepath.Dir(path)}, path, slog.New(slog.DiscardHandler))
+}
+
+// Open opens a source's state file, creating it if need be. What others do to the file is told to log.
+func (d Dir) Open(id string, log *slog.Logger) (*File, error) {
+	if err := d.Prepare(); err != nil {
+		return nil, err
+	}
+	return newFile(d, d.File(id), log)
+}
+
+func newFile(dir Dir, path string, log *slog.Logger) (*File, error) {
+	f := &File{SeenLimit: MaxSeen, path: path, dir: dir, log: log, replaced: make(chan struct{}, 1), rescue: takeRescue(path)}
+	f.seen.dir = dir.Path
 	if err := f.open(); err != nil {
+		leaveRescue(path, f.rescue)
 		return nil, f.explain(err)
 	}
-	f.seen.db, f.seen.dir = f.db, filepath.Dir(path)
+	f.stale = false
 	return f, nil
 }
 
@@ -63,45 +71,44 @@ func (f *File) explain(err error) error {
 	return fmt.Errorf("%s: %w", f.path, err)
 }
 
-func (f *File) view(read func(*bolt.Tx) error) error {
-	return f.explain(guard(func() error { return f.db.View(read) }))
+// use runs work on the file that is at the path now.
+func (f *File) use(work func() error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return f.explain(errClosed)
+	}
+	err := f.verify()
+	if err == nil {
+		err = work()
+	}
+	if errors.Is(err, ErrCorrupt) {
+		f.letGo()
+	}
+	return f.explain(err)
 }
 
-func (f *File) update(write func(*bolt.Tx) error) error {
-	return f.explain(guard(func() error { return f.db.Update(write) }))
+// change is use for work that writes.
+func (f *File) change(work func() error) error {
+	return f.use(func() error {
+		if f.stale {
+			return ErrReplaced
+		}
+		return work()
+	})
 }
 
 // Load implements Store.
 func (f *File) Load(context.Context) (state State, err error) {
-	err = f.view(func(tx *bolt.Tx) error {
-		state, err = readState(tx)
-		return err
+	err = f.use(func() error {
+		f.stale = false
+		if f.saved.state == nil {
+			return ErrNotFound
+		}
+		state = *f.saved.state.clone()
+		return nil
 	})
 	return state, err
-}
-
-func readState(tx *bolt.Tx) (State, error) {
-	bucket := tx.Bucket(stateBucket)
-	if bucket.Get(positionKey) == nil && bucket.Get(savedAtKey) == nil {
-		return State{}, ErrNotFound
-	}
-	origin, originErr := get(bucket, originKey)
-	savedAt, savedAtErr := get(bucket, savedAtKey)
-	position, positionErr := get(bucket, positionKey)
-	if err := cmp.Or(originErr, savedAtErr, positionErr); err != nil {
-		return State{}, err
-	}
-	state := State{Origin: string(origin), Position: bytes.Clone(position)}
-	return state, state.SavedAt.UnmarshalText(savedAt)
-}
-
-func writeState(tx *bolt.Tx, state State) error {
-	bucket := tx.Bucket(stateBucket)
-	return errors.Join(
-		put(bucket, originKey, []byte(state.Origin)),
-		put(bucket, savedAtKey, state.SavedAt.UTC().AppendFormat(nil, time.RFC3339Nano)),
-		put(bucket, positionKey, state.Position),
-	)
 }
 
 // Commit implements Store.
@@ -109,23 +116,39 @@ func (f *File) Commit(_ context.Context, change Change) (evicted int, err error)
 	if err := change.check(); err != nil {
 		return 0, err
 	}
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	if len(change.Seen) == 0 && change.ForgetBefore == 0 {
-		return 0, f.update(func(tx *bolt.Tx) error { return writeState(tx, change.State) })
+	err = f.change(func() error {
+		if len(change.Seen) == 0 && change.ForgetBefore == 0 {
+			err = f.db.update(func(tx *bolt.Tx) error { return writeState(tx, change.State) })
+		} else {
+			evicted, err = f.commitWithIDs(change)
+		}
+		if err == nil {
+			f.saved.state = change.State.clone()
+			f.saved.hasIDs = f.saved.hasIDs || len(change.Seen) > 0
+		}
+		return err
+	})
+	return evicted, err
+}
+
+func (f *File) commitWithIDs(change Change) (evicted int, err error) {
+	if err := f.seen.load(f.db); err != nil {
+		return 0, err
 	}
 	edit, err := f.seen.edit(change.Seen)
 	if err != nil {
-		return 0, f.explain(err)
+		return 0, err
 	}
-	err = f.update(func(tx *bolt.Tx) error {
+	err = f.db.update(func(tx *bolt.Tx) error {
 		if evicted, err = edit.write(tx, change.ForgetBefore, f.SeenLimit); err != nil {
 			return err
 		}
 		return writeState(tx, change.State)
 	})
 	if err != nil {
-		f.seen.discard()
+		if !errors.Is(err, ErrCorrupt) { // the index is then all that is left of the ids
+			f.seen.discard()
+		}
 		return 0, err
 	}
 	edit.publish()
@@ -135,142 +158,106 @@ func (f *File) Commit(_ context.Context, change Change) (evicted int, err error)
 // Seen implements Store.
 func (f *File) Seen(_ context.Context, ids []ID) ([]uint32, error) {
 	times, err := f.seen.lookup(ids)
-	return times, f.explain(err)
+	if !errors.Is(err, errNoIndex) {
+		return times, f.explain(err)
+	}
+	err = f.use(func() error {
+		if err = f.seen.load(f.db); err == nil {
+			times, err = f.seen.lookup(ids)
+		}
+		return err
+	})
+	return times, err
 }
 
 // EachSeen implements Store.
 func (f *File) EachSeen(ctx context.Context, visit func([]Sighting) error) error {
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	for key := uint64(0); ctx.Err() == nil; key++ {
-		var batch []Sighting
-		var err error
-		if key, batch, err = f.seen.liveFrom(key); err != nil || key == 0 {
-			return f.explain(err)
+	var stopped error // by the caller, and so no fault of the file
+	err := f.use(func() error {
+		if err := f.seen.load(f.db); err != nil {
+			return err
 		}
-		if len(batch) > 0 {
-			if err := visit(batch); err != nil {
+		for i := 0; i < len(f.seen.segments) && stopped == nil; i++ {
+			batch, err := f.seen.live(f.db, i)
+			if err != nil {
 				return err
 			}
+			stopped = ctx.Err()
+			if stopped == nil && len(batch) > 0 {
+				stopped = visit(batch)
+			}
 		}
-	}
-	return ctx.Err()
+		return nil
+	})
+	return cmp.Or(err, stopped)
 }
 
 // Clear implements Store.
 func (f *File) Clear(context.Context) error {
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	defer f.seen.discard()
-	return f.update(func(tx *bolt.Tx) error {
-		if err := tx.DeleteBucket(seenBucket); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
-			return err
+	return f.change(func() error {
+		err := f.db.update(func(tx *bolt.Tx) error { return errors.Join(deleteSeen(tx), deleteState(tx)) })
+		if err == nil {
+			f.saved.state, f.saved.hasIDs = nil, false
+			f.seen.discard()
 		}
-		bucket := tx.Bucket(stateBucket)
-		return errors.Join(bucket.Delete(originKey), bucket.Delete(savedAtKey), bucket.Delete(positionKey))
+		return err
 	})
 }
 
 // Credentials implements Store.
-func (f *File) Credentials(context.Context) (map[string][]byte, error) {
-	return f.entries(credentialBucket)
-}
-
-func (f *File) entries(bucket []byte) (map[string][]byte, error) {
-	entries := map[string][]byte{}
-	err := f.view(func(tx *bolt.Tx) error {
-		return each(tx.Bucket(bucket), func(key, value []byte) error {
-			entries[string(key)] = bytes.Clone(value)
-			return nil
-		})
+func (f *File) Credentials(context.Context) (credentials map[string][]byte, err error) {
+	err = f.use(func() error {
+		credentials = cloneEntries(f.saved.credentials)
+		return nil
 	})
-	return entries, err
+	return credentials, err
 }
 
 // SetCredential implements Store.
 func (f *File) SetCredential(_ context.Context, name string, value []byte) error {
-	return f.update(func(tx *bolt.Tx) error {
-		bucket, err := tx.CreateBucketIfNotExists(credentialBucket)
-		if err != nil {
-			return err
+	return f.change(func() error {
+		err := f.db.update(func(tx *bolt.Tx) error { return writeCredential(tx, name, value) })
+		if err == nil {
+			f.saved.credentials[name] = bytes.Clone(value)
 		}
-		return put(bucket, []byte(name), value)
+		return err
 	})
 }
 
 // DeadLetters implements Store.
-func (f *File) DeadLetters(context.Context) (map[string][]byte, error) {
-	return f.entries(letterBucket)
+func (f *File) DeadLetters(context.Context) (letters map[string][]byte, err error) {
+	err = f.use(func() error {
+		letters = cloneEntries(f.saved.letters)
+		return nil
+	})
+	return letters, err
 }
 
 // ChangeDeadLetters implements Store.
 func (f *File) ChangeDeadLetters(_ context.Context, changes map[string][]byte) error {
-	return f.update(func(tx *bolt.Tx) error { return writeLetters(tx, changes) })
-}
-
-// writeLetters leaves no trace of an empty queue, so that an older release can open the file again.
-func writeLetters(tx *bolt.Tx, changes map[string][]byte) error {
-	bucket, err := tx.CreateBucketIfNotExists(letterBucket)
-	if err != nil {
+	return f.change(func() error {
+		err := f.db.update(func(tx *bolt.Tx) error { return writeLetters(tx, changes) })
+		if err == nil {
+			f.saved.letters = withChanges(f.saved.letters, cloneEntries(changes))
+		}
 		return err
-	}
-	for _, id := range slices.Sorted(maps.Keys(changes)) { // bbolt is slow to insert out of order
-		if changes[id] == nil {
-			err = bucket.Delete([]byte(id))
-		} else {
-			err = put(bucket, []byte(id), changes[id])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if first, _ := bucket.Cursor().First(); first != nil {
-		return put(tx.Bucket(stateBucket), formatKey, []byte(lettersFormat))
-	}
-	return errors.Join(tx.DeleteBucket(letterBucket), put(tx.Bucket(stateBucket), formatKey, []byte(baseFormat)))
-}
-
-// Close implements Store.
-func (f *File) Close() error {
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	defer f.seen.discard()
-	return f.explain(f.db.Close())
-}
-
-// put stores a value behind its checksum: bbolt has none for data, and a position with one wrong
-// digit would skip events.
-func put(bucket *bolt.Bucket, key, value []byte) error {
-	stored := binary.BigEndian.AppendUint32(make([]byte, 0, crc32.Size+len(value)), checksum(key, value))
-	return bucket.Put(key, append(stored, value...))
-}
-
-// get returns what put stored. It is good until the transaction ends.
-func get(bucket *bolt.Bucket, key []byte) ([]byte, error) {
-	return verify(key, bucket.Get(key))
-}
-
-// each visits what put stored in a bucket, which need not exist.
-func each(bucket *bolt.Bucket, visit func(key, value []byte) error) error {
-	if bucket == nil {
-		return nil
-	}
-	return bucket.ForEach(func(key, stored []byte) error {
-		value, err := verify(key, stored)
-		if err != nil {
-			return err
-		}
-		return visit(key, value)
 	})
 }
 
-func verify(key, stored []byte) ([]byte, error) {
-	if len(stored) < crc32.Size || binary.BigEndian.Uint32(stored) != checksum(key, stored[crc32.Size:]) {
-		return nil, damaged(fmt.Sprintf("its entry %.40q fails the checksum", key))
+// Close implements Store. It looks at the file a last time, as the next start would not find a removed one.
+func (f *File) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return nil
 	}
-	return stored[crc32.Size:], nil
-}
-
-func checksum(key, value []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value)
+	f.closed = true
+	err := f.verify()
+	if err != nil {
+		f.letGo()
+		leaveRescue(f.path, f.rescue)
+		return f.explain(err)
+	}
+	f.seen.discard()
+	return f.explain(f.db.close())
 }

@@ -7,38 +7,31 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"syscall"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// lockWait lets a process that is just exiting release the file.
-const lockWait = time.Second
-
-func (f *File) open() error {
-	info, err := os.Stat(f.path)
+// openChecked opens the state file at path once all of it has been checked, creating it if need be.
+func openChecked(path string) (*boltFile, error) {
+	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		err = create(f.path)
+		err = create(path)
 	case err == nil && info.Size() == 0:
 		err = damaged("it is empty")
 	case err == nil:
-		err = inspect(f.path)
+		err = inspect(path)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if f.db, err = openBolt(f.path, bolt.Options{}); err != nil {
-		return err
+	db, err := openBolt(path, bolt.Options{})
+	if err == nil && info != nil && info.Mode().Perm()&0o077 != 0 {
+		_ = os.Chmod(path, 0o600) // refused on a volume that shares files by group
 	}
-	if info != nil && info.Mode().Perm()&0o077 != 0 {
-		_ = os.Chmod(f.path, 0o600) // refused on a volume that shares files by group
-	}
-	return nil
+	return db, err
 }
 
 // create makes an empty state file under another name first, so that a crash or a full disk cannot
@@ -55,6 +48,9 @@ func create(path string) error {
 	giveToOwner(draft.Name())
 	// A link never replaces a file that another process has just made, but some file systems have none.
 	if err := os.Link(draft.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		if _, err := os.Lstat(path); err == nil {
+			return nil
+		}
 		if err := os.Rename(draft.Name(), path); err != nil {
 			return err
 		}
@@ -71,14 +67,14 @@ func initialize(path string) error {
 	if err != nil {
 		return err
 	}
-	err = db.Update(func(tx *bolt.Tx) error {
+	err = db.update(func(tx *bolt.Tx) error {
 		bucket, err := tx.CreateBucket(stateBucket)
 		if err != nil {
 			return err
 		}
 		return put(bucket, formatKey, []byte(baseFormat))
 	})
-	return errors.Join(err, db.Close())
+	return errors.Join(err, db.close())
 }
 
 // inspect reads the whole file without the right to write, so that one we refuse stays untouched.
@@ -87,15 +83,8 @@ func inspect(path string) error {
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return guard(func() error {
-		return db.View(func(tx *bolt.Tx) error { return checkFile(file, tx) })
-	})
+	defer db.close()
+	return db.view(func(tx *bolt.Tx) error { return checkFile(db.file, tx) })
 }
 
 func checkFile(file *os.File, tx *bolt.Tx) error {
@@ -138,45 +127,6 @@ func checkBucket(name []byte, bucket *bolt.Bucket) error {
 		return damaged(fmt.Sprintf("it has an unknown part, %.40q", name))
 	}
 	return each(bucket, func(_, _ []byte) error { return nil })
-}
-
-func openBolt(path string, options bolt.Options) (db *bolt.DB, err error) {
-	var file *os.File
-	options.Timeout = lockWait
-	options.OpenFile = func(name string, flag int, mode os.FileMode) (*os.File, error) {
-		file, err = os.OpenFile(name, flag, mode)
-		return file, err
-	}
-	err = guard(func() error {
-		db, err = bolt.Open(path, 0o600, &options)
-		return err
-	})
-	var errno syscall.Errno
-	switch {
-	case err == nil:
-		db.AllocSize = 1 << 20 // the default grows a file in steps of 16 MiB
-		return db, nil
-	case errors.Is(err, ErrCorrupt):
-		// bbolt panicked before it could let go of the file.
-		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
-		_ = file.Close()
-	case errors.Is(err, bolterrors.ErrTimeout):
-		err = ErrInUse
-	case !errors.As(err, &errno):
-		err = fmt.Errorf("%w: %w", ErrCorrupt, err)
-	}
-	return nil, err
-}
-
-// guard turns the panics and memory faults with which bbolt meets a damaged file into an error.
-func guard(run func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if r := recover(); r != nil {
-			err = damaged(fmt.Sprint(r))
-		}
-	}()
-	return run()
 }
 
 // giveToOwner keeps a command that root runs from leaving a file that the service cannot open.

@@ -15,6 +15,7 @@ const (
 	bucketHeaderSize = 16 // root page, or 0 when the page follows; sequence
 	metaRootOffset   = 32
 	metaFreeOffset   = 48
+	metaSize         = 80 // through its checksum
 
 	branchPage   = 0x01
 	leafPage     = 0x02

@@ -153,17 +153,17 @@ func TestSeenNeitherWaitsForACommitNorShowsIt(t *testing.T) {
 		}
 	}
 	// These are the steps of Commit, with lookups inside its transaction and just after its fsync.
-	f.writing.Lock()
+	f.mu.Lock()
 	edit, err := f.seen.edit([]Sighting{{id(1), 2}, {id(2), 2}})
 	must(t, err)
-	must(t, f.update(func(tx *bolt.Tx) error {
+	must(t, f.db.update(func(tx *bolt.Tx) error {
 		tx.OnCommit(lookup)
 		defer lookup()
 		_, err := edit.write(tx, 0, MaxSeen)
 		return err
 	}))
 	edit.publish()
-	f.writing.Unlock()
+	f.mu.Unlock()
 	wantSeen(t, f, Sighting{id(1), 2}, Sighting{id(2), 2})
 }
 

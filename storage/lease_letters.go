@@ -1,11 +1,9 @@
 package storage
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
-	"maps"
 )
 
 // unknownStamp is that of a copy which may differ from the server's letters. No server has it.
@@ -71,25 +69,4 @@ func (before letters) after(w write) letters {
 		changed.stamp = unknownStamp
 	}
 	return changed
-}
-
-func withChanges(entries, changes map[string][]byte) map[string][]byte {
-	changed := make(map[string][]byte, len(entries))
-	maps.Copy(changed, entries)
-	for id, letter := range changes {
-		if letter == nil {
-			delete(changed, id)
-		} else {
-			changed[id] = letter
-		}
-	}
-	return changed
-}
-
-func cloneEntries(entries map[string][]byte) map[string][]byte {
-	clone := make(map[string][]byte, len(entries))
-	for id, letter := range entries {
-		clone[id] = bytes.Clone(letter)
-	}
-	return clone
 }

@@ -1,8 +1,8 @@
 package storage
 
 import (
-	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,10 +10,11 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
+var errNoIndex = errors.New("the index of seen ids is not built")
+
 // A seenCache answers for the log of ids without reading it. It is built at first use, and can be
-// discarded at any time between commits.
+// discarded at any time between commits. All but lookup need the lock of its File.
 type seenCache struct {
-	db  *bolt.DB
 	dir string
 
 	mu       sync.Mutex // never held across an fsync
@@ -21,18 +22,24 @@ type seenCache struct {
 	segments []segment
 }
 
+// load builds the cache, unless it is built.
+func (c *seenCache) load(db *boltFile) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.index != nil {
+		return nil
+	}
+	return db.view(c.build)
+}
+
 // use runs work on a cache that is built.
 func (c *seenCache) use(work func() error) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return guard(func() error {
-		if c.index == nil {
-			if err := c.db.View(c.build); err != nil {
-				return err
-			}
-		}
-		return work()
-	})
+	if c.index == nil {
+		return errNoIndex
+	}
+	return guard(work)
 }
 
 func (c *seenCache) build(tx *bolt.Tx) error {
@@ -68,13 +75,15 @@ func (c *seenCache) build(tx *bolt.Tx) error {
 	return nil
 }
 
-func (c *seenCache) discard() {
+func (c *seenCache) discard() { c.take().free() }
+
+// take empties the cache, and returns its index, or nil.
+func (c *seenCache) take() *table {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.index != nil {
-		c.index.free()
-	}
+	index := c.index
 	c.index, c.segments = nil, nil
+	return index
 }
 
 // reserve makes room in the index for so many ids in all.
@@ -106,20 +115,12 @@ func (c *seenCache) lookup(ids []ID) ([]uint32, error) {
 	return times, err
 }
 
-// liveFrom finds the first segment from key on, and returns its key and those of its sightings that no
-// later one has replaced. The key is 0 when there is no such segment.
-func (c *seenCache) liveFrom(key uint64) (found uint64, live []Sighting, err error) {
-	err = c.use(func() error {
-		i, _ := slices.BinarySearchFunc(c.segments, key, func(s segment, key uint64) int { return cmp.Compare(s.key, key) })
-		if i == len(c.segments) {
-			return nil
-		}
-		found = c.segments[i].key
-		return c.db.View(func(tx *bolt.Tx) error {
-			live, err = readSegment(tx.Bucket(seenBucket), found, nil)
-			live = slices.DeleteFunc(live, func(s Sighting) bool { return c.index.get(&s.ID) != s.At })
-			return err
-		})
+// live returns those sightings of segment i that no later one has replaced.
+func (c *seenCache) live(db *boltFile, i int) (live []Sighting, err error) {
+	err = db.view(func(tx *bolt.Tx) error {
+		live, err = readSegment(tx.Bucket(seenBucket), c.segments[i].key, nil)
+		live = slices.DeleteFunc(live, func(s Sighting) bool { return c.index.get(&s.ID) != s.At })
+		return err
 	})
-	return found, live, err
+	return live, err
 }

@@ -23,6 +23,8 @@ func describe(key uint64, sightings []Sighting) segment {
 	return segment{key: key, size: len(sightings), oldest: sightings[0].At, median: sightings[len(sightings)/2].At}
 }
 
+func oldestFirst(a, b Sighting) int { return cmp.Compare(a.At, b.At) }
+
 func segmentKey(key uint64) []byte { return binary.BigEndian.AppendUint64(nil, key) }
 
 // decodeSegment overwrites buffer, if it is large enough.
@@ -83,7 +85,7 @@ func (l *seenLog) extend(sightings []Sighting) error {
 			sightings, l.segments, next = slices.Concat(tail, sightings), l.segments[:last], next-1
 		}
 	}
-	slices.SortFunc(sightings, func(a, b Sighting) int { return cmp.Compare(a.At, b.At) })
+	slices.SortFunc(sightings, oldestFirst)
 	for chunk := range slices.Chunk(sightings, segmentSize) {
 		l.segments = append(l.segments, segment{key: next})
 		if err := l.replace(len(l.segments)-1, chunk); err != nil {

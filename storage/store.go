@@ -19,6 +19,9 @@ var (
 	ErrCorrupt = errors.New("the state is corrupt")
 	// ErrNewer means that a later release wrote the state. It is left as it is.
 	ErrNewer = errors.New("the state was written by a newer release")
+	// ErrReplaced means that someone has put another state in the place of this one. Nothing can be saved
+	// until it has been read with Load.
+	ErrReplaced = errors.New("the file has been replaced, so polling goes on from the position in the new one")
 )
 
 // The versions of a store's layout. A store has the lowest that describes it, so that an older release
@@ -43,6 +46,11 @@ type State struct {
 	Origin   string    // identifies the server that the position is good for
 	SavedAt  time.Time // when it was committed
 	Position []byte    // opaque to the store
+}
+
+func (s State) clone() *State {
+	s.Position = slices.Clone(s.Position)
+	return &s
 }
 
 // MaxSeen is how many ids a store keeps for one source.
@@ -74,10 +82,10 @@ type Store interface {
 	// Commit saves a change, durably and wholly or not at all. An id seen again keeps its greater At.
 	// Evicted counts the ids that were still needed and were dropped, oldest first, to stay within the limit.
 	Commit(ctx context.Context, change Change) (evicted int, err error)
-	// Seen returns the At of each id, or 0 for an unknown one. It does not wait for a Commit that is under
-	// way, and reports none of its ids before it has succeeded.
+	// Seen returns the At of each id, or 0 for an unknown one. But for the first, a call does not wait for a
+	// Commit that is under way. It reports none of that commit's ids before it has succeeded.
 	Seen(ctx context.Context, ids []ID) ([]uint32, error)
-	// EachSeen passes every id to visit, in batches that visit may keep. Visit must not write to this store.
+	// EachSeen passes every id to visit, in batches that visit may keep. Visit must not use this store.
 	EachSeen(ctx context.Context, visit func([]Sighting) error) error
 	// Clear forgets the state and the ids, and keeps the credentials and the dead letters.
 	Clear(ctx context.Context) error

@@ -70,6 +70,9 @@ func mapScratch(dir string, size int) ([]byte, error) {
 }
 
 func (t *table) free() {
+	if t == nil {
+		return
+	}
 	if t.mapped != nil {
 		_ = unix.Munmap(t.mapped) // fails only for a range that is not mapped
 	}

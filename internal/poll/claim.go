@@ -89,10 +89,7 @@ func (s *state) open(ctx context.Context) (err error) {
 	case s.member != nil:
 		s.store, err = s.member.Acquire(ctx)
 	default:
-		if err := s.dir.Prepare(); err != nil {
-			return err
-		}
-		file, err := storage.OpenFile(s.place())
+		file, err := s.dir.Open(s.config.ID, s.log)
 		if err != nil {
 			return err
 		}
@@ -129,27 +126,44 @@ func (s *state) await(ctx context.Context, store *trouble) (err error) {
 	return err
 }
 
-// keepLease renews the lease, if the store is one, until release is called. It calls lose if the lease
-// can no longer be relied on.
+// keepLease renews the lease, or watches the file, until release is called. It calls lose if the position
+// that was loaded can no longer be relied on.
 func (s *state) keepLease(ctx context.Context, handOver func(), lose func(error)) (release func()) {
+	if file, ok := s.store.(*storage.File); ok {
+		stop := watch(ctx, file.Watch, lose)
+		return func() {
+			if stop() != nil {
+				s.loaded = false
+			}
+		}
+	}
 	lease, ok := s.store.(storage.Lease)
 	if !ok || s.member == nil {
 		return func() {}
 	}
-	// The lease must outlive ctx by the last save.
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		if err := s.member.Keep(ctx, lease, handOver); err != nil {
-			lose(err)
-		}
-	}()
+	stop := watch(ctx, func(ctx context.Context) error { return s.member.Keep(ctx, lease, handOver) }, lose)
 	return func() {
-		stop()
-		<-done
+		_ = stop()        // lose has been told
 		_ = lease.Close() // one that cannot be released runs out
 		s.store, s.loaded = nil, false
+	}
+}
+
+// watch calls run in the background until stop is called, and passes its error to lose and to stop's caller.
+func watch(ctx context.Context, run func(context.Context) error, lose func(error)) (stop func() error) {
+	// A lease must outlive ctx by the last save.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan error, 1)
+	go func() {
+		err := run(ctx)
+		if err != nil {
+			lose(err)
+		}
+		done <- err
+	}()
+	return func() error {
+		cancel()
+		return <-done
 	}
 }
 
