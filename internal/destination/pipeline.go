@@ -17,8 +17,10 @@ type Plugin struct {
 	// Instance is what Fluent Bit's log and metrics call it: its alias, or else "es.0".
 	Instance string
 	// Properties has repeated keys too. Of the keys that Fluent Bit itself takes, a running pipeline
-	// gives only match, match_regex and retry_limit.
+	// gives only match and retry_limit.
 	Properties []Property
+	// MatchRegex, unless nil, stands for match_regex, of which a running pipeline does not keep the text.
+	MatchRegex func(tag string) bool
 }
 
 // Get returns the first value of a key, in any letter case, or "".

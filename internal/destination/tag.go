@@ -18,6 +18,9 @@ func (p Plugin) takes(tags pattern) bool {
 	if expression := p.Get("match_regex"); expression != "" && tags.fitsRegexp(expression) {
 		return true
 	}
+	if p.MatchRegex != nil && (strings.Contains(string(tags), "*") || p.MatchRegex(string(tags))) {
+		return true
+	}
 	match := p.Get("match")
 	return match != "" && tags.overlaps(pattern(match))
 }
