@@ -85,6 +85,8 @@ type Step struct {
 	// Err says that the unit must be tried again, after the backoff and at least Wait.
 	Err  error
 	Wait time.Duration
+	// Paced says that the planner holds the failed request back itself, so that no backoff is added to Wait.
+	Paced bool
 	// GivenUp says that it is not this unit that is tried again, but one that the planner will yield.
 	GivenUp bool
 	// Retry says that Err is not yet the last word on this request.

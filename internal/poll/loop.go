@@ -192,6 +192,9 @@ func (p *pass) fail(step paging.Step, reply *paging.Reply) error {
 	p.stats.update(func(status *Status) { status.Retries++ })
 	now := time.Now()
 	p.notUntil, p.askedUntil = now.Add(p.failures.failed(step.Err, step.Wait)), now
+	if step.Paced {
+		p.notUntil = now.Add(step.Wait)
+	}
 	if reply != nil {
 		p.askedUntil = now.Add(askedWait(reply))
 	}
