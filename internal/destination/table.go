@@ -1,7 +1,6 @@
 package destination
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +27,6 @@ const (
 	kiB = 1 << 10
 	miB = 1 << 20
 
-	defaultBatchSize = 1000
 	// manyRetries is 11 days at the fastest that s3 retries, once a second.
 	manyRetries = 1_000_000
 
@@ -37,6 +35,7 @@ const (
 	givesUp        = ownBuffer + ", and gives them up after a few failed uploads"
 	unacknowledged = "gets no acknowledgement, so what is on its way when the receiver fails is lost"
 	onAVolume      = "in a container, `store_dir` must be on a volume"
+	bulkLimit      = "one event for each 512 bytes of `buffer_size` (1,000), as a longer response counts as a failure"
 	withoutID      = "With `write_operation` update or upsert, events that lack their `id_key`"
 )
 
@@ -108,6 +107,7 @@ var table = []row{
 			why: partlyRefused, fix: []setting{is("name", "opensearch")},
 			note: "that output sends the same requests, and checks every item",
 		}},
+		batch: bulkSize, limit: bulkLimit,
 		discards: "Events that the index refuses. " + withoutID,
 	},
 	{
@@ -152,7 +152,10 @@ var table = []row{
 		names: []string{"nrlogs"}, maxBytes: 512 * kiB, limit: "the service takes 1 MB",
 		discards: "The service checks events after it has answered, and drops those that are too old",
 	},
-	{names: []string{"opensearch"}, discards: withoutID + ". Events whose id is in the index already count as delivered"},
+	{
+		names: []string{"opensearch"}, batch: bulkSize, limit: bulkLimit,
+		discards: withoutID + ". Events whose id is in the index already count as delivered",
+	},
 	{
 		names: []string{"opentelemetry"},
 		risks: []risk{{
@@ -170,7 +173,10 @@ var table = []row{
 	{
 		names: []string{"s3"}, dirs: storeDir("/tmp/fluent-bit/s3"),
 		risks: []risk{
-			{before: Version{4, 2, 1}, why: givesUp, least: s3Buffer, note: "later releases can be made safe"},
+			{
+				before: Version{4, 2, 1}, why: givesUp, least: append([]setting{is("preserve_data_ordering", "off", "false", "no")}, s3Buffer...),
+				note: "it sends what it gave up at its next start, and later releases can be made safe",
+			},
 			{why: givesUp, fix: append([]setting{s3Retries}, s3Buffer...), note: onAVolume},
 		},
 		discards: "Events that lack their `log_key`. The buffer outlasts a kill, but is not synced against a power cut",
@@ -195,18 +201,6 @@ func rowOf(name string) row {
 
 // CanFail reports whether an output has a destination that may be down for a while.
 func (p Plugin) CanFail() bool { return !rowOf(p.Name).local }
-
-func batchSize(output Plugin) int {
-	size, _ := strconv.Atoi(output.Get("batch_size")) // Fluent Bit takes the default for what is not above 0
-	return cmp.Or(max(size, 0), defaultBatchSize)
-}
-
-func oneWithBodyKey(output Plugin) int {
-	if output.Get("body_key") != "" {
-		return 1
-	}
-	return 0
-}
 
 func splitsByRecord(output Plugin) bool {
 	return output.Get("namespace_key") != "" || slices.ContainsFunc(output.Properties, func(p Property) bool {

@@ -81,6 +81,9 @@ func TestTheTightestLimitCounts(t *testing.T) {
 		{[]string{"opentelemetry batch_size=-1", "http"}, 1000, 0},
 		{[]string{"opentelemetry batch_size=5000"}, 5000, 0},
 		{[]string{"datadog", "opentelemetry batch_size=200", "azure_logs_ingestion"}, 200, 512 << 10},
+		{[]string{"opensearch"}, 1000, 0},
+		{[]string{"es buffer_size=5.12MB"}, 10_000, 0},
+		{[]string{"opensearch buffer_size=False", "es buffer_size=0"}, 0, 0},
 		{[]string{"http body_key=$b"}, 1, 0},
 	} {
 		if got := termsOf(Newest, c.outputs...); got.MaxRecords != c.records || got.MaxBytes != c.bytes {
