@@ -25,7 +25,9 @@ const (
 	connectLimit = 5 * time.Second
 	// recheckEvery is how long a server that has given no error is trusted to be as it was.
 	recheckEvery = time.Minute
-	// poolSize is how many connections a process opens at most.
+	// reconnectEvery is how often at most the connections are given up after an error.
+	reconnectEvery = time.Second
+	// poolSize is how many connections a pool opens at most.
 	poolSize = 8
 )
 
@@ -48,6 +50,8 @@ type pool struct {
 	server  server
 	calls   sync.WaitGroup
 	checked atomic.Pointer[time.Time] // when prepare last passed; nil after an error
+	opened  time.Time
+	failed  atomic.Bool // a request has had an error other than running out of time
 }
 
 // OpenCluster checks a redis://, rediss://, postgres:// or postgresql:// URL, and does not connect. It calls
@@ -69,7 +73,7 @@ func openPool(text string) (*pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pool{address: address}
+	p := &pool{address: address, opened: time.Now()}
 	p.server, err = address.open()
 	return p, p.explain(err)
 }
@@ -94,6 +98,9 @@ func (c *Cluster) Close() error {
 }
 
 // enter returns the pool for the URL as it is now, and counts a call on it.
+//
+// It replaces a pool that has failed. After a failover the URL leads to the new primary, but open connections
+// stay with the old one, which has many ways to refuse: READONLY, LOADING, MASTERDOWN, NOREPLICAS, 25006.
 func (c *Cluster) enter() (*pool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -104,7 +111,7 @@ func (c *Cluster) enter() (*pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	if text != c.pool.text {
+	if text != c.pool.text || c.pool.failed.Load() && time.Since(c.pool.opened) >= reconnectEvery {
 		next, err := openPool(text)
 		if err != nil {
 			return nil, err
@@ -153,6 +160,10 @@ func (p *pool) run(ctx context.Context, request func() error) (err error) {
 		if err != nil {
 			p.checked.Store(nil)
 		}
+		// The clients drop a connection that is too slow, and a slow server must not be sent more of them.
+		if err != nil && ctx.Err() == nil {
+			p.failed.Store(true)
+		}
 	}()
 	if at := p.checked.Load(); at == nil || time.Since(*at) > recheckEvery {
 		if err := p.server.prepare(ctx); err != nil {
@@ -190,6 +201,7 @@ func (c *Cluster) Acquire(ctx context.Context, source, node string, ttl time.Dur
 		l := newLease(c, want, got.record)
 		if err := l.copyLetters(ctx, last); err != nil {
 			c.sawToken(source, got.token)
+			l.abandon(ctx)
 			return nil, err
 		}
 		l.restored.Store(last != nil && last.Restored())

@@ -46,7 +46,7 @@ type chores struct {
 const newPassword = "p@ss/w?rd#%"
 
 func choresFor(db *servers.Database) chores {
-	if strings.HasPrefix(db.URL, "redis") {
+	if db.IsRedis() {
 		return chores{
 			wipe:        []string{"FLUSHALL"},
 			upgrade:     []string{"SET", redisFormatKey, "2"},

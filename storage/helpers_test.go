@@ -224,13 +224,16 @@ func eachStore(t *testing.T, test func(*testing.T, opener)) {
 			return f
 		})
 	})
-	eachDatabase(t, func(t *testing.T, db *servers.Database) {
-		test(t, func(t testing.TB, source string, limit int) Store {
-			c := connect(t, db.URL) // one that has no copy of anything
-			c.seenLimit = limit
-			return acquire(t, c, source, "node", time.Minute)
-		})
-	})
+	eachDatabase(t, func(t *testing.T, db *servers.Database) { test(t, openerOf(db.URL)) })
+	t.Run("pgbouncer", func(t *testing.T) { test(t, openerOf(servers.PgBouncer(t, servers.Postgres(t)))) })
+}
+
+func openerOf(url string) opener {
+	return func(t testing.TB, source string, limit int) Store {
+		c := connect(t, url) // one that has no copy of anything
+		c.seenLimit = limit
+		return acquire(t, c, source, "node", time.Minute)
+	}
 }
 
 func eachDatabase(t *testing.T, test func(*testing.T, *servers.Database)) {

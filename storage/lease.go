@@ -217,6 +217,14 @@ func (l *lease) Close() error {
 	return l.release(ctx)
 }
 
+// abandon ends a lease that was never handed out. Unlike release, it puts nothing back.
+func (l *lease) abandon(ctx context.Context) {
+	l.closed.Store(true)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseLimit)
+	defer cancel()
+	_, _ = l.attempt(ctx, write{}) // otherwise it runs out
+}
+
 // release ends a closed lease on the server. It may be repeated.
 func (l *lease) release(ctx context.Context) error {
 	return l.inTurn(ctx, func() error {

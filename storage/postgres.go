@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
@@ -34,6 +35,14 @@ func openPostgres(u *url.URL) (server, error) {
 	conn := config.ConnConfig
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectLimit)
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "http_loader")
+	if !u.Query().Has("default_query_exec_mode") {
+		// A named statement lives in a session, which a pooler such as PgBouncer hands from client to client.
+		conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	if !u.Query().Has("target_session_attrs") {
+		// Of several hosts or addresses, a standby must be passed over.
+		conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	return postgresServer{pool}, err
 }

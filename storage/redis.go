@@ -122,14 +122,12 @@ func (r redisServer) do(ctx context.Context, command string, args ...any) (any, 
 
 func (r redisServer) prepare(ctx context.Context) error {
 	// Hosted servers often withhold CONFIG, but not INFO.
-	info, err := redis.String(r.do(ctx, "INFO", "memory"))
+	info, err := redis.String(r.do(ctx, "INFO"))
 	if err != nil {
 		return err
 	}
-	for line := range strings.Lines(info) {
-		if policy, ok := strings.CutPrefix(strings.TrimSpace(line), "maxmemory_policy:"); ok && strings.HasPrefix(policy, "allkeys") {
-			return fmt.Errorf("its maxmemory-policy is %s, which may drop our keys; set it to noeviction or a volatile policy", policy)
-		}
+	if err := checkRedis(info); err != nil {
+		return err
 	}
 	version, err := redis.String(r.do(ctx, "GET", redisFormatKey))
 	if errors.Is(err, redis.ErrNil) {
@@ -142,6 +140,22 @@ func (r redisServer) prepare(ctx context.Context) error {
 	return checkFormat(version, baseFormat)
 }
 
+// checkRedis refuses a server by what INFO says of it.
+func checkRedis(info string) error {
+	for line := range strings.Lines(info) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+		switch {
+		case name == "cluster_enabled" && value == "1":
+			return errors.New("it is a node of a Redis Cluster, which is not supported; use a Redis without cluster mode, or PostgreSQL")
+		case name == "redis_mode" && value == "sentinel":
+			return errors.New("it is a Sentinel, which is not supported; give an address that leads to the primary")
+		case name == "maxmemory_policy" && strings.HasPrefix(value, "allkeys"):
+			return fmt.Errorf("its maxmemory-policy is %s, which may drop our keys; set it to noeviction or a volatile policy", value)
+		}
+	}
+	return nil
+}
+
 func (r redisServer) run(ctx context.Context, keys []string, args ...any) ([]string, error) {
 	return redis.Strings(r.with(ctx, func(conn redis.Conn) (any, error) {
 		return redisScript.DoContext(ctx, conn, redis.Args{len(keys)}.AddFlat(keys).Add(args...)...)
@@ -149,7 +163,8 @@ func (r redisServer) run(ctx context.Context, keys []string, args ...any) ([]str
 }
 
 func (r redisServer) acquire(ctx context.Context, b bid) (grant, error) {
-	reply, err := r.run(ctx, []string{recordKey(b.source)}, "acquire", b.node, b.ttl.Milliseconds(), b.create)
+	// With all the keys, a proxy that shards them refuses the bid, and not only the first commit.
+	reply, err := r.run(ctx, sourceKeys(b.source), "acquire", b.node, b.ttl.Milliseconds(), b.create)
 	if err != nil {
 		return grant{}, err
 	}

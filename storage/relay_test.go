@@ -14,7 +14,9 @@ import (
 // A relay stands between a node and its server, and can break the line.
 type relay struct {
 	url        string
-	down, deaf atomic.Bool // refuse connections; lose the server's answers
+	down, deaf atomic.Bool                      // refuse connections; lose the server's answers
+	target     atomic.Pointer[servers.Database] // of new connections
+	carried    atomic.Int64                     // bytes, both ways
 
 	mu    sync.Mutex
 	conns []net.Conn
@@ -24,6 +26,7 @@ func newRelay(t *testing.T, db *servers.Database) *relay {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	r := &relay{url: strings.Replace(db.URL, db.Addr, listener.Addr().String(), 1)}
+	r.target.Store(db)
 	t.Cleanup(func() {
 		_ = listener.Close()
 		r.cut()
@@ -34,7 +37,7 @@ func newRelay(t *testing.T, db *servers.Database) *relay {
 			if err != nil {
 				return
 			}
-			go r.serve(client, db.Addr)
+			go r.serve(client, r.target.Load().Addr)
 		}
 	}()
 	return r
@@ -53,16 +56,22 @@ func (r *relay) serve(client net.Conn, addr string) {
 	if r.down.Load() {
 		return
 	}
-	go func() { _, _ = io.Copy(server, client) }()
+	go func() { _, _ = io.Copy(server, io.TeeReader(client, r)) }()
 	for buffer := make([]byte, 4096); ; {
 		n, err := server.Read(buffer)
 		if err != nil {
 			return
 		}
 		if !r.deaf.Load() {
-			_, _ = client.Write(buffer[:n])
+			_, _ = io.MultiWriter(r, client).Write(buffer[:n])
 		}
 	}
+}
+
+// Write counts what the relay carries.
+func (r *relay) Write(p []byte) (int, error) {
+	r.carried.Add(int64(len(p)))
+	return len(p), nil
 }
 
 func (r *relay) cut() {

@@ -4,7 +4,6 @@ package cluster
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 
 	"http_loader/storage"
@@ -78,8 +77,6 @@ func newFleet(t *testing.T, h harness.Host, db *servers.Database) *fleet {
 		keys: keys{"state_url": db.URL, "lease_ttl": shortLease, "pull_interval": "1s"},
 	}
 }
-
-func (f *fleet) isRedis() bool { return strings.HasPrefix(f.db.URL, "redis") }
 
 func (f *fleet) addLedger(events, pageSize int) *harness.Ledger {
 	l := harness.NewLedger(f, harness.Book{Name: fmt.Sprint("source-", len(f.ledgers)), Events: events, PageSize: pageSize})

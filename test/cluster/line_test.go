@@ -13,6 +13,7 @@ type line struct {
 	url string
 
 	mu    sync.Mutex
+	addr  string // where new connections lead
 	cut   bool
 	conns []net.Conn
 }
@@ -20,7 +21,7 @@ type line struct {
 func (f *fleet) newLine() *line {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(f.T, err)
-	l := &line{url: strings.Replace(f.db.URL, f.db.Addr, listener.Addr().String(), 1)}
+	l := &line{addr: f.db.Addr, url: strings.Replace(f.db.URL, f.db.Addr, listener.Addr().String(), 1)}
 	context.AfterFunc(f.Context(), func() { listener.Close() })
 	go func() {
 		for {
@@ -28,14 +29,17 @@ func (f *fleet) newLine() *line {
 			if err != nil {
 				return
 			}
-			go l.connect(near, f.db.Addr)
+			go l.connect(near)
 		}
 	}()
 	return l
 }
 
-func (l *line) connect(near net.Conn, addr string) {
+func (l *line) connect(near net.Conn) {
 	defer near.Close()
+	l.mu.Lock()
+	addr := l.addr
+	l.mu.Unlock()
 	far, err := net.Dial("tcp", addr)
 	if err != nil {
 		return
@@ -75,4 +79,11 @@ func (l *line) setCut(cut bool) {
 		}
 		l.conns = nil
 	}
+}
+
+// leadTo changes where new connections go, as a change of DNS does. Those that are open stay.
+func (l *line) leadTo(addr string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.addr = addr
 }

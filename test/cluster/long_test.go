@@ -80,7 +80,7 @@ var redisCalls = regexp.MustCompile(`cmdstat_evalsha:calls=(\d+)`)
 
 // storeCalls counts the scripts that Redis has run, or PostgreSQL's transactions.
 func (f *fleet) storeCalls() float64 {
-	if f.isRedis() {
+	if f.db.IsRedis() {
 		return f.number(redisCalls.FindStringSubmatch(f.db.Do("INFO", "commandstats"))[1])
 	}
 	return f.number(f.db.Do("SELECT xact_commit FROM pg_stat_database WHERE datname = current_database()"))

@@ -7,7 +7,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
+	"http_loader/storage"
 	"http_loader/test/harness"
 	"http_loader/test/servers"
 )
@@ -16,7 +18,7 @@ func TestAPasswordFromASecretOverTLS(t *testing.T) {
 	everywhere(t, func(f *fleet) {
 		const canary = "Canary4Kp"
 		password := canary + "/?#@: +%41&"
-		if f.isRedis() {
+		if f.db.IsRedis() {
 			f.db.Do("ACL", "SETUSER", "loader", "on", ">"+password, "~http_loader:*", "+@all")
 		} else {
 			f.db.Do("CREATE ROLE loader LOGIN PASSWORD '" + password + "'; GRANT CREATE ON SCHEMA public TO loader")
@@ -57,6 +59,53 @@ func TestAnEvictingRedisIsRefusedUntilItIsPutRight(t *testing.T) {
 		f.wantRefusal(a, "allkeys-lru")
 		f.db.Do("CONFIG", "SET", "maxmemory-policy", "noeviction")
 		f.finishExactly(a)
+	})
+}
+
+func TestRedisClusterIsRefusedBeforeAnyRequest(t *testing.T) {
+	harness.Each(t, func(t *testing.T, h harness.Host) {
+		f := newFleet(t, h, servers.RedisCluster(t))
+		f.addLedger(120, 50)
+		f.wantRefusal(f.start("a", nil), "Redis Cluster, which is not supported")
+	})
+}
+
+func TestNodesShareAPgBouncer(t *testing.T) {
+	harness.Each(t, func(t *testing.T, h harness.Host) {
+		f := newFleet(t, h, servers.Postgres(t))
+		f.keys = f.keys.With(keys{"state_url": servers.PgBouncer(t, f.db), "lease_ttl": longLease, "id_path": ".n"})
+		for range 4 {
+			f.addLedger(harness.Endless, 5)
+		}
+		a, b := f.start("a", nil), f.start("b", nil)
+		f.awaitSpread(a, b)
+		f.awaitSaved(a)
+		f.finish(a, b)
+		if errors := a.Logged("SQLSTATE") + b.Logged("SQLSTATE"); errors > 0 {
+			t.Errorf("%d errors of the database were logged", errors)
+		}
+	})
+}
+
+func TestPollingFollowsAFailoverOfTheStore(t *testing.T) {
+	everywhere(t, func(f *fleet) {
+		l, line, replica := f.addLedger(harness.Endless, 5), f.newLine(), f.db.Replica()
+		a := f.start("a", keys{"state_url": line.url})
+		f.awaitSaved(a)
+		f.forbidFreshStarts()
+
+		replica.Promote()
+		line.leadTo(replica.Addr)
+		f.db.Demote(replica)
+		promoted, err := storage.OpenCluster(func() (string, error) { return replica.URL, nil })
+		must(f.T, err)
+		defer promoted.Close()
+		demotedAt := time.Now()
+		a.Await("a save to the new primary", func() bool {
+			state, err := promoted.Peek(l.Name).Load(f.Context())
+			return err == nil && state.SavedAt.After(demotedAt)
+		})
+		f.finish(a)
 	})
 }
 

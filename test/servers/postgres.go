@@ -17,32 +17,40 @@ const nobody = 65534
 // Postgres starts PostgreSQL with an empty database that User owns.
 func Postgres(t testing.TB) *Database {
 	t.Helper()
+	return postgres(t, func(data, passwordFile string) []string {
+		return []string{
+			"initdb", "-D", data, "-U", User, "--pwfile", passwordFile, "-A", "scram-sha-256", "-E", "UTF8", "--locale", "C", "--no-sync",
+		}
+	})
+}
+
+func postgresStandby(primary *Database) *Database {
+	return postgres(primary.t, func(data, _ string) []string {
+		return []string{"pg_basebackup", "-D", data, "-d", primary.URL, "--write-recovery-conf", "--checkpoint", "fast", "--no-sync"}
+	})
+}
+
+// postgres starts a server on the data directory that the command from create makes.
+func postgres(t testing.TB, create func(data, passwordFile string) []string) *Database {
+	t.Helper()
 	bin := postgresBin(t)
-	// The test's own directory is closed to other users.
-	dir, err := os.MkdirTemp("", "postgres")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	dir, asUser := unprivileged(t)
 	ca := NewCA(t)
 	cert := ca.Issue(t, "postgres")
 	password, certFile := write(t, dir, "password", Password), write(t, dir, "cert.pem", cert.PEM)
 	key := write(t, dir, "key.pem", cert.KeyPEM)
 	must(t, os.Chmod(key, 0o600))
-	var asUser []string
-	if os.Geteuid() == 0 {
-		must(t, os.Chown(dir, nobody, nobody))
+	if asUser != nil {
 		must(t, os.Chown(key, nobody, nobody))
-		asUser = []string{find(t, "setpriv"), "--reuid", strconv.Itoa(nobody), "--regid", strconv.Itoa(nobody), "--clear-groups"}
 	}
 
 	data, addr := filepath.Join(dir, "data"), freeAddrs(t, 1)[0]
-	initdb := slices.Concat(asUser, []string{
-		filepath.Join(bin, "initdb"), "-D", data, "-U", User, "--pwfile", password, "-A", "scram-sha-256",
-		"-E", "UTF8", "--locale", "C", "--no-sync",
-	})
-	cmd := exec.CommandContext(t.Context(), initdb[0], initdb[1:]...)
+	args := create(data, password)
+	command := slices.Concat(asUser, []string{filepath.Join(bin, args[0])}, args[1:])
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	cmd.Dir = dir
 	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, output)
+		t.Fatalf("%s: %v\n%s", args[0], err, output)
 	}
 
 	host, port, _ := net.SplitHostPort(addr)
@@ -65,6 +73,20 @@ func Postgres(t testing.TB) *Database {
 	t.Cleanup(d.Crash)
 	d.Start()
 	return d
+}
+
+// unprivileged returns a directory for a server that refuses root, and the words to put before its command.
+// The test's own directory is closed to other users.
+func unprivileged(t testing.TB) (dir string, asUser []string) {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "postgres")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	if os.Geteuid() != 0 {
+		return dir, nil
+	}
+	must(t, os.Chown(dir, nobody, nobody))
+	return dir, []string{find(t, "setpriv"), "--reuid", strconv.Itoa(nobody), "--regid", strconv.Itoa(nobody), "--clear-groups"}
 }
 
 // postgresBin finds the server's programs, which Debian keeps out of PATH.

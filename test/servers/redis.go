@@ -71,18 +71,36 @@ func Redis(t testing.TB, config ...string) *Database {
 	return d
 }
 
+// RedisCluster starts a Redis Cluster of one node, which serves every slot.
+func RedisCluster(t testing.TB) *Database {
+	t.Helper()
+	d := Redis(t, "cluster-enabled yes", "cluster-port "+strconv.Itoa(ReservePort(t)))
+	d.Do("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
+	d.await("cluster_state:ok", "CLUSTER", "INFO")
+	return d
+}
+
+// IsRedis tells a Redis from a PostgreSQL.
+func (d *Database) IsRedis() bool { return strings.HasPrefix(d.URL, "redis") }
+
 // Start starts a server that is stopped, and waits until it answers.
 func (d *Database) Start() {
 	d.t.Helper()
 	r := &run{TB: d.t}
 	d.process, d.run = start(r, d.dir, d.Addr, d.command[0], d.command[1:]...), r
+	d.await("", d.probe...)
+}
+
+// await repeats a command until it passes and prints part.
+func (d *Database) await(part string, command ...string) {
+	d.t.Helper()
 	for deadline := time.Now().Add(startLimit); ; time.Sleep(20 * time.Millisecond) {
-		output, err := d.ask(d.probe)
-		if err == nil {
+		output, err := d.ask(command)
+		if err == nil && strings.Contains(output, part) {
 			return
 		}
 		if time.Now().After(deadline) {
-			d.t.Fatalf("%s does not answer: %s\n%s", d.command[0], output, d.Log())
+			d.t.Fatalf("%q does not give %q: %s\n%s", command, part, output, d.Log())
 		}
 	}
 }
@@ -127,4 +145,41 @@ func (d *Database) Do(command ...string) string {
 func (d *Database) ask(command []string) (string, error) {
 	output, err := exec.Command(d.client[0], slices.Concat(d.client[1:], command)...).CombinedOutput()
 	return strings.TrimSpace(string(output)), err
+}
+
+// Replica starts a server that follows this one, and waits until it has its data.
+func (d *Database) Replica() *Database {
+	d.t.Helper()
+	if !d.IsRedis() {
+		return postgresStandby(d)
+	}
+	d.Do("CONFIG", "SET", "repl-diskless-sync-delay", "0")
+	replica := Redis(d.t, "masterauth "+Password, "repl-diskless-sync-delay 0", "replicaof "+strings.Replace(d.Addr, ":", " ", 1))
+	replica.await("master_link_status:up", "INFO", "replication")
+	return replica
+}
+
+// Promote makes a replica a primary.
+func (d *Database) Promote() {
+	d.t.Helper()
+	if d.IsRedis() {
+		d.Do("REPLICAOF", "NO", "ONE")
+	} else {
+		d.Do("SELECT pg_promote()")
+	}
+}
+
+// Demote makes a primary refuse writes in favour of another, and leaves its connections open. PostgreSQL
+// cannot become a standby without ending them, so it is only made read-only.
+func (d *Database) Demote(primary *Database) {
+	d.t.Helper()
+	if d.IsRedis() {
+		host, port, _ := net.SplitHostPort(primary.Addr)
+		d.Do("CONFIG", "SET", "masterauth", Password)
+		d.Do("REPLICAOF", host, port)
+		return
+	}
+	d.Do("ALTER SYSTEM SET default_transaction_read_only = on")
+	d.Do("SELECT pg_reload_conf()")
+	d.await("on", "SHOW transaction_read_only")
 }
