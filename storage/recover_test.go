@@ -44,8 +44,8 @@ func (f *busyFile) reopen(dir Dir) error {
 	return err
 }
 
-func (f *busyFile) save(position string) error {
-	_, err := f.Commit(f.t.Context(), Change{State: stateAt(position)})
+func (f *busyFile) saveNext() error {
+	_, err := f.Commit(f.t.Context(), Change{State: stateAt("next")})
 	return err
 }
 
@@ -95,7 +95,7 @@ func TestRemovedFileIsWrittenBack(t *testing.T) {
 		t.Run(name+", at a save", func(t *testing.T) {
 			f := newBusyFile(t, 3000)
 			must(t, remove(f.path))
-			must(t, f.save("next"))
+			must(t, f.saveNext())
 			f.wantLog("written back;")
 			f.wantWhole("next")
 			if !locked(f.path) {
@@ -118,7 +118,7 @@ func TestIDsThatWereNeverReadAreWrittenBack(t *testing.T) {
 	must(t, f.Close())
 	must(t, f.reopen(f.dir))
 	must(t, os.RemoveAll(f.dir.Path))
-	must(t, f.save("next"))
+	must(t, f.saveNext())
 	f.wantWhole("next")
 	wantMode(t, f.dir.Path, 0o700)
 }
@@ -128,9 +128,9 @@ func TestFileWithoutAPositionIsNoFreshStart(t *testing.T) {
 	f := newBusyFile(t, 10)
 	must(t, os.Remove(f.path))
 	other := openFile(t, f.path)
-	wantError(t, f.save("next"), ErrInUse)
+	wantError(t, f.saveNext(), ErrInUse)
 	must(t, other.Close())
-	must(t, f.save("next"))
+	must(t, f.saveNext())
 	f.wantWhole("next")
 }
 
@@ -148,7 +148,7 @@ func TestIdleFileIsWatched(t *testing.T) {
 func TestTouchedFileGoesOnQuietly(t *testing.T) {
 	f := newBusyFile(t, 10)
 	must(t, os.Chtimes(f.path, time.Time{}, time.Unix(1, 0)))
-	must(t, f.save("next"))
+	must(t, f.saveNext())
 	f.wantWhole("next")
 	if f.logged.Len() > 0 {
 		t.Fatal(f.logged.String())
@@ -182,7 +182,7 @@ func eachDamage(t *testing.T, test func(t *testing.T, f *busyFile, healthy []byt
 func TestDamagedFileHoldsUntilItIsRestored(t *testing.T) {
 	eachDamage(t, func(t *testing.T, f *busyFile, healthy []byte) {
 		ctx, damaged := t.Context(), readFile(t, f.path)
-		saveErr := f.save("next")
+		saveErr := f.saveNext()
 		_, loadErr := f.Load(ctx)
 		_, seenErr := f.Seen(ctx, []ID{id(1)})
 		_, lettersErr := f.DeadLetters(ctx)
@@ -196,16 +196,16 @@ func TestDamagedFileHoldsUntilItIsRestored(t *testing.T) {
 			t.Fatal("the damaged file was changed")
 		}
 		must(t, overwrite(f.path, healthy))
-		must(t, f.save("next"))
+		must(t, f.saveNext())
 		f.wantWhole("next")
 	})
 }
 
 func TestDamagedFileIsWrittenBackOnceRemoved(t *testing.T) {
 	eachDamage(t, func(t *testing.T, f *busyFile, _ []byte) {
-		wantError(t, f.save("next"), ErrCorrupt)
+		wantError(t, f.saveNext(), ErrCorrupt)
 		must(t, os.Remove(f.path))
-		must(t, f.save("next"))
+		must(t, f.saveNext())
 		f.wantLog("written back;")
 		f.wantWhole("next")
 	})
@@ -227,7 +227,7 @@ func TestLostIDsAreReported(t *testing.T) {
 	must(t, f.reopen(f.dir))
 	must(t, os.Truncate(f.path, 0))
 	must(t, os.Remove(f.path))
-	must(t, f.save("next"))
+	must(t, f.saveNext())
 	f.wantLog("without its seen ids")
 }
 
@@ -245,14 +245,14 @@ func TestBackupInPlaceOfTheFileIsLoadedFirst(t *testing.T) {
 			must(t, err)
 
 			must(t, put(f.path, backup))
-			wantError(t, f.save("next"), ErrReplaced)
-			wantError(t, f.save("next"), ErrReplaced)
+			wantError(t, f.saveNext(), ErrReplaced)
+			wantError(t, f.saveNext(), ErrReplaced)
 			wantError(t, f.Watch(ctx), ErrReplaced)
 			f.wantLog("was replaced")
 			f.wantWhole("ours")
 			wantPosition(t, f, "ours")
 			wantSeen(t, f, f.ids...)
-			must(t, f.save("next"))
+			must(t, f.saveNext())
 		})
 	}
 }
@@ -263,7 +263,7 @@ func TestAnotherServersFileIsLeftAsItIs(t *testing.T) {
 	must(t, errors.Join(err, other.Close()))
 	f, theirs := newBusyFile(t, 10), readFile(t, other.path)
 	must(t, replace(f.path, theirs))
-	wantError(t, f.save("next"), ErrReplaced)
+	wantError(t, f.saveNext(), ErrReplaced)
 	must(t, f.Close())
 	if !bytes.Equal(readFile(t, f.path), theirs) {
 		t.Fatal("the file was changed")
@@ -292,9 +292,9 @@ func TestFaultInsideBboltHangsNothing(t *testing.T) {
 			healthy := readFile(t, f.path)
 			cut := func(*bolt.Tx) error { return os.Truncate(f.path, 0) }
 			wantError(t, f.use(func() error { return work(f, cut) }), ErrCorrupt)
-			wantError(t, f.save("next"), ErrCorrupt)
+			wantError(t, f.saveNext(), ErrCorrupt)
 			must(t, overwrite(f.path, healthy))
-			must(t, f.save("next"))
+			must(t, f.saveNext())
 			must(t, f.Close())
 			f.wantWhole("next")
 		})
@@ -328,7 +328,7 @@ func TestFileCutOffAmidCommits(t *testing.T) {
 		}
 		others.Wait()
 		must(t, os.Remove(f.path))
-		must(t, f.save("next"))
+		must(t, f.saveNext())
 	}
 	f.wantWhole("next")
 }

@@ -27,18 +27,18 @@ func newStateRig(t *testing.T, h host) stateRig {
 
 func (s stateRig) content() []byte {
 	content, err := os.ReadFile(s.path)
-	must(s.rig.t, err)
+	must(s.t, err)
 	return content
 }
 
 // finish checks that no event is missing, and that the source never started afresh.
 func (s stateRig) finish() {
-	s.rig.t.Helper()
+	s.t.Helper()
 	s.AwaitMore(s.receiver, s.a, s.b)
 	s.rig.finish(s.Process)
 	for _, request := range s.a.Requests()[1:] {
 		if afterOf(request) == 0 {
-			s.rig.t.Error("the source started afresh")
+			s.t.Error("the source started afresh")
 		}
 	}
 }
