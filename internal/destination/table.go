@@ -173,10 +173,7 @@ var table = []row{
 	{
 		names: []string{"s3"}, dirs: storeDir("/tmp/fluent-bit/s3"),
 		risks: []risk{
-			{
-				before: Version{4, 2, 1}, why: givesUp, least: append([]setting{is("preserve_data_ordering", "off", "false", "no")}, s3Buffer...),
-				note: "it sends what it gave up at its next start, and later releases can be made safe",
-			},
+			{before: Version{4, 2, 1}, why: givesUp, least: s3Buffer, note: "later releases can be made safe"},
 			{why: givesUp, fix: append([]setting{s3Retries}, s3Buffer...), note: onAVolume},
 		},
 		discards: "Events that lack their `log_key`. The buffer outlasts a kill, but is not synced against a power cut",
