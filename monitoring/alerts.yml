@@ -61,6 +61,17 @@ groups:
         annotations:
           summary: "An output keeps dropping the records of {{ $labels.source }}, which are fetched again"
 
+      - alert: HttpLoaderDeadLetters
+        # The first retries come within minutes, and may deliver them all.
+        expr: max by (job, source) (http_loader_dead_letters) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.source }} goes on, but has dead letters that are not delivered: {{ $value }}"
+          description: >-
+            Run `http-loader dead-letters list -c CONFIG {{ $labels.source }}` to see why. Mend the cause and run
+            `http-loader dead-letters retry -c CONFIG {{ $labels.source }}`, or give them up with `drop`.
+
       - alert: HttpLoaderNotPolling
         expr: max by (job, source) (http_loader_polling) == 0
         for: 1h

@@ -53,6 +53,28 @@ tests:
           - {labels: '{alertname="HttpLoaderEventsLost", source="at-start"}', value: 1}
       - {expr: *firing, eval_time: 2h, exp_samples: []}
 
+  - name: dead letters count when they stay, also across a change of node
+    interval: 5m
+    input_series:
+      - {series: 'http_loader_dead_letters{source="refused", instance="a"}', values: 3 3 0 0 0}
+      - {series: 'http_loader_dead_letters{source="refused", instance="b"}', values: 0 0 3 3 3}
+      - {series: 'http_loader_dead_letters{source="mended"}', values: 0 9 9 0 0}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="HttpLoaderDeadLetters", source="refused"}', value: 1}
+    alert_rule_test:
+      - alertname: HttpLoaderDeadLetters
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, source: refused}
+            exp_annotations:
+              summary: "refused goes on, but has dead letters that are not delivered: 3"
+              description: >-
+                Run `http-loader dead-letters list -c CONFIG refused` to see why. Mend the cause and run
+                `http-loader dead-letters retry -c CONFIG refused`, or give them up with `drop`.
+
   - name: silence counts, but not that of a standby or of a backlog that shrinks
     interval: 5m
     input_series:

@@ -73,7 +73,8 @@ The exit status is 0, 1 for a failure, or 2 for bad usage or a bad config.`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		runCommand(), validateCommand(), tryCommand(), initCommand(), stateCommand(), presetsCommand(), demoCommand(), versionCommand(),
+		runCommand(), validateCommand(), tryCommand(), initCommand(), stateCommand(), lettersCommand(),
+		presetsCommand(), demoCommand(), versionCommand(),
 	)
 	return root
 }

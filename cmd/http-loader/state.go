@@ -30,12 +30,27 @@ type keeper interface {
 	SetPosition(ctx context.Context, position []byte) error
 	Export(ctx context.Context, to io.Writer, withCredentials bool) error
 	Import(ctx context.Context, from io.Reader) error
+
+	DeadLetters(ctx context.Context) ([]poll.DeadLetter, error)
+	ShowDeadLetters(ctx context.Context, ids []string) ([]poll.DeadLetter, error)
+	RetryDeadLetters(ctx context.Context, ids []string) (count int, err error)
+	DropDeadLetters(ctx context.Context, ids []string) (count int, err error)
 }
 
 // stateFlags say where the states are.
 type stateFlags struct {
 	config configFlag
 	admin  string
+}
+
+// reachingHelp ends the help of the commands that have stateFlags.
+const reachingHelp = `While Fluent Bit or "run" holds the state, these commands go through the admin
+API at the config's admin_listen. With --admin they always go to that address, and
+need no config. The token is ` + tokenVariable + `, else the config's admin_token.`
+
+func (f *stateFlags) define(cmd *cobra.Command) {
+	f.config.define(cmd)
+	cmd.PersistentFlags().StringVar(&f.admin, "admin", "", "the `address` or URL of the admin API")
 }
 
 func stateCommand() *cobra.Command {
@@ -46,16 +61,13 @@ func stateCommand() *cobra.Command {
 		Long: `Show or change the saved state of an input: its position, the ids it has seen,
 and any rotated token.
 
-While Fluent Bit or "run" holds the state, these commands go through the admin
-API at the config's admin_listen. With --admin they always go to that address, and
-need no config. The token is ` + tokenVariable + `, else the config's admin_token.`,
+` + reachingHelp,
 		Example: `  http-loader state show -c fluent-bit.yaml
   http-loader state reset --admin 127.0.0.1:2021 okta`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	f.config.define(cmd)
-	cmd.PersistentFlags().StringVar(&f.admin, "admin", "", "the `address` or URL of the admin API")
+	f.define(cmd)
 	for _, sub := range []*cobra.Command{f.showCommand(), f.resetCommand(), f.setCommand(), f.exportCommand(), f.importCommand()} {
 		sub.Args, sub.ValidArgsFunction = cobra.MaximumNArgs(1), f.config.completeArgument
 		cmd.AddCommand(sub)
@@ -140,7 +152,7 @@ func (t target) with(act func(keeper) error) error {
 	if err != nil {
 		return err
 	}
-	if err = act(api.Source(t.name)); err != nil && inUse != nil && !errors.Is(err, poll.ErrBadState) {
+	if err = act(api.Source(t.name)); err != nil && inUse != nil && !errors.Is(err, poll.ErrBadState) && !errors.Is(err, poll.ErrNoLetter) {
 		err = fmt.Errorf("%w, and %w", storage.ErrInUse, err)
 	}
 	return t.blame(err)
@@ -182,6 +194,15 @@ func (t target) endpoint() (address, token string) {
 	}
 	token, _ = listener.Token.Get() // parsing has found its secret
 	return cmp.Or(t.flags.admin, listener.Listen), cmp.Or(os.Getenv(tokenVariable), token)
+}
+
+// lettersNote ends the report of an edit with the dead letters that the input has after it.
+func lettersNote(ctx context.Context, k keeper) string {
+	saved, err := k.Saved(ctx)
+	if err != nil || saved.DeadLetters == 0 { // the edit itself is done
+		return ""
+	}
+	return "; the input has " + countLetters(saved.DeadLetters) + ", which dead-letters list shows"
 }
 
 // tell reports what has been done. Standard output is left to data.

@@ -20,7 +20,7 @@ func (f *stateFlags) resetCommand() *cobra.Command {
 		Short: "Forget the position and the seen ids, so that the input starts afresh",
 		Long: `Forget the position and the seen ids, so that the input starts afresh. Events
 since start_from come again, and older ones that were not yet read never come.
-A rotated token is kept.`,
+A rotated token and the dead letters are kept.`,
 		Example: `  http-loader state reset -c fluent-bit.yaml okta
   http-loader state reset -c fluent-bit.yaml okta --yes`,
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -28,13 +28,16 @@ A rotated token is kept.`,
 			if err == nil && !yes {
 				err = confirm(cmd.Context(), "Reset "+t.name+"? Its events may be repeated or missed.")
 			}
-			if err == nil {
-				err = t.with(func(k keeper) error { return k.Reset(cmd.Context()) })
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				t.tell("the position and the seen ids are forgotten")
-			}
-			return err
+			return t.with(func(k keeper) error {
+				err := k.Reset(cmd.Context())
+				if err == nil {
+					t.tell("the position and the seen ids are forgotten" + lettersNote(cmd.Context(), k))
+				}
+				return err
+			})
 		},
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")

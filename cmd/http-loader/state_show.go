@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,7 +23,7 @@ func (f *stateFlags) showCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "show [INPUT]",
 		Short: "Print the saved position of an input, or of each, as JSON",
-		Long:  "Print the saved position of an input, or of each, as JSON. Secrets are masked,\nand a position of null means that none is saved.",
+		Long:  "Print the saved position of an input, or of each, as JSON. Secrets are masked,\nand a position of null means that none is saved. Dead letters are counted.",
 		Example: `  http-loader state show -c fluent-bit.yaml
   http-loader state show -c fluent-bit.yaml okta | jq .position`,
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -43,13 +44,17 @@ func (t target) show(k keeper) error {
 	if err != nil {
 		return err
 	}
+	return printJSON(t.cmd.OutOrStdout(), shownState{t.name, saved}, "  ")
+}
+
+func printJSON[T shownState | shownLetter](to io.Writer, value T, indent string) error {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(shownState{t.name, saved}); err != nil {
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err = fmt.Fprint(t.cmd.OutOrStdout(), terminal.Safe(text.String()))
+	_, err := fmt.Fprint(to, terminal.Safe(text.String()))
 	return err
 }

@@ -21,9 +21,9 @@ func (f *stateFlags) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export [INPUT]",
 		Short: "Write out the whole state of an input, to keep it or move it",
-		Long: `Write out the position, the seen ids and any rotated token of an input, for
-"state import". Treat the export as a secret. The admin API gives out no token,
-so stop an input that has one first.`,
+		Long: `Write out the position, the seen ids, the dead letters and any rotated token of
+an input, for "state import". Treat the export as a secret. The admin API gives out
+no token, so stop an input that has one first.`,
 		Example: transferExample,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			t, err := f.target(cmd, names)
@@ -89,7 +89,8 @@ func (f *stateFlags) importCommand() *cobra.Command {
 		Use:   "import [INPUT]",
 		Short: "Replace the state of an input by an export",
 		Long: `Replace the state of an input by what "state export" wrote, from a store of any
-kind. An export that is cut off, or is of another server, changes nothing.`,
+kind. An export that is cut off, or is of another server, changes nothing. Its dead
+letters are added to those that the input has.`,
 		Example: transferExample,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			t, err := f.target(cmd, names)
@@ -97,13 +98,16 @@ kind. An export that is cut off, or is of another server, changes nothing.`,
 				return err
 			}
 			export, err := readWhole(path)
-			if err == nil {
-				err = t.with(func(k keeper) error { return k.Import(cmd.Context(), bytes.NewReader(export)) })
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				t.tell("the state is imported")
-			}
-			return err
+			return t.with(func(k keeper) error {
+				err := k.Import(cmd.Context(), bytes.NewReader(export))
+				if err == nil {
+					t.tell("the state is imported" + lettersNote(cmd.Context(), k))
+				}
+				return err
+			})
 		},
 	}
 	cmd.Flags().StringVarP(&path, "file", "f", "-", "the `file` to read, or - for standard input")

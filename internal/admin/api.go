@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"http_loader/internal/deadletter"
 	"http_loader/internal/metrics"
 	"http_loader/internal/poll"
 	"http_loader/internal/secret"
@@ -40,6 +41,10 @@ func (h *Hub) Handler(token secret.Text) http.Handler {
 	private("GET"+one+"/export", h.on(export))
 	private("POST"+one+"/import", h.on(importState))
 	private("POST"+one+"/reset", h.on(reset))
+	private("GET"+one+"/dead-letters", h.on(listLetters))
+	private("GET"+one+"/dead-letters/{id}", h.on(listLetters))
+	private("POST"+one+"/dead-letters/retry", h.on(retryLetters))
+	private("POST"+one+"/dead-letters/drop", h.on(dropLetters))
 	private("POST"+one+"/poll", h.on(pollNow))
 	private("POST"+one+"/pause", h.on(order((*poll.Source).Pause)))
 	private("POST"+one+"/resume", h.on(order((*poll.Source).Resume)))
@@ -72,7 +77,7 @@ type Listing struct {
 	Sources []Summary `json:"sources"`
 }
 
-func answer[T result | Listing | Summary | poll.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
+func answer[T result | Listing | Summary | Letters | Changed | poll.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
@@ -132,9 +137,12 @@ func (h *Hub) on(act action) http.HandlerFunc {
 
 func statusOf(err error) int {
 	switch {
-	case errors.Is(err, poll.ErrBadState):
+	case errors.Is(err, poll.ErrBadState), errors.Is(err, errBadChoice):
 		return http.StatusBadRequest
-	case errors.Is(err, storage.ErrInUse), errors.Is(err, poll.ErrHasCredentials), errors.Is(err, errNotPolling):
+	case errors.Is(err, poll.ErrNoLetter):
+		return http.StatusNotFound
+	case errors.Is(err, storage.ErrInUse), errors.Is(err, poll.ErrHasCredentials), errors.Is(err, errNotPolling),
+		errors.Is(err, deadletter.ErrFull):
 		return http.StatusConflict
 	}
 	return http.StatusInternalServerError

@@ -32,6 +32,7 @@ type Summary struct {
 	GoingsBack       uint64   `json:"goings_back"`
 	LostRanges       uint64   `json:"lost_ranges"`
 	LastLoss         string   `json:"last_loss,omitempty"`
+	DeadLetters      int      `json:"dead_letters"`
 	RecordsPerMinute []uint64 `json:"records_per_minute"`
 
 	// Exchanges are given only for a single source.
@@ -46,7 +47,7 @@ func Summarize(source *poll.Source) Summary {
 		ConsecutiveFailures: s.ConsecutiveFailures, LastError: s.LastError, LastErrorAt: s.LastErrorAt,
 		LastSuccess: s.LastSuccess, LastRecord: s.LastRecord, NextPoll: s.NextPoll, Watermark: s.Watermark, Breaker: s.Breaker,
 		Records: s.Records, Duplicates: s.Duplicates, GoingsBack: s.GoingsBack, LostRanges: s.LostRanges, LastLoss: s.LastLoss,
-		RecordsPerMinute: s.History[:],
+		DeadLetters: s.LettersInCare(), RecordsPerMinute: s.History[:],
 	}
 }
 

@@ -79,6 +79,7 @@ var Families = []Family{
 	{"throttled_seconds_total", Counter, "Time spent waiting on rate limits.", one(func(s *poll.Status) float64 { return s.Throttled.Seconds() })},
 	{"goings_back_total", Counter, "Times that records were dropped downstream and fetched again.", one(func(s *poll.Status) uint64 { return s.GoingsBack })},
 	{"lost_ranges_total", Counter, "Reports of events that were, or may have been, lost.", one(func(s *poll.Status) uint64 { return s.LostRanges })},
+	{"dead_letters", Gauge, "Events, children and files that are set aside. 0 on a node that stands by.", one((*poll.Status).LettersInCare)},
 	{"breaker_state", Gauge, "1 for the state that the circuit breaker is in.",
 		oneOf("state", func(s *poll.Status) string { return s.Breaker }, "closed", "half-open", "open")},
 	{"polling", Gauge, "1 unless the source is paused, stopped or standing by for another node.", one(polling)},

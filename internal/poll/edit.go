@@ -20,6 +20,8 @@ type Saved struct {
 	Place    string          `json:"place"`
 	SavedAt  time.Time       `json:"saved_at,omitzero"`
 	Position json.RawMessage `json:"position"` // null when there is none
+	// DeadLetters is how many there are.
+	DeadLetters int `json:"dead_letters,omitempty"`
 }
 
 // Saved returns the position that a restart would go on from, with its secrets masked.
@@ -28,20 +30,33 @@ func (s *Source) Saved(ctx context.Context) (Saved, error) {
 	st.mu.Lock()
 	saved, position := Saved{Place: st.place(), SavedAt: st.savedAt}, string(st.position)
 	st.mu.Unlock()
+	saved.DeadLetters = st.letters.Len()
 	if st.member != nil {
 		stored, err := st.member.Peek().Load(ctx)
 		if err != nil && !errors.Is(err, storage.ErrNotFound) {
 			return saved, s.mask(err)
 		}
 		saved.SavedAt, position = stored.SavedAt, s.config.Secrets.Unseal(string(stored.Position))
+		letters, err := st.member.Peek().DeadLetters(ctx)
+		if err != nil {
+			return saved, s.mask(err)
+		}
+		saved.DeadLetters = len(letters)
 	}
 	if position = paging.MaskPosition(s.config.Secrets.Mask(position)); position == "" {
 		position = "null"
 	}
-	if saved.Position = json.RawMessage(position); !json.Valid(saved.Position) {
-		saved.Position, _ = json.Marshal(position) // a secret stood as a number; a string always marshals
-	}
+	saved.Position = asJSON(position)
 	return saved, nil
+}
+
+// asJSON quotes a masked text that is no longer JSON, as a secret stood in it as a number.
+func asJSON(masked string) json.RawMessage {
+	if json.Valid([]byte(masked)) {
+		return json.RawMessage(masked)
+	}
+	quoted, _ := json.Marshal(masked) // a string always marshals
+	return quoted
 }
 
 // Edit runs f on the source's store while nothing polls, whether or not Run is running. The source then
@@ -50,7 +65,7 @@ func (s *Source) Edit(ctx context.Context, f func(storage.Store) error) error {
 	return s.mask(s.control.between(ctx, func() error { return s.state.edit(ctx, f) }))
 }
 
-// Reset forgets the position and the seen ids, and keeps a rotated token.
+// Reset forgets the position and the seen ids, and keeps a rotated token and the dead letters.
 func (s *Source) Reset(ctx context.Context) error {
 	err := s.Edit(ctx, func(store storage.Store) error { return store.Clear(ctx) })
 	if err == nil {

@@ -23,7 +23,7 @@ const (
 	// readLimit is for what a process answers from memory. An edit may have to wait for an output.
 	readLimit = 10 * time.Second
 	// tailSize holds the last line of an export.
-	tailSize = 64
+	tailSize = 128
 )
 
 // An API is the admin API of one process.
@@ -74,13 +74,15 @@ func (a *API) call(ctx context.Context, method, path string, body io.Reader, rea
 	}
 	answer := struct{ Error string }{response.Status}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer) // another server's leaves the status
-	if reason, bad := strings.CutPrefix(answer.Error, poll.ErrBadState.Error()); bad {
-		return fmt.Errorf("%w%s", poll.ErrBadState, reason)
+	for _, known := range []error{poll.ErrBadState, poll.ErrNoLetter} {
+		if reason, is := strings.CutPrefix(answer.Error, known.Error()); is {
+			return fmt.Errorf("%w%s", known, reason)
+		}
 	}
 	return fmt.Errorf("the admin API at %s refuses: %s", a.base, answer.Error)
 }
 
-func get[T admin.Listing | poll.Saved](ctx context.Context, a *API, path string) (answer T, err error) {
+func get[T admin.Listing | admin.Letters | poll.Saved](ctx context.Context, a *API, path string) (answer T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	err = a.call(ctx, http.MethodGet, path, nil, func(body io.Reader) error {

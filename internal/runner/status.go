@@ -31,6 +31,9 @@ func logPosition(ctx context.Context, source *poll.Source, log *slog.Logger) {
 
 func describe(s admin.Summary) string {
 	parts := []string{s.Health, terminal.Plural(s.Records, "record"), terminal.Plural(s.Duplicates, "duplicate")}
+	if s.DeadLetters > 0 {
+		parts = append(parts, terminal.Plural(s.DeadLetters, "dead letter"))
+	}
 	add := func(what string, t time.Time) {
 		if !t.IsZero() {
 			parts = append(parts, what+" "+t.UTC().Format(time.RFC3339))

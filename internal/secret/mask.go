@@ -122,9 +122,9 @@ func (s *Set) allSpellings() []spelling {
 	return s.all
 }
 
-// index finds the first place from start at which the spelling stands in text, or -1.
-func (sp spelling) index(text string, start int) int {
-	for {
+// index finds the first place at which the spelling stands in text, or -1.
+func (sp spelling) index(text string) int {
+	for start := 0; ; {
 		i := strings.Index(text[start:], sp.text)
 		if i < 0 {
 			return -1
@@ -164,7 +164,7 @@ func replace(text string, spellings []spelling, with replacer) string {
 
 func writeReplaced(out *strings.Builder, text string, spellings []spelling, with replacer) {
 	for n, sp := range spellings {
-		for i := sp.index(text, 0); i >= 0; i = sp.index(text, 0) {
+		for i := sp.index(text); i >= 0; i = sp.index(text) {
 			writeReplaced(out, text[:i], spellings[n+1:], with)
 			out.WriteString(with(out.String(), sp))
 			text = text[i+len(sp.text):]
@@ -190,7 +190,7 @@ func hide(string, spelling) string { return Hidden }
 func (s *Set) Contains(text string) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.ContainsFunc(s.spellings, func(sp spelling) bool { return sp.index(text, 0) >= 0 })
+	return slices.ContainsFunc(s.spellings, func(sp spelling) bool { return sp.index(text) >= 0 })
 }
 
 // ContainsBytes is Contains for a text that is too large to copy for the asking.

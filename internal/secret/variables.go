@@ -64,7 +64,7 @@ func fromEnvironment(written string) (found []variable) {
 		if len(value) < shortest || !variableName.MatchString(name) || slices.Contains(ofTheSystem, name) {
 			continue
 		}
-		used := read[name] || spelling{text: value}.index(written, 0) >= 0
+		used := read[name] || spelling{text: value}.index(written) >= 0
 		if used && !strings.Contains(hosts, value) {
 			found = append(found, secretParts(name, value)...)
 		}

@@ -183,7 +183,7 @@ func TestABadImportChangesNothing(t *testing.T) {
 		undated := `{"seen":"` + base64.StdEncoding.EncodeToString(make([]byte, 16)) + `"}{"total_seen":1}`
 		for _, bad := range []string{
 			"", "{}", lines[0], lines[0] + lines[1], lines[0] + lines[2], lines[0] + undated, d.get(sources + "/b/export"),
-			strings.Replace(good, `export":1`, `export":2`, 1), strings.Replace(good, `"position":"{`, `"position":"[`, 1),
+			strings.Replace(good, `export":1`, `export":3`, 1), strings.Replace(good, `"position":"{`, `"position":"[`, 1),
 		} {
 			d.want(http.StatusBadRequest, "POST "+a+"/import", bad)
 		}

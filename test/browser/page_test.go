@@ -43,6 +43,7 @@ func TestThePage(t *testing.T) {
 	browser := startBrowser(t)
 	for name, test := range map[string]func(context.Context, *testing.T){
 		"health": testHealth, "buttons": testButtons, "token": testToken, "hostile text": testHostileText, "filter": testFilter,
+		"dead letters": testDeadLetters,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}

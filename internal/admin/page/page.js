@@ -3,16 +3,18 @@
 
 const refreshEvery = 2000;
 const filterFrom = 8; // sources
+const lettersShown = 50;
 const tones = { healthy: "good", blocked: "wary", paused: "wary" };
 const byId = (id) => document.getElementById(id);
 const fromTemplate = (id) => byId(id).content.firstElementChild.cloneNode(true);
 const cards = new Map();
 let actionError = "";
 
-async function api(method, path) {
+async function api(method, path, { data, reviver } = {}) {
   const token = sessionStorage.getItem("token");
-  const response = await fetch("api/v1/sources" + path, { method, headers: token ? { Authorization: "Bearer " + token } : {} });
-  const body = await response.json();
+  const headers = token ? { Authorization: "Bearer " + token } : {};
+  const response = await fetch("api/v1/sources" + path, { method, headers, body: JSON.stringify(data) });
+  const body = JSON.parse(await response.text(), reviver);
   if (!response.ok) throw Object.assign(new Error(body.error), { status: response.status });
   return body;
 }
@@ -38,9 +40,9 @@ function notify(text) {
   byId("notice").hidden = !text;
 }
 
-async function act(name, action) {
+async function act(name, action, data) {
   try {
-    await api("POST", pathOf(name) + "/" + action);
+    await api("POST", pathOf(name) + "/" + action, { data });
     actionError = "";
   } catch (error) {
     actionError = `${name}: ${error.message}`;
@@ -64,6 +66,8 @@ function newCard(name) {
   card.querySelector(".pause").onclick = () => act(name, card.dataset.phase === "paused" ? "resume" : "pause");
   card.querySelector(".reset").onclick = () => confirmReset(name);
   card.querySelector(".recent").ontoggle = refresh;
+  card.querySelector(".dead-letters").ontoggle = refresh;
+  card.querySelector(".retry-all").onclick = () => act(name, "dead-letters/retry");
   cards.set(name, card);
   return card;
 }
@@ -95,13 +99,17 @@ function fill(card, s, now) {
     reading: s.reading ? "Reading " + s.reading : "",
     error: errorText(s, ago),
     loss: s.lost_ranges ? `${count(s.lost_ranges, "loss report")}, the last: ${s.last_loss}` : "",
+    "letter-count": s.dead_letters ? count(s.dead_letters, "dead letter") : "",
     pause: s.phase === "paused" ? "Resume" : "Pause",
   };
   for (const [name, text] of Object.entries(texts)) write(card.querySelector("." + name), text);
   Object.assign(card.dataset, { phase: s.phase, tone: tones[s.health] ?? (s.failing ? "bad" : "") });
   card.querySelector(".run").disabled = ["paused", "stopped", "standby"].includes(s.phase);
   card.querySelector(".pause").disabled = s.phase === "stopped";
-  card.hidden = !`${s.name} ${s.health}`.toLowerCase().includes(byId("filter").value.toLowerCase());
+  // A node that stands by has no count, and reads the queue when it is asked to.
+  card.querySelector(".dead-letters").hidden = !s.dead_letters && s.phase !== "standby";
+  card.querySelector(".retry-all").disabled = s.phase === "standby";
+  card.hidden = !`${s.name} ${s.health} ${texts["letter-count"]}`.toLowerCase().includes(byId("filter").value.toLowerCase());
   plot(card, s.records_per_minute);
 }
 
@@ -134,6 +142,82 @@ async function fillExchanges(card) {
   list.replaceChildren(...(exchanges.length ? exchanges.map(exchangeRow) : ["None yet."]));
 }
 
+function confirmDrop(name, letter) {
+  byId("drop-name").textContent = `the ${letter.kind} ${letter.id} of ${name}`;
+  byId("drop").onclick = () => {
+    byId("confirm-drop").close();
+    act(name, "dead-letters/drop", { ids: [letter.id] });
+  };
+  byId("confirm-drop").showModal();
+}
+
+function letterText(l) {
+  const local = (time) => new Date(time).toLocaleString();
+  const times = `Set aside ${local(l.since)}, failed ${count(l.tries, "time")}, next try ${l.due ? local(l.due) : "due"}`;
+  return [l.name, l.reason, times].filter(Boolean).join("\n");
+}
+
+// Numbers keep their digits, which a double would not hold.
+const exactly = (_, value, context) => (typeof value === "number" && JSON.rawJSON ? JSON.rawJSON(context.source) : value);
+
+async function fillEvent(row, name, letter) {
+  let event;
+  try {
+    const { dead_letters } = await api("GET", `${pathOf(name)}/dead-letters/${encodeURIComponent(letter.id)}`, { reviver: exactly });
+    event = JSON.stringify(dead_letters[0].event, null, 2);
+  } catch (error) {
+    event = "The event cannot be shown: " + error.message;
+  }
+  write(row.querySelector("pre"), letterText(letter) + "\n\n" + event);
+}
+
+function letterRow(card, letter) {
+  const name = card.dataset.name;
+  const row = fromTemplate("letter");
+  row.querySelector(".id").textContent = row.dataset.id = letter.id;
+  row.querySelector(".kind").textContent = letter.kind;
+  row.querySelector(".reason").textContent = [letter.name, letter.reason].filter(Boolean).join(": ");
+  row.querySelector("pre").textContent = letterText(letter);
+  row.querySelector(".retry").onclick = () => act(name, "dead-letters/retry", { ids: [letter.id] });
+  row.querySelector(".drop").onclick = () => confirmDrop(name, letter);
+  row.querySelector(".buttons").hidden = card.dataset.phase === "standby";
+  row.ontoggle = () => row.open && letter.kind === "event" && fillEvent(row, name, letter);
+  return row;
+}
+
+// A row that has not changed stays as it is, and one that has stays open.
+async function fillLetters(card) {
+  const section = card.querySelector(".dead-letters");
+  if (section.hidden || !section.open) return;
+  const note = section.querySelector(".letters-note span");
+  let letters;
+  try {
+    letters = (await api("GET", pathOf(card.dataset.name) + "/dead-letters")).dead_letters;
+  } catch (error) {
+    return write(note, "They cannot be read: " + error.message);
+  }
+  const more = letters.length > lettersShown ? `, of which the oldest ${lettersShown} are shown` : "";
+  write(note, letters.length ? `${letters.length.toLocaleString("en")} set aside while the source goes on${more}.` : "None.");
+  const list = section.querySelector(".letters");
+  const rows = letters.slice(0, lettersShown).map((letter) => {
+    const key = JSON.stringify([letter, card.dataset.phase === "standby"]);
+    const old = [...list.children].find((row) => row.dataset.id === letter.id);
+    if (old?.dataset.key === key) return old;
+    const row = letterRow(card, letter);
+    row.dataset.key = key;
+    row.open = Boolean(old?.open);
+    return row;
+  });
+  arrange(list, rows);
+}
+
+// Putting back an element that is in its place would drop the reader's focus.
+function arrange(parent, children) {
+  if (children.length !== parent.children.length || children.some((child, i) => child !== parent.children[i])) {
+    parent.replaceChildren(...children);
+  }
+}
+
 function show({ now, sources }) {
   const failing = sources.filter((s) => s.failing);
   const ordered = [...failing, ...sources.filter((s) => !s.failing)].map((s) => {
@@ -141,14 +225,12 @@ function show({ now, sources }) {
     fill(card, s, Date.parse(now));
     return card;
   });
-  const main = byId("sources");
-  if (ordered.length !== main.children.length || ordered.some((card, i) => card !== main.children[i])) {
-    main.replaceChildren(...ordered);
-  }
-  write(byId("overview"), `${count(sources.length, "source")}, ${failing.length || "none"} failing`);
+  arrange(byId("sources"), ordered);
+  const letters = sources.reduce((sum, s) => sum + s.dead_letters, 0);
+  write(byId("overview"), `${count(sources.length, "source")}, ${failing.length || "none"} failing${letters ? ", " + count(letters, "dead letter") : ""}`);
   document.title = (failing.length ? `(${failing.length}) ` : "") + "http_loader";
   byId("filter").hidden = sources.length < filterFrom && !byId("filter").value;
-  return Promise.all(ordered.map(fillExchanges));
+  return Promise.all(ordered.flatMap((card) => [fillExchanges(card), fillLetters(card)]));
 }
 
 async function refresh() {
@@ -165,6 +247,7 @@ async function refresh() {
 }
 
 byId("cancel").onclick = () => byId("confirm").close();
+byId("keep").onclick = () => byId("confirm-drop").close();
 byId("filter").oninput = refresh;
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();

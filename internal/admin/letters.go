@@ -1,0 +1,89 @@
+package admin
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"http_loader/internal/poll"
+)
+
+// maxChoice has room for the ids of a full queue, several times over.
+const maxChoice = 1 << 20
+
+var errBadChoice = errors.New(`the body must be {"ids": ["ID", …]} or {"all": true}`)
+
+// Letters is the answer to a GET of dead letters.
+type Letters struct {
+	DeadLetters []poll.DeadLetter `json:"dead_letters"`
+}
+
+// A Choice is the body of a retry or a drop.
+type Choice struct {
+	IDs []string `json:"ids,omitempty"`
+	All bool     `json:"all,omitempty"`
+}
+
+// Changed is the answer to a retry or a drop.
+type Changed struct {
+	Count int `json:"count"`
+}
+
+func listLetters(w http.ResponseWriter, r *http.Request, source *poll.Source) (err error) {
+	var letters []poll.DeadLetter
+	switch id := r.PathValue("id"); {
+	case id != "":
+		letters, err = source.ShowDeadLetters(r.Context(), []string{id})
+	case r.URL.Query().Get("events") == "true":
+		letters, err = source.ShowDeadLetters(r.Context(), nil)
+	default:
+		letters, err = source.DeadLetters(r.Context())
+	}
+	if err == nil {
+		answer(w, http.StatusOK, Letters{letters})
+	}
+	return err
+}
+
+// readChoice returns the ids of a request, or none for all. An empty body chooses as unset does.
+func readChoice(w http.ResponseWriter, r *http.Request, unset Choice) ([]string, error) {
+	var choice Choice
+	body := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxChoice))
+	body.DisallowUnknownFields()
+	if err := body.Decode(&choice); errors.Is(err, io.EOF) {
+		choice = unset
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w", errBadChoice, err)
+	}
+	if choice.All == (len(choice.IDs) > 0) {
+		return nil, errBadChoice
+	}
+	return choice.IDs, nil
+}
+
+func retryLetters(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+	ids, err := readChoice(w, r, Choice{All: true})
+	if err != nil {
+		return err
+	}
+	count, err := source.RetryDeadLetters(r.Context(), ids)
+	return changed(w, count, err)
+}
+
+func dropLetters(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+	ids, err := readChoice(w, r, Choice{})
+	if err != nil {
+		return err
+	}
+	count, err := source.DropDeadLetters(r.Context(), ids)
+	return changed(w, count, err)
+}
+
+func changed(w http.ResponseWriter, count int, err error) error {
+	if err == nil {
+		answer(w, http.StatusOK, Changed{count})
+	}
+	return err
+}
