@@ -9,14 +9,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"log/slog"
 	"strings"
-	"syscall"
 	"time"
 
+	"http_loader/internal/deadletter"
 	"http_loader/internal/record"
+	"http_loader/internal/secret"
 )
 
 // Options is what a Follower is made from.
@@ -30,6 +29,9 @@ type Options struct {
 	Log  *slog.Logger
 	// Lost reports events that will not be collected, or may not be.
 	Lost func(what string)
+	// Letters lists the files that cannot be read, with Secrets hidden.
+	Letters *deadletter.Queue
+	Secrets *secret.Set
 }
 
 // A Follower reads the files of one source, a step at a time. It is not safe for concurrent use.
@@ -45,10 +47,17 @@ type Follower struct {
 	queue    []*file // what is left of this poll
 	visit    *visit  // of the first in the queue, or nil
 	failures int     // in this poll
+
+	// reads counts the pieces that were read, by device.
+	reads map[int64]int
+	// leaving holds the letters whose files have been read, until their records are delivered. Those of
+	// this step are also in redelivered.
+	leaving     map[string]bool
+	redelivered []string
 }
 
 // New returns a Follower. Restore must be called first.
-func New(o Options) *Follower { return &Follower{Options: o} }
+func New(o Options) *Follower { return &Follower{Options: o, reads: map[int64]int{}} }
 
 // Restore starts again from a Snapshot's JSON, or with nil from nothing.
 func (f *Follower) Restore(text json.RawMessage) (Snapshot, error) {
@@ -57,7 +66,7 @@ func (f *Follower) Restore(text json.RawMessage) (Snapshot, error) {
 		return nil, err
 	}
 	f.leave()
-	f.ledger, f.queue = newLedger(entries), nil
+	f.ledger, f.queue, f.leaving, f.redelivered = newLedger(entries), nil, map[string]bool{}, nil
 	f.ledger.journal.changed = false
 	return f.ledger.journal.versions, nil
 }
@@ -69,6 +78,8 @@ type Step struct {
 	// Snapshot holds once they are delivered. Moved says that it differs from the last step's.
 	Snapshot Snapshot
 	Moved    bool
+	// Redelivered names the letters that leave their queue then.
+	Redelivered []string
 	// Note says what was found, for someone who is trying a config out.
 	Note string
 	// PollDone says that it was the poll's last step. Failures then counts what could not be read.
@@ -84,7 +95,7 @@ func (f *Follower) Next() string {
 	return f.queue[0].path
 }
 
-// Step takes the next step. A file that cannot be read is reported and passed over, so the only error
+// Step takes the next step. A file that cannot be read is set aside, so the only error
 // is that of ctx.
 func (f *Follower) Step(ctx context.Context) (s Step, err error) {
 	if len(f.queue) == 0 {
@@ -102,7 +113,8 @@ func (f *Follower) Step(ctx context.Context) (s Step, err error) {
 		s.Failures = f.failures
 	}
 	j := &f.ledger.journal
-	s.Snapshot, s.Moved, j.changed = j.versions, j.changed, false
+	s.Snapshot, s.Moved, j.changed = j.versions, j.changed || f.redelivered != nil, false
+	s.Redelivered, f.redelivered = f.redelivered, nil
 	return s, nil
 }
 
@@ -116,11 +128,16 @@ func (f *Follower) read(ctx context.Context, found *file) (records *record.Batch
 		records, over, err = f.visit.read(ctx)
 	}
 	if err == nil {
-		if found.reported, found.failingSince = false, (time.Time{}); over && f.visit.entry.unread {
+		found.reported, found.failingSince = false, time.Time{}
+		f.reads[found.stat.id.device]++
+		if over && f.release(found.path) {
+			f.Log.Info(found.path + " has been read after all, and leaves the dead-letter queue as its records are delivered")
+		}
+		if over && f.visit.entry.unread {
 			note = "its last event may not be whole, so it waits until the file has been unchanged for up to a minute"
 		}
 	} else if ctx.Err() == nil {
-		note = f.fail(found, err)
+		note = f.fail(ctx, found, err)
 	}
 	if note != "" && f.Once && !found.reported {
 		f.Log.Info(found.path + ": " + note)
@@ -137,24 +154,4 @@ func (f *Follower) leave() {
 		f.visit.content.close()
 		f.visit = nil
 	}
-}
-
-// fail reports a file that cannot be read, once. What the system refused is tried at every poll, and what
-// is malformed when it has changed. A file that is still being written gets some time first.
-func (f *Follower) fail(found *file, err error) (note string) {
-	if errors.Is(err, errChanged) || errors.Is(err, errHeld) {
-		return err.Error()
-	}
-	if found.failingSince.IsZero() {
-		found.failingSince = time.Now()
-	}
-	_, refused := errors.AsType[syscall.Errno](err)
-	found.broken = !refused && found.quiet() >= briefPause
-	if refused || found.broken || f.Once || time.Since(found.failingSince) >= longPause {
-		if f.failures++; !found.reported {
-			found.reported = true
-			f.Lost(fmt.Sprintf("cannot read %s: %v", found.path, err))
-		}
-	}
-	return err.Error()
 }

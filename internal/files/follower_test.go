@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"http_loader/internal/deadletter"
 	"http_loader/internal/record"
 	"http_loader/template"
 )
@@ -24,7 +25,8 @@ func follow(b testing.TB, dir string, format record.Format, parser Parser) *Foll
 	must(b, err)
 	f := New(Options{
 		Paths: []string{dir + "/*"}, Parser: parser, Log: slog.Default(), Lost: func(what string) { b.Error(what) },
-		Reader: &record.Reader{Format: format, MaxSize: 1 << 30, Events: record.Records(all), Encoding: record.MsgPack},
+		Letters: &deadletter.Queue{},
+		Reader:  &record.Reader{Format: format, MaxSize: 1 << 30, Events: record.Records(all), Encoding: record.MsgPack},
 	})
 	_, err = f.Restore(nil)
 	must(b, err)

@@ -29,6 +29,8 @@ type entry struct {
 	written bool
 	// stray says that the file has been rotated out of the glob.
 	stray bool
+	// setAside says that the file went to the dead-letter queue with this stat. If it has no letter, that was dropped.
+	setAside bool
 	// since is the time that the first file at its path had when it was found. What was rotated from
 	// there before that is not read.
 	since int64

@@ -13,8 +13,7 @@ import (
 // mostListed is how many of the files that match are named.
 const mostListed = 200
 
-// A file is one that the last poll found, and what this process remembers of it. That is not saved, so
-// a restart tries a malformed file again.
+// A file is one that the last poll found, and what this process remembers of it. That is not saved.
 type file struct {
 	path  string
 	stat  stat
@@ -23,7 +22,8 @@ type file struct {
 
 	heldSince    time.Time // since when it has waited as a likely copy
 	failingSince time.Time
-	broken       bool // with that stat
+	failedAfter  int  // reads of its device
+	broken       bool // with that stat, and it could not be put in the dead-letter queue
 	reported     bool // it cannot be read
 	warned       bool // it has a malformed row
 }
@@ -70,6 +70,7 @@ func (f *Follower) scan(ctx context.Context) (note string, err error) {
 	f.files = s.found
 	f.reportFaults(s.tree.faults)
 	s.reconcile()
+	s.sortOutLetters(ctx)
 	return note, nil
 }
 
@@ -139,7 +140,7 @@ func (s *scan) reconcile() {
 			s.ledger.add(e)
 		case e.stat != found.stat || e.path != found.path || e.stray != found.stray:
 			if e.stat != found.stat {
-				e.done, e.checked = false, false
+				e.done, e.checked, e.setAside = false, false, false
 			}
 			if e.stat.size != found.stat.size || e.stat.modified != found.stat.modified {
 				e.written = found.stat.size > 0
@@ -147,7 +148,7 @@ func (s *scan) reconcile() {
 			e.path, e.stat, e.stray = found.path, found.stat, found.stray
 			s.ledger.save(e)
 		}
-		if !e.done && !found.broken {
+		if !e.done && !s.rests(e, found) {
 			s.queue = append(s.queue, found)
 		}
 	}

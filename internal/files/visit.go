@@ -70,6 +70,7 @@ func (v *visit) read(ctx context.Context) (records *record.Batch, over bool, err
 	}
 	headerEnd := int64(v.layout.Start)
 	v.entry.done, v.entry.written = over && max(to.offset, headerEnd) >= v.content.size, false
+	v.entry.setAside = false
 	if v.entry.unread = !v.entry.done; to.offset <= headerEnd {
 		to = mark{} // a header alone would fit every table of its kind
 	}

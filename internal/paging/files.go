@@ -30,6 +30,7 @@ func newFiles(o Options) Planner {
 	l.reader.Lines = f.Lines
 	l.follower = files.New(files.Options{
 		Paths: f.Paths, Exclude: f.Exclude, Reader: l.reader, Parser: f.Parser, Once: o.Once, Log: o.Log, Lost: o.Lost,
+		Letters: o.Letters, Secrets: o.Source.Secrets,
 	})
 	return l
 }
@@ -103,7 +104,7 @@ func (l *local) Finish(ctx context.Context, reply *Reply) Step {
 		return Step{Err: reply.Err}
 	}
 	taken := l.taken
-	step := Step{Records: taken.Records, Moved: taken.Moved, PollDone: taken.PollDone, Why: taken.Note}
+	step := Step{Records: taken.Records, Moved: taken.Moved, Redelivered: taken.Redelivered, PollDone: taken.PollDone, Why: taken.Note}
 	if step.PollDone {
 		s := l.scope
 		if l.rest(l.interval(ctx, &s)); s.err != nil {

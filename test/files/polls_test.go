@@ -64,10 +64,10 @@ func TestBadFilesAreReportedOnceAndStopNoOthers(t *testing.T) {
 		d.Sleep(time.Hour)
 		d.wantText("good")
 		for name, c := range bad {
-			d.WantLog("ERROR", name, c[1])
+			d.WantLog("WARN", name, "dead-letter queue", c[1])
 		}
 		d.WantLog("ERROR", "self", "too many levels")
-		d.Equal(len(d.Logs("ERROR")), len(bad)+1)
+		d.Equal([]int{len(d.Logs("ERROR")), len(d.Logs("WARN")), len(d.Letters())}, []int{1, len(bad), len(bad)})
 		d.add("cut.json", `"a":2}]`)
 		d.poll()
 		d.want(`{"a":1}`, `{"a":2}`)
@@ -94,9 +94,11 @@ func TestWhatMayNotBeReadIsReportedOnce(t *testing.T) {
 		d.start()
 		d.Sleep(time.Hour)
 		d.Equal(len(d.Logs("permission denied")), 2)
+		d.wantLetters("a.log")
 		chmod(0o700)
 		d.poll()
 		d.wantText("c\na\nb")
+		d.wantLetters()
 	})
 }
 
