@@ -44,6 +44,11 @@ type declared struct {
 	// everOffered says that the server has offered a link or a cursor, and everMore that has_more_path
 	// has been true.
 	everOffered, everMore bool
+
+	// These are for children that fail. A scout's planner has spot, which takes each page's items unfetched.
+	triage  triage
+	letters childLetters
+	spot    func(*family)
 }
 
 // A poll is one round of catching up.
@@ -84,7 +89,7 @@ func (d *declared) Restore(position []byte) error {
 		}
 	}
 	d.setUp, d.timeline, d.lanes, d.flying, d.poll = p.SetUp, p.Timeline, nil, 0, nil
-	d.setupChecked = false
+	d.setupChecked, d.triage, d.letters = false, triage{}, childLetters{added: d.letters.added}
 	for _, b := range p.Lanes {
 		d.adopt(&lane{bookmark: b}, p.Style)
 	}
@@ -148,6 +153,14 @@ func (d *declared) Next(ctx context.Context) (Unit, time.Time, error) {
 	if err := d.wait(ctx); err != nil {
 		return nil, time.Time{}, err
 	}
+	if d.childReader != nil {
+		return d.nextWithChildren(ctx)
+	}
+	return d.nextOfPoll(ctx)
+}
+
+// nextOfPoll is Next for the units that move the position.
+func (d *declared) nextOfPoll(ctx context.Context) (Unit, time.Time, error) {
 	if d.poll == nil {
 		if time.Now().Before(d.due) {
 			return d.notDue()
@@ -176,8 +189,8 @@ func (d *declared) choose(ctx context.Context) (Unit, time.Time, error) {
 		return nil, time.Time{}, err
 	}
 	for _, l := range d.lanes {
-		if child := l.family.next(d); child != nil {
-			return child, time.Time{}, nil
+		if c := l.family.next(d); c != nil {
+			return c.rendered(ctx, c), time.Time{}, nil
 		}
 	}
 	if d.spent() {
@@ -297,7 +310,7 @@ func (d *declared) close(l *lane) {
 func (d *declared) finished(step Step) Step {
 	if d.flying--; step.Stop {
 		step.Why = whyStop
-		return step
+		return d.lastStep(step)
 	}
 	fetching := slices.ContainsFunc(d.lanes, func(l *lane) bool { return l.family != nil })
 	if d.flying > 0 || fetching {
@@ -312,6 +325,14 @@ func (d *declared) finished(step Step) Step {
 	}
 	d.endPoll()
 	step.PollDone, step.Moved = true, true
+	return d.lastStep(step)
+}
+
+// lastStep has a single poll end with an error if it has set children aside.
+func (d *declared) lastStep(step Step) Step {
+	if err := d.shortfall(); err != nil {
+		step.Err, step.GivenUp = err, true
+	}
 	return step
 }
 
@@ -326,6 +347,7 @@ func (d *declared) givenUp(step Step) Step {
 func (d *declared) endPoll() {
 	d.rest(d.pause)
 	d.poll = nil
+	d.triage.acquit()
 }
 
 // heedClock reads the server's clock. If that is behind, the watermark must not pass it: events that the

@@ -77,6 +77,7 @@ func (p *page) Finish(ctx context.Context, reply *Reply) Step {
 		return d.finished(Step{Why: whyUnwanted})
 	}
 	d.heedClock(reply)
+	d.triage.count(reply)
 	v := d.judge(ctx, a, reply, d.Source.Skip)
 	if v.Retry {
 		return p.again(v.Step)
@@ -95,6 +96,10 @@ func (p *page) Finish(ctx context.Context, reply *Reply) Step {
 	if err = errors.Join(v.seen.err, err); err != nil {
 		return p.again(v.abandon(a.explain(err)))
 	}
+	queued, err := d.queuedItems(v.Records)
+	if err != nil {
+		return p.again(v.abandon(err))
+	}
 	step, err := p.take(ctx, v, &t)
 	if err != nil {
 		return p.again(v.abandon(err))
@@ -106,7 +111,7 @@ func (p *page) Finish(ctx context.Context, reply *Reply) Step {
 		p.lane.Sum, p.lane.Again, step.Err = t.tally.Sum, true, a.explain(t.stuck)
 		return p.again(step)
 	case d.childReader != nil:
-		return p.startFamily(step, t, reply)
+		return p.startFamily(ctx, step, t, reply, queued)
 	}
 	step.Why = p.move(t)
 	return d.finished(step)

@@ -25,6 +25,14 @@ const (
 	whySetUp  = "setup_url has been called, so the first poll starts"
 	whyItems  = "items of the list are left, and each_url fetches them"
 	whyRelist = "an item was refused, so the list is read again for it"
+
+	whyNarrowed    = "the batch fails while others succeed, so each half of it is asked for"
+	whySetAside    = "the item fails while others succeed, so it goes to the dead-letter queue"
+	whyScouting    = "an item keeps failing, so the list is searched for another to compare it with"
+	whyOthersWork  = "another item succeeds, so the one that keeps failing is asked for again"
+	whyOthersFail  = "another item fails too, so the fault may be the API's"
+	whyStillQueued = "the item still fails, so it stays in the dead-letter queue"
+	whyRedelivered = "the item leaves the dead-letter queue"
 )
 
 var whyNext = map[config.Style]string{

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -61,7 +62,7 @@ type event struct {
 }
 
 // An api lists events in every style at once. Both bounds of a range are inclusive. /events/ID is one
-// event, as a child.
+// event, as a child, and /events/ID,ID a batch.
 type api struct {
 	mu          sync.Mutex
 	events      []event
@@ -172,7 +173,7 @@ func (a *api) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	if req.URL.Path != "/events" {
-		fmt.Fprintf(w, `[{"id":%q}]`, req.URL.Path[len("/events/"):])
+		fmt.Fprintf(w, `[{"id":"%s"}]`, strings.Join(itemsIn(req.URL.Path), `"},{"id":"`))
 		return
 	}
 	found := a.find(q)

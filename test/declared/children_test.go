@@ -34,7 +34,7 @@ func threeItems(r *rig.Rig) *api {
 func TestTheParentWaitsForAFailedChild(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		a := threeItems(r)
-		a.fail(at("/events/b"), rig.Reply(500, ""))
+		a.fail(childrenIn("b", "c"), rig.Reply(500, ""))
 		s := r.Start(input(closed, children))
 		r.Sleep(5 * time.Minute)
 		wantIDs(r, s, "a")
@@ -42,8 +42,8 @@ func TestTheParentWaitsForAFailedChild(t *testing.T) {
 		a.heal()
 		s.Start()
 		wantIDs(r, s, "a", "b", "c")
-		r.Equal(slices.Compact(paths(r)), []string{"events", "a", "b", "events", "b", "c", "events"})
-		wantBudget(r, 16)
+		r.Equal(count(paths(r), "a"), 1)
+		wantBudget(r, 26)
 	})
 }
 
@@ -104,20 +104,29 @@ func TestALinkThatHasExpiredIsListedAgain(t *testing.T) {
 	})
 }
 
-func TestAnItemThatIsGoneIsReported(t *testing.T) {
-	each(t, map[string]string{"skipped": `if .status == 404 then "skip" else null end`, "no longer listed": ""}, func(r *rig.Rig, action string) {
-		a := threeItems(r)
-		a.fail(at("/events/b"), rig.Reply(404, ""))
-		s := r.Start(input(closed, children, keys{"error_action": action}))
-		if r.Sleep(time.Hour); action == "" {
-			r.WantLog("ERROR", "status 404", "let error_action give skip")
-			wantBudget(r, 45)
-			a.mu.Lock()
-			a.events = slices.Delete(a.events, 1, 2)
-			a.mu.Unlock()
-			r.Sleep(10 * time.Minute)
-		}
+func TestAnItemThatIsSkippedIsReported(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		threeItems(r).fail(at("/events/b"), rig.Reply(404, ""))
+		s := r.Start(input(closed, children, keys{"error_action": `if .status == 404 then "skip" else null end`}))
+		r.Sleep(time.Hour)
 		wantIDs(r, s, "a", "c")
+		wantQueued(r, s)
+		r.WantLog("ERROR", "1 of the list's items", "lost")
+	})
+}
+
+func TestAnItemThatIsRefusedAndLeavesTheListIsReported(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		a := threeItems(r)
+		a.fail(at("/events/c"), rig.Reply(404, ""))
+		s := r.Start(input(closed, children))
+		r.Sleep(time.Hour)
+		r.WantLog("ERROR", "status 404", "let error_action give skip")
+		a.mu.Lock()
+		a.events = a.events[:2]
+		a.mu.Unlock()
+		r.Sleep(10 * time.Minute)
+		wantIDs(r, s, "a", "b")
 		r.WantLog("ERROR", "1 of the list's items", "lost")
 	})
 }
