@@ -34,7 +34,7 @@ func (d *declared) setup(ctx context.Context) (*setup, error) {
 }
 
 func (u *setup) identity() string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(u.d.Source.Secrets.Mask(u.attempt.request.URL.String()))))
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(u.d.Source.Secrets.MaskCredentials(u.attempt.request.URL.String()))))
 }
 
 func (u *setup) Request(ctx context.Context) (*client.Request, *record.Reader, error) {
