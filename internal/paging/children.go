@@ -18,6 +18,8 @@ type listing struct {
 	scope  scope
 	base   *url.URL
 	dating sighting
+	// bookmark is where its page is.
+	bookmark bookmark
 }
 
 // A family is a page of items that are being fetched. Its lane stays at that page until each is done or
@@ -70,7 +72,7 @@ func (p *page) startFamily(ctx context.Context, step Step, t turn, reply *Reply,
 	defer step.Records.Close()
 	d := p.d
 	f := &family{
-		listing: listing{d.scope, reply.URL, t.dating}, parent: p, turn: t, stop: step.Stop,
+		listing: listing{d.scope, reply.URL, t.dating, p.lane.bookmark}, parent: p, turn: t, stop: step.Stop,
 		listedAt: reply.ReceivedAt, listedAfter: d.triage.now,
 	}
 	isQueued := idsOf(queued)
@@ -79,9 +81,9 @@ func (p *page) startFamily(ctx context.Context, step Step, t turn, reply *Reply,
 		return p.again(Step{Err: err})
 	}
 	if d.spot != nil {
-		d.spot(f)
+		d.spot(f.listing, f.waiting, queued)
 		f.waiting = nil
-	} else if err := d.refreshLetters(ctx, f.listing, queued); err != nil {
+	} else if err := d.refreshLetters(ctx, f.listing, queued, ""); err != nil {
 		return p.again(Step{Err: err})
 	}
 	p.missRefused(step.Records.IDs())
@@ -178,7 +180,7 @@ func (r *itemRequest) Request(ctx context.Context) (*client.Request, *record.Rea
 // rendered returns the request's unit, in a form that fails like any other if there is no request to make.
 func (r *itemRequest) rendered(ctx context.Context, unit Unit) Unit {
 	if _, _, err := r.Request(ctx); err != nil {
-		return unrendered{unit, err}
+		return unrendered{unit, "each_url", err}
 	}
 	return unit
 }
@@ -186,6 +188,7 @@ func (r *itemRequest) rendered(ctx context.Context, unit Unit) Unit {
 // An unrendered is a unit whose reply is the error of its templates.
 type unrendered struct {
 	Unit
+	key string
 	err error
 }
 
@@ -193,7 +196,7 @@ func (u unrendered) Prepare(context.Context) (func(context.Context) *Reply, erro
 	return func(context.Context) *Reply { return &Reply{Err: u.err} }, nil
 }
 
-func (u unrendered) String() string { return "each_url" }
+func (u unrendered) String() string { return u.key }
 
 func (r *itemRequest) judge(ctx context.Context, reply *Reply) verdict {
 	if r.attempt == nil {

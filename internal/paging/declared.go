@@ -45,10 +45,10 @@ type declared struct {
 	// has been true.
 	everOffered, everMore bool
 
-	// These are for children that fail. A scout's planner has spot, which takes each page's items unfetched.
+	// These are for children that fail. A planner that only lists has spot, which takes each page's items.
 	triage  triage
 	letters childLetters
-	spot    func(*family)
+	spot    func(from listing, unseen, queued []item)
 }
 
 // A poll is one round of catching up.

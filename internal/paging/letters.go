@@ -3,6 +3,7 @@ package paging
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,6 +34,10 @@ type childLetters struct {
 	// leaving holds the letters that have been fetched, and stay in the queue until their events are delivered.
 	leaving map[string]bool
 	added   int // in this run
+
+	// search is for a fresh link, or nil. Relinked is the letter for which the last one found it.
+	search   *linkSearch
+	relinked string
 }
 
 // A storedItem is a letter's data: the item, and what templates read of its page.
@@ -41,6 +46,9 @@ type storedItem struct {
 	ID      []byte          `json:"id"`
 	Base    string          `json:"base"`
 	TriedAt time.Time       `json:"tried_at"`
+	// Bookmark is where the item was listed, in the paging that Style names.
+	Bookmark bookmark `json:"bookmark"`
+	Style    string   `json:"style,omitempty"`
 
 	Index     int                `json:"index"`
 	Variables template.Variables `json:"variables"`
@@ -76,7 +84,7 @@ func (d *declared) storeItem(it item, from listing, triedAt time.Time) ([]byte, 
 	page.RequestBody, requestErr = json.Marshal(data.Request.Body)
 	page.Body, responseErr = record.Prune(data.Response.Body, body)
 	text, err := json.Marshal(storedItem{
-		Item: it.text, ID: it.id[:], Base: from.base.String(), TriedAt: triedAt.UTC(),
+		Item: it.text, ID: it.id[:], Base: from.base.String(), TriedAt: triedAt.UTC(), Bookmark: from.bookmark, Style: d.style.name,
 		Index: data.Index, Variables: from.scope.vars, Page: page, Window: data.Window, Cursor: token{data.Cursor},
 	})
 	return []byte(d.Source.Secrets.Seal(string(text))), errors.Join(requestErr, responseErr, err)
@@ -95,6 +103,9 @@ func (d *declared) recallItem(l deadletter.Letter) (it item, from listing, tried
 		return it, from, triedAt, errStoredItem
 	}
 	from.scope.data.Window, from.scope.data.Cursor = stored.Window, stored.Cursor.value
+	if from.bookmark = stored.Bookmark; stored.Style != d.style.name {
+		from.bookmark = bookmark{span: stored.Bookmark.span, Since: stored.Bookmark.Start}
+	}
 	return item{stored.Item, storage.ID(stored.ID)}, from, stored.TriedAt, nil
 }
 
@@ -159,8 +170,9 @@ func (d *declared) queuedItems(records *record.Batch) ([]item, error) {
 	})
 }
 
-// refreshLetters gives letters the items that the list has for them now, where those have changed.
-func (d *declared) refreshLetters(ctx context.Context, from listing, items []item) error {
+// refreshLetters gives letters the items that the list has for them now, where those have changed. The
+// letter that is sought, if any, is then due.
+func (d *declared) refreshLetters(ctx context.Context, from listing, items []item, sought string) error {
 	var changed []deadletter.Letter
 	for _, it := range items {
 		l, queued := d.Letters.Get(letterFor(it.id).ID)
@@ -175,7 +187,10 @@ func (d *declared) refreshLetters(ctx context.Context, from listing, items []ite
 		if l.Data, err = d.storeItem(it, from, triedAt); err != nil {
 			return err
 		}
-		if time.Since(triedAt) >= fresherGap {
+		if l.ID == sought {
+			d.letters.relinked = sought
+		}
+		if l.ID == sought || time.Since(triedAt) >= fresherGap {
 			l.Due = time.Time{}
 		}
 		changed = append(changed, l)
@@ -192,7 +207,13 @@ func (d *declared) letterDue() (due bool, at time.Time) {
 			return !queued
 		})
 		c.due, c.nextAt = d.Letters.Due(deadletter.Child)
-		slices.SortStableFunc(c.due, func(a, b deadletter.Letter) int { return a.Tries - b.Tries })
+		turn := func(l deadletter.Letter) int {
+			if l.ID == c.relinked { // its link may not last
+				return 0
+			}
+			return l.Tries
+		}
+		slices.SortStableFunc(c.due, func(a, b deadletter.Letter) int { return turn(a) - turn(b) })
 		c.known = true
 	}
 	for len(c.due) > 0 && c.leaving[c.due[0].ID] {
@@ -201,7 +222,7 @@ func (d *declared) letterDue() (due bool, at time.Time) {
 	switch {
 	case d.triage.errorsInRow >= mostErrors: // until a request of the poll has succeeded
 		return false, time.Time{}
-	case len(c.due) == 0:
+	case len(c.due) == 0 && c.search == nil:
 		return false, c.nextAt
 	case now.Before(c.notBefore):
 		return false, c.notBefore
@@ -209,12 +230,15 @@ func (d *declared) letterDue() (due bool, at time.Time) {
 	return true, time.Time{}
 }
 
-// nextLetter returns the unit for the letter that is due.
+// nextLetter returns the unit for the letter that is due, or for a page in search of its link, or nil.
 func (d *declared) nextLetter(ctx context.Context) Unit {
+	if page := d.nextOfSearch(ctx); page != nil || len(d.letters.due) == 0 {
+		return page
+	}
 	r := &redelivery{itemRequest: itemRequest{d: d}, letter: d.letters.due[0]}
 	it, from, _, err := d.recallItem(r.letter)
 	if err != nil {
-		return unrendered{r, err}
+		return unrendered{r, "each_url", err}
 	}
 	if !d.calendar.On && d.memory.Clock.At == 0 {
 		d.memory.Clock.tick()
@@ -231,12 +255,18 @@ type redelivery struct {
 }
 
 func (r *redelivery) Finish(ctx context.Context, reply *Reply) Step {
-	d, c := r.d, &r.d.letters
+	d := r.d
 	d.triage.aside = false
-	if !d.Once { // letters leave the poll half of the time
-		c.notBefore = time.Now().Add(reply.ReceivedAt.Sub(reply.SentAt))
-	}
+	d.restLetters(reply)
 	v := r.judge(ctx, reply)
+	receipt := r.receipt()
+	dates, err := d.lookUp(ctx, []storage.ID{receipt})
+	if err != nil {
+		return Step{Err: err, GivenUp: true, Why: whyAgain}
+	}
+	if dates[0] != 0 {
+		return r.leave(Step{Moved: true})
+	}
 	if v.Err != nil && v.action != skipAction {
 		return r.failed(ctx, v, reply)
 	}
@@ -244,21 +274,45 @@ func (r *redelivery) Finish(ctx context.Context, reply *Reply) Step {
 	if err != nil {
 		return Step{Err: err, GivenUp: true, Why: whyAgain}
 	}
+	if v.Err == nil {
+		d.Log.Info(r.letter.Name + " has been fetched after all, and leaves the dead-letter queue as its events are delivered")
+	}
+	step.Seen = append(step.Seen, storage.Sighting{ID: receipt, At: r.dating.at})
+	return r.leave(step)
+}
+
+// receipt is an id that is saved as seen with the letter's events. The letter is removed only after that, and
+// a crash in between must not repeat them.
+func (r *redelivery) receipt() (id storage.ID) {
+	sum := sha256.Sum256(fmt.Append(nil, r.letter.ID, r.letter.Since.UnixNano()))
+	return storage.ID(sum[:len(id)])
+}
+
+func (r *redelivery) leave(step Step) Step {
+	c := &r.d.letters
 	if c.leaving == nil {
 		c.leaving = map[string]bool{}
 	}
 	c.leaving[r.letter.ID] = true
-	if v.Err == nil {
-		d.Log.Info(r.letter.Name + " has been fetched after all, and leaves the dead-letter queue as its events are delivered")
-	}
 	step.Redelivered, step.Why = []string{r.letter.ID}, whyRedelivered
 	return step
+}
+
+// restLetters leaves the poll as much time as a request for a letter has taken.
+func (d *declared) restLetters(reply *Reply) {
+	if !d.Once {
+		d.letters.notBefore = time.Now().Add(reply.ReceivedAt.Sub(reply.SentAt))
+	}
 }
 
 // failed puts the letter off. The source waits only if the failure concerns every request.
 func (r *redelivery) failed(ctx context.Context, v verdict, reply *Reply) Step {
 	d, c := r.d, &r.d.letters
-	l := r.letter.Failed(d.masked(v.Err.Error()))
+	l, relinked := r.letter, c.relinked == r.letter.ID
+	if relinked {
+		l.Tries, c.relinked = max(0, l.Tries-1), "" // the old link and the new are one try
+	}
+	l = l.Failed(d.masked(v.Err.Error()))
 	var err error
 	if r.items != nil {
 		l.Data, err = d.storeItem(r.items[0], r.listing, time.Now())
@@ -274,6 +328,10 @@ func (r *redelivery) failed(ctx context.Context, v verdict, reply *Reply) Step {
 	}
 	if concernsAll(v.Step, reply) {
 		return Step{Err: v.Err, Wait: v.Wait, Throttled: v.Throttled, Retry: v.Retry, GivenUp: true, Why: whyStillQueued}
+	}
+	// Without id_path, an item with another link is another item.
+	if v.suspectsLink(reply) && !relinked && d.Source.Events.IDPath != nil {
+		c.search = d.searchLink(r.items[0].id, r.bookmark)
 	}
 	d.Log.Debug(l.Name + " stays in the dead-letter queue: " + l.Reason)
 	return Step{Why: whyStillQueued}

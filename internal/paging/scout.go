@@ -21,8 +21,7 @@ const (
 )
 
 // A scout reads the list ahead of a child that keeps failing, on later pages and in later polls, for items to
-// use as probes. It has a planner of its own, whose position is never saved and whose reports are dropped:
-// the source's planner will read the same pages.
+// use as probes. The source's planner will read the same pages.
 type scout struct {
 	d         *declared
 	planner   *declared
@@ -46,21 +45,56 @@ type candidate struct {
 	probes  int
 }
 
-func (s *scout) start() error {
-	o, source := s.d.Options, *s.d.Source
+// lister returns a planner that lists from a position, and gives the items to spot in place of fetching them.
+// Its position is never saved, and its reports are dropped.
+func (d *declared) lister(from Position, spot func(from listing, unseen, queued []item)) (*declared, error) {
+	o, source := d.Options, *d.Source
 	source.Paging.MaxPages = 0
 	o.Source, o.Log, o.Lost = &source, slog.New(slog.DiscardHandler), func(string) {}
-	position, err := s.d.Position()()
+	position, err := from()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	planner := newDeclared(o)
-	planner.spot = s.spot
-	if err := planner.Restore(position); err != nil {
-		return err
+	planner.spot = spot
+	return planner, planner.Restore(position)
+}
+
+// A listerPage is a unit of a lister, whose step goes to then.
+type listerPage struct {
+	Unit
+	d    *declared // the source's planner
+	then func(ctx context.Context, step Step, reply *Reply) Step
+}
+
+func (p listerPage) rendered(ctx context.Context) Unit {
+	if _, _, err := p.Request(ctx); err != nil {
+		return unrendered{p, "url", err}
 	}
-	s.planner, s.startedAt, s.refused, s.failed, s.stopped = planner, time.Now(), false, nil, false
-	return nil
+	return p
+}
+
+func (p listerPage) Finish(ctx context.Context, reply *Reply) Step {
+	p.d.triage.aside = false
+	p.d.triage.count(reply)
+	step := Step{Err: reply.Err}
+	if _, _, err := p.Request(ctx); err == nil {
+		step = p.Unit.Finish(ctx, reply)
+	}
+	step.Records.Close()
+	own := p.then(ctx, step, reply)
+	if step.Err != nil && concernsAll(step, reply) {
+		return Step{Err: step.Err, Wait: step.Wait, Throttled: step.Throttled, Retry: step.Retry, GivenUp: true, Why: whyAgain}
+	}
+	return own
+}
+
+func (s *scout) start() error {
+	planner, err := s.d.lister(s.d.Position(), s.spot)
+	if err == nil {
+		s.planner, s.startedAt, s.refused, s.failed, s.stopped = planner, time.Now(), false, nil, false
+	}
+	return err
 }
 
 // nextPage returns the next page, until one has brought a new candidate. Without one it says when there may be
@@ -84,11 +118,20 @@ func (s *scout) nextPage(ctx context.Context) (Unit, time.Time) {
 	if s.failed = nil; unit == nil {
 		return nil, wake
 	}
-	page := scoutPage{unit, s}
-	if _, _, err := unit.Request(ctx); err != nil {
-		return unrendered{page, err}, time.Time{}
+	return listerPage{unit, s.d, func(_ context.Context, step Step, reply *Reply) Step {
+		return s.pageRead(unit, step, reply)
+	}}.rendered(ctx), time.Time{}
+}
+
+func (s *scout) pageRead(page Unit, step Step, reply *Reply) Step {
+	if step.Err != nil && !step.GivenUp {
+		s.failed = page
 	}
-	return page, time.Time{}
+	s.stopped, s.refused = step.Stop, s.refused || reply.Status/100 == 4
+	if step.PollDone || step.Err != nil && !concernsAll(step, reply) {
+		s.notBefore = time.Now().Add(max(step.Wait, min(restartWait(s.d.triage.streak), scoutGap)))
+	}
+	return Step{Why: whyScouting}
 }
 
 func (s *scout) hurry() {
@@ -98,13 +141,13 @@ func (s *scout) hurry() {
 }
 
 // spot takes a page's items as candidates. One that is known gets the fresher text.
-func (s *scout) spot(f *family) {
+func (s *scout) spot(from listing, unseen, _ []item) {
 	known := make(map[storage.ID]*candidate, len(s.candidates))
 	for _, c := range s.candidates {
 		known[c.id] = c
 	}
-	before, from := len(s.others(s.d.triage.failing)), f.listing
-	for _, it := range f.waiting {
+	before := len(s.others(s.d.triage.failing))
+	for _, it := range unseen {
 		c := known[it.id]
 		if c == nil {
 			c = &candidate{}
@@ -148,32 +191,4 @@ func (s *scout) pick(failing []item) *candidate {
 func (s *scout) missed(reply *Reply) bool {
 	s.refused = s.refused || reply.Status/100 == 4
 	return s.d.Once && s.probes < probesOfOnePoll
-}
-
-// A scoutPage is a unit of a scout's planner. Nothing follows from it for the source but a wait.
-type scoutPage struct {
-	Unit
-	scout *scout
-}
-
-func (p scoutPage) Finish(ctx context.Context, reply *Reply) Step {
-	s, t := p.scout, &p.scout.d.triage
-	t.aside = false
-	t.count(reply)
-	step := Step{Err: reply.Err}
-	if _, _, err := p.Request(ctx); err == nil {
-		step = p.Unit.Finish(ctx, reply)
-	}
-	step.Records.Close()
-	if step.Err != nil && !step.GivenUp {
-		s.failed = p.Unit
-	}
-	s.stopped, s.refused = step.Stop, s.refused || reply.Status/100 == 4
-	if step.Err != nil && concernsAll(step, reply) {
-		return Step{Err: step.Err, Wait: step.Wait, Throttled: step.Throttled, Retry: step.Retry, GivenUp: true, Why: whyAgain}
-	}
-	if step.Err != nil || step.PollDone {
-		s.notBefore = time.Now().Add(max(step.Wait, min(restartWait(t.streak), scoutGap)))
-	}
-	return Step{Why: whyScouting}
 }

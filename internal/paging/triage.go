@@ -102,7 +102,9 @@ func (d *declared) nextWithChildren(ctx context.Context) (unit Unit, wake time.T
 	}
 	if letterDue {
 		unit = d.nextLetter(ctx)
-	} else if t.probing {
+		letterAt = d.letters.nextAt
+	}
+	if unit == nil && t.probing {
 		unit, wake = d.nextProbe(ctx)
 	}
 	if t.aside = unit != nil; !t.aside && !t.probing {
@@ -125,12 +127,15 @@ func (d *declared) Hurry() {
 	}
 }
 
-// failed decides what follows a failure that may be the child's own. One that the server refuses may have a
-// link that has expired, so the list is read anew for it, as it is when error_action says reset.
+// suspectsLink reports whether a child's link may have expired, so that the list is to be read anew for it.
+func (v verdict) suspectsLink(reply *Reply) bool {
+	return v.action == resetAction || v.action == noAction && reply.Status/100 == 4
+}
+
+// failed decides what follows a failure that may be the child's own.
 func (c *child) failed(ctx context.Context, v verdict, reply *Reply) Step {
 	t, f, l := &c.d.triage, c.family, c.family.parent.lane
-	refusal := v.action == noAction && reply.Status/100 == 4
-	mayBeExpired := refusal || v.action == resetAction
+	mayBeExpired := v.suspectsLink(reply)
 	before := t.suspects[c.items[0].id]
 	oldListing := time.Since(f.listedAt) > freshListing
 	oldLink := mayBeExpired && oldListing && f.listedAfter < before.failedAt
@@ -158,7 +163,7 @@ func (c *child) failed(ctx context.Context, v verdict, reply *Reply) Step {
 	if !inRun {
 		step = c.backOff(v.Step, failures, mayBeExpired)
 	}
-	if refusal && step.Err != nil {
+	if mayBeExpired && v.action == noAction && step.Err != nil {
 		step.Err = fmt.Errorf("%w; if the item is gone for good, let error_action give skip for this response", step.Err)
 	}
 	if mayBeExpired && (!inRun || oldListing) {

@@ -32,6 +32,7 @@ const (
 	whyOthersWork  = "another item succeeds, so the one that keeps failing is asked for again"
 	whyOthersFail  = "another item fails too, so the fault may be the API's"
 	whyStillQueued = "the item still fails, so it stays in the dead-letter queue"
+	whyNewLink     = "an item in the dead-letter queue was refused, so its page is read again for a fresh link"
 	whyRedelivered = "the item leaves the dead-letter queue"
 )
 

@@ -280,6 +280,45 @@ func TestALetterUsesTheLinkThatTheListGaveLast(t *testing.T) {
 	})
 }
 
+func TestALetterWhoseLinkHasExpiredIsListedAgainThoughPollsHaveMovedOn(t *testing.T) {
+	each(t, styles, func(r *rig.Rig, style keys) {
+		a, _, _ := lettered(r, "abcdEfg", nil)
+		a.after = func(page object) {
+			var items []object
+			for _, e := range page["items"].([]event) {
+				items = append(items, object{"id": e.ID, "at": e.At, "signed": time.Now().Unix()})
+			}
+			page["items"] = append([]object{}, items...)
+		}
+		a.fail(func(q url.Values, path string) bool {
+			expired := q.Has("signed") && time.Now().Unix()-int64(number(q, "signed", 0)) > 20
+			return expired || path == "/events/E" && time.Since(rig.Epoch) < time.Hour
+		}, rig.Reply(403, ""))
+		s := r.Start(input(closed, style, keys{"limit": "2", "sweep": "0s", "each_url": "events/{{.Item.id}}?signed={{.Item.signed}}"}))
+		r.Sleep(time.Hour)
+		r.Equal(s.Letters()[0].Tries, 7)
+		r.Sleep(10 * time.Minute)
+		wantAll(r, s, a)
+		wantQueued(r, s)
+	})
+}
+
+func TestALetterThatOutlivesItsDeliveryRepeatsNothing(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		a, _, _ := lettered(r, "aBc", rig.Reply(500, ""))
+		s := r.Start(input(closed, children))
+		r.Sleep(10 * time.Second)
+		letters := s.Letters()
+		a.heal()
+		r.Sleep(time.Minute)
+		s.ChangeLetters(func(q *deadletter.Queue) error { return q.Put(r.Context(), letters...) })
+		s.Start()
+		r.Sleep(time.Minute)
+		wantAll(r, s, a)
+		wantQueued(r, s)
+	})
+}
+
 func TestALetterIsAskedForAsItWasAndHoldsNoSecret(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Secret("key", "sesame-one")
