@@ -35,10 +35,11 @@ type function struct {
 	picks   bool // its result is a member of its first argument
 	// guard refuses arguments that the function would crash on.
 	guard func(args []value) error
+	cost  cost
 }
 
 func newFunction(name string, fn any) *function {
-	f := &function{name: name, fn: reflect.ValueOf(fn)}
+	f := &function{name: name, fn: reflect.ValueOf(fn), cost: costOf(name)}
 	f.params = slices.Collect(f.fn.Type().Ins())
 	if f.fn.Type().IsVariadic() {
 		last := len(f.params) - 1
@@ -66,6 +67,9 @@ func (f *function) checkCount(got int) error {
 }
 
 func (f *function) call(r *render, args []value) (value, error) {
+	if err := f.charge(&r.meter, args); err != nil {
+		return value{}, fmt.Errorf("%s: %w", f.name, err)
+	}
 	in := make([]reflect.Value, 0, len(args)+1)
 	if f.takesRender {
 		in = append(in, reflect.ValueOf(r))

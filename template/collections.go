@@ -14,6 +14,7 @@ func collectionFunctions() map[string]any {
 	return map[string]any{
 		"len": length, "index": index, "dig": dig, "dict": dict, "set": set,
 		"has": has, "mustHas": has,
+		"uniq": (*render).uniq, "mustUniq": (*render).uniq,
 		"deepCopy": deepCopy, "mustDeepCopy": deepCopy,
 		"not":      func(v value) bool { return !v.isTrue() },
 		"coalesce": func(options ...value) value { return firstTrue(options, value{}) },
@@ -44,12 +45,15 @@ func length(v any) (int, error) {
 	return reflect.ValueOf(v).Len(), nil
 }
 
+// longestName keeps the name of a value from doubling in a loop that indexes the value by itself.
+const longestName = 200
+
 // index is absent wherever a field would be, and past the end of a list.
 func index(v value, keys ...value) value {
 	for _, key := range keys {
 		member, _ := elementAt(v.v, key.v)
 		next := computed(member, v, key)
-		next.name, next.direct, next.picked = v.name+"["+key.name+"]", v.direct, v.picked
+		next.name, next.direct, next.picked = v.name+"["+key.name[:min(len(key.name), longestName)]+"]", v.direct, v.picked
 		v = next
 	}
 	return v
@@ -96,9 +100,23 @@ func dict(pairs ...any) map[string]any {
 	return object
 }
 
-func set(object map[string]any, key string, member value) (map[string]any, error) {
+func set(object map[string]any, key string, member value) map[string]any {
 	object[key] = member.v
-	return object, checkNesting([]value{member})
+	return object
+}
+
+// uniq is sprig's, but can be stopped: it compares each element with all that it has kept.
+func (r *render) uniq(list []any) ([]any, error) {
+	kept := []any{}
+	for _, element := range list {
+		if err := r.meter.Step(); err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(kept, func(other any) bool { return reflect.DeepEqual(element, other) }) {
+			kept = append(kept, element)
+		}
+	}
+	return kept, nil
 }
 
 // has is Calyptia's `has object key` and sprig's `has element list`. It also takes the object

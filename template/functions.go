@@ -96,7 +96,7 @@ func adaptSprig(table map[string]*function) {
 	narrow(int64Type, "duration")
 	narrow(timeType, "ago date dateInZone date_in_zone htmlDate htmlDateInZone")
 	narrow(listType, `first mustFirst last mustLast rest mustRest initial mustInitial reverse mustReverse
-		uniq mustUniq compact mustCompact chunk mustChunk concat`)
+		compact mustCompact chunk mustChunk concat`)
 	each("append push mustAppend mustPush prepend mustPrepend without mustWithout slice mustSlice",
 		func(f *function) { f.params[0] = listType })
 
@@ -104,10 +104,6 @@ func adaptSprig(table map[string]*function) {
 	each("set unset merge mustMerge mergeOverwrite mustMergeOverwrite", func(f *function) { f.mutates = true })
 	each("merge mustMerge mergeOverwrite mustMergeOverwrite", copySources)
 	each("urlJoin", func(f *function) { f.guard = checkURLParts })
-	each("list tuple dict", func(f *function) { f.guard = checkNesting })
-	each("append push mustAppend mustPush prepend mustPrepend", func(f *function) {
-		f.guard = func(args []value) error { return checkNesting(args[1:]) }
-	})
 	each("repeat randAlpha randAlphaNum randAscii randNumeric randBytes", func(f *function) { f.guard = checkRepeat })
 	each("indent nindent", func(f *function) { f.guard = checkIndent })
 	each("until untilStep", func(f *function) { f.guard = checkSequence(2) })
@@ -132,15 +128,6 @@ func copySources(f *function) {
 	})
 }
 
-func checkNesting(args []value) error {
-	for _, arg := range args {
-		if !everyLeaf(arg.v, maxNesting, func(any) bool { return true }) {
-			return errTooDeep
-		}
-	}
-	return nil
-}
-
 func checkURLParts(args []value) error {
 	parts, _ := args[0].v.(map[string]any)
 	for name, part := range parts {
@@ -161,8 +148,15 @@ func (r *render) log(message string) value {
 	return nothing()
 }
 
+// maxComputedQuery bounds a query that may come from a response. Compiling takes Go's stack for each bracket.
+const maxComputedQuery = 64 << 10
+
 func (r *render) jq(source, input value) (value, error) {
-	q, err := CompileQuery(Format(source.v))
+	text := Format(source.v)
+	if len(text) > maxComputedQuery {
+		return value{}, fmt.Errorf("a computed query is longer than %d KiB", maxComputedQuery>>10)
+	}
+	q, err := CompileQuery(text)
 	if err != nil {
 		return value{}, err
 	}
@@ -174,7 +168,7 @@ func (r *render) jq(source, input value) (value, error) {
 
 func (r *render) query(q *Query, input value) (value, error) {
 	results := []any{}
-	err := q.Run(r.ctx, input.v, func(v any) error {
+	err := q.runWithin(&r.meter, input.v, func(v any) error {
 		results = append(results, v)
 		return nil
 	})

@@ -31,7 +31,7 @@ func ParseJSON(b []byte) (any, error) {
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("unexpected text after the JSON value")
 	}
-	return toJSONValue(v)
+	return mapLeaves(v, maxNesting, toJSONLeaf)
 }
 
 // rawJSON encodes v without escaping it for HTML.
@@ -41,14 +41,6 @@ func rawJSON(v any) (string, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(v)
 	return strings.TrimSuffix(b.String(), "\n"), err
-}
-
-// toJSONValue converts any template or jq value to a JSON value. One that already is, is not copied.
-func toJSONValue(v any) (any, error) {
-	if everyLeaf(v, maxNesting, isJSONLeaf) {
-		return v, nil
-	}
-	return mapLeaves(v, maxNesting, toJSONLeaf)
 }
 
 func isJSONLeaf(v any) bool {
@@ -93,30 +85,6 @@ func toJSONLeaf(v any) (any, error) {
 
 func deepCopy(v any) (any, error) {
 	return mapLeaves(v, maxNesting, func(leaf any) (any, error) { return leaf, nil })
-}
-
-// everyLeaf reports whether v is at most depth deep and all that its lists and objects hold is ok.
-func everyLeaf(v any, depth int, ok func(any) bool) bool {
-	if depth < 0 {
-		return false
-	}
-	switch x := v.(type) {
-	case []any:
-		for _, element := range x {
-			if !everyLeaf(element, depth-1, ok) {
-				return false
-			}
-		}
-	case map[string]any:
-		for _, member := range x {
-			if !everyLeaf(member, depth-1, ok) {
-				return false
-			}
-		}
-	default:
-		return ok(v)
-	}
-	return true
 }
 
 // mapLeaves copies the lists and objects of v, converting everything else.

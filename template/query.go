@@ -5,15 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/itchyny/gojq"
+
+	"http_loader/internal/budget"
 )
 
 // Query is a compiled jq query. It is safe for concurrent use.
 type Query struct {
 	source   string
 	tree     *gojq.Query
-	code     *gojq.Code
+	machines sync.Pool // of those that are idle
 	iterates bool
 	route    route
 }
@@ -27,39 +30,47 @@ func CompileQuery(source string) (*Query, error) {
 	if err != nil {
 		return nil, fmt.Errorf("jq query: %w", err)
 	}
-	code, err := gojq.Compile(tree)
+	first, err := newMachine(tree)
 	if err != nil {
 		return nil, fmt.Errorf("jq query: %w", err)
 	}
-	return &Query{source: source, tree: tree, code: code, iterates: iterates(tree), route: routeOf(tree)}, nil
+	q := &Query{source: source, tree: tree, iterates: iterates(tree), route: routeOf(tree)}
+	q.machines.Put(first)
+	return q, nil
 }
 
-// Run passes each result to yield as a JSON value, and stops at the first error of either. It
-// never changes input, but results can share parts of it.
+// Run passes each result to yield as a JSON value, and stops at the first error of either, or at a bound
+// of time or memory. It never changes input, but results can share parts of it.
 func (q *Query) Run(ctx context.Context, input any, yield func(any) error) error {
-	input, err := toJSONValue(input)
+	m, err := q.machine()
 	if err != nil {
 		return err
 	}
-	results := q.code.RunWithContext(ctx, input)
-	for {
-		result, ok := results.Next()
-		if !ok {
-			return nil
-		}
-		if err, failed := result.(error); failed {
-			if halt, ok := errors.AsType[*gojq.HaltError](err); ok && halt.ExitCode() == 0 {
-				return nil
-			}
-			return err
-		}
-		if result, err = toJSONValue(result); err != nil {
-			return err
-		}
-		if err := yield(result); err != nil {
-			return err
-		}
+	m.input.v = input
+	m.own.Start(ctx, timeLimit, &m.input)
+	defer func() {
+		m.input.v = nil
+		m.own.End()
+		q.machines.Put(m)
+	}()
+	return m.run(&m.own, input, yield)
+}
+
+// runWithin is Run as a part of another evaluation.
+func (q *Query) runWithin(meter *budget.Meter, input any, yield func(any) error) error {
+	m, err := q.machine()
+	if err != nil {
+		return err
 	}
+	defer q.machines.Put(m)
+	return m.run(meter, input, yield)
+}
+
+func (q *Query) machine() (*machine, error) {
+	if idle, ok := q.machines.Get().(*machine); ok {
+		return idle, nil
+	}
+	return newMachine(q.tree)
 }
 
 // String returns the query as it was written.

@@ -1,25 +1,32 @@
 package template
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
+
+	"http_loader/internal/budget"
 )
 
 const maxIncludeDepth = 200
 
 // render is the state of one execution.
 type render struct {
-	ctx     context.Context
+	meter   budget.Meter
+	input   input
 	opts    Options
 	vars    *Variables
 	out     *output
 	strict  bool // a missing value must not be printed
 	mutates bool
 	depth   int // of template actions
+}
+
+func (r *render) end() {
+	r.out, r.vars = nil, nil
+	r.meter.End()
 }
 
 func (r *render) runStraight(pieces []piece, dot any) (err error) {
@@ -65,7 +72,7 @@ func (r *render) apply(s *step, values []value) (result any, err error) {
 			err = s.locate(err)
 		}
 	}()
-	if err := r.ctx.Err(); err != nil {
+	if err := r.meter.Step(); err != nil {
 		return nil, err
 	}
 	return s.do(r, values)
@@ -78,6 +85,9 @@ func (r *render) print(args []value) (any, error) {
 		v.lacks = v.name
 	}
 	if err := r.checkComplete(v); err != nil {
+		return nil, err
+	}
+	if err := reserveText(&r.meter, v.v); err != nil {
 		return nil, err
 	}
 	return "", r.out.print(Format(v.v), v)
@@ -141,7 +151,7 @@ func iterate(withKeys bool) operation {
 		}
 		pairs := iter.Seq2[value, value](func(yield func(key, element value) bool) {
 			for key, element := range elements {
-				if r.ctx.Err() != nil || !yield(args[0].part(key, " key"), args[0].part(element, "[]")) {
+				if r.meter.Step() != nil || !yield(args[0].part(key, " key"), args[0].part(element, "[]")) {
 					return
 				}
 			}

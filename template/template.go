@@ -7,6 +7,7 @@
 package template
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -104,6 +105,7 @@ func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Res
 	if vars == nil {
 		vars = &Variables{}
 	}
+	given := input{data}
 	if t.program.mutates {
 		var err error
 		if data, err = data.clone(); err != nil {
@@ -111,13 +113,15 @@ func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Res
 		}
 	}
 	r := &render{
-		ctx:     ctx,
+		input:   given,
 		opts:    t.opts,
 		vars:    vars,
 		out:     newOutput(t.opts.Kind),
 		strict:  t.opts.Kind.isRequest() && data.Response != nil,
 		mutates: t.program.mutates,
 	}
+	r.meter.Start(ctx, timeLimit, &r.input)
+	defer r.end()
 	err := t.execute(r, value{v: data, origin: origin{outside: true, direct: true}})
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
@@ -125,7 +129,8 @@ func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Res
 	if located, ok := errors.AsType[*sourceError](err); ok {
 		return Result{}, located
 	}
-	if err != nil {
+	// A range ends without an error of its own when the meter stops it.
+	if err := cmp.Or(r.meter.Err(), err); err != nil {
 		return Result{}, err
 	}
 	return r.out.result(), nil

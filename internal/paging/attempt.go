@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"http_loader/internal/budget"
 	"http_loader/internal/client"
 	"http_loader/internal/config"
 	"http_loader/internal/record"
@@ -78,6 +79,9 @@ func (c *core) judge(ctx context.Context, a *attempt, reply *Reply, skip *templa
 		return v
 	}
 	v.Err, v.Wait = a.explain(v.Err), max(v.Wait, client.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
+	if budget.Exceeded(v.Err) {
+		return v // the fault is the config's, so error_action must not skip the page or drop the cursor for it
+	}
 	var err error
 	if v.action, err = c.errorAction(ctx, reply); err != nil {
 		v.Err = fmt.Errorf("%w; and on that response: %w", v.Err, &config.Error{Key: "error_action", Err: err})
@@ -108,7 +112,11 @@ func (c *core) failure(ctx context.Context, reply *Reply, retry bool) error {
 		return statusError(reply)
 	}
 	// A body of another shape than the query expects holds no error at that place.
-	if found, _ := first(ctx, c.Source.ErrorPath, reply.Page.Body); !isEmpty(found) {
+	found, err := first(ctx, c.Source.ErrorPath, reply.Page.Body)
+	if budget.Exceeded(err) {
+		return &config.Error{Key: "error_path", Err: err}
+	}
+	if !isEmpty(found) {
 		text := template.Format(found)
 		if found == true && reply.Page.JSON != nil {
 			text = string(reply.Page.JSON)
@@ -119,9 +127,10 @@ func (c *core) failure(ctx context.Context, reply *Reply, retry bool) error {
 		return fmt.Errorf("status %d, but the body has an error in place of events (set error_path if it is none): %s", reply.Status,
 			record.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Excuse))))
 	}
-	if c.Source.ErrorPath == nil && c.singlesOut(ctx, reply) {
-		return fmt.Errorf("status %d, but error_action takes it for an error: %s", reply.Status,
-			record.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Body))))
+	if c.Source.ErrorPath == nil {
+		if err := c.singledOut(ctx, reply); err != nil {
+			return err
+		}
 	}
 	if retry {
 		return errStillRetry
@@ -129,15 +138,22 @@ func (c *core) failure(ctx context.Context, reply *Reply, retry bool) error {
 	return nil
 }
 
-// singlesOut reports whether error_action names something in a successful response. One that has an
+// singledOut returns an error if error_action names something in a successful response. One that has an
 // answer for a blank response too was written for failures only.
-func (c *core) singlesOut(ctx context.Context, reply *Reply) bool {
-	if a, _ := c.errorAction(ctx, reply); a == noAction {
-		return false
+func (c *core) singledOut(ctx context.Context, reply *Reply) error {
+	a, err := c.errorAction(ctx, reply)
+	if budget.Exceeded(err) {
+		return &config.Error{Key: "error_action", Err: err}
+	}
+	if a == noAction {
+		return nil
 	}
 	blank := Reply{Status: reply.Status, Page: record.Page{Body: map[string]any{}}}
-	a, _ := c.errorAction(ctx, &blank) // a query that fails on it gives no action
-	return a == noAction
+	if a, _ := c.errorAction(ctx, &blank); a != noAction { // a query that fails on it gives no action
+		return nil
+	}
+	return fmt.Errorf("status %d, but error_action takes it for an error: %s", reply.Status,
+		record.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Body))))
 }
 
 // errorAction evaluates error_action. It has no say on a response that did not arrive.
@@ -151,7 +167,7 @@ func (c *core) errorAction(ctx context.Context, reply *Reply) (action, error) {
 		headers[strings.ToLower(name)] = reply.Header.Get(name)
 	}
 	result, err := first(ctx, c.Source.ErrorAction, map[string]any{"status": reply.Status, "body": reply.Page.Body, "headers": headers})
-	if _, isObject := reply.Page.Body.(map[string]any); err != nil && !isObject {
+	if _, isObject := reply.Page.Body.(map[string]any); err != nil && !isObject && !budget.Exceeded(err) {
 		return noAction, nil // a gateway's error page is not what the query was written for
 	}
 	text, _ := result.(string)

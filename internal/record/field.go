@@ -1,6 +1,12 @@
 package record
 
-import "http_loader/template"
+import (
+	"context"
+	"fmt"
+
+	"http_loader/internal/budget"
+	"http_loader/template"
+)
 
 // maxParts bounds the values that make up one id.
 const maxParts = 1000
@@ -63,7 +69,8 @@ func (m *members) visit(name []byte, value int) {
 }
 
 // of returns the field of the event at i, or nil when it has none. With all, several results are a list.
-func (f *Field) of(s *scanner, i int, m *members, all bool) (value any) {
+// The key is for errors.
+func (f *Field) of(key string, s *scanner, i int, m *members, all bool) (value any) {
 	if len(f.path) > 0 {
 		if i, _ = s.find(m.offset(f.path[0]), f.path[1:]); i > 0 {
 			value, _ = s.whole(i)
@@ -82,23 +89,33 @@ func (f *Field) of(s *scanner, i int, m *members, all bool) (value any) {
 	} else {
 		event, _ = s.build(i, f.need)
 	}
-	// An event that the query fails on has no such field, and is delivered all the same.
+	value, err := f.results(s.ctx, event, all)
+	if budget.Exceeded(err) {
+		must(fmt.Errorf("key %s: %w", key, err))
+	}
+	if err != nil {
+		return nil // an event that the query fails on has no such field, and is delivered all the same
+	}
+	return value
+}
+
+func (f *Field) results(ctx context.Context, event any, all bool) (any, error) {
 	if !all {
-		value, _ = f.query.First(s.ctx, event)
-		return value
+		return f.query.First(ctx, event)
 	}
 	var values []any
-	err := f.query.Run(s.ctx, event, func(result any) error {
-		if values = append(values, result); len(values) > maxParts {
+	err := f.query.Run(ctx, event, func(result any) error {
+		values = append(values, result)
+		if len(values) > maxParts {
 			return errValueTooLarge
 		}
 		return nil
 	})
-	switch {
-	case err != nil || values == nil:
-		return nil
-	case len(values) == 1:
-		return values[0]
+	switch len(values) {
+	case 0:
+		return nil, err
+	case 1:
+		return values[0], err
 	}
-	return values
+	return values, err
 }

@@ -18,6 +18,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"http_loader/internal/budget"
 	"http_loader/internal/timefmt"
 	"http_loader/internal/unzstd"
 	"http_loader/template"
@@ -125,10 +126,13 @@ func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, 
 		g.to.batch.Close()
 		return nil, err
 	}
-	if g.documents == 0 && g.query != nil && from.Status == http.StatusOK && !g.fitsNothing(l, len(spooled.data) == 0) {
-		g.misfit = errors.New("it is empty (end the query with // [] if that means no events)")
-	}
-	if g.misfit != nil {
+	wronglyEmpty := g.documents == 0 && g.query != nil && from.Status == http.StatusOK && !g.fitsNothing(l, len(spooled.data) == 0)
+	switch {
+	case budget.Exceeded(g.misfit):
+		g.page.Misfit = fmt.Errorf("key %s: %w", r.Events.key, g.misfit)
+	case wronglyEmpty:
+		g.page.Misfit = fmt.Errorf("the body does not fit %s: it is empty (end the query with // [] if that means no events)", r.Events.name)
+	case g.misfit != nil:
 		g.page.Misfit = fmt.Errorf("the body does not fit %s: %w", r.Events.name, g.misfit)
 	}
 	if g.page.Records = g.to.batch; g.query == nil && !g.taken {

@@ -14,9 +14,9 @@ import (
 // an array, the fast path gives the same records in one pass over the text, building nothing. When a
 // body has something else in that place, the general evaluator decides.
 type Selection struct {
-	name  string          // for messages
-	query *template.Query // nil for out, which the caller renders
-	need  *template.Need  // what the general evaluator reads
+	key, name string          // for messages
+	query     *template.Query // nil for out, which the caller renders
+	need      *template.Need  // what the general evaluator reads
 	// allowsNothing says that the query ends in // [].
 	allowsNothing bool
 
@@ -37,7 +37,7 @@ var orEmpty = regexp.MustCompile(`\s*//\s*\[\s*\]\s*$`)
 
 // Records selects by a jq query, for the key records.
 func Records(query *template.Query) *Selection {
-	s := &Selection{name: "records " + query.String(), allowsNothing: orEmpty.MatchString(query.String()), shape: flat}
+	s := &Selection{key: "records", name: "records " + query.String(), allowsNothing: orEmpty.MatchString(query.String()), shape: flat}
 	if elements, ok := query.Elements(); ok {
 		query = elements
 	}
@@ -63,7 +63,7 @@ func NoEvents() *Selection { return &Selection{} }
 
 // Out selects what an out template would print.
 func Out(out *template.Template) *Selection {
-	s := &Selection{name: "out", need: out.Reads().Body, shape: indexed}
+	s := &Selection{key: "out", name: "out", need: out.Reads().Body, shape: indexed}
 	if query, ok := out.BodyQuery(); ok {
 		s.follow(query)
 	} else {

@@ -178,7 +178,7 @@ func (w *writer) timeOf(s *scanner, i int) time.Time {
 		if w.Time == nil {
 			return w.now
 		}
-		value = w.Time.of(s, i, &w.members, false)
+		value = w.Time.of("time_path", s, i, &w.members, false)
 	}
 	if t, err := w.TimeFormat.Parse(value); err == nil && Fits(t) {
 		return t
@@ -197,7 +197,7 @@ func (w *writer) ownID(s *scanner, i int) any {
 	if w.ID == nil {
 		return nil
 	}
-	if value := w.ID.of(s, i, &w.members, true); isID(value) {
+	if value := w.ID.of("id_path", s, i, &w.members, true); isID(value) {
 		return value
 	}
 	w.batch.tally.NoID++
