@@ -10,9 +10,12 @@ import (
 	"github.com/tinylib/msgp/msgp"
 )
 
-// packDepth is how many maps and arrays deep a record may go. Fluent Bit 3.2 stops reading a chunk at
-// a value that is 32 deep, counting the array around the record, so a deeper value goes as JSON text.
-const packDepth = 30
+// packDepth is how many maps and arrays deep a record may go. A deeper value goes as JSON text.
+//
+// Fluent Bit stops reading a chunk at a record of over 30 levels. Before version 5 an output also has a
+// stack of only 24 KiB, and writing JSON takes 672 bytes of it for each level: the file output of 3.2
+// overflows it at 24 levels. This leaves room for four nest filters, and one level to spare.
+const packDepth = 18
 
 // The codes of msgpack's 16-bit array and map. Each one's 32-bit form is the next code.
 const (
