@@ -87,7 +87,10 @@ const resultSize = 128
 func (m *machine) run(meter *budget.Meter, input any, yield func(any) error) error {
 	m.meter = meter
 	defer func() { m.meter = nil }()
-	input, _, err := boundedJSON(meter, input, false)
+	input, size, err := boundedJSON(meter, input, false)
+	if err == nil && size > smallSize {
+		err = meter.Check() // its first steps may be large ones
+	}
 	if err != nil {
 		return err
 	}

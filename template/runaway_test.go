@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	noMemory = "more than 256 MiB"
+	noMemory = "more than 192 MiB"
 	noTime   = "which is its time limit"
 	tooDeep  = "nested more than"
 	tooLong  = "an integer has more than"

@@ -2,8 +2,8 @@ package budget
 
 import (
 	"runtime"
-	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 	"time"
 )
 
@@ -13,9 +13,15 @@ const (
 	freeShare = 8 // one in so many
 	// turnPatience ends the wait for a turn. Its holder may be stuck, or may be the waiter's own caller.
 	turnPatience = 10 * time.Second
+	// A holder gives way to those that wait if the heap has grown by less than leastGrowth in a reviewInterval.
+	reviewInterval = 200 * time.Millisecond
+	leastGrowth    = 1 << 20
 )
 
-var turn = make(chan struct{}, 1)
+var (
+	turn    = make(chan struct{}, 1)
+	waiting atomic.Int32
+)
 
 type heap struct {
 	used int // now, with garbage
@@ -43,6 +49,9 @@ type growth struct {
 	suspected bool
 	hasTurn   bool
 	kept      int // while it is suspended
+
+	reviewed     time.Time
+	reviewedLive int
 }
 
 func (m *Meter) checkHeap(coming int) error {
@@ -51,6 +60,9 @@ func (m *Meter) checkHeap(coming int) error {
 		g.watched, g.base, g.collectAt = true, now.live, now.live+now.live/2
 	}
 	g.base = min(g.base, now.live)
+	if g.hasTurn && waiting.Load() > 0 && time.Since(g.reviewed) > reviewInterval {
+		m.review(coming)
+	}
 	size := now.used + coming
 	if size < g.collectAt || size-g.base < BaseMemory/freeShare || size-g.base < m.room() {
 		return nil
@@ -59,6 +71,7 @@ func (m *Meter) checkHeap(coming int) error {
 	if live+coming-g.base > m.room() && !g.hasTurn {
 		m.offClock(m.takeTurn)
 		live = collect()
+		g.reviewed, g.reviewedLive = time.Now(), live
 		if !g.suspected && live+coming-g.base > m.room() {
 			g.suspected, g.base = true, live
 		}
@@ -73,6 +86,16 @@ func (m *Meter) checkHeap(coming int) error {
 	return nil
 }
 
+// review clears an evaluation that has only seen the growth of others.
+func (m *Meter) review(coming int) {
+	g, live := &m.growth, collect()
+	if live+coming-g.reviewedLive < leastGrowth && live-g.base < m.Memory()/2 {
+		g.suspected, g.base = false, live
+		g.leaveTurn()
+	}
+	g.reviewed, g.reviewedLive = time.Now(), live
+}
+
 // room is how much the heap may grow before more must be done.
 func (m *Meter) room() int {
 	if m.growth.suspected {
@@ -82,6 +105,8 @@ func (m *Meter) room() int {
 }
 
 func (m *Meter) takeTurn() {
+	waiting.Add(1)
+	defer waiting.Add(-1)
 	patience := time.NewTimer(turnPatience)
 	defer patience.Stop()
 	select {
@@ -111,12 +136,4 @@ func (g *growth) resume() {
 	if g.suspected {
 		g.base = collect() - g.kept
 	}
-}
-
-// end hands back what a stopped evaluation took, before the next one takes the heap's size for its base.
-func (g *growth) end(stopped bool) {
-	if stopped && g.suspected {
-		debug.FreeOSMemory()
-	}
-	g.leaveTurn()
 }

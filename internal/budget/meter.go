@@ -9,30 +9,31 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 )
 
 const (
 	// BaseMemory is what an evaluation may hold, whatever its input.
-	BaseMemory = 256 << 20
+	BaseMemory = 192 << 20
 	// memoryPerInput is how many bytes more it may hold for each byte of its input.
 	memoryPerInput = 8
 	// MaxIntegerBits bounds a product of integers, as multiplying cannot be interrupted.
 	MaxIntegerBits = 1 << 16
 
 	// The clock is read after freeSteps, and then every stride steps.
-	freeSteps = 64
-	stride    = 16
+	freeSteps = 256
+	stride    = 32
 	// The heap is read every heapInterval, and after reservations of unreadBytes.
 	heapInterval = time.Millisecond
 	unreadBytes  = 1 << 20
 )
 
 // An Error says which bound an evaluation has passed.
-type Error struct{ reason string }
+type Error struct{ text string }
 
-func (e *Error) Error() string { return "it was stopped " + e.reason }
+func (e *Error) Error() string { return e.text }
 
 // Exceeded reports whether err comes of a bound. Such an error says nothing about the data, so it must
 // never be taken for a value that is absent.
@@ -67,6 +68,7 @@ type Meter struct {
 
 	supervised bool
 	bounds     atomic.Pointer[bounds] // for Overrun; nil while none apply
+	overran    atomic.Bool
 }
 
 // Start readies a Meter for an evaluation. End must follow.
@@ -74,18 +76,22 @@ func (m *Meter) Start(ctx context.Context, limit *TimeLimit, input Input) {
 	*m = Meter{ctx: ctx, limit: limit, input: input, countdown: freeSteps, err: ctx.Err()}
 }
 
-// End is called when nothing refers to the evaluation's memory any longer.
+// End is called when nothing refers to the evaluation's memory any longer. What a stopped one took is
+// handed back, before the next takes the heap's size for its base.
 func (m *Meter) End() {
-	m.growth.end(m.err != nil)
+	if m.growth.suspected && m.err != nil || m.overran.Load() {
+		debug.FreeOSMemory()
+	}
+	m.growth.leaveTurn()
 	m.ctx, m.input = nil, nil
 }
 
 // Err returns why the evaluation must end, or nil.
 func (m *Meter) Err() error { return m.err }
 
-// Stop ends the evaluation for passing a bound. The reason follows "because".
+// Stop ends the evaluation for passing a bound.
 func (m *Meter) Stop(format string, arguments ...any) error {
-	return m.fail(&Error{"because " + fmt.Sprintf(format, arguments...)})
+	return m.fail(&Error{fmt.Sprintf(format, arguments...)})
 }
 
 func (m *Meter) fail(err error) error {
@@ -162,11 +168,11 @@ func (m *Meter) inputSize() int {
 }
 
 func memoryError(memory int) error {
-	return &Error{fmt.Sprintf("because it needs more than %d MiB of memory, which is its limit", memory>>20)}
+	return &Error{fmt.Sprintf("it was stopped because it needs more than %d MiB of memory, which is its limit", memory>>20)}
 }
 
 func (m *Meter) timeError(limit time.Duration) error {
-	return &Error{fmt.Sprintf("after %s, which is %s", limit, m.limit.Name)}
+	return &Error{fmt.Sprintf("it was stopped after %s, which is %s", limit, m.limit.Name)}
 }
 
 // check reads the clock, and the heap if that is due. coming is about to be allocated.

@@ -30,13 +30,14 @@ func (m *Meter) publish() {
 
 // Overrun returns the bound that a supervised evaluation has passed since it last reported, or nil.
 func (m *Meter) Overrun() error {
+	var err error
 	switch b := m.bounds.Load(); {
 	case b == nil:
-		return nil
 	case time.Now().After(b.deadline):
-		return b.tooLong
+		err = b.tooLong
 	case readHeap().used > b.ceiling:
-		return b.tooLarge
+		err = b.tooLarge
 	}
-	return nil
+	m.overran.Store(err != nil)
+	return err
 }

@@ -97,7 +97,11 @@ func (c *call) request(r *Request) goja.Value {
 	return object
 }
 
+// parsedPerByte is about what a byte of JSON takes once a script has read it.
+const parsedPerByte = 4
+
 func (c *call) response(r *Response) goja.Value {
+	c.meter.AddInput(parsedPerByte * len(r.body))
 	object := c.vm.NewObject()
 	c.set(object, "status", r.status)
 	c.set(object, "headers", c.headers(r.header, strings.ToLower))

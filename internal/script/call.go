@@ -7,6 +7,8 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
+
+	"http_loader/internal/budget"
 )
 
 // maxDepth bounds the nesting of calls and of values, both of which take room on Go's stack.
@@ -19,26 +21,30 @@ type call struct {
 	hooked  Context
 	vm      *goja.Runtime
 	console *console
+	meter   *budget.Meter
+	depth   int // of guarded built-in functions
+	fetches int
 	// signingIn says that what fetch brings may be a credential.
 	signingIn bool
 	// largeInteger makes the value for an integer that a number cannot hold. It is nil until one is met.
 	largeInteger goja.Callable
 }
 
-func newCall(ctx context.Context, p *Program, hooked Context) *call {
+func newCall(ctx context.Context, p *Program, hooked Context, meter *budget.Meter) *call {
 	vm := goja.New()
 	vm.SetMaxCallStackSize(maxDepth)
 	vm.SetParserOptions(parser.WithDisableSourceMaps)
-	return &call{Program: p, ctx: ctx, hooked: hooked, vm: vm, console: &console{}}
+	return &call{Program: p, ctx: ctx, hooked: hooked, vm: vm, console: &console{}, meter: meter}
 }
 
 // start sets up the globals, and runs the script's top level.
 func (c *call) start() error {
 	err := c.guard(func() {
+		c.addProbes()
 		c.addConsole()
 		c.addFetch()
 		c.replaceParse()
-		must(c.load(boundsCode)(goja.Undefined(), c.vm.ToValue(maxDepth)))
+		c.addGuards()
 	})
 	if err != nil {
 		return err
@@ -127,11 +133,11 @@ func absent(value goja.Value) bool {
 
 // A fault is what ended a call, and the line of the script at which it did, or 0.
 type fault struct {
-	text string
+	error
 	line int
 }
 
-func (f *fault) Error() string { return f.text }
+func (f *fault) Unwrap() error { return f.error }
 
 // located turns an error of the runtime into a fault.
 func (c *call) located(err error) error {
@@ -139,19 +145,24 @@ func (c *call) located(err error) error {
 		return nil
 	}
 	if stop, ok := errors.AsType[*goja.InterruptedError](err); ok {
-		return &fault{fmt.Sprint(stop.Value()), c.lineOf(stop.Stack())}
+		return &fault{stop.Unwrap(), c.lineOf(stop.Stack())}
 	}
 	if overflow, ok := errors.AsType[*goja.StackOverflowError](err); ok {
-		return &fault{fmt.Sprintf("its calls nest more than %d deep", maxDepth), c.lineOf(overflow.Stack())}
+		return &fault{c.tooDeep(), c.lineOf(overflow.Stack())}
 	}
 	thrown, ok := errors.AsType[*goja.Exception](err)
 	if !ok {
 		return err
 	}
-	f := &fault{"it throws a value that cannot be shown", c.lineOf(thrown.Stack())}
-	_ = c.try(func() { f.text = c.describe(thrown.Value()) }) // showing it runs the script's code, which may throw again
-	return f
+	if stopped := c.meter.Err(); stopped != nil {
+		return &fault{stopped, c.lineOf(thrown.Stack())}
+	}
+	text := "it throws a value that cannot be shown"
+	_ = c.try(func() { text = c.describe(thrown.Value()) }) // showing it runs the script's code, which may throw again
+	return &fault{errors.New(text), c.lineOf(thrown.Stack())}
 }
+
+func (c *call) tooDeep() error { return c.meter.Stop("its calls nest more than %d deep", maxDepth) }
 
 func (c *call) lineOf(stack []goja.StackFrame) int {
 	for _, frame := range stack {

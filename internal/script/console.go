@@ -67,6 +67,7 @@ func (c *call) addConsole() {
 			words := make([]string, len(in.Arguments))
 			for i, argument := range in.Arguments {
 				words[i] = c.describe(argument)
+				c.reserve(2 * len(words[i]))
 			}
 			c.console.add(level, strings.Join(words, " "))
 			return goja.Undefined()

@@ -21,6 +21,7 @@ func (c *call) encode(value goja.Value) []byte {
 }
 
 func (c *call) appendJSON(out []byte, value goja.Value, depth int) []byte {
+	c.reserve(lengthOfText(value))
 	switch object, isObject := value.(*goja.Object); {
 	case depth > maxDepth:
 		c.throw("a value holds itself, or nests more than %d deep", maxDepth)

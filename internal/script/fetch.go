@@ -15,8 +15,12 @@ import (
 	"http_loader/internal/secret"
 )
 
-// mostFetched bounds the body of a response to fetch.
-const mostFetched = 16 << 20
+const (
+	// mostFetched bounds the body of a response to fetch.
+	mostFetched = 16 << 20
+	// freeFetches is how many fetches of a call are not counted in its time. A loop of them must end too.
+	freeFetches = 1000
+)
 
 // A Sender makes the request of a fetch. The caller closes the response's body.
 type Sender func(ctx context.Context, r *Request) (*http.Response, error)
@@ -35,6 +39,7 @@ func (c *call) addFetch() {
 
 // btoa is there for Basic logins. It encodes UTF-8, where a browser's refuses all but Latin-1.
 func (c *call) btoa(in goja.FunctionCall) goja.Value {
+	c.reserve(2 * charSize * lengthOfText(in.Argument(0)))
 	return c.vm.ToValue(base64.StdEncoding.EncodeToString([]byte(in.Argument(0).String())))
 }
 
@@ -64,12 +69,16 @@ func (c *call) send(in goja.FunctionCall) goja.Value {
 }
 
 func (c *call) exchange(r *Request) (*goja.Object, error) {
-	response, err := c.hooked.Send(c.ctx, r)
-	if err != nil {
-		return nil, err
+	var response *http.Response
+	var body []byte
+	var err error
+	download := func() { response, body, err = c.download(r) } //nolint:bodyclose // it is closed
+	c.fetches++
+	if c.fetches <= freeFetches {
+		c.meter.Wait(download)
+	} else {
+		download()
 	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, mostFetched+1))
 	if err != nil {
 		return nil, err
 	}
@@ -95,4 +104,15 @@ func (c *call) exchange(r *Request) (*goja.Object, error) {
 	c.set(answer, "headers", c.vm.NewArray(pairs...))
 	c.set(answer, "body", string(body))
 	return answer, nil
+}
+
+// download returns a response, which is closed, and its body up to just past the limit.
+func (c *call) download(r *Request) (*http.Response, []byte, error) {
+	response, err := c.hooked.Send(c.ctx, r)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, mostFetched+1))
+	return response, body, err
 }

@@ -86,6 +86,7 @@ func (h History) at(i int) (Event, bool) {
 }
 
 func (c *call) history(h History) goja.Value {
+	c.meter.AddInput(parsedPerByte*h.size + elementSize*h.Count)
 	return c.vm.NewDynamicArray(&eventList{c: c, history: h, length: h.Count, made: map[int]goja.Value{}})
 }
 

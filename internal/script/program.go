@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -32,11 +33,13 @@ const (
 	CommitState   Hook = "commitState"
 )
 
+const topLevel = "the top level"
+
 var allHooks = []Hook{GetAuth, BuildRequest, ParseResponse, GetNextPage, CommitState}
 
 // Options says what a script may do.
 type Options struct {
-	// Timeout is the time limit of one call.
+	// Timeout is the time limit of one call, without the time that it waits for fetch.
 	Timeout time.Duration
 	Fetch   bool
 	// Env is laid over the process's environment in ctx.env.
@@ -67,7 +70,7 @@ func Load(path string, o Options) (*Program, error) {
 		return nil, err
 	}
 	p.hideNamedIn(source)
-	if p.hooks, err = run(context.Background(), p, "the top level", Context{}, (*call).definedHooks); err != nil {
+	if p.hooks, err = run(context.Background(), p, topLevel, Context{}, (*call).definedHooks); err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -83,6 +86,7 @@ func compile(name, source string) (_ *goja.Program, err error) {
 	if err != nil {
 		return nil, err
 	}
+	instrument(reflect.ValueOf(tree))
 	return goja.CompileAST(tree, false)
 }
 

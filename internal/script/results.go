@@ -102,6 +102,7 @@ func (c *call) events(result goja.Value) []Event {
 	}
 	var events []Event
 	for i := range lengthOf(array) {
+		c.stopOn(c.meter.Check())
 		var e Event
 		item, ok := array.Get(strconv.Itoa(i)).(*goja.Object)
 		if ok {

@@ -4,24 +4,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/metrics"
+	"testing"
 	"time"
+
+	"github.com/dlclark/regexp2/v2"
+
+	"http_loader/internal/budget"
 )
 
 const (
-	// mostGrowth is how far the heap may grow during one call. The heap is that of all inputs, so this
-	// only stops a runaway.
-	mostGrowth = 512 << 20
-	heapCheck  = 20 * time.Millisecond
+	// watchInterval is how often a call is looked at from outside, in case it reports no steps.
+	watchInterval = 20 * time.Millisecond
 	// patience is how long an interrupted call is waited for. Built-in functions, a regular expression
 	// above all, do not notice an interrupt.
 	patience = 200 * time.Millisecond
+	// longestMatch ends a regular expression whose call has been given up.
+	longestMatch = 30 * time.Second
 )
 
-var (
-	errMemory = fmt.Errorf("it was stopped, as it took more than %d MiB of memory", mostGrowth>>20)
-	errStray  = errors.New("an earlier call is still inside a built-in function, such as a regular expression, and cannot be stopped")
-)
+func init() {
+	// The library times its matches with one goroutine for the whole process, which a test's fake clock cannot have.
+	if !testing.Testing() {
+		regexp2.DefaultMatchTimeout = longestMatch
+	}
+}
+
+var errStray = errors.New("an earlier call is still inside a built-in function, such as a regular expression, and cannot be stopped")
 
 // run runs the script's top level and then work, in a new runtime and within the limits. Its errors
 // name the file, the line where there is one, and what.
@@ -29,9 +37,12 @@ func run[T any](ctx context.Context, p *Program, what string, hooked Context, wo
 	if p.stray != nil && !closed(p.stray) {
 		return none, p.explain(what, errStray)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, p.Timeout, fmt.Errorf("it was stopped after %s, which is script_timeout", p.Timeout))
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := newCall(ctx, p, hooked)
+	meter := &budget.Meter{}
+	meter.Start(ctx, &budget.TimeLimit{Base: p.Timeout, Name: "script_timeout"}, nil)
+	meter.Supervise()
+	c := newCall(ctx, p, hooked, meter)
 	defer c.console.flush(ctx, p)
 
 	var result T
@@ -43,16 +54,24 @@ func run[T any](ctx context.Context, p *Program, what string, hooked Context, wo
 		if failure = c.start(); failure == nil {
 			result, failure = work(c)
 		}
+		if failure == nil {
+			failure = meter.Err()
+		}
 	}()
-	if cause := watch(ctx, done); cause != nil {
+	if cause := watch(ctx, meter, done); cause != nil {
 		c.vm.Interrupt(cause)
 		select {
 		case <-done:
 		case <-time.After(patience):
 			p.stray = done
+			go func() {
+				<-done
+				meter.End()
+			}()
 			return none, p.explain(what, cause)
 		}
 	}
+	meter.End()
 	if failure != nil {
 		return none, p.explain(what, failure)
 	}
@@ -60,27 +79,21 @@ func run[T any](ctx context.Context, p *Program, what string, hooked Context, wo
 }
 
 // watch waits until a call is done, or returns why it must be stopped.
-func watch(ctx context.Context, done <-chan struct{}) error {
-	ticker := time.NewTicker(heapCheck)
+func watch(ctx context.Context, meter *budget.Meter, done <-chan struct{}) error {
+	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	for before := heapSize(); ; {
+	for {
 		select {
 		case <-done:
 			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-ticker.C:
-			if heapSize() > before+mostGrowth {
-				return errMemory
+			if err := meter.Overrun(); err != nil {
+				return err
 			}
 		}
 	}
-}
-
-func heapSize() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
 }
 
 func closed(done <-chan struct{}) bool {
@@ -97,6 +110,10 @@ func (p *Program) explain(what string, err error) error {
 	place := p.path
 	if f, ok := errors.AsType[*fault](err); ok && f.line > 0 {
 		place = fmt.Sprintf("%s:%d", p.path, f.line)
+	}
+	bound, exceeded := errors.AsType[*budget.Error](err)
+	if exceeded && what != topLevel { // there the config names the key
+		return fmt.Errorf("key script: %s: %s: %w", place, what, bound)
 	}
 	return fmt.Errorf("%s: %s: %s", place, what, p.shown(err.Error()))
 }

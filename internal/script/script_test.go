@@ -177,24 +177,21 @@ func TestAnEndlessHookIsStoppedAndTheNextCallWorks(t *testing.T) {
 func TestOnlyOneCallIsLeftInABuiltInFunction(t *testing.T) {
 	p := load(t, `async function getAuth() { await fetch("/") }`)
 	release := make(chan struct{})
+	ctx, cancel := context.WithCancel(t.Context())
 	deaf := Context{Send: func(context.Context, *Request) (*http.Response, error) {
+		cancel()
 		<-release
 		return nil, errors.New("released")
 	}}
-	p.Timeout, p.Fetch = time.Second, true
-	_, err := p.GetAuth(t.Context(), deaf)
-	wantError(t, err, "it was stopped after 1s")
+	p.Fetch = true
+	_, err := p.GetAuth(ctx, deaf)
+	wantError(t, err, context.Canceled.Error())
 	_, err = p.GetAuth(t.Context(), deaf)
 	wantError(t, err, errStray.Error())
 	close(release)
 	<-p.stray
 	_, err = p.GetAuth(t.Context(), deaf)
 	wantError(t, err, "fetch: released")
-}
-
-func TestAHookThatFillsTheMemoryIsStopped(t *testing.T) {
-	_, err := evaluating(t, `(() => { for (const all = [];;) all.push(new ArrayBuffer(1e6)) })()`).eventOf(t.Context(), "{}")
-	wantError(t, err, errMemory.Error())
 }
 
 func TestASourceMapIsNotRead(t *testing.T) {

@@ -30,6 +30,7 @@ func (c *call) value(d *document, s span) goja.Value {
 	case '[':
 		var elements []any
 		for element := range d.inside(s) {
+			c.stopOn(c.meter.Step())
 			elements = append(elements, c.value(d, element))
 		}
 		return c.vm.NewArray(elements...)
@@ -59,12 +60,14 @@ func (c *call) replaceParse() {
 	object := c.vm.Get("JSON").ToObject(c.vm)
 	builtIn := c.function(object.Get("parse"))
 	c.set(object, "parse", func(in goja.FunctionCall) goja.Value {
+		c.reserve(parsedPerByte * lengthOfText(in.Argument(0)))
 		text := []byte(in.Argument(0).String())
 		d := newDocument(text)
 		if d == nil {
 			panic(must(c.vm.New(c.vm.Get("SyntaxError"), c.vm.ToValue("the text is not JSON: "+whyNotJSON(text)))))
 		}
 		if reviver := in.Argument(1); !absent(reviver) {
+			c.reserve(2 * pieceSize * len(d.starts))
 			return must(builtIn(in.This, c.vm.ToValue(string(text)), reviver))
 		}
 		return c.value(d, d.root())

@@ -186,7 +186,7 @@ func TestFetchFails(t *testing.T) {
 	each(t, map[string]failure{
 		"unless allowed":      {"off", `"/login"`, "set script_fetch to on"},
 		"for a file":          {"on", `"file:///absent"`, "does not start with http://"},
-		"at the time limit":   {"on", `"/login"`, "stopped after 5s"},
+		"at the time limit":   {"on", `"/login"`, "no response headers within 2m"},
 		"with a secret in it": {"on", `"http://other.test/", {method: "POST", body: ctx.env.K}`, "add it to allowed_hosts"},
 	}, func(r *rig.Rig, c failure) {
 		r.Serve(host, rig.Hang())
