@@ -110,7 +110,7 @@ func TestFaultsThatAreNotTheBodys(t *testing.T) {
 	_, err = r.Read(ctx, strings.NewReader(large), origin(""))
 	equal(t, errors.Is(err, context.Canceled), true)
 
-	r.Dir = t.TempDir() + "/missing"
+	r.Dir = "/dev/null/no-directory"
 	for _, body := range []string{large, gzipped(large)} {
 		wanted := "cannot spool a large body"
 		if _, err := lines(t, r, "", body); err == nil || !strings.HasPrefix(err.Error(), wanted) {
