@@ -148,4 +148,7 @@ func (s *Source) Resume() {
 
 // PollNow cuts short the wait for the next poll, or a backoff. It does not cut short a wait that the
 // server asked for, nor one that a pull_interval template computed.
-func (s *Source) PollNow() { s.control.change(func() { s.control.hurried = true }) }
+func (s *Source) PollNow() {
+	s.control.change(func() { s.control.hurried = true })
+	nudge(s.outboxWake)
+}

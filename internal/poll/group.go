@@ -27,7 +27,7 @@ type grouper struct {
 // write passes records on, now or with the next flush.
 func (g *grouper) write(ctx context.Context, data []byte, count int) error {
 	alone := !g.on || len(data) >= groupSize || g.count == 0 && time.Since(g.writtenAt) >= groupTime
-	if alone {
+	if alone || len(g.waiting)+len(data) > groupSize {
 		if err := g.flush(ctx); err != nil {
 			return err
 		}
@@ -39,9 +39,6 @@ func (g *grouper) write(ctx context.Context, data []byte, count int) error {
 		return g.pass(ctx, data, count)
 	}
 	g.waiting, g.count = append(g.waiting, data...), g.count+count
-	if len(g.waiting) >= groupSize {
-		return g.flush(ctx)
-	}
 	return nil
 }
 

@@ -161,7 +161,7 @@ func (p *pass) finish(ctx context.Context, o outcome) (done bool, err error) {
 			p.stats.update(func(status *Status) { status.Polls++ })
 		}
 		done = step.Stop || p.once && step.PollDone
-		if !done && !p.probing {
+		if !done {
 			// The next page is fetched while this one is emitted. A fault is met again after that.
 			_ = p.launch(ctx)
 		}
@@ -214,13 +214,6 @@ func (p *pass) emit(ctx context.Context, step paging.Step, position paging.Posit
 			writes: p.out.writes, position: position, urgent: step.Records.Len() > 0 || len(step.Redelivered) > 0,
 			seen: step.Seen, forgetBefore: step.ForgetBefore, redelivered: step.Redelivered,
 		})
-	}
-	if p.probing && step.Records.Len() > 0 {
-		if err := p.drain(ctx); err != nil {
-			return err
-		}
-		p.probing = false
-		p.losses.over("records are delivered")
 	}
 	return nil
 }

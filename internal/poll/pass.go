@@ -12,14 +12,10 @@ import (
 // back is only starting another.
 type pass struct {
 	*Source
-	sink   Sink
+	sink   *outbox
 	keeper *keeper
 	// ending is done once the pass has been asked to end when its records are delivered.
 	ending context.Context
-	// losses is the run of passes that have ended badly. While probing, one page at a time is offered
-	// to the sink, until one gets through.
-	losses  *trouble
-	probing bool
 
 	failures *trouble
 	queue    []*flight // in the order of planning
@@ -32,7 +28,7 @@ type pass struct {
 	alarm                alarm
 }
 
-func (s *Source) pass(ctx context.Context, sink Sink, probe bool, losses *trouble) (err error) {
+func (s *Source) pass(ctx context.Context, sink *outbox, passes *trouble) (err error) {
 	defer contain(&err)
 	run := ctx
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -62,10 +58,12 @@ func (s *Source) pass(ctx context.Context, sink Sink, probe bool, losses *troubl
 	if err := s.state.restore(ctx, s.planner); err != nil {
 		return err
 	}
-	if !probe {
-		losses.over("the state can be used")
+	passes.over("the state can be used")
+	if err := sink.open(ctx, cancel); err != nil {
+		return err
 	}
-	p := &pass{Source: s, sink: sink, ending: ending, losses: losses, probing: probe, failures: s.newTrouble(requesting)}
+	defer sink.close()
+	p := &pass{Source: s, sink: sink, ending: ending, failures: s.newTrouble(requesting)}
 	p.crew, p.out = make(crew), grouper{sink: sink, stats: &s.stats, on: s.grouped}
 	return p.play(ctx, cancel)
 }

@@ -24,6 +24,42 @@ type Sink interface {
 	Reset(ctx context.Context) error
 }
 
+// A Refusal is the cause of a loss that may lie in the records themselves, or in their number. It is also
+// what an outage of an output looks like.
+type Refusal struct{ Err error }
+
+func (r Refusal) Error() string { return r.Err.Error() }
+func (r Refusal) Unwrap() error { return r.Err }
+
+// A Pipeline is what a Sink also is when filters and outputs stand behind it.
+type Pipeline interface {
+	// Limits is called before a pass writes. An error says why nothing may be written.
+	Limits(ctx context.Context) (Limits, error)
+	// Handle says how the writes from now on are to be treated. None is outstanding.
+	Handle(Handling)
+	// Abandoned returns how many chunks outputs still have of writes that count as lost.
+	Abandoned() int
+}
+
+// Limits are the most that one write may hold, unless it is one record. Zero is no limit.
+type Limits struct{ Records, Bytes int }
+
+// Handling is how a Pipeline treats writes.
+type Handling struct {
+	// ChunkBytes is the most that an output may be given at once.
+	ChunkBytes int
+	// Trial says that each write is awaited before the next. It is then sent on at once, it is lost as soon as
+	// an output puts it off, and Reset does not wait for it.
+	Trial bool
+}
+
+// noPipeline stands in for the Pipeline of a sink that is none.
+type noPipeline struct{}
+
+func (noPipeline) Limits(context.Context) (Limits, error) { return Limits{}, nil }
+func (noPipeline) Handle(Handling)                        {}
+func (noPipeline) Abandoned() int                         { return 0 }
+
 // WithGrace returns a context that is done a while after ctx is, for work that a shutdown should let finish.
 func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
 	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))

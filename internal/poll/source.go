@@ -68,25 +68,26 @@ type Options struct {
 
 // A Source polls one input's API, or its files. Its methods are safe for concurrent use.
 type Source struct {
-	config  *config.Source
-	log     *slog.Logger
-	once    bool
-	jitter  float64 // of the backoff
-	watch   func(Exchange)
-	threads *threads.Governor
-	grouped bool           // pages may share a write
-	client  *client.Client // nil for files
-	send    Sender
-	planner paging.Planner
-	state   *state
+	config   *config.Source
+	log      *slog.Logger
+	once     bool
+	encoding record.Encoding
+	jitter   float64 // of the backoff
+	watch    func(Exchange)
+	threads  *threads.Governor
+	grouped  bool           // pages may share a write
+	client   *client.Client // nil for files
+	send     Sender
+	planner  paging.Planner
+	state    *state
 	// vault keeps a rotated token. It is state, except that a range borrows the live input's.
 	vault *state
 	// spareHead is the buffer of the last exchange to be forgotten. Only the loop touches it.
 	spareHead []byte
 
-	keeperWake, keeperAlarm chan struct{}
-	control                 control
-	stats                   stats
+	keeperWake, keeperAlarm, outboxWake chan struct{}
+	control                             control
+	stats                               stats
 }
 
 // Open prepares a source, and sends nothing. An error means that the config must change.
@@ -95,8 +96,9 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 		o.Once, o.Keeping = true, Throwaway
 	}
 	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, watch: o.Watch, threads: o.Threads}
+	s.encoding = o.Encoding
 	s.grouped = !o.PageByPage && o.Watch == nil
-	s.keeperWake, s.keeperAlarm = make(chan struct{}, 1), make(chan struct{}, 1)
+	s.keeperWake, s.keeperAlarm, s.outboxWake = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	if !o.NoJitter {
 		s.jitter = backoffJitter
 	}
@@ -221,9 +223,9 @@ func (s *Source) Close() error {
 // when the source has stopped, or with Once has polled, and all its records are delivered.
 func (s *Source) Run(ctx context.Context, sink Sink) error {
 	defer s.stats.setPhase(Stopped)
-	losses := s.newTrouble(passing)
-	for probe := false; ; {
-		err := s.pass(ctx, sink, probe, losses)
+	passes, out := s.newTrouble(passing), s.newOutbox(sink)
+	for {
+		err := s.pass(ctx, out, passes)
 		_, fatal := errors.AsType[sinkError](err)
 		switch {
 		case ctx.Err() != nil:
@@ -235,17 +237,19 @@ func (s *Source) Run(ctx context.Context, sink Sink) error {
 			s.log.Warn(err.Error() + "; it will fetch again what this one had not saved")
 		case errors.Is(err, ErrLost):
 			s.stats.update(func(status *Status) { status.GoingsBack++ })
-			err, probe = fmt.Errorf("%w; going back to the saved position to fetch them again", err), true
-			s.control.rest(ctx, losses.failed(err, 0))
+			out.loss = err
+			s.control.rest(ctx, out.trouble.failed(fmt.Errorf("%w; going back to the saved position to fetch them again", err), 0))
+		case errors.Is(err, errUnfit):
+			s.stats.setPhase(Blocked)
+			s.control.rest(ctx, out.trouble.failed(err, 0))
 		case fatal || s.once:
 			return s.mask(err)
 		default:
-			s.control.rest(ctx, losses.failed(err, 0))
+			s.control.rest(ctx, passes.failed(err, 0))
 		}
-		if err := sink.Reset(ctx); err != nil {
+		if err := out.Reset(ctx); err != nil {
 			return err
 		}
-		probe = probe && losses.failures > 0
 	}
 }
 

@@ -2,7 +2,6 @@ package poll
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -28,6 +27,7 @@ type troubleKind int
 const (
 	requesting troubleKind = iota
 	saving
+	delivering
 	leasing
 	passing // whole passes
 	troubleKinds
@@ -62,9 +62,6 @@ func (s *Source) newTrouble(kind troubleKind) *trouble {
 func (t *trouble) show(err error) {
 	t.stats.update(func(status *Status) {
 		t.stats.troubles[t.kind] = outage{t.fault, t.failures}
-		if errors.Is(err, ErrLost) {
-			t.stats.troubles[t.kind].fault = OutputFault
-		}
 		if err != nil {
 			status.LastError, status.LastErrorAt = err.Error(), time.Now()
 		}

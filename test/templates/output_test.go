@@ -131,12 +131,11 @@ func TestLostRecordsAreFetchedAgain(t *testing.T) {
 		s.Sink.Lose()
 		r.Sleep(10 * time.Minute)
 		r.WantLog("ERROR", "going back to the saved position")
-		probes := r.Requests()[5:]
-		for _, probe := range probes {
-			r.Equal(probe.URI, "/?after=2")
-		}
-		if len(probes) < 5 || len(probes) > 12 {
-			r.Errorf("%d pages were offered in ten minutes", len(probes))
+		// The page is fetched once more, and then kept. One more is fetched ahead.
+		wantAfters(r, 0, 1, 2, 3, 4, 2, 3)
+		r.Equal(len(r.Requests()), 7)
+		if offers := s.Sink.Offered() - 5; offers < 5 || offers > 12 {
+			r.Errorf("%d pages were offered in ten minutes", offers)
 		}
 		s.Sink.Heal()
 		wantEachOnce(r, s, 10)
