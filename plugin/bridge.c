@@ -1,12 +1,15 @@
 /*
  * A call goes from a goroutine to the input's thread, which appends its records, and on to the engine's
- * thread, which takes them and reports what it holds. Neither of Fluent Bit's threads enters Go for it.
+ * thread, which takes them and reports what it holds. An escort starts at the engine's thread.
+ * Only a survey has one of Fluent Bit's threads enter Go.
  */
 #define _GNU_SOURCE
+#include "_cgo_export.h"
 #include "bridge.h"
 
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <time.h>
 #include <unistd.h>
 
 static pthread_mutex_t bridges_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -35,6 +38,11 @@ struct hl_bridge *hl_bridge_new(const struct hl_init *init)
 	b->last_message = &b->messages;
 	pthread_mutex_init(&b->lock, NULL);
 	pthread_cond_init(&b->done, NULL);
+	pthread_condattr_t monotonic;
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&b->appended, &monotonic);
+	pthread_condattr_destroy(&monotonic);
 
 	pthread_mutex_lock(&bridges_lock);
 	b->next = bridges;
@@ -58,11 +66,11 @@ void hl_bridge_free(struct hl_bridge *b)
 	if (b->engine_fd >= 0)
 		close(b->engine_fd);
 	hl_free_samples(b);
-	free(b->sight.chunks_before.data);
-	free(b->sight.chunks.data);
-	free(b->sight.metrics_before.data);
-	free(b->sight.metrics.data);
+	hl_free_sight(&b->sight);
+	free(b->followed);
+	free(b->outputs);
 	pthread_cond_destroy(&b->done);
+	pthread_cond_destroy(&b->appended);
 	pthread_mutex_destroy(&b->lock);
 	free(b);
 }
@@ -93,6 +101,23 @@ static void set_stage(struct hl_bridge *b, enum hl_stage stage)
 	pthread_mutex_unlock(&b->lock);
 }
 
+/* Moves the call from one stage to another, and reports whether it was at the first. */
+static bool advance(struct hl_bridge *b, enum hl_stage from, enum hl_stage to)
+{
+	pthread_mutex_lock(&b->lock);
+	bool was = b->stage == from;
+	if (was)
+		b->stage = to;
+	pthread_mutex_unlock(&b->lock);
+	return was;
+}
+
+static void append(struct hl_bridge *b)
+{
+	b->sight.append_failed = b->size > 0 && hl_api.append(b->input, b->records, NULL, 0, b->data, b->size) != 0;
+	set_stage(b, HL_AT_ENGINE);
+}
+
 static int on_input_thread(void *input, void *config, void *context)
 {
 	struct hl_bridge *b = bridge_of(input);
@@ -102,12 +127,71 @@ static int on_input_thread(void *input, void *config, void *context)
 		return 0;
 	if (woken_for(b, b->input_fd, HL_AT_INPUT, &paused)) {
 		b->sight.paused = paused;
-		b->sight.append_failed = b->size > 0 && hl_api.append(input, b->records, NULL, 0, b->data, b->size) != 0;
-		set_stage(b, HL_AT_ENGINE);
+		append(b);
 		wake(b->engine_fd);
+	} else if (advance(b, HL_TO_APPEND, HL_APPENDING)) {
+		append(b);
+		pthread_cond_signal(&b->appended);
 	}
 	hl_bridge_print_messages(b);
 	return 0;
+}
+
+/* Waits up to a millisecond for the input's thread, and reports whether it has appended. */
+static bool await_append(struct hl_bridge *b)
+{
+	struct timespec until;
+
+	clock_gettime(CLOCK_MONOTONIC, &until);
+	until.tv_nsec += 1000000;
+	until.tv_sec += until.tv_nsec / 1000000000;
+	until.tv_nsec %= 1000000000;
+	pthread_mutex_lock(&b->lock);
+	if (b->stage != HL_AT_ENGINE)
+		pthread_cond_timedwait(&b->appended, &b->lock, &until);
+	bool appended = b->stage == HL_AT_ENGINE;
+	pthread_mutex_unlock(&b->lock);
+	return appended;
+}
+
+/*
+ * Has the input's thread append, where the input's processors must run, and reports whether it did. A
+ * processor may append each record by itself, so the ring is kept drained meanwhile.
+ */
+bool hl_append_meanwhile(struct hl_bridge *b, void *config)
+{
+	enum { MOST_WAITS = 200 }; /* for it to begin, as the engine does nothing else */
+
+	set_stage(b, HL_TO_APPEND);
+	wake(b->input_fd);
+	for (int waits = 0; !await_append(b); waits++) {
+		if (waits >= MOST_WAITS && advance(b, HL_TO_APPEND, HL_AT_ENGINE))
+			return false;
+		hl_api.drain_rings(config, NULL);
+	}
+	return true;
+}
+
+bool hl_follow(struct hl_bridge *b, uintptr_t input, uintptr_t collect, uintptr_t context, uintptr_t filter_metrics)
+{
+	struct hl_followed *grown = realloc(b->followed, (b->followed_count + 1) * sizeof *grown);
+
+	if (!grown)
+		return false;
+	b->followed = grown;
+	b->followed[b->followed_count++] = (struct hl_followed){(void *)input, (hl_collector)collect, (void *)context, (void *)filter_metrics};
+	return true;
+}
+
+bool hl_watch_output(struct hl_bridge *b, uintptr_t output)
+{
+	void **grown = realloc(b->outputs, (b->output_count + 1) * sizeof *grown);
+
+	if (!grown)
+		return false;
+	b->outputs = grown;
+	b->outputs[b->output_count++] = (void *)output;
+	return true;
 }
 
 static int on_engine_thread(void *input, void *config, void *context)
@@ -118,17 +202,50 @@ static int on_engine_thread(void *input, void *config, void *context)
 	if (!b)
 		return 0;
 	bool called = woken_for(b, b->engine_fd, HL_AT_ENGINE, &paused);
-	if (called)
+	if (called && b->options & HL_SURVEY)
+		goSurvey(b->handle, config);
+	else if (called)
 		hl_look(b, config);
 	/* A pause may be the start of a shutdown, and 3.2 waits only for chunks that are on their way. */
 	if (paused || (called && b->options & HL_FLUSH))
-		hl_api.dispatch(0, input, config);
+		hl_dispatch(b, config);
 	if (called) {
 		set_stage(b, HL_IDLE);
 		pthread_cond_signal(&b->done);
 	}
 	hl_apply_samples(b);
 	return 0;
+}
+
+/*
+ * The collector of an input that is not threaded runs on the engine's thread, which now waits for us. But from
+ * 4.0.11 to 4.2 it goes to the event loop of the thread that makes it, if that has one.
+ */
+static bool collect_on_engine(struct hl_bridge *b, void *config)
+{
+	void *loop = hl_api.thread_loop();
+
+	if (hl_api.set_property(b->input, "threaded", "false") != 0)
+		return false;
+	hl_api.set_thread_loop(NULL);
+	b->last_collector = hl_api.collect_on_event(b->input, on_engine_thread, b->engine_fd, config);
+	hl_api.set_thread_loop(loop);
+	hl_api.set_property(b->input, "threaded", "true");
+	return b->last_collector >= 0;
+}
+
+/* Where our first collector points to this thread's event loop, the second must point to another. */
+static bool are_on_two_threads(struct hl_bridge *b)
+{
+	void *first[16], *second[16];
+
+	if (!hl_peek((uintptr_t)hl_api.collector_event(b->last_collector - 1, b->input), first, sizeof first) ||
+	    !hl_peek((uintptr_t)hl_api.collector_event(b->last_collector, b->input), second, sizeof second))
+		return false;
+	for (size_t i = 0; i < sizeof first / sizeof *first; i++)
+		if (first[i] && first[i] == hl_api.thread_loop())
+			return second[i] && second[i] != first[i];
+	return false;
 }
 
 /* Sets up both threads' callbacks, during initialisation. b->connected says whether it worked. */
@@ -138,36 +255,32 @@ void hl_bridge_connect(struct hl_bridge *b)
 	    !hl_list_is_empty(b->properties + HL_CHUNKS_LIST))
 		return;
 	void *config = hl_find_config(b->input);
-	if (!config)
+	b->limit_offset = hl_find_limit(b->input);
+	if (!config || !b->limit_offset || !hl_follow(b, (uintptr_t)b->input, 0, 0, 0))
 		return;
 	b->storage_path = hl_storage_path(config);
-	if (b->storage_path && !hl_uses_filesystem(b->input))
-		b->storage_path = NULL;
+	b->uses_filesystem = b->storage_path && hl_uses_filesystem(b->input);
 	b->input_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	b->engine_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (b->input_fd < 0 || b->engine_fd < 0 ||
 	    hl_api.collect_on_event(b->input, on_input_thread, b->input_fd, config) < 0 ||
 	    hl_list_is_empty(b->properties + HL_COLLECTORS_LIST))
 		return;
-
-	/* The collector of an input that is not threaded runs on the engine's thread, which now waits for us. */
-	if (hl_api.set_property(b->input, "threaded", "false") != 0)
-		return;
-	b->last_collector = hl_api.collect_on_event(b->input, on_engine_thread, b->engine_fd, config);
-	b->connected = b->last_collector >= 0;
-	hl_api.set_property(b->input, "threaded", "true");
+	b->connected = collect_on_engine(b, config) && are_on_two_threads(b);
 }
 
 bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t records, int options)
 {
+	bool engine_first = options & (HL_ESCORT | HL_SURVEY);
+
 	pthread_mutex_lock(&b->lock);
 	b->data = data;
 	b->size = size;
 	b->records = records;
 	b->options = options;
-	b->stage = HL_AT_INPUT;
+	b->stage = engine_first ? HL_AT_ENGINE : HL_AT_INPUT;
 	pthread_mutex_unlock(&b->lock);
-	wake(b->input_fd);
+	wake(engine_first ? b->engine_fd : b->input_fd);
 
 	pthread_mutex_lock(&b->lock);
 	while (b->stage != HL_IDLE && !b->closed)

@@ -7,7 +7,6 @@ import "C"
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"syscall"
 	"unsafe"
 
@@ -17,7 +16,12 @@ import (
 )
 
 // A bridge is the Go side of one input's struct hl_bridge.
-type bridge struct{ c *C.struct_hl_bridge }
+type bridge struct {
+	c *C.struct_hl_bridge
+	// The engine's thread sets these during a survey.
+	route    route
+	routeErr error
+}
 
 // defaultName matches the name that Fluent Bit gives an input without an alias.
 var defaultName = regexp.MustCompile(`^` + config.PluginName + `\.[0-9]+$`)
@@ -58,25 +62,40 @@ func (b *bridge) countsByRoute() bool {
 
 var errNoMemory = errors.New("out of memory while reading the engine's state")
 
+// canConnect reports whether the host has every function that the bridge calls.
+func canConnect() bool {
+	api := C.hl_api
+	return bool(api.can_bridge)
+}
+
+func (b *bridge) survey() (route, error) {
+	if !C.hl_bridge_call(b.c, nil, 0, 0, C.HL_SURVEY) {
+		return route{}, errExiting
+	}
+	return b.route, b.routeErr
+}
+
 func (b *bridge) call(data []byte, records int, options option) (sight, error) {
 	if !C.hl_bridge_call(b.c, unsafe.Pointer(unsafe.SliceData(data)), C.size_t(len(data)), C.size_t(records), C.int(options)) {
 		return sight{}, errExiting
 	}
 	c := &b.c.sight
-	if c.incomplete {
+	switch {
+	case bool(c.incomplete):
 		return sight{}, errNoMemory
+	case bool(c.unproved):
+		return sight{}, unproved("the list of chunks")
 	}
+	escorted := options&escort != 0
 	return sight{
-		appendFailed:  bool(c.append_failed),
-		paused:        bool(c.paused),
-		unrouted:      bool(c.unrouted),
-		storageError:  syscall.Errno(c.storage_error),
-		heldBefore:    int(c.held_before),
-		held:          int(c.held),
-		chunksBefore:  addresses(c.chunks_before),
-		chunks:        addresses(c.chunks),
-		metricsBefore: text(c.metrics_before),
-		metrics:       text(c.metrics),
+		appendFailed: bool(c.append_failed), paused: bool(c.paused), storageError: syscall.Errno(c.storage_error),
+		heldBefore: int(c.held_before), held: int(c.held),
+		listed: options&withChunks != 0, chunks: chunks(c.chunks), metrics: text(c.metrics),
+
+		escorted: escorted, wrote: escorted && len(data) > 0 && !bool(c.declined), declined: bool(c.declined),
+		crowded: bool(c.crowded), jammed: bool(c.jammed), cycle: bool(c.cycle),
+		chunksBefore: chunks(c.chunks_before), chunksRouted: chunks(c.chunks_routed),
+		metricsBefore: text(c.metrics_before), filtersBefore: text(c.filters_before), filters: text(c.filters),
 	}, nil
 }
 
@@ -84,8 +103,13 @@ func text(buffer C.struct_hl_buffer) metrics {
 	return metrics(C.GoStringN(buffer.data, C.int(buffer.size)))
 }
 
-func addresses(buffer C.struct_hl_buffer) []uintptr {
-	return slices.Clone(unsafe.Slice((*uintptr)(unsafe.Pointer(buffer.data)), uintptr(buffer.size)/unsafe.Sizeof(uintptr(0))))
+func chunks(buffer C.struct_hl_buffer) []chunk {
+	listed := unsafe.Slice((*C.struct_hl_chunk)(unsafe.Pointer(buffer.data)), buffer.size/C.sizeof_struct_hl_chunk)
+	chunks := make([]chunk, len(listed))
+	for i, c := range listed {
+		chunks[i] = chunk{id: uint64(c.id), size: int(c.size), records: int(c.records), emitted: bool(c.emitted)}
+	}
+	return chunks
 }
 
 const (
@@ -93,8 +117,8 @@ const (
 	withChunks   option = C.HL_CHUNKS
 	withOutputs  option = C.HL_OUTPUTS
 	withRoutes   option = C.HL_ROUTES
-	withBefore   option = C.HL_BEFORE
 	whilePending option = C.HL_PENDING
+	escort       option = C.HL_ESCORT
 )
 
 // logsAt must be called during initialisation.

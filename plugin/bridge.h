@@ -8,31 +8,63 @@
 
 /* What a call does after appending its records and letting the engine take them. */
 enum hl_option {
-	HL_FLUSH = 1,    /* send the input's chunks to the outputs now */
-	HL_CHUNKS = 2,   /* list the input's chunks */
-	HL_OUTPUTS = 4,  /* add the metrics of its outputs */
-	HL_ROUTES = 8,   /* add the metrics of its routes, which costs more */
-	HL_BEFORE = 16,  /* also give the input's metrics from before the taking */
-	HL_PENDING = 32, /* records are on their way in: see whether the storage can take them */
+	HL_FLUSH = 1,    /* send the chunks to the outputs now */
+	HL_CHUNKS = 2,   /* list the chunks */
+	HL_OUTPUTS = 4,  /* add the metrics of the outputs */
+	HL_ROUTES = 8,   /* add the metrics of the routes, which costs more */
+	HL_PENDING = 16, /* records are on their way in: see whether the storage can take them */
+	HL_ESCORT = 32,  /* do it all in one turn of the engine: see escort.c */
+	HL_SURVEY = 64,  /* do nothing but let Go read the pipeline: see survey.go */
 };
 
-enum hl_stage { HL_IDLE, HL_AT_INPUT, HL_AT_ENGINE };
+enum hl_stage {
+	HL_IDLE,
+	HL_AT_INPUT,
+	HL_AT_ENGINE,
+	HL_TO_APPEND, /* in an escort, the engine's thread waits for the input's to begin */
+	HL_APPENDING, /* and to end */
+};
 
 struct hl_buffer {
 	char *data;
 	size_t size, capacity;
 };
 
+struct hl_chunk {
+	uint64_t id;
+	size_t size;
+	int records;
+	bool emitted; /* it is an emitter's */
+};
+
 /* What the engine's thread saw, all in one moment. */
 struct hl_sight {
-	bool incomplete;                          /* memory ran out, so parts are missing */
+	bool incomplete; /* memory ran out, so parts are missing */
+	bool unproved;   /* the list of chunks is not what we took it for */
 	bool append_failed;
 	bool paused;
-	bool unrouted;                            /* no output was found for the tag at start */
-	int storage_error;                        /* the errno of a full or failing disk */
-	size_t held_before, held;                 /* bytes of chunks in memory, around the taking */
-	struct hl_buffer chunks_before, chunks;   /* their addresses, oldest first */
-	struct hl_buffer metrics_before, metrics; /* as text */
+	int storage_error;        /* the errno of a full or failing disk */
+	size_t held_before, held; /* bytes of chunks in memory, around the taking */
+	struct hl_buffer chunks;  /* of struct hl_chunk, once the ring is drained */
+	struct hl_buffer metrics; /* as text */
+
+	/* The rest is only of an escort. */
+	bool declined;                  /* there was no room, so nothing was appended */
+	bool crowded;                   /* an emitter was nearly full when it began */
+	bool jammed;                    /* an emitter was paused on the way */
+	bool cycle;                     /* the emitters' queues would not empty */
+	struct hl_buffer chunks_before; /* the append */
+	struct hl_buffer chunks_routed; /* those left after the dispatch */
+	struct hl_buffer metrics_before, filters_before, filters;
+};
+
+/* The input, or an emitter that a filter may pass its records to. */
+struct hl_followed {
+	void *input;
+	hl_collector collect; /* an emitter's, with its context */
+	void *context;
+	void *filter_metrics; /* of a rewrite_tag filter, or NULL */
+	size_t limit;         /* its mem_buf_limit, while that is lifted */
 };
 
 struct hl_message {
@@ -51,11 +83,18 @@ struct hl_bridge {
 	bool connected;             /* false: only the stock callback is to be had */
 	int last_collector;         /* the id of the last that we added */
 	struct hl_list *timer;      /* the stock collector, while it is hidden */
-	const char *storage_path;   /* NULL unless its chunks are files */
+	const char *storage_path;   /* of the service, or NULL */
+	size_t limit_offset;        /* where an input has its mem_buf_limit */
 	int input_fd, engine_fd;
 
+	/* The survey adds to these. They belong to the engine's thread. */
+	bool uses_filesystem;         /* some of the chunks are files */
+	struct hl_followed *followed; /* the input comes first */
+	void **outputs;
+	size_t followed_count, output_count;
+
 	pthread_mutex_t lock; /* guards what follows */
-	pthread_cond_t done;
+	pthread_cond_t done, appended;
 	bool paused, closed;
 	struct hl_message *messages, **last_message;
 	size_t message_count;
@@ -101,10 +140,29 @@ void hl_free_samples(struct hl_bridge *b);
 void hl_hide_timer(struct hl_bridge *b);
 void hl_return_timer(struct hl_bridge *b);
 
-/* sight.c: on the engine's thread. */
+/* bridge.c: on the engine's thread. The first two report whether there was memory. */
+bool hl_follow(struct hl_bridge *b, uintptr_t input, uintptr_t collect, uintptr_t context, uintptr_t filter_metrics);
+bool hl_watch_output(struct hl_bridge *b, uintptr_t output);
+bool hl_append_meanwhile(struct hl_bridge *b, void *config);
+
+/* sight.c, escort.c and chunks.c: on the engine's thread. */
 void hl_look(struct hl_bridge *b, void *config);
+void hl_escort(struct hl_bridge *b, void *config);
+void hl_list_chunks(struct hl_bridge *b, struct hl_buffer *list);
+void hl_dispatch(struct hl_bridge *b, void *config);
+size_t hl_held_bytes(struct hl_bridge *b);
+void hl_check_storage(struct hl_bridge *b);
+void hl_add(struct hl_sight *sight, struct hl_buffer *buffer, const void *data, size_t size);
+void hl_add_metrics(struct hl_sight *sight, struct hl_buffer *buffer, void *metrics);
+void hl_free_sight(struct hl_sight *sight);
 
 /* Where an input keeps its other lists, counted in lists from its properties. */
-enum { HL_DIRECT_ROUTES_LIST = -2, HL_ROUTES_LIST = -1, HL_COLLECTORS_LIST = 1, HL_CHUNKS_LIST = 2 };
+enum { HL_INPUTS_NODE = -3, HL_DIRECT_ROUTES_LIST = -2, HL_ROUTES_LIST = -1, HL_COLLECTORS_LIST = 1, HL_CHUNKS_LIST = 2 };
+
+/* Returns one of those lists of any input, as all have one layout. */
+static inline struct hl_list *hl_list_of(struct hl_bridge *b, void *input, int list)
+{
+	return (struct hl_list *)((char *)input + ((char *)b->properties - (char *)b->input)) + list;
+}
 
 #endif

@@ -1,74 +1,77 @@
 package main
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
-// custody follows which writes Fluent Bit still holds. It appends a write to the newest of an input's
-// chunks or to a new one, and frees a chunk when every output is done with it. So the writes before
-// the oldest chunk's first have left.
-//
-// A chunk is known only by its address. Taking a new chunk for an old one at the same address errs
-// on the safe side, except for one that was written off: see revive.
+// custody follows which writes Fluent Bit still holds. It appends a write to an open chunk or to a new one,
+// and frees a chunk when every output is done with it. So the writes before the oldest chunk's first have left.
 type custody struct {
-	chunks []chunk // oldest first
+	chunks map[uint64]heldChunk // by id
 }
 
-type chunk struct {
-	address    uintptr
+type heldChunk struct {
+	size   int // the largest seen, as that of a file may read 0
+	holder holder
+	// firstWrite and seenAt are set while the holder is outstanding.
 	firstWrite uint64
 	seenAt     time.Time
-	// writtenOff says that we have gone back for its records, so it holds up nothing.
-	writtenOff bool
 }
 
-// see takes in a sight. A chunk that is new holds write, or later ones.
-func (c *custody) see(s sight, write uint64) {
-	kept := slices.DeleteFunc(c.chunks, func(known chunk) bool { return !slices.Contains(s.chunksBefore, known.address) })
-	c.chunks = make([]chunk, len(s.chunks))
-	for i, address := range s.chunks {
-		c.chunks[i] = chunk{address: address, firstWrite: write, seenAt: time.Now()}
-		if j := slices.IndexFunc(kept, func(known chunk) bool { return known.address == address }); j >= 0 {
-			c.chunks[i] = kept[j]
+// A holder says whose records a chunk has.
+type holder int
+
+const (
+	stranger    holder = iota // other inputs', in an emitter that we share
+	outstanding               // those of writes that are not yet delivered
+	abandoned                 // ours, but they count as lost, so the chunk holds up nothing
+)
+
+// see takes in the chunks that are held now, and returns the outstanding ones that have left. A chunk that
+// is new or has grown holds write, or later ones. One of an emitter does so only if emitted is set.
+func (c *custody) see(chunks []chunk, write uint64, emitted bool) (left []heldChunk) {
+	before := c.chunks
+	c.chunks = make(map[uint64]heldChunk, len(chunks))
+	for _, seen := range chunks {
+		held, known := before[seen.id]
+		grown := !known || seen.size > held.size
+		if grown && held.holder != outstanding && (emitted || !seen.emitted) {
+			held = heldChunk{holder: outstanding, firstWrite: write, seenAt: time.Now()}
+		}
+		held.size = max(held.size, seen.size)
+		c.chunks[seen.id] = held
+		delete(before, seen.id)
+	}
+	for _, held := range before {
+		if held.holder == outstanding {
+			left = append(left, held)
 		}
 	}
+	return left
 }
 
-// endsWrittenOff reports whether a write could go into a chunk that does not count.
-func (c *custody) endsWrittenOff() bool {
-	return len(c.chunks) > 0 && c.chunks[len(c.chunks)-1].writtenOff
-}
-
-// revive makes the newest chunk count again after a write, which may be in it.
-func (c *custody) revive(write uint64) {
-	if n := len(c.chunks); c.endsWrittenOff() {
-		c.chunks[n-1] = chunk{address: c.chunks[n-1].address, firstWrite: write, seenAt: time.Now()}
-	}
-}
-
-// oldest returns the chunk that has the earliest write still held.
-func (c *custody) oldest() (oldest chunk, found bool) {
+// oldest returns the outstanding chunk that has the earliest write.
+func (c *custody) oldest() (oldest heldChunk, found bool) {
 	for _, held := range c.chunks {
-		if !held.writtenOff && (!found || held.firstWrite < oldest.firstWrite) {
+		if held.holder == outstanding && (!found || held.firstWrite < oldest.firstWrite) {
 			oldest, found = held, true
 		}
 	}
 	return oldest, found
 }
 
-// count returns how many chunks are not written off.
-func (c *custody) count() (n int) {
+// total returns the number of chunks with a holder, and their bytes.
+func (c *custody) total(h holder) (chunks, bytes int) {
 	for _, held := range c.chunks {
-		if !held.writtenOff {
-			n++
+		if held.holder == h {
+			chunks, bytes = chunks+1, bytes+held.size
 		}
 	}
-	return n
+	return chunks, bytes
 }
 
-func (c *custody) writeOff() {
-	for i := range c.chunks {
-		c.chunks[i].writtenOff = true
+func (c *custody) abandon() {
+	for id, held := range c.chunks {
+		if held.holder == outstanding {
+			c.chunks[id] = heldChunk{size: held.size, holder: abandoned}
+		}
 	}
 }

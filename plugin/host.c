@@ -28,7 +28,17 @@ static void find_api(void)
 	all &= FIND(drain_rings, "flb_input_chunk_ring_buffer_collector");
 	all &= FIND(dispatch, "flb_engine_dispatch");
 	all &= FIND(held_bytes, "flb_input_chunk_total_size");
+	all &= FIND(chunk_name, "flb_input_chunk_get_name");
+	all &= FIND(chunk_size, "flb_input_chunk_get_size");
+	all &= FIND(chunk_write, "flb_input_chunk_write");
+	all &= FIND(collector_runs, "flb_input_collector_running");
+	all &= FIND(collector_event, "flb_input_collector_get_event");
+	all &= FIND(input_by_id, "flb_input_get_instance");
+	all &= FIND(output_name, "flb_output_name");
+	all &= FIND(output_property, "flb_output_get_property");
 	all &= FIND(worker, "flb_worker_get");
+	all &= FIND(thread_loop, "flb_engine_evl_get");
+	all &= FIND(set_thread_loop, "flb_engine_evl_set");
 	all &= FIND(output_by_id, "flb_output_get_instance");
 	all &= FIND(all_metrics, "flb_me_get_cmetrics");
 	all &= FIND(destroy_metrics, "cmt_destroy");
@@ -38,11 +48,11 @@ static void find_api(void)
 	hl_api.can_publish = FIND(new_counter, "cmt_counter_create") && FIND(set_counter, "cmt_counter_set") &&
 			     FIND(new_gauge, "cmt_gauge_create") && FIND(set_gauge, "cmt_gauge_set");
 	hl_api.can_copy_counters = hl_api.can_publish && FIND(new_metrics, "cmt_create") && FIND(copy_counter, "cmt_cat_counter");
-	(void)FIND(collector_event, "flb_input_collector_get_event");
+	(void)(FIND(match, "flb_router_match") && FIND(regex_encoding, "OnigEncodingUTF_8"));
 	hl_api.settings = symbol("service_configs");
 	hl_api.counts_by_route = symbol("flb_router_create") != NULL;
 	hl_api.claims_oauth2 = symbol("flb_input_oauth2_jwt_property_check") != NULL &&
-			       FIND(input_by_id, "flb_input_get_instance") &&
+			       hl_api.input_by_id &&
 			       FIND(load_plugin, "flb_plugin_proxy_create") && FIND(new_custom, "flb_custom_new");
 }
 
@@ -96,6 +106,19 @@ static void **word_set_by(void *input, const char *key, const char *value, void 
 	return changed;
 }
 
+/* Reports whether head is that of a list whose last entry is a property with a key. */
+static bool ends_with_key(struct hl_list *head, const char *key)
+{
+	struct hl_property last;
+	struct hl_list before;
+	char its_key[32];
+	size_t size = strlen(key) + 1;
+
+	return hl_peek((uintptr_t)hl_property_at(head->prev), &last, sizeof last) && last.node.next == head &&
+	       hl_peek((uintptr_t)last.node.prev, &before, sizeof before) && before.next == head->prev &&
+	       size <= sizeof its_key && hl_peek((uintptr_t)last.key, its_key, size) && memcmp(its_key, key, size) == 0;
+}
+
 /* Returns the list in which an input keeps keys like probe_key, or NULL. */
 struct hl_list *hl_find_properties(void *input, const char *probe_key)
 {
@@ -104,14 +127,24 @@ struct hl_list *hl_find_properties(void *input, const char *probe_key)
 	if (!hl_api.set_property || !hl_api.destroy_property)
 		return NULL;
 	struct hl_list *head = (struct hl_list *)word_set_by(input, probe_key, "probe", &unused);
-	if (!head)
+	if (!head || !ends_with_key(head, probe_key))
 		return NULL;
 	struct hl_property *probe = hl_property_at(head->prev);
-	if (probe->node.next != head || strcmp(probe->key, probe_key) != 0)
-		return NULL;
 	hl_list_move(&probe->node, NULL);
 	hl_api.destroy_property(probe);
 	return head;
+}
+
+/* Returns the offset at which an input has its mem_buf_limit, or 0. */
+size_t hl_find_limit(void *input)
+{
+	void *old_word, **word = word_set_by(input, "mem_buf_limit", "123456789", &old_word);
+
+	if (!word)
+		return 0;
+	bool proved = (uintptr_t)*word == 123456789;
+	*word = old_word;
+	return proved ? (char *)word - (char *)input : 0;
 }
 
 /* An input's chunks are files if saying so changes nothing. */

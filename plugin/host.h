@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* Fluent Bit's doubly linked list: a head and the nodes embedded in its entries look alike. */
 struct hl_list {
@@ -62,7 +63,17 @@ struct hl_api {
 	void (*drain_rings)(void *config, void *unused);
 	int (*dispatch)(uint64_t id, void *input, void *config);
 	size_t (*held_bytes)(void *input);
+	const char *(*chunk_name)(void *chunk);
+	ssize_t (*chunk_size)(void *chunk);
+	void *chunk_write; /* never called: every chunk points to it */
+	int (*collector_runs)(int id, void *input);
+	const char *(*output_name)(void *output);
+	const char *(*output_property)(const char *key, void *output);
+	int (*match)(const char *tag, int length, const char *pattern, void *regex);
+	void *regex_encoding; /* every compiled regex points to it */
 	void *(*worker)(void);
+	void *(*thread_loop)(void);
+	void (*set_thread_loop)(void *loop);
 	void *(*input_by_id)(void *config, int id);
 	void *(*output_by_id)(void *config, int id);
 	void *(*all_metrics)(void *config);
@@ -89,10 +100,14 @@ extern struct hl_api hl_api;
 void hl_find_api(void);
 struct hl_list *hl_find_properties(void *input, const char *probe_key);
 bool hl_uses_filesystem(void *input);
+size_t hl_find_limit(void *input);
 void *hl_find_config(void *input);
 struct hl_property *hl_property_at(struct hl_list *node);
 bool hl_list_is_empty(const struct hl_list *list);
 void hl_list_move(struct hl_list *node, struct hl_list *to);
+
+/* peek.c */
+bool hl_peek(uintptr_t from, void *to, size_t size);
 
 /* oauth2_keys.c */
 #define HL_KEYS_PLUGIN "http_loader_keys"

@@ -50,9 +50,12 @@ func openInput(spec config.Input, b *bridge, log *slog.Logger) (*input, error) {
 	}
 	sayBuild.Do(func() { log.Info("this is http_loader " + version.String()) })
 	c := in.source.Config()
-	if b.connect() {
+	switch {
+	case b.connect():
 		in.sink = newEngineSink(b, spec.Name, c.Delivery, log)
-	} else {
+	case canConnect() && c.Delivery != config.Accepted:
+		in.sink = heldSink{newStockSink(b.paused, c.Delivery), cannotFollow(unproved("the input"))}
+	default:
 		in.sink = newStockSink(b.paused, c.Delivery)
 		sayStock.Do(func() {
 			log.Warn("this build of Fluent Bit lacks functions that http_loader uses, so records go through the stock " +

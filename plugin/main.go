@@ -29,6 +29,7 @@ func goRegister(definition *C.struct_hl_definition) {
 
 //export goInit
 func goInit(c *C.struct_hl_bridge, init *C.struct_hl_init) (handle C.uintptr_t) {
+	forgetPipeline()
 	b := &bridge{c: c}
 	spec := b.input(unsafe.Pointer(init))
 	log := slog.New(newLogHandler(b, spec.Name))
@@ -49,6 +50,17 @@ func inputOf(handle C.uintptr_t) *input { return cgo.Handle(handle).Value().(*in
 
 //export goStart
 func goStart(handle C.uintptr_t) { inputOf(handle).start() }
+
+//export goSurvey
+func goSurvey(handle C.uintptr_t, hostConfig unsafe.Pointer) {
+	b := inputOf(handle).bridge
+	defer func() {
+		if r := recover(); r != nil {
+			b.routeErr = fmt.Errorf("internal error, please report it: %v", r)
+		}
+	}()
+	b.route, b.routeErr = b.readRoute(hostConfig)
+}
 
 // goPause is told of a pause, which may be the start of a shutdown.
 //

@@ -9,10 +9,9 @@
 #include "host.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
+#include <malloc.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 enum { CUSTOM_PLUGIN = 3, GO_PLUGIN = 11, STACK_WORDS = 512, CONFIG_BYTES = 16384 };
 
@@ -26,38 +25,25 @@ struct proxy {
 static bool registering; /* Fluent Bit registers plugins on one thread */
 static void *next_config;
 
-/* Copies memory that may not be mapped: the kernel checks the address for us. */
-static bool peek(const int pipe[2], const void *from, void *to, size_t size)
-{
-	ssize_t copied = write(pipe[1], from, size);
-
-	return copied > 0 && read(pipe[0], to, copied) == (ssize_t)size;
-}
-
 /*
  * Returns the head of the list of loaded libraries, which lies inside the config that is being loaded.
  * Registration is given no way to that config, but its callers hold our record on their stack.
  */
 static __attribute__((noinline)) char *find_library_list(struct hl_definition *definition, void *library)
 {
-	int pipe[2];
 	char *head = NULL;
 	void *word = NULL;
 
-	if (pipe2(pipe, O_CLOEXEC | O_NONBLOCK) != 0)
-		return NULL;
 	__builtin_unwind_init(); /* puts the callers' registers on the stack too */
 	for (size_t i = 1; i < STACK_WORDS && !head; i++) {
 		struct proxy proxy;
 		struct hl_list next;
-		if (!peek(pipe, (void *)((uintptr_t)&word + i * sizeof word), &word, sizeof word))
+		if (!hl_peek((uintptr_t)&word + i * sizeof word, &word, sizeof word))
 			break;
-		if (peek(pipe, word, &proxy, sizeof proxy) && proxy.definition == definition && proxy.library == library &&
-		    peek(pipe, proxy.node.next, &next, sizeof next) && next.prev == &((struct proxy *)word)->node)
+		if (hl_peek((uintptr_t)word, &proxy, sizeof proxy) && proxy.definition == definition && proxy.library == library &&
+		    hl_peek((uintptr_t)proxy.node.next, &next, sizeof next) && next.prev == &((struct proxy *)word)->node)
 			head = (char *)proxy.node.next;
 	}
-	close(pipe[0]);
-	close(pipe[1]);
 	return head;
 }
 
@@ -112,6 +98,17 @@ bool hl_register_keys_plugin(struct hl_definition *definition)
 	return registering;
 }
 
+/* An input holds its default name, which starts with that of its plugin, whatever its alias. */
+static bool is_ours(void *input)
+{
+	static const char start[] = "http_loader.";
+
+	for (size_t at = 0; at + sizeof start <= malloc_usable_size(input); at += sizeof(int))
+		if (memcmp((char *)input + at, start, strlen(start)) == 0)
+			return true;
+	return false;
+}
+
 /* The custom plugin's initialisation. */
 void hl_reclaim_oauth2_keys(void)
 {
@@ -119,6 +116,8 @@ void hl_reclaim_oauth2_keys(void)
 
 	next_config = NULL;
 	for (int id = 0; config && (input = hl_api.input_by_id(config, id)); id++) {
+		if (!is_ours(input))
+			continue;
 		struct hl_list *claimed = hl_find_properties(input, "oauth2_probe");
 		struct hl_list *own = hl_find_properties(input, "probe");
 		if (!claimed || !own || claimed == own)

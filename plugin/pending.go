@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+
+	"http_loader/internal/poll"
 )
 
 const (
@@ -16,35 +18,37 @@ const (
 // A pendingWrite has been appended, and may still be in the ring buffer.
 type pendingWrite struct {
 	size   int
-	before sight
-	quiet  int // looks in a row that found the input running
+	before metrics // the input's
+	// escorted says that it had to be taken at once. processed says that a processor may drop all of it.
+	escorted, processed bool
+	quiet               int // looks in a row that found the input running
 }
 
 // outcome tells from a later sight whether Fluent Bit has dealt with the write.
 func (w *pendingWrite) outcome(after sight) (taken bool, err error) {
-	if w.quiet++; after.paused {
+	w.quiet++
+	if after.paused {
 		w.quiet = 0
 	}
 	settled := w.quiet >= settleLooks
-	counted := after.metrics.exceeds(w.before.metrics, inputBytes)
-	queued := after.metrics.exceeds(w.before.metrics, ringWrites)
-	_, queueIsCounted := after.metrics.sum(ringWrites)
+	counted := after.metrics.rise(w.before, inputBytes) > 0
+	queued := after.metrics.rise(w.before, ringWrites) > 0
 	switch {
+	case !after.metrics.has(inputBytes):
+		return false, unproved("the input's counter")
 	case after.appendFailed:
-		return false, errors.New("a processor of this input failed on them")
+		return false, poll.Refusal{Err: errors.New("a processor of this input failed on them")}
 	case after.storageError != 0 && (counted || !after.paused):
 		return false, fmt.Errorf("filesystem storage may not have taken them: %w", after.storageError)
+	case counted && w.escorted && !after.wrote:
+		return false, errors.New("the engine took them at a moment when they could not be followed")
+	case counted && after.held > after.heldBefore && after.listed && len(after.chunks) == 0:
+		return false, unproved("the list of chunks")
 	case counted:
 		return true, nil
-	case queued && settled:
+	case settled && (queued || !w.processed):
 		return false, errors.New("the engine found no room for them")
 	}
 	// A processor that drops every record leaves nothing to queue or to count.
-	return !queued && (queueIsCounted || settled), nil
-}
-
-// mayBeHeld reports whether a write that was taken can be in a chunk. It is not if we saw it go in and
-// no chunk grow, as when a filter drops all of it. The sight must have been taken withBefore.
-func (w *pendingWrite) mayBeHeld(after sight) bool {
-	return after.held > after.heldBefore || after.metricsBefore.exceeds(w.before.metrics, inputBytes)
+	return w.processed && !queued && (after.metrics.has(ringWrites) || settled), nil
 }

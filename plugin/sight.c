@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add(struct hl_sight *sight, struct hl_buffer *buffer, const void *data, size_t size)
+void hl_add(struct hl_sight *sight, struct hl_buffer *buffer, const void *data, size_t size)
 {
 	if (buffer->size + size > buffer->capacity) {
 		size_t capacity = 2 * (buffer->size + size);
@@ -21,17 +21,7 @@ static void add(struct hl_sight *sight, struct hl_buffer *buffer, const void *da
 	buffer->size += size;
 }
 
-static void list_chunks(struct hl_bridge *b, struct hl_buffer *addresses)
-{
-	struct hl_list *head = b->properties + HL_CHUNKS_LIST;
-
-	addresses->size = 0;
-	if (b->options & HL_CHUNKS)
-		for (struct hl_list *node = head->next; node != head; node = node->next)
-			add(&b->sight, addresses, &node, sizeof node);
-}
-
-static void add_metrics(struct hl_sight *sight, struct hl_buffer *buffer, void *metrics)
+void hl_add_metrics(struct hl_sight *sight, struct hl_buffer *buffer, void *metrics)
 {
 	char *text = metrics ? hl_api.metrics_text(metrics) : NULL;
 
@@ -39,32 +29,15 @@ static void add_metrics(struct hl_sight *sight, struct hl_buffer *buffer, void *
 		sight->incomplete = true;
 		return;
 	}
-	add(sight, buffer, text, strlen(text));
+	hl_add(sight, buffer, text, strlen(text));
 	hl_api.destroy_text(text);
 }
 
-/* Before 4.2, a route is the output's address and then the list node. From then on we ask the metrics. */
-static bool may_route_to(struct hl_bridge *b, void *output)
+static void add_output_metrics(struct hl_bridge *b)
 {
-	struct hl_list *head = b->properties + HL_ROUTES_LIST;
-
-	if (hl_api.counts_by_route)
-		return true;
-	for (struct hl_list *node = head->next; node != head; node = node->next)
-		if (((void **)node)[-1] == output)
-			return true;
-	return false;
-}
-
-static void add_output_metrics(struct hl_bridge *b, void *config)
-{
-	void *output;
-
-	for (int id = 0; (output = hl_api.output_by_id(config, id)); id++) {
-		if (!may_route_to(b, output))
-			continue;
-		void *all = b->table->output_metrics(output), *counters = hl_copy_counters(all);
-		add_metrics(&b->sight, &b->sight.metrics, counters ? counters : all);
+	for (size_t i = 0; i < b->output_count; i++) {
+		void *all = b->table->output_metrics(b->outputs[i]), *counters = hl_copy_counters(all);
+		hl_add_metrics(&b->sight, &b->sight.metrics, counters ? counters : all);
 		if (counters)
 			hl_api.destroy_metrics(counters);
 	}
@@ -76,36 +49,71 @@ static void read_metrics(struct hl_bridge *b, void *config)
 
 	if (b->options & HL_ROUTES) {
 		void *all = hl_api.all_metrics(config);
-		add_metrics(sight, &sight->metrics, all);
+		hl_add_metrics(sight, &sight->metrics, all);
 		if (all)
 			hl_api.destroy_metrics(all);
 		return;
 	}
-	add_metrics(sight, &sight->metrics, b->table->input_metrics(b->input));
+	hl_add_metrics(sight, &sight->metrics, b->table->input_metrics(b->input));
 	if (b->options & HL_OUTPUTS)
-		add_output_metrics(b, config);
+		add_output_metrics(b);
+}
+
+size_t hl_held_bytes(struct hl_bridge *b)
+{
+	size_t held = 0;
+
+	for (size_t i = 0; i < b->followed_count; i++)
+		held += hl_api.held_bytes(b->followed[i].input);
+	return held;
+}
+
+/* Sends the chunks of the input and of its emitters to the outputs. */
+void hl_dispatch(struct hl_bridge *b, void *config)
+{
+	for (size_t i = 0; i < b->followed_count; i++)
+		hl_api.dispatch(0, b->followed[i].input, config);
+}
+
+/* Notes what is held now that the ring is drained, and tries the disk if a write may have gone to it. */
+void hl_check_storage(struct hl_bridge *b)
+{
+	b->sight.held = hl_held_bytes(b);
+	if (b->size > 0)
+		b->write_size = b->size;
+	if (b->uses_filesystem && b->storage_path && b->options & HL_PENDING && !b->sight.declined)
+		b->sight.storage_error = hl_try_storage(b->storage_path, b->write_size, b->sight.held <= b->sight.held_before);
+}
+
+static void clear(struct hl_sight *sight)
+{
+	sight->incomplete = sight->unproved = sight->declined = sight->crowded = sight->jammed = sight->cycle = false;
+	sight->storage_error = 0;
+	sight->chunks_before.size = sight->chunks_routed.size = 0;
+	sight->metrics_before.size = sight->metrics.size = sight->filters_before.size = sight->filters.size = 0;
 }
 
 void hl_look(struct hl_bridge *b, void *config)
 {
-	struct hl_sight *sight = &b->sight;
-
-	sight->incomplete = false;
-	sight->unrouted = hl_list_is_empty(b->properties + HL_ROUTES_LIST) && hl_list_is_empty(b->properties + HL_DIRECT_ROUTES_LIST);
-	sight->metrics_before.size = sight->metrics.size = 0;
-	sight->held_before = hl_api.held_bytes(b->input);
-	list_chunks(b, &sight->chunks_before);
-	if (b->options & HL_BEFORE)
-		add_metrics(sight, &sight->metrics_before, b->table->input_metrics(b->input));
-
-	hl_api.drain_rings(config, NULL);
-
-	sight->held = hl_api.held_bytes(b->input);
-	if (b->size > 0)
-		b->write_size = b->size;
-	sight->storage_error = 0;
-	if (b->storage_path && b->options & HL_PENDING)
-		sight->storage_error = hl_try_storage(b->storage_path, b->write_size, sight->held <= sight->held_before);
-	list_chunks(b, &sight->chunks);
+	clear(&b->sight);
+	if (b->options & HL_ESCORT) {
+		hl_escort(b, config);
+	} else {
+		b->sight.held_before = hl_held_bytes(b);
+		hl_api.drain_rings(config, NULL);
+		hl_check_storage(b);
+		hl_list_chunks(b, &b->sight.chunks);
+	}
 	read_metrics(b, config);
+}
+
+void hl_free_sight(struct hl_sight *sight)
+{
+	free(sight->chunks_before.data);
+	free(sight->chunks.data);
+	free(sight->chunks_routed.data);
+	free(sight->metrics_before.data);
+	free(sight->metrics.data);
+	free(sight->filters_before.data);
+	free(sight->filters.data);
 }

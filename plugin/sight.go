@@ -18,17 +18,34 @@ type option int
 type engine interface {
 	// call appends records, if there are any, lets the engine take them, and looks at the result.
 	call(data []byte, records int, options option) (sight, error)
+	// survey reads the pipeline. It is called once, before the first write.
+	survey() (route, error)
 	paused() bool
 	countsByRoute() bool
 }
 
+// A chunk is struct hl_chunk.
+type chunk struct {
+	id            uint64
+	size, records int
+	emitted       bool
+}
+
 // A sight is struct hl_sight.
 type sight struct {
-	appendFailed, paused, unrouted bool
-	storageError                   syscall.Errno
-	heldBefore, held               int
-	chunksBefore, chunks           []uintptr
-	metricsBefore, metrics         metrics
+	appendFailed, paused bool
+	storageError         syscall.Errno
+	heldBefore, held     int
+	// listed says that the chunks were asked for.
+	listed  bool
+	chunks  []chunk
+	metrics metrics
+
+	// The rest is of an escort. wrote says that it had records, and did not decline them.
+	escorted, wrote, declined             bool
+	crowded, jammed, cycle                bool
+	chunksBefore, chunksRouted            []chunk
+	metricsBefore, filtersBefore, filters metrics
 }
 
 // metrics is Fluent Bit's text form: a line is `time name{label="value",…} = number`.
@@ -53,24 +70,22 @@ func (m metrics) series(name string) iter.Seq2[string, float64] {
 	}
 }
 
-// sum adds up a metric's series, and reports whether there are any.
-func (m metrics) sum(name string) (total float64, exists bool) {
+func (m metrics) has(name string) bool { return strings.Contains(string(m), "Z "+name+"{") }
+
+// sum adds up a metric's series.
+func (m metrics) sum(name string) (total float64) {
 	for _, value := range m.series(name) {
-		total, exists = total+value, true
+		total += value
 	}
-	return total, exists
+	return total
 }
 
-// exceeds reports whether a metric has risen since an earlier reading.
-func (m metrics) exceeds(earlier metrics, name string) bool {
-	was, _ := earlier.sum(name)
-	is, _ := m.sum(name)
-	return is > was
-}
+// rise returns how far a metric has risen since an earlier reading.
+func (m metrics) rise(earlier metrics, name string) int { return int(m.sum(name) - earlier.sum(name)) }
 
 // counts returns a metric's values by their last label. Only series whose labels start with prefix count.
-func (m metrics) counts(name, prefix, last string) map[string]float64 {
-	counts := map[string]float64{}
+func (m metrics) counts(name, prefix, last string) counts {
+	counts := counts{}
 	for labels, value := range m.series(name) {
 		if _, label, ok := strings.Cut(labels, last+`="`); ok && strings.HasPrefix(labels, prefix) {
 			counts[strings.TrimSuffix(label, `"`)] += value

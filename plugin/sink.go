@@ -14,10 +14,9 @@ import (
 
 const (
 	// maxHeld is how many bytes of an input's records Fluent Bit may hold before writes wait.
-	maxHeld = 32 << 20
-	// flushBytes is how much is written before we flush it ourselves. Left to the flush interval, a
-	// backlog would move no faster than maxHeld each time, and would take that much memory.
-	flushBytes = 4 << 20
+	maxHeld = 16 << 20
+	// resetTime is how long going back waits for the chunks that are still held.
+	resetTime = 20 * time.Second
 
 	shortestRest = time.Millisecond
 	longestRest  = 100 * time.Millisecond
@@ -29,52 +28,80 @@ const (
 // An engineSink hands records to Fluent Bit's engine, one write at a time: with only that write in the
 // input's ring buffer, any rise of the input's counter means that it was accepted.
 type engineSink struct {
-	mu     sync.Mutex // held for a call and for taking in what it saw
-	engine engine
+	mu       sync.Mutex // held for a call and for taking in what it saw
+	engine   engine
+	delivery config.Delivery
+	log      *slog.Logger
 	// departures is nil under delivery: accepted.
 	departures *departures
 
-	accepted  uint64    // writes
-	unflushed int       // bytes
-	flushAt   time.Time // when those are due
+	surveyed bool
+	route    route
+	unproved error // the first proof that failed
+	routed   bool  // a write has been seen to reach an output
+	maxBytes int   // of a chunk
+
+	accepted  uint64 // writes
+	unflushed load
+	flushAt   time.Time // when that is due
 	pending   *pendingWrite
 	last      sight
 	lost      error // until Reset
 }
 
+// A load is an amount of records.
+type load struct{ bytes, records int }
+
+func (l load) plus(more load) load { return load{l.bytes + more.bytes, l.records + more.records} }
+
 func newEngineSink(e engine, name string, delivery config.Delivery, log *slog.Logger) *engineSink {
-	s := &engineSink{engine: e}
+	s := &engineSink{engine: e, delivery: delivery, log: log, maxBytes: chunkBytes}
 	if delivery != config.Accepted {
-		s.departures = newDepartures(e, name, log)
+		s.departures = newDepartures(e, name, &s.route, log)
 	}
 	return s
 }
 
-// look makes a call. Only a thorough one, which reads the outputs' counters, can find writes delivered.
-func (s *engineSink) look(data []byte, records int, thorough bool) error {
-	var options option
-	if s.unflushed == 0 {
+// fits reports whether one chunk may hold a load.
+func (s *engineSink) fits(l load) bool {
+	return l.bytes <= s.maxBytes && (s.route.MaxRecords == 0 || l.records <= s.route.MaxRecords)
+}
+
+// look makes a call with no records. It reads the outputs' counters, and so can find writes delivered.
+func (s *engineSink) look() error { return s.call(nil, 0, withOutputs) }
+
+// call makes a call, with the options that the state of the sink adds, and takes in what it saw.
+func (s *engineSink) call(data []byte, records int, options option) error {
+	if s.unflushed.bytes == 0 {
 		s.flushAt = time.Now().Add(flushAge)
 	}
-	if s.unflushed += len(data); s.unflushed >= flushBytes || s.unflushed > 0 && s.departures.wantsFlush(s.flushAt) {
-		options, s.unflushed = flush, 0
+	s.unflushed = s.unflushed.plus(load{len(data), records})
+	// A chunk that is half full goes now. Left to the flush interval, a backlog would crawl.
+	if !s.fits(s.unflushed.plus(s.unflushed)) || s.unflushed.bytes > 0 && s.departures.wantsFlush(s.flushAt) {
+		options |= flush
 	}
 	if s.pending != nil {
 		options |= whilePending
 	}
-	if s.departures != nil {
+	if s.unproved == nil && len(s.route.emitters) > 0 {
+		options |= escort
+	}
+	if s.unproved == nil && (s.departures != nil || options&escort != 0) {
 		options |= withChunks
-		if thorough {
-			options |= withOutputs
-		}
-		if s.pending != nil && s.departures.custody.endsWrittenOff() {
-			options |= withBefore
-		}
+	}
+	if s.departures == nil {
+		options &^= withOutputs
+	}
+	if options&(flush|escort) != 0 {
+		s.unflushed = load{}
 	}
 	seen, err := s.engine.call(data, records, options)
 	if err == nil {
 		s.last = seen
-		err = errors.Join(s.departures.see(seen, s.accepted, thorough), s.settle())
+		err = errors.Join(s.departures.see(seen, options&withOutputs != 0), s.settle())
+	}
+	if errors.Is(err, errUnproved) && s.unproved == nil {
+		s.unproved, s.pending = err, nil
 	}
 	if err != nil && !errors.Is(err, errExiting) {
 		return s.lose(err)
@@ -85,8 +112,21 @@ func (s *engineSink) look(data []byte, records int, thorough bool) error {
 // settle counts the pending write if the last sight shows it accepted.
 func (s *engineSink) settle() error {
 	w := s.pending
-	if w == nil {
+	switch {
+	case w == nil:
 		return nil
+	case s.last.declined:
+		s.pending = nil
+		s.departures.expect(false)
+		return nil
+	case s.last.wrote:
+		w.before = s.last.metricsBefore
+		routed, err := s.route.judge(s.last)
+		if err != nil {
+			s.pending = nil
+			return err
+		}
+		s.routed = s.routed || routed
 	}
 	taken, err := w.outcome(s.last)
 	if taken || err != nil {
@@ -94,7 +134,7 @@ func (s *engineSink) settle() error {
 	}
 	if taken && s.lost == nil {
 		s.accepted++
-		s.departures.accept(s.accepted, w.size, w.mayBeHeld(s.last))
+		s.departures.accept(w.size)
 	}
 	return err
 }
@@ -130,7 +170,7 @@ func (s *engineSink) unless(ctx context.Context, blocked func() bool) error {
 		if s.lost != nil || !blocked() {
 			return true, s.lost
 		}
-		err := s.look(nil, 0, true)
+		err := s.look()
 		return !blocked(), err
 	})
 }
@@ -143,7 +183,7 @@ func (s *engineSink) Ready(ctx context.Context) error {
 
 func (s *engineSink) full() bool {
 	if s.departures != nil {
-		return s.departures.full(s.last.held)
+		return s.departures.full()
 	}
 	return s.last.held >= maxHeld
 }
@@ -153,24 +193,49 @@ func (s *engineSink) Write(ctx context.Context, data []byte, count int) error {
 	if err := s.unless(ctx, s.full); err != nil {
 		return err
 	}
-	if err := s.send(data, count); err != nil {
+	if err := s.until(ctx, longestRest, func() (bool, error) { return s.send(data, count) }); err != nil {
 		return err
 	}
 	return s.unless(ctx, func() bool { return s.pending != nil })
 }
 
-func (s *engineSink) send(data []byte, count int) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// send appends a write, unless an escort finds no room for it.
+func (s *engineSink) send(data []byte, count int) (sent bool, err error) {
+	if err := s.prepare(load{len(data), count}); err != nil {
+		return false, err
+	}
+	var options option
+	if s.unproved == nil && (!s.routed || s.route.escorted()) {
+		options = escort
+	}
+	s.pending = &pendingWrite{size: len(data), before: s.last.metrics, escorted: options != 0, processed: s.route.processed}
+	s.departures.expect(true)
+	err = s.call(data, count, options)
+	return !s.last.declined, err
+}
+
+// prepare does what must come before a write.
+func (s *engineSink) prepare(write load) error {
+	if s.lost != nil {
+		return s.lost
+	}
+	if s.route.linger > 0 && s.route.emitterLimit > 0 && write.bytes > s.route.emitterLimit/2 {
+		return s.lose(refusal("%s is too small for a multiline filter to pass them on", "emitter_mem_buf_limit"))
+	}
 	if s.departures.idle() {
 		// Nobody has been looking, and what was dropped meanwhile is not ours.
-		if err := s.look(nil, 0, true); err != nil {
+		if err := s.look(); err != nil {
 			return err
 		}
+		// A full disk would be left with part of a line.
+		if err := checkDisks(s.route.Dirs); err != nil {
+			return s.lose(err)
+		}
 	}
-	s.pending = &pendingWrite{size: len(data), before: s.last}
-	s.departures.expect()
-	return s.look(data, count, false)
+	if s.unflushed.bytes > 0 && !s.fits(s.unflushed.plus(write)) {
+		return s.call(nil, 0, flush)
+	}
+	return nil
 }
 
 // Delivered implements poll.Sink. During a pause it keeps looking until every write has left: the pause
@@ -184,7 +249,7 @@ func (s *engineSink) Delivered(ctx context.Context) (writes uint64, err error) {
 		}
 		err := s.lost
 		if err == nil && ctx.Err() == nil {
-			err = s.look(nil, 0, true)
+			err = s.look()
 		}
 		writes = s.departures.delivered
 		return ctx.Err() != nil || !s.engine.paused() || s.departures.idle() || time.Now().After(deadline), err
@@ -195,12 +260,12 @@ func (s *engineSink) Delivered(ctx context.Context) (writes uint64, err error) {
 // Reset implements poll.Sink. What Fluent Bit still holds is likely to be dropped too, and would be
 // taken for a failure of the next page, so it is given time to go.
 func (s *engineSink) Reset(ctx context.Context) error {
-	deadline := time.Now().Add(lingerTime)
+	deadline := time.Now().Add(resetTime)
 	return s.until(ctx, longestRest, func() (bool, error) {
-		if err := s.look(nil, 0, true); errors.Is(err, errExiting) {
+		if err := s.look(); errors.Is(err, errExiting) {
 			return true, err
 		}
-		if s.pending != nil || s.departures.holdsAny() && time.Now().Before(deadline) {
+		if s.pending != nil || s.departures.holdsAny() && !s.departures.trial && time.Now().Before(deadline) {
 			return false, nil
 		}
 		s.accepted, s.lost = 0, nil

@@ -12,7 +12,7 @@ enum { COLLECTOR_SIZE = 512 };
 
 void hl_hide_timer(struct hl_bridge *b)
 {
-	if (!b->connected || !hl_api.collector_event)
+	if (!b->connected)
 		return;
 	struct hl_list *node = b->properties[HL_COLLECTORS_LIST].prev;
 	int *fd = hl_api.collector_event(b->last_collector + 1, b->input);

@@ -4,47 +4,64 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
-static char *numbered(const char *plugin, int number)
+/* Fluent Bit's strings follow their length and their capacity. */
+static char *counted_string(const char *text)
 {
-	char *name;
+	size_t *header = malloc(2 * sizeof *header + strlen(text) + 1);
 
-	if (asprintf(&name, "%s.%d", plugin, number) < 0)
-		abort();
-	return name;
+	header[0] = header[1] = strlen(text);
+	return strcpy((char *)(header + 2), text);
+}
+
+static void set_tag(struct input *in, const char *tag)
+{
+	in->tag = strdup(tag);
+	in->tag_length = strlen(tag);
 }
 
 static void add_input(struct config *config)
 {
+	static const struct plugin plugin = {"http_loader"};
 	struct input *in = calloc(1, sizeof *in);
 
-	list_init(&in->direct_routes);
-	list_init(&in->routes);
-	list_init(&in->properties);
-	list_init(&in->collectors);
-	list_init(&in->chunks);
+	for (struct list *list = &in->direct_routes; list <= &in->other_chunks; list++)
+		list_init(list);
+	in->chunks = has_quirk("moved_chunks") ? &in->other_chunks : &in->usual_chunks;
+	in->plugin = &plugin;
 	in->config = config;
 	in->threaded = true;
-	in->metrics.owner = in->name = in->tag = numbered("http_loader", config->input_count);
+	snprintf(in->name, sizeof in->name, "%s.%d", plugin.name, config->input_count);
+	set_tag(in, in->name);
+	in->processor = malloc(sizeof *in->processor);
+	*in->processor = (struct processor){.input = in, .config = config};
+	list_init(&in->processor->units);
+	in->metrics.owner = in->name;
 	in->metrics.counters[INPUT_BYTES].name = "input_bytes_total";
+	list_add(&in->node, &config->input_list);
 	config->inputs[config->input_count++] = in;
 }
 
 static void add_output(struct config *config)
 {
+	static const struct plugin plugin = {"http"};
 	struct output *out = calloc(1, sizeof *out);
 
-	out->metrics.owner = numbered("http", config->output_count);
-	out->metrics.counters[OUTPUT_DROPPED].name = "output_dropped_records_total";
+	out->plugin = has_quirk("moved_plugin") ? NULL : &plugin;
+	out->retry_limit = 1;
+	snprintf(out->name, sizeof out->name, "%s.%d", plugin.name, config->output_count);
+	out->metrics.owner = out->name;
+	out->metrics.counters[OUTPUT_DROPPED].name = has_quirk("renamed_counter") ? "output_discards_total" : "output_dropped_records_total";
 	out->metrics.counters[OUTPUT_RETRIES].name = "output_retries_total";
+	list_add(&out->node, &config->output_list);
 	config->outputs[config->output_count++] = out;
 }
 
 int flb_input_set_property(struct input *in, const char *key, const char *value)
 {
 	if (strcmp(key, "alias") == 0) {
-		in->metrics.owner = in->name = strdup(value);
+		in->metrics.owner = in->alias = strdup(value);
 	} else if (strcmp(key, "tag") == 0) {
-		in->tag = strdup(value);
+		set_tag(in, value);
 	} else if (strcmp(key, "threaded") == 0) {
 		in->threaded = strcmp(value, "true") == 0;
 	} else if (strcmp(key, "mem_buf_limit") == 0) {
@@ -54,6 +71,8 @@ int flb_input_set_property(struct input *in, const char *key, const char *value)
 		property->key = strdup(key);
 		property->value = strdup(value);
 		list_add(&property->node, &in->properties);
+		if (has_quirk("wild_pointer"))
+			in->decoy = (char *)in->decoy + 8;
 	}
 	return 0;
 }
@@ -69,7 +88,7 @@ void flb_kv_item_destroy(struct property *property)
 static void set_output(struct output *out, const char *key, const char *value)
 {
 	if (strcmp(key, "match") == 0)
-		out->match = strdup(value);
+		out->match = counted_string(value);
 	else if (strcmp(key, "port") == 0)
 		out->port = atoi(value);
 }
@@ -102,6 +121,9 @@ struct config *read_config(const char *path)
 
 	*config = (struct config){.flush = 1, .grace = 5, .log_level = LOG_INFO};
 	list_init(&config->retries);
+	list_init(&config->input_list);
+	list_init(&config->output_list);
+	list_init(&config->filter_list);
 	if (!file || pipe2(config->results, O_NONBLOCK) != 0)
 		abort();
 	while (fgets(line, sizeof line, file)) {

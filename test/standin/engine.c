@@ -8,9 +8,25 @@ size_t flb_input_chunk_total_size(struct input *in)
 {
 	size_t total = 0;
 
-	EACH(link, &in->chunks)
+	EACH(link, in->chunks)
 		total += ENTRY(link, struct chunk)->size;
 	return total;
+}
+
+const char *flb_input_chunk_get_name(struct chunk *chunk)
+{
+	return chunk->name;
+}
+
+ssize_t flb_input_chunk_get_size(struct chunk *chunk)
+{
+	return chunk->size;
+}
+
+/* The plugin only compares its address. */
+void flb_input_chunk_write(void)
+{
+	abort();
 }
 
 static void apply_limit(struct input *in)
@@ -20,17 +36,22 @@ static void apply_limit(struct input *in)
 	if (over == in->over_limit || (!over && in->config->stopping))
 		return;
 	in->over_limit = over;
-	say(LOG_WARN, NULL, 0, "[input] %s %s (mem buf overlimit)", in->name, over ? "paused" : "resume");
+	say(LOG_WARN, NULL, 0, "[input] %s %s (mem buf overlimit)", flb_input_name(in), over ? "paused" : "resume");
 	command_input(in, over ? PAUSE : RESUME);
 }
 
 static void store(struct input *in, struct chunk *slot)
 {
-	struct chunk *newest = in->chunks.prev == &in->chunks ? NULL : ENTRY(in->chunks.prev, struct chunk);
+	struct chunk *newest = in->chunks->prev == in->chunks ? NULL : ENTRY(in->chunks->prev, struct chunk);
 
 	in->metrics.counters[INPUT_BYTES].value += slot->size;
 	if (!newest || newest->sent || newest->size > CHUNK_BYTES) {
-		list_add(&slot->node, &in->chunks);
+		static size_t serial;
+		snprintf(slot->name, sizeof slot->name, "%zu", serial++);
+		slot->self = has_quirk("other_chunks") ? NULL : slot;
+		slot->write = flb_input_chunk_write;
+		slot->input = in;
+		list_add(&slot->node, in->chunks);
 		return;
 	}
 	newest->data = realloc(newest->data, newest->size + slot->size);
@@ -76,7 +97,7 @@ static void send_chunk(struct input *in, struct chunk *chunk)
 
 int flb_engine_dispatch(uint64_t id, struct input *in, struct config *config)
 {
-	EACH(link, &in->chunks)
+	EACH(link, in->chunks)
 		if (!ENTRY(link, struct chunk)->sent)
 			send_chunk(in, ENTRY(link, struct chunk));
 	return 0;
@@ -96,7 +117,7 @@ static void end_attempt(struct config *config, struct task *task)
 	}
 	if (task->status != 200) {
 		metrics->counters[OUTPUT_DROPPED].value += task->chunk->records;
-		say(LOG_ERROR, NULL, 0, "[engine] %s drops a chunk of %s", metrics->owner, task->input->name);
+		say(LOG_ERROR, NULL, 0, "[engine] %s drops a chunk of %s", metrics->owner, flb_input_name(task->input));
 	}
 	config->tasks--;
 	release(task->input, task->chunk);
@@ -158,6 +179,21 @@ void *flb_output_get_instance(struct config *config, int id)
 	return id < config->output_count ? config->outputs[id] : NULL;
 }
 
+void *flb_input_get_instance(struct config *config, int id)
+{
+	return id < config->input_count ? config->inputs[id] : NULL;
+}
+
+const char *flb_output_name(struct output *out)
+{
+	return out->name;
+}
+
+const char *flb_output_get_property(const char *key, struct output *out)
+{
+	return NULL;
+}
+
 char *cmt_encode_text_create(struct metrics *metrics)
 {
 	char *text;
@@ -176,13 +212,17 @@ void cmt_encode_text_destroy(char *text)
 	free(text);
 }
 
-/* The plugin wants these two to exist, but calls them only on a host that counts drops by route. */
+/* Of all the metrics, it has only the one that tells its version. That label stands beside the name. */
 void *flb_me_get_cmetrics(struct config *config)
 {
-	abort();
+	struct metrics *metrics = calloc(1, sizeof *metrics);
+
+	metrics->owner = has_quirk("newer") ? "standin\",version=\"99.0.0" : "standin\",version=\"3.2.10";
+	metrics->counters[0].name = "build_info";
+	return metrics;
 }
 
 void cmt_destroy(void *metrics)
 {
-	abort();
+	free(metrics);
 }

@@ -20,6 +20,18 @@ static __thread struct worker {
 	struct config *config;
 } *worker;
 
+static __thread void *loop;
+
+void *flb_engine_evl_get(void)
+{
+	return loop;
+}
+
+void flb_engine_evl_set(void *to)
+{
+	loop = to;
+}
+
 void *flb_worker_get(void)
 {
 	return worker;
@@ -27,22 +39,31 @@ void *flb_worker_get(void)
 
 const char *flb_input_name(struct input *in)
 {
-	return in->name;
+	return in->alias ? in->alias : in->name;
 }
 
 int flb_input_set_collector_event(struct input *in, int (*callback)(void *, void *, void *), int fd, void *config)
 {
 	struct collector *collector = malloc(sizeof *collector);
 
-	*collector = (struct collector){fd, callback, in->threaded};
+	/* It takes the calling thread's loop if that has one, as 4.2 does. */
+	*collector = (struct collector){fd, callback, in->threaded || loop || has_quirk("one_thread") ? (void *)in : config};
 	list_add(&collector->node, &in->collectors);
 	return in->collector_count++;
 }
 
-/* An input's timer is the collector that the host adds after the plugin's own. */
 void *flb_input_collector_get_event(int id, struct input *in)
 {
-	return id == in->collector_count - 1 ? in->timer : NULL;
+	EACH(link, &in->collectors)
+		if (id-- == 0)
+			return ENTRY(link, struct collector);
+	return NULL;
+}
+
+/* The plugin asks that only of emitters, and there are none. */
+int flb_input_collector_running(int id, struct input *in)
+{
+	abort();
 }
 
 static bool lists_timer(struct input *in)
@@ -55,7 +76,7 @@ int flb_input_log_append_records(struct input *in, size_t records, const char *t
 {
 	struct chunk *slot = malloc(sizeof *slot);
 
-	*slot = (struct chunk){memcpy(malloc(size), data, size), size, records};
+	*slot = (struct chunk){.data = memcpy(malloc(size), data, size), .size = size, .records = records};
 	return write(in->ring[1], &slot, sizeof slot) < 0 ? -1 : 0;
 }
 
@@ -106,7 +127,7 @@ void serve(struct input **inputs, int count, bool threaded, int other_fd)
 			owners[n] = inputs[i];
 			collectors[n] = ENTRY(link, struct collector);
 			fds[n] = (struct pollfd){collectors[n]->fd, POLLIN};
-			n += collectors[n]->threaded == threaded;
+			n += (collectors[n]->loop == inputs[i]) == threaded;
 		}
 	poll(fds, n, POLL_MILLISECONDS);
 	for (int i = 1; i < n; i++)
@@ -131,7 +152,7 @@ static void pause_input(struct input *in)
 {
 	PLUGIN("InputPause", void (*)(void))();
 	if (lists_timer(in->config->inputs[in->config->input_count - 1]))
-		say(LOG_INFO, NULL, 0, "[input] a pause of %s closes the shared timer", in->name);
+		say(LOG_INFO, NULL, 0, "[input] a pause of %s closes the shared timer", flb_input_name(in));
 }
 
 static void obey_commands(struct input *in)
@@ -164,6 +185,7 @@ static void *input_thread(void *argument)
 	struct input *in = argument;
 	void *init[] = {"http_loader", table, in};
 
+	loop = in;
 	worker = calloc(1, sizeof *worker);
 	worker->thread = pthread_self();
 	worker->config = in->config;
@@ -175,7 +197,7 @@ static void *input_thread(void *argument)
 		obey_commands(in);
 		PLUGIN("Exit", int (*)(void))();
 		if (lists_timer(in))
-			say(LOG_INFO, NULL, 0, "[input] the timer of %s is freed", in->name);
+			say(LOG_INFO, NULL, 0, "[input] the timer of %s is freed", flb_input_name(in));
 	}
 	return NULL;
 }

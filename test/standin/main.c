@@ -29,6 +29,13 @@ void say(int level, const char *file, int line, const char *format, ...)
 	free(text);
 }
 
+bool has_quirk(const char *name)
+{
+	const char *quirk = getenv("STANDIN_QUIRK");
+
+	return quirk && strcmp(quirk, name) == 0;
+}
+
 void list_init(struct list *head)
 {
 	head->prev = head->next = head;

@@ -1,0 +1,139 @@
+/*
+ * Takes a write from the append to the outputs in one turn of the engine's thread. Nothing else moves
+ * meanwhile, so the chunks that grow hold that write, and those that a dispatch frees had no output.
+ *
+ * A filter's emitter discards what would take it over its mem_buf_limit, and counts nothing. So the write
+ * waits for room, and the limits are lifted while it is taken.
+ */
+#include "bridge.h"
+
+#include <string.h>
+
+/* Records that are still being passed from one emitter to another after this many rounds are in a cycle. */
+enum { MOST_ROUNDS = 32 };
+
+static size_t *limit_of(struct hl_bridge *b, void *input)
+{
+	return (size_t *)((char *)input + b->limit_offset);
+}
+
+static void lift_limits(struct hl_bridge *b)
+{
+	for (struct hl_followed *f = b->followed; f < b->followed + b->followed_count; f++) {
+		f->limit = *limit_of(b, f->input);
+		*limit_of(b, f->input) = 0;
+	}
+}
+
+static void restore_limits(struct hl_bridge *b)
+{
+	for (struct hl_followed *f = b->followed; f < b->followed + b->followed_count; f++)
+		*limit_of(b, f->input) = f->limit;
+}
+
+/* Fluent Bit stops the collector of an emitter that it pauses. */
+static bool an_emitter_is_paused(struct hl_bridge *b)
+{
+	for (size_t i = 1; i < b->followed_count; i++)
+		if (!hl_api.collector_runs(0, b->followed[i].input))
+			return true;
+	return false;
+}
+
+/* Half of each limit is left to other inputs, and to records that a filter gives back later. */
+static bool has_room(struct hl_bridge *b)
+{
+	for (struct hl_followed *f = b->followed; f < b->followed + b->followed_count; f++) {
+		size_t held = hl_api.held_bytes(f->input), limit = *limit_of(b, f->input);
+		if (limit > 0 && held > 0 && held + b->size > limit / 2)
+			return false;
+	}
+	return true;
+}
+
+/* An emitter whose queue may have had no room for a record that came by itself. */
+static bool an_emitter_is_crowded(struct hl_bridge *b)
+{
+	for (struct hl_followed *f = b->followed + 1; f < b->followed + b->followed_count; f++) {
+		size_t limit = *limit_of(b, f->input);
+		if (limit > 0 && hl_api.held_bytes(f->input) > limit - limit / 8)
+			return true;
+	}
+	return false;
+}
+
+/* Turns an emitter's queue into chunks, and reports whether its counters show that there was any. */
+static bool collect(struct hl_bridge *b, struct hl_followed *emitter, void *config)
+{
+	void *metrics = b->table->input_metrics(emitter->input);
+	char *before = hl_api.metrics_text(metrics);
+
+	emitter->collect(emitter->input, config, emitter->context);
+	char *after = hl_api.metrics_text(metrics);
+	bool moved = !before || !after || strcmp(before, after) != 0;
+	if (before)
+		hl_api.destroy_text(before);
+	if (after)
+		hl_api.destroy_text(after);
+	return moved;
+}
+
+/* Puts all that is queued into chunks. The filters see each emitter's records again, and may queue them anew. */
+static void empty_queues(struct hl_bridge *b, void *config)
+{
+	bool moved = true;
+
+	hl_api.drain_rings(config, NULL);
+	for (int round = 0; moved && round < MOST_ROUNDS; round++) {
+		moved = false;
+		for (size_t i = 1; i < b->followed_count; i++)
+			moved |= collect(b, &b->followed[i], config);
+	}
+	b->sight.cycle |= moved;
+}
+
+static void read_filters(struct hl_bridge *b, struct hl_buffer *text)
+{
+	for (struct hl_followed *f = b->followed; f < b->followed + b->followed_count; f++)
+		if (f->filter_metrics)
+			hl_add_metrics(&b->sight, text, f->filter_metrics);
+}
+
+static void take_write(struct hl_bridge *b, void *config)
+{
+	struct hl_sight *sight = &b->sight;
+
+	read_filters(b, &sight->filters_before);
+	hl_add_metrics(sight, &sight->metrics_before, b->table->input_metrics(b->input));
+	lift_limits(b);
+	sight->declined = !hl_append_meanwhile(b, config);
+	empty_queues(b, config);
+	restore_limits(b);
+	read_filters(b, &sight->filters);
+	sight->jammed = an_emitter_is_paused(b);
+}
+
+void hl_escort(struct hl_bridge *b, void *config)
+{
+	struct hl_sight *sight = &b->sight;
+
+	sight->append_failed = false;
+	sight->paused = hl_bridge_paused(b) || an_emitter_is_paused(b);
+	sight->crowded = an_emitter_is_crowded(b);
+	if (!sight->paused)
+		lift_limits(b);
+	empty_queues(b, config);
+	if (!sight->paused)
+		restore_limits(b);
+	hl_dispatch(b, config);
+	hl_list_chunks(b, &sight->chunks_before);
+	sight->held_before = hl_held_bytes(b);
+
+	sight->declined = b->size > 0 && (sight->paused || sight->unproved || !has_room(b));
+	if (b->size > 0 && !sight->declined)
+		take_write(b, config);
+	hl_check_storage(b);
+	hl_list_chunks(b, &sight->chunks);
+	hl_dispatch(b, config);
+	hl_list_chunks(b, &sight->chunks_routed);
+}

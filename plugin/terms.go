@@ -1,0 +1,116 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"http_loader/internal/config"
+	"http_loader/internal/destination"
+	"http_loader/internal/poll"
+)
+
+// newestTested is the newest Fluent Bit that the end-to-end suites have run in.
+var newestTested = destination.Version{Major: 5, Minor: 1, Patch: 1}
+
+var sayNewer sync.Once
+
+// Limits implements poll.Pipeline. It fails if records could be lost unseen.
+func (s *engineSink) Limits(context.Context) (poll.Limits, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.survey(); err != nil {
+		return poll.Limits{}, err
+	}
+	var hazards []error
+	if s.delivery == config.Delivered {
+		for _, hazard := range s.route.Hazards {
+			hazards = append(hazards, hazard)
+		}
+	}
+	switch {
+	case s.unproved != nil && s.delivery != config.Accepted:
+		return poll.Limits{}, cannotFollow(s.unproved)
+	case len(hazards) > 0:
+		return poll.Limits{}, joinLines(hazards)
+	case len(s.route.outputs) == 0 && s.route.linger > 0: // the filter may let go of them where no escort sees it
+		return poll.Limits{}, s.route.noOutput()
+	}
+	return poll.Limits{Records: s.route.MaxRecords, Bytes: s.route.MaxBytes}, nil
+}
+
+// survey reads the pipeline, the first time that it is called.
+func (s *engineSink) survey() error {
+	if s.surveyed {
+		return nil
+	}
+	r, err := s.engine.survey()
+	if errors.Is(err, errExiting) {
+		return err
+	}
+	if err != nil {
+		r = route{version: r.version, processed: true}
+		r.MaxBytes = chunkBytes
+	}
+	s.surveyed, s.route, s.unproved = true, r, err
+	if v, t := r.version, newestTested; cmp.Or(v.Major-t.Major, v.Minor-t.Minor, v.Patch-t.Patch) > 0 {
+		sayNewer.Do(func() {
+			s.log.Warn(fmt.Sprintf("Fluent Bit %d.%d.%d is newer than %d.%d.%d, the last that this release of http_loader was tested in; "+
+				"it checks what it reads of the engine, and takes outputs to behave as they did then", v.Major, v.Minor, v.Patch, t.Major, t.Minor, t.Patch))
+		})
+	}
+	return nil
+}
+
+func cannotFollow(why error) error {
+	return fmt.Errorf("%w, so records cannot be followed to their outputs; upgrade http_loader, "+
+		"or write delivery: accepted, with storage.type: filesystem and retry_limit: no_limits", why)
+}
+
+// joinLines is errors.Join for a line of the log.
+func joinLines(errs []error) error {
+	all := errs[0]
+	for _, err := range errs[1:] {
+		all = fmt.Errorf("%w; and %w", all, err)
+	}
+	return all
+}
+
+// Handle implements poll.Pipeline.
+func (s *engineSink) Handle(h poll.Handling) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.maxBytes = h.ChunkBytes
+	if s.departures != nil {
+		s.departures.trial = h.Trial
+	}
+}
+
+// Abandoned implements poll.Pipeline.
+func (s *engineSink) Abandoned() (chunks int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.departures == nil {
+		return 0
+	}
+	_ = s.look() // a loss is kept for the next call, and at exit the count is of no use
+	chunks, _ = s.departures.custody.total(abandoned)
+	return chunks
+}
+
+// A heldSink takes nothing, and says why.
+type heldSink struct {
+	*stockSink
+	why error
+}
+
+// Limits implements poll.Pipeline.
+func (s heldSink) Limits(context.Context) (poll.Limits, error) { return poll.Limits{}, s.why }
+
+// Handle implements poll.Pipeline.
+func (heldSink) Handle(poll.Handling) {}
+
+// Abandoned implements poll.Pipeline.
+func (heldSink) Abandoned() int { return 0 }
