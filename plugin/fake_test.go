@@ -9,7 +9,7 @@ import (
 )
 
 // A fakeEngine is one input of Fluent Bit, named "in", with one output, "out". A chunk leaves only when
-// the test says so. Like malloc, it gives a new chunk the lowest free address.
+// the test says so.
 type fakeEngine struct {
 	mu sync.Mutex
 	// modern has the counters of the ring buffer and of routes.
@@ -21,20 +21,21 @@ type fakeEngine struct {
 	filterDrops       bool
 	noRoom            bool
 	diskError         syscall.Errno
-	// afterAppend runs between the two threads' parts of the next write.
-	afterAppend func()
+	unrouted          bool
+	// route is what a survey finds.
+	route route
 
-	ring   []int
+	ring   []load
 	chunks []*fakeChunk
 
-	bytes, ringWrites, retries, evictions int
-	drops                                 map[string]int // by input; "" is none
+	bytes, ringWrites, retries, exhausted, evictions int
+	lastID                                           uint64
+	drops                                            map[string]int // by input; "" is none
 }
 
 type fakeChunk struct {
-	address uintptr
-	size    int
-	sent    bool
+	chunk
+	sent bool
 }
 
 // do changes the engine between two calls.
@@ -51,42 +52,44 @@ func (e *fakeEngine) paused() (paused bool) {
 
 func (e *fakeEngine) countsByRoute() bool { return e.modern }
 
-func (e *fakeEngine) call(data []byte, _ int, options option) (sight, error) {
+func (e *fakeEngine) survey() (route, error) { return e.route, nil }
+
+func (e *fakeEngine) call(data []byte, records int, options option) (sight, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.exiting {
 		return sight{}, errExiting
 	}
-	s := sight{paused: e.isPaused, appendFailed: len(data) > 0 && e.processorFails}
-	if len(data) > 0 && !e.processorDrops && !e.processorFails {
-		e.ring = append(e.ring, len(data))
+	s := sight{paused: e.isPaused, escorted: options&escort != 0, listed: options&withChunks != 0, metricsBefore: e.metrics(0)}
+	if s.escorted {
+		e.send()
+		s.declined = len(data) > 0 && e.isPaused
+		s.wrote = len(data) > 0 && !s.declined
+	}
+	s.appendFailed = len(data) > 0 && e.processorFails
+	if len(data) > 0 && !s.declined && !e.processorDrops && !e.processorFails {
+		e.ring = append(e.ring, load{len(data), records})
 		e.ringWrites++
-		if e.afterAppend != nil {
-			e.afterAppend()
-			e.afterAppend = nil
-		}
 	}
 	s.heldBefore, s.chunksBefore = e.held()
-	if options&withBefore != 0 {
-		s.metricsBefore = e.metrics(0)
-	}
 	e.drain()
 	s.held, s.chunks = e.held()
 	s.metrics = e.metrics(options)
 	if options&whilePending != 0 {
 		s.storageError = e.diskError
 	}
-	if options&flush != 0 {
+	if options&(flush|escort) != 0 {
 		e.send()
 	}
+	_, s.chunksRouted = e.held()
 	return s, nil
 }
 
-func (e *fakeEngine) held() (bytes int, addresses []uintptr) {
+func (e *fakeEngine) held() (bytes int, chunks []chunk) {
 	for _, c := range e.chunks {
-		bytes, addresses = bytes+c.size, append(addresses, c.address)
+		bytes, chunks = bytes+c.size, append(chunks, c.chunk)
 	}
-	return bytes, addresses
+	return bytes, chunks
 }
 
 func (e *fakeEngine) drain() {
@@ -94,26 +97,27 @@ func (e *fakeEngine) drain() {
 		if e.noRoom {
 			continue
 		}
-		e.bytes += e.ring[0]
+		e.bytes += e.ring[0].bytes
 		if e.diskError == 0 && !e.filterDrops {
-			e.openChunk().size += e.ring[0]
+			e.store(e.ring[0])
 		}
 	}
 }
 
-func (e *fakeEngine) openChunk() *fakeChunk {
-	if n := len(e.chunks); n > 0 && !e.chunks[n-1].sent {
-		return e.chunks[n-1]
+// store puts records into a chunk: that of an emitter, if there is one.
+func (e *fakeEngine) store(l load) {
+	if n := len(e.chunks); n == 0 || e.chunks[n-1].sent {
+		e.lastID++
+		e.chunks = append(e.chunks, &fakeChunk{chunk: chunk{id: e.lastID, emitted: len(e.route.emitters) > 0}})
 	}
-	c := &fakeChunk{address: 1}
-	for _, taken := e.held(); slices.Contains(taken, c.address); {
-		c.address++
-	}
-	e.chunks = append(e.chunks, c)
-	return c
+	open := e.chunks[len(e.chunks)-1]
+	open.size, open.records = open.size+l.bytes, open.records+l.records
 }
 
 func (e *fakeEngine) send() {
+	if e.unrouted {
+		e.chunks = nil
+	}
 	for _, c := range e.chunks {
 		c.sent = true
 	}
@@ -148,6 +152,7 @@ func (e *fakeEngine) metrics(options option) metrics {
 	if options&(withOutputs|withRoutes) != 0 {
 		add("output_dropped_records_total", `name="out"`, total)
 		add("output_retries_total", `name="out"`, e.retries)
+		add("output_retries_failed_total", `name="out"`, e.exhausted)
 	}
 	return metrics(text.String())
 }

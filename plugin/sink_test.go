@@ -17,8 +17,29 @@ import (
 // A rig is a sink on a fake engine.
 type rig struct {
 	*fakeEngine
-	t    *testing.T
-	sink poll.Sink
+	t        *testing.T
+	delivery config.Delivery
+	sink     poll.Sink
+	pipeline poll.Pipeline
+}
+
+// open makes a sink for a route to the one output.
+func (r *rig) open(to route) {
+	r.route, r.route.outputs, r.route.processed = to, []string{"out"}, true
+	sink := newEngineSink(r.fakeEngine, "in", r.delivery, slog.New(slog.DiscardHandler))
+	r.sink, r.pipeline = sink, sink
+	_, err := sink.Limits(r.t.Context())
+	r.must(err)
+}
+
+// warmUp has so much delivered that no limit of a start holds any longer.
+func (r *rig) warmUp() {
+	for range maxHeld / chunkBytes {
+		r.must(r.sink.Write(r.t.Context(), make([]byte, chunkBytes), 1))
+		r.deliver(0)
+	}
+	_, err := r.sink.Delivered(r.t.Context())
+	r.must(errors.Join(err, r.sink.Reset(r.t.Context())))
 }
 
 // onBoth runs a test on a fake clock, with the counters of 3.2 and with those of 5.
@@ -27,7 +48,9 @@ func onBoth(t *testing.T, delivery config.Delivery, test func(*rig)) {
 		t.Run(string(delivery)+"/"+name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				e := &fakeEngine{modern: modern, drops: map[string]int{}}
-				test(&rig{e, t, newEngineSink(e, "in", delivery, slog.New(slog.DiscardHandler))})
+				r := &rig{fakeEngine: e, t: t, delivery: delivery}
+				r.open(route{})
+				test(r)
 			})
 		})
 	}
@@ -90,6 +113,7 @@ func TestAcceptedCountsAWriteOnceItIsOutOfTheRing(t *testing.T) {
 
 func TestAWriteLeftInTheRingAtExitDoesNotCount(t *testing.T) {
 	onBoth(t, config.Accepted, func(r *rig) {
+		r.warmUp()
 		r.isPaused = true
 		time.AfterFunc(time.Minute, func() { r.do(func() { r.exiting = true }) })
 		if err := r.tryWrite(); !errors.Is(err, errExiting) {
@@ -101,6 +125,7 @@ func TestAWriteLeftInTheRingAtExitDoesNotCount(t *testing.T) {
 
 func TestDeliveredWaitsForTheOldestChunk(t *testing.T) {
 	onBoth(t, config.Delivered, func(r *rig) {
+		r.warmUp()
 		r.must(r.tryWrite())
 		r.writeChunks(3) // the first of them shares a chunk with the write above
 		r.deliver(1)
@@ -218,8 +243,9 @@ func TestFetchingWaits(t *testing.T) {
 func TestMemoryIsBounded(t *testing.T) {
 	for _, delivery := range []config.Delivery{config.Accepted, config.Delivered} {
 		onBoth(t, delivery, func(r *rig) {
-			write := func(ctx context.Context) error { return r.sink.Write(ctx, make([]byte, flushBytes), 1) }
-			for range maxHeld / flushBytes {
+			r.warmUp()
+			write := func(ctx context.Context) error { return r.sink.Write(ctx, make([]byte, 1<<20), 1) }
+			for range maxHeld >> 20 {
 				r.must(write(r.t.Context()))
 			}
 			r.waitsFor(write, func() { r.deliver(0) })
@@ -229,6 +255,7 @@ func TestMemoryIsBounded(t *testing.T) {
 
 func TestALongFlushIntervalDoesNotHoldThePosition(t *testing.T) {
 	onBoth(t, config.Delivered, func(r *rig) {
+		r.warmUp()
 		r.must(r.tryWrite())
 		time.Sleep(flushAge)
 		if r.wantDelivered(0); !r.chunks[0].sent {
@@ -283,13 +310,10 @@ func TestAFullSetOfHungChunksLeavesRoomForMore(t *testing.T) {
 	})
 }
 
-func TestANewChunkAtTheAddressOfAHungOneCounts(t *testing.T) {
+func TestAWriteThatGoesIntoAnAbandonedChunkCounts(t *testing.T) {
 	onBoth(t, config.Delivered, func(r *rig) {
 		r.hang(1)
-		r.afterAppend = func() {
-			r.deliver(0)
-			r.drain()
-		}
+		r.chunks[0].sent = false
 		r.writeChunks(1)
 		r.wantDelivered(0)
 		r.dropOldest()
@@ -315,7 +339,7 @@ func TestTheStockSinkWaitsOutItsDelayUnpaused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := &fakeEngine{}
 		stock := newStockSink(e.paused, config.Delivered)
-		r := &rig{e, t, stock}
+		r := &rig{fakeEngine: e, t: t, sink: stock}
 		r.must(stock.Write(t.Context(), make([]byte, stockBuffer), 1))
 		time.Sleep(stockDeliverDelay)
 		r.wantDelivered(0)

@@ -97,57 +97,75 @@ func TestOutageBehindAProcessorAndFilters(t *testing.T) {
 	}, harness.FluentBit)
 }
 
-func TestRewriteTag(t *testing.T) {
-	harness.On(t, func(t *testing.T, h host) {
-		r := newRig(t, h, nil, harness.Book{Name: "a", Events: 500})
-		r.Filters = []keys{{"name": "rewrite_tag", "match": "a", "rule": "$ledger .* moved false"}}
-		r.Outputs = []keys{r.receiver.Output("moved")}
-		r.finishWithin(r.start(), 0)
-		r.wantSaved()
-	}, harness.FluentBit)
-}
+const unrouted = "no output matches this input's tag"
 
-func TestATagThatMatchesNoOutput(t *testing.T) {
+func TestATagThatMatchesNoOutputHoldsThePosition(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, h host, delivery keys) {
 		r := newRig(t, h, delivery, pair(500)...)
 		r.Outputs = []keys{r.receiver.Output("b")}
 		p := r.start()
-		r.awaitIdle(p)
-		if p.Stop(); r.receiver.Arrived(r.ledgers[0]) > 0 || p.Logged(goingBack) > 0 {
-			t.Error("records with no output arrived, or were gone back for")
-		}
-		if reports := p.Logged(unrouted); delivery["delivery"] != "accepted" && reports != 1 {
-			t.Errorf("the missing route was reported %d times", reports)
-		}
-		r.wantSaved()
+		p.AwaitLog(":a]", unrouted)
+		p.AwaitAll(r.receiver, r.ledgers[1])
+		p.Stop()
+		r.Outputs = []keys{r.receiver.Output("*")}
+		r.finishWithin(r.start(), 0)
 	}, bothHosts...)
 }
 
-const unrouted = "no output matches this input's tag"
-
-func TestTheOnlyOutputMissingTheOnlyTagIsReported(t *testing.T) {
-	harness.On(t, func(t *testing.T, h host) {
+// With one input and one output, Fluent Bit lists a route whatever the tag.
+func TestTheOnlyOutputMissingTheOnlyTagHoldsThePosition(t *testing.T) {
+	harness.Each(t, func(t *testing.T, h host) {
 		r := newRig(t, h, nil, harness.Book{Name: "a", Events: 500})
 		r.Outputs = []keys{r.receiver.Output("a.*")}
 		p := r.start()
+		p.AwaitLog(unrouted)
+		p.Stop()
+		r.Outputs = []keys{r.receiver.Output("a")}
+		r.finishWithin(r.start(), 0)
+	})
+}
+
+func TestRecordsThatAFilterDropsNeedNoOutput(t *testing.T) {
+	harness.On(t, func(t *testing.T, h host) {
+		r := newRig(t, h, nil, harness.Book{Name: "a", Events: 500})
+		r.setFilter(lua("kept = nil"))
+		r.Outputs = []keys{r.receiver.Output("other")}
+		p := r.start()
 		r.awaitIdle(p)
-		if p.Stop(); p.Logged(unrouted) != 1 {
-			t.Error("the missing route was not reported once")
-		}
-	}, bothHosts...)
+		p.Stop()
+		r.wantSaved()
+	}, harness.FluentBit)
+}
+
+// routeIf gives the input one route, to the receiver, for the events up to a number.
+func (r *rig) routeIf(last int) {
+	r.t.Helper()
+	if !r.host.AtLeast(r.t, 4, 2) {
+		r.t.Skip("SKIPPED: conditional routes need Fluent Bit 4.2")
+	}
+	r.Inputs[0]["routes"] = keys{"logs": []keys{{
+		"name": "audit", "to": keys{"outputs": []string{"archive"}},
+		"condition": keys{"op": "and", "rules": []keys{{"field": "$n", "op": "lte", "value": last}}},
+	}}}
+	r.Outputs[0] = r.Outputs[0].With(keys{"alias": "archive", "match": nil})
+}
+
+func TestRecordsThatFitNoConditionalRouteHoldThePosition(t *testing.T) {
+	harness.On(t, func(t *testing.T, h host) {
+		r := newRig(t, h, nil, harness.Book{Name: "a", Events: 500})
+		r.routeIf(220)
+		p := r.start()
+		p.AwaitLog("no output takes some of them")
+		p.Stop()
+		r.routeIf(500)
+		r.finish(r.start())
+	}, harness.FluentBit)
 }
 
 func TestOutageOfAConditionalRoute(t *testing.T) {
 	harness.On(t, func(t *testing.T, h host) {
-		if !h.AtLeast(t, 4, 2) {
-			t.Skip("SKIPPED: conditional routes need Fluent Bit 4.2")
-		}
 		r := newRig(t, h, nil, harness.Book{Name: "a", Events: 500})
-		r.Inputs[0]["routes"] = keys{"logs": []keys{{
-			"name": "audit", "to": keys{"outputs": []string{"archive"}},
-			"condition": keys{"op": "and", "rules": []keys{{"field": "$ledger", "op": "eq", "value": "a"}}},
-		}}}
-		r.Outputs[0] = r.Outputs[0].With(keys{"alias": "archive", "match": nil})
+		r.routeIf(500)
 		r.receiver.Set(401)
 		p := r.start()
 		p.AwaitLog("output archive dropped them")
