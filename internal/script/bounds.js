@@ -6,6 +6,20 @@
   generator.next = function (value) {
     return next.call(this, value);
   };
+  // With bind, any built-in function can be given the object whose method it is, as in o.valueOf = Math.abs.bind(null, o).
+  const { bind } = Function.prototype;
+  const { apply, construct } = Reflect;
+  Function.prototype.bind = function (...given) {
+    const target = this;
+    apply(bind, target, []); // it refuses what is no function
+    const counted = function () {
+      "use strict";
+      return new.target ? construct(target, arguments, new.target === counted ? target : new.target) : apply(target, this, arguments);
+    };
+    Object.defineProperties(counted, { name: { value: target.name }, length: { value: target.length } });
+    counted.prototype = target.prototype;
+    return apply(bind, counted, given);
+  };
   delete globalThis.Proxy; // one can stand in its own prototype chain
 
   const guard = (name, original) => {

@@ -30,6 +30,11 @@ func (c *call) wrap(owner *goja.Object, names string, around guard) {
 	}
 }
 
+func (c *call) wrapSymbol(owner *goja.Object, symbol *goja.Symbol, around guard) {
+	method := c.wrapped(owner.GetSymbol(symbol), around)
+	must(owner, owner.DefineDataPropertySymbol(symbol, method, goja.FLAG_NOT_SET, goja.FLAG_NOT_SET, goja.FLAG_NOT_SET))
+}
+
 // wrapped also counts the nesting of built-in functions that call each other with no script in between.
 // The limit on nested calls would miss those, and an overflow of Go's stack ends the process.
 func (c *call) wrapped(method goja.Value, around guard) goja.Value {
@@ -40,6 +45,7 @@ func (c *call) wrapped(method goja.Value, around guard) goja.Value {
 		if c.depth > maxDepth {
 			c.stopOn(c.tooDeep())
 		}
+		c.stopOn(c.meter.Step())
 		return around(original, in)
 	})
 }
@@ -69,9 +75,7 @@ func (c *call) addGuards() {
 	c.guardStrings()
 	c.wrap(c.global("JSON"), "stringify", c.stringify)
 
-	nests := func(original builtIn, in goja.FunctionCall) goja.Value { return original(in) }
-	c.wrap(c.prototypeOf("Error"), "toString", nests) // for an error that is its own message
-	c.wrap(c.prototypeOf("Object"), "toLocaleString", nests)
+	c.guardCycles()
 	c.wrap(c.global("BigInt"), "asUintN", func(original builtIn, in goja.FunctionCall) goja.Value {
 		c.stopOn(c.meter.FitInteger(countOf(in.Argument(0))))
 		return original(in)
@@ -103,7 +107,11 @@ func (c *call) guardArrays() {
 	c.wrap(array, "concat", c.reserving(func(in goja.FunctionCall) int {
 		size := budget.Times(lengthOfList(in.This), appendSize)
 		for _, argument := range in.Arguments {
-			size += budget.Times(lengthOfArray(argument), appendSize)
+			length := lengthOfArray(argument)
+			if object, ok := argument.(*goja.Object); ok && !absent(object.GetSymbol(goja.SymIsConcatSpreadable)) {
+				length = lengthOfList(object)
+			}
+			size += budget.Times(length, appendSize)
 		}
 		return size
 	}))
@@ -134,8 +142,11 @@ func (c *call) guardArrays() {
 	c.wrap(c.prototypeOf("Function"), "apply", ofArgument(1, elementSize))
 	c.wrap(c.global("Reflect"), "construct", ofArgument(1, elementSize))
 	c.wrap(c.global("Reflect"), "apply", ofArgument(2, elementSize))
-	c.wrap(c.global("Object"), "keys values entries", c.reserving(func(in goja.FunctionCall) int {
-		return budget.Times(lengthOfIndexed(in.Argument(0)), pieceSize)
+	c.wrap(c.global("Object"), "assign keys values entries getOwnPropertyNames", c.reserving(func(in goja.FunctionCall) (size int) {
+		for _, argument := range in.Arguments {
+			size += budget.Times(lengthOfIndexed(argument), pieceSize)
+		}
+		return size
 	}))
 }
 

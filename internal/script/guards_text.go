@@ -33,11 +33,10 @@ func (c *call) guardStrings() {
 	}))
 	c.wrap(text, "replace", c.replacing(false))
 	c.wrap(text, "replaceAll", c.replacing(true))
-	characters := c.wrapped(text.GetSymbol(goja.SymIterator), func(original builtIn, in goja.FunctionCall) goja.Value {
+	c.wrapSymbol(text, goja.SymIterator, func(original builtIn, in goja.FunctionCall) goja.Value {
 		c.stopOn(c.meter.Fit(appendSize * lengthAsText(in.This)))
 		return original(in)
 	})
-	must(text, text.SetSymbol(goja.SymIterator, characters))
 	c.wrap(c.global("String"), "raw", c.reserving(func(in goja.FunctionCall) int {
 		return c.joinedSize(goja.FunctionCall{This: in.Argument(0).ToObject(c.vm).Get("raw")})
 	}))
@@ -142,6 +141,7 @@ func (c *call) stringify(original builtIn, in goja.FunctionCall) goja.Value {
 			c.checkNesting(len(open))
 		}
 		c.stopOn(c.meter.Fit(size + budget.Times(lengthOfArray(value), elementSize)))
+		c.reserve(2 * charSize * lengthOfText(value)) // with its escapes
 		c.stopOn(c.meter.Step())
 		return value
 	})

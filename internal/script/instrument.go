@@ -3,6 +3,7 @@ package script
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/file"
@@ -94,6 +95,9 @@ func probeResult(e ast.Expression) ast.Expression {
 		operator, right = n.Operator, n.Right
 	case *ast.AssignExpression:
 		operator, right = n.Operator, n.Right
+	}
+	if literal, ok := right.(*ast.NumberLiteral); ok && !strings.HasSuffix(literal.Literal, "n") {
+		return e // it gives a number, or a string that is a few digits longer
 	}
 	switch operator {
 	case token.PLUS, token.MULTIPLY, token.EXPONENT, token.SHIFT_LEFT:
