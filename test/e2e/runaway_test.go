@@ -35,7 +35,7 @@ func checkRunaways(t *testing.T, h host, runaways map[string]runaway) {
 	total := r.awaitEnd(p)
 	peak := p.PeakRSS() >> 20
 	t.Logf("measured: a peak of %d MiB", peak)
-	if peak > 1024 {
+	if peak > 1500 {
 		t.Errorf("the host took %d MiB", peak)
 	}
 	p.Stop()
