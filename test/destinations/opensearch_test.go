@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"strconv"
 	"testing"
 	"time"
 
@@ -58,11 +59,14 @@ func TestLongOpenSearchRefusesOneEvent(t *testing.T) {
 	// The position is past the refused event.
 	r.awaitIdle(p, 6)
 	p.Stop()
+	if letters := p.Logged("dead-letter queue"); letters != 1 {
+		t.Errorf("%d events were set aside, want 1", letters)
+	}
 	before := len(r.ledger.Requests())
 	p = r.start()
 	p.Await("a request", func() bool { return len(r.ledger.Requests()) > before })
-	if after := r.ledger.Requests()[before].URL.Query().Get("after"); after != "4400" {
-		t.Errorf("after a restart it asks for what follows event %s, want 4400", after)
+	if after := r.ledger.Requests()[before].URL.Query().Get("after"); after != strconv.Itoa(r.ledger.Total()) {
+		t.Errorf("after a restart it asks for what follows event %s, want %d", after, r.ledger.Total())
 	}
 }
 
