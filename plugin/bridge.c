@@ -258,6 +258,7 @@ void hl_bridge_connect(struct hl_bridge *b)
 	b->limit_offset = hl_find_limit(b->input);
 	if (!config || !b->limit_offset || !hl_follow(b, (uintptr_t)b->input, 0, 0, 0))
 		return;
+	hl_widen_stacks(config);
 	b->storage_path = hl_storage_path(config);
 	b->uses_filesystem = b->storage_path && hl_uses_filesystem(b->input);
 	b->input_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

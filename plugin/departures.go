@@ -67,7 +67,7 @@ type departures struct {
 }
 
 type heldWrite struct {
-	size int
+	load
 	// releaseAt is when the filters have let go of its records.
 	releaseAt time.Time
 }
@@ -99,12 +99,12 @@ func (d *departures) expect(expecting bool) {
 	}
 }
 
-func (d *departures) accept(size int) {
+func (d *departures) accept(write load) {
 	if d == nil {
 		return
 	}
-	d.writes = append(d.writes, heldWrite{size, time.Now().Add(d.route.linger)})
-	d.bytes, d.expecting, d.retry.pageAt = d.bytes+size, false, time.Now()
+	d.writes = append(d.writes, heldWrite{write, time.Now().Add(d.route.linger)})
+	d.bytes, d.expecting, d.retry.pageAt = d.bytes+write.bytes, false, time.Now()
 	if d.route.linger == 0 {
 		d.released = d.accepted()
 	}
@@ -201,7 +201,7 @@ func (d *departures) depart() error {
 		return err
 	}
 	for _, w := range d.writes[:left-d.delivered] {
-		d.bytes, d.window, d.transit = d.bytes-w.size, min(d.window+w.size, maxHeld), time.Since(w.releaseAt)
+		d.bytes, d.window, d.transit = d.bytes-w.bytes, min(d.window+w.bytes, maxHeld), time.Since(w.releaseAt)
 	}
 	d.writes, d.delivered, d.movedAt = d.writes[left-d.delivered:], left, time.Now()
 	d.retry.overtaken = false
@@ -249,6 +249,16 @@ func (d *departures) warn(message string) {
 		d.warnedAt = time.Now()
 		d.log.Warn(message)
 	}
+}
+
+// unconfirmed returns the number of records that have been accepted, and not seen to leave.
+func (d *departures) unconfirmed() (records int) {
+	if d != nil {
+		for _, w := range d.writes {
+			records += w.records
+		}
+	}
+	return records
 }
 
 func (d *departures) holdsAny() bool {

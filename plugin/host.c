@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 struct hl_api hl_api;
 
@@ -182,4 +183,33 @@ void *hl_find_config(void *input)
 		if (words[i] == worker->config)
 			return worker->config;
 	return NULL;
+}
+
+/* Returns where a config has the value of a key of its service section, or NULL. */
+static void *setting(void *config, const char *key)
+{
+	for (const struct hl_setting *s = hl_api.settings; s && s->key; s++)
+		if (strcasecmp(s->key, key) == 0)
+			return (char *)config + s->offset;
+	return NULL;
+}
+
+const char *hl_storage_path(void *config)
+{
+	char **path = setting(config, "storage.path");
+
+	return path ? *path : NULL;
+}
+
+/*
+ * Before version 5 an output has a stack of 24 KiB, and the file output of 4.2 overflows that on an event of
+ * twelve levels. This gives outputs the stack that version 5 does. None has run yet.
+ */
+void hl_widen_stacks(void *config)
+{
+	enum { LEAST_BYTES = 64 << 10 };
+	unsigned *size = setting(config, "coro_stack_size");
+
+	if (size && *size < LEAST_BYTES)
+		*size = LEAST_BYTES;
 }

@@ -102,6 +102,8 @@ struct hl_list *hl_find_properties(void *input, const char *probe_key);
 bool hl_uses_filesystem(void *input);
 size_t hl_find_limit(void *input);
 void *hl_find_config(void *input);
+const char *hl_storage_path(void *config);
+void hl_widen_stacks(void *config);
 struct hl_property *hl_property_at(struct hl_list *node);
 bool hl_list_is_empty(const struct hl_list *list);
 void hl_list_move(struct hl_list *node, struct hl_list *to);
@@ -119,7 +121,6 @@ void hl_reclaim_oauth2_keys(void);
 void *hl_copy_counters(void *metrics);
 
 /* storage.c */
-const char *hl_storage_path(void *config);
 int hl_try_storage(const char *dir, size_t size, bool in_doubt);
 
 /* signals.c */

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"sync"
@@ -128,6 +129,9 @@ func (in *input) close() {
 	in.cancel()
 	in.unlist()
 	in.running.Wait()
+	if sink, follows := in.sink.(*engineSink); follows && sink.departures.unconfirmed() > 0 {
+		in.log.Info(fmt.Sprintf("%d records were not seen to leave before the stop, so they will be fetched again", sink.departures.unconfirmed()))
+	}
 	if err := in.source.Close(); err != nil {
 		in.log.Error(err.Error())
 	}

@@ -17,7 +17,7 @@ const (
 
 // A pendingWrite has been appended, and may still be in the ring buffer.
 type pendingWrite struct {
-	size   int
+	load
 	before metrics // the input's
 	// escorted says that it had to be taken at once. processed says that a processor may drop all of it.
 	escorted, processed bool

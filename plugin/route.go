@@ -51,7 +51,11 @@ type route struct {
 }
 
 func newRoute(pipeline destination.Pipeline, from origin) route {
-	reach := pipeline.Reach(from.tag, from.direct)
+	tag := from.tag
+	if len(from.direct) > 0 {
+		tag = "*" // a conditional route gives records its own name for a tag
+	}
+	reach := pipeline.Reach(tag, from.direct)
 	for _, output := range pipeline.Outputs {
 		reached := slices.ContainsFunc(reach.Outputs, func(p destination.Plugin) bool { return p.Instance == output.Instance })
 		if !reached && len(from.direct) == 0 && slices.Contains(from.matched, output.Instance) {
@@ -86,7 +90,7 @@ func newRoute(pipeline destination.Pipeline, from origin) route {
 
 func isOff(value string) bool {
 	on, err := config.ParseBool(value)
-	return err == nil && !on
+	return value != "" && err == nil && !on
 }
 
 // multilineLinger is how long the filter may keep a record. Its timer skips a turn that comes a moment early.

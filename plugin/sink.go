@@ -134,7 +134,7 @@ func (s *engineSink) settle() error {
 	}
 	if taken && s.lost == nil {
 		s.accepted++
-		s.departures.accept(w.size)
+		s.departures.accept(w.load)
 	}
 	return err
 }
@@ -208,7 +208,7 @@ func (s *engineSink) send(data []byte, count int) (sent bool, err error) {
 	if s.unproved == nil && (!s.routed || s.route.escorted()) {
 		options = escort
 	}
-	s.pending = &pendingWrite{size: len(data), before: s.last.metrics, escorted: options != 0, processed: s.route.processed}
+	s.pending = &pendingWrite{load: load{len(data), count}, before: s.last.metrics, escorted: options != 0, processed: s.route.processed}
 	s.departures.expect(true)
 	err = s.call(data, count, options)
 	return !s.last.declined, err

@@ -10,21 +10,12 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 /* Covers what a filter adds to the records, and a chunk or two that was freed since the failure. */
 enum { SPARE_BYTES = 4 << 20 };
-
-const char *hl_storage_path(void *config)
-{
-	for (const struct hl_setting *s = hl_api.settings; s && s->key; s++)
-		if (strcmp(s->key, "storage.path") == 0)
-			return *(char **)((char *)config + s->offset);
-	return NULL;
-}
 
 /*
  * Returns the errno of writing size more bytes in dir, or 0. Unless there is doubt, the disk's word that it

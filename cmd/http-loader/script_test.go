@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"http_loader/internal/demo"
+	"http_loader/test/harness"
 	"http_loader/test/servers"
 )
 
@@ -41,6 +43,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 		Setup: func(env *testscript.Env) error {
 			server := httptest.NewServer(newAPI())
 			env.Defer(server.Close)
+			env.Defer(func() { wantNoInternalErrorIn(env) })
 			free, err := net.Listen("tcp", "127.0.0.1:0")
 			if err != nil {
 				return err
@@ -54,6 +57,17 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 	})
 }
 
+// wantNoInternalErrorIn looks through the files of a script, among which are the logs of its background runs.
+func wantNoInternalErrorIn(env *testscript.Env) {
+	paths, _ := filepath.Glob(filepath.Join(env.WorkDir, "*")) // the pattern is well formed
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			content, _ := os.ReadFile(path) // one that a script has made unreadable is no log
+			harness.WantNoInternalError(env.T().(testing.TB), string(content))
+		}
+	}
+}
+
 // status N PROGRAM ARGS... runs a program, and wants it to exit with N.
 func status(ts *testscript.TestScript, _ bool, args []string) {
 	got, err := 0, ts.Exec(args[1], args[2:]...)
@@ -62,6 +76,9 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if ts.Check(err); strconv.Itoa(got) != args[0] {
 		ts.Fatalf("the exit status is %d", got)
+	}
+	if strings.Contains(ts.ReadFile("stderr"), "internal error") {
+		ts.Fatalf("it reports an internal error")
 	}
 }
 

@@ -32,7 +32,7 @@ func (s *Source) scriptKeys() group {
 		{"script_env", needingScript(variables(&c.options.Env), c), "",
 			"One `NAME=value` a line, added to `ctx.env`. The value may be `{{secrets.NAME}}`."},
 		{"script_fetch", needingScript(flag(&c.options.Fetch), c), "off", "Let hooks call `fetch`."},
-		{"script_timeout", needingScript(duration(&c.options.Timeout), c), "5s", "The time limit of one call of a hook, with its fetches."},
+		{"script_timeout", needingScript(duration(&c.options.Timeout), c), "5s", "The time limit of one call of a hook, without the time that it waits for `fetch`."},
 		{"script_auth_ttl", needingScript(duration(&c.AuthTTL), c), "30m",
 			"How long what `getAuth` returns is used, unless a 401 comes first. `0s` means for one poll."},
 	}}

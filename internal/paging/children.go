@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"http_loader/internal/budget"
 	"http_loader/internal/client"
+	"http_loader/internal/config"
 	"http_loader/internal/record"
 	"http_loader/storage"
 )
@@ -169,7 +171,11 @@ func (r *itemRequest) Request(ctx context.Context) (*client.Request, *record.Rea
 	r.attempt, r.reader = &attempt{request: request, scope: s}, *r.d.childReader
 	if len(values) == 1 {
 		// An item without a time has been warned of, and leaves the default as it is.
-		value, _ := first(ctx, source.Events.TimePath, values[0])
+		value, err := first(ctx, source.Events.TimePath, values[0])
+		if budget.Exceeded(err) {
+			r.attempt = nil
+			return nil, nil, &config.Error{Key: "time_path", Err: err}
+		}
 		if t, err := source.Bodies.TimeFormat.Parse(value); err == nil && record.Fits(t) {
 			r.reader.DefaultTime = t
 		}

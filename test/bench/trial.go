@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -46,8 +47,11 @@ func measure(ctx context.Context, r row, o options, stock *library) (s sample, e
 		t.feed = serveFeed(t, r.feed.scaled(o), stock)
 		s = r.contender.run(t)
 	})
+	output, _ := os.ReadFile(t.logPath()) // there is none if no program was started
+	if t.err == nil && bytes.Contains(output, []byte("internal error")) {
+		t.err = errors.New("an internal error was logged")
+	}
 	if t.err != nil && t.cmd != nil {
-		output, _ := os.ReadFile(t.logPath()) // the failure itself is reported either way
 		t.err = fmt.Errorf("%w\n%s", errors.Join(t.err, ctx.Err()), output[max(len(output)-2048, 0):])
 	}
 	cancel()

@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -65,12 +66,21 @@ func startLoader(t *testing.T, api http.Handler, more string, names ...string) l
 		t.Fatalf("run make first: %v", err)
 	}
 	l := loader{stop: sync.OnceFunc(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })}
-	t.Cleanup(l.stop)
+	var panicked atomic.Bool
+	t.Cleanup(func() {
+		l.stop()
+		if panicked.Load() {
+			t.Error("the command logged an internal error")
+		}
+	})
 	defer time.AfterFunc(patience, l.stop).Stop()
 	for lines := bufio.NewScanner(stderr); lines.Scan(); t.Log(lines.Text()) {
 		if found := listening.FindStringSubmatch(lines.Text()); found != nil {
 			go func() {
 				for lines.Scan() { // a full pipe would stop the command
+					if strings.Contains(lines.Text(), "internal error") {
+						panicked.Store(true)
+					}
 				}
 			}()
 			l.url = found[1]

@@ -51,6 +51,7 @@ func command(t *testing.T, input harness.Keys, args ...string) (ids []string) {
 	if err != nil {
 		t.Fatalf("it ended with %v, and logged:\n%s", err, &log)
 	}
+	harness.WantNoInternalError(t, log.String())
 	for line := range bytes.Lines(output) {
 		var record struct{ ID string }
 		must(t, json.Unmarshal(line, &record))

@@ -69,9 +69,6 @@ func TestDeepEventsPassNestFiltersAndArriveWhole(t *testing.T) {
 		for range nestFilters {
 			pipeline.Filters = append(pipeline.Filters, keys{"name": "nest", "match": "*", "operation": "nest", "wildcard": "*", "nest_under": "nested"})
 		}
-		if h.AtLeast(t, 4, 0) && !h.AtLeast(t, 5, 0) {
-			pipeline.Service = keys{"coro_stack_size": 65536} // as docs/bodies.md says for the file output
-		}
 		p := h.Start(t, pipeline)
 		var written string
 		p.Await("all events at both outputs", func() bool {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -129,4 +130,44 @@ func TestFilesystemStorageThatKeepsFillingUp(t *testing.T) {
 		r.receiver.Set(harness.Healthy)
 		r.finish(p)
 	}, harness.FluentBit)
+}
+
+func TestAFullDiskUnderAFileOutput(t *testing.T) {
+	t.Parallel()
+	for name, atStart := range map[string]bool{"at start": true, "later": false} {
+		t.Run(name, func(t *testing.T) {
+			harness.On(t, func(t *testing.T, h host) {
+				d, r := newDisk(t), newRig(t, h, nil, harness.Book{Name: "a", Events: harness.Endless, Padding: 200})
+				l := r.ledgers[0]
+				r.Outputs = []keys{{"name": "file", "match": "*", "path": d.dir, "format": "plain"}}
+				if atStart {
+					d.fill()
+				}
+				p := r.start()
+				if !atStart {
+					p.Await("a line", func() bool { return len(eventsInFile(filepath.Join(d.dir, "a"))) > 0 })
+					d.fill()
+				}
+				p.AwaitLog(d.dir, noSpace, goingBack)
+				l.End()
+				d.free()
+				p.Await("every event", func() bool { return len(eventsInFile(filepath.Join(d.dir, "a"))) == l.Total() })
+				p.Stop()
+				r.wantNoLetters()
+			}, harness.FluentBit)
+		})
+	}
+}
+
+// eventsInFile returns the numbers of the events that have a whole line to themselves.
+func eventsInFile(path string) map[int]bool {
+	events := map[int]bool{}
+	content, _ := os.ReadFile(path) // it may not exist yet
+	for line := range bytes.Lines(content) {
+		var event struct{ N int }
+		if json.Unmarshal(line, &event) == nil {
+			events[event.N] = true
+		}
+	}
+	return events
 }

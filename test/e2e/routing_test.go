@@ -140,14 +140,15 @@ func TestRecordsThatAFilterDropsNeedNoOutput(t *testing.T) {
 // routeIf gives the input one route, to the receiver, for the events up to a number.
 func (r *rig) routeIf(last int) {
 	r.t.Helper()
-	if !r.host.AtLeast(r.t, 4, 2) {
-		r.t.Skip("SKIPPED: conditional routes need Fluent Bit 4.2")
+	if !r.host.AtLeast(r.t, 5, 1) {
+		r.t.Skip("SKIPPED: conditional routes of a threaded input need Fluent Bit 5.1")
 	}
 	r.Inputs[0]["routes"] = keys{"logs": []keys{{
 		"name": "audit", "to": keys{"outputs": []string{"archive"}},
 		"condition": keys{"op": "and", "rules": []keys{{"field": "$n", "op": "lte", "value": last}}},
 	}}}
-	r.Outputs[0] = r.Outputs[0].With(keys{"alias": "archive", "match": nil})
+	// With one input and one output, Fluent Bit ignores the routes.
+	r.Outputs = []keys{r.receiver.Output("").With(keys{"alias": "archive", "match": nil}), {"name": "null", "match": "none"}}
 }
 
 func TestRecordsThatFitNoConditionalRouteHoldThePosition(t *testing.T) {

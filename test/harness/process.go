@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,8 +12,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -49,6 +48,7 @@ func (h Host) Start(t testing.TB, pipeline Pipeline) *Process {
 	}()
 	t.Cleanup(func() {
 		p.Kill()
+		WantNoInternalError(t, p.Log())
 		if log := p.Log(); t.Failed() {
 			t.Logf("the end of the log of %s:\n%s", h.Name, log[max(0, len(log)-logTail):])
 		}
@@ -145,21 +145,35 @@ func (p *Process) Wait() int {
 // Stop sends SIGTERM, and fails the test unless the host ends well.
 func (p *Process) Stop() {
 	p.t.Helper()
-	awaitRoomToStop()
+	awaitAnyMoment()
 	p.Signal(syscall.SIGTERM)
 	if p.Wait() != 0 {
 		p.t.Fatalf("after SIGTERM the host ended with %s", p.cmd.ProcessState)
 	}
 }
 
-// awaitRoomToStop waits until a second of the monotonic clock is not about to end. Fluent Bit ends a stop
-// on such a second, and what leaves just before it is repeated, as docs/delivery.md says.
-func awaitRoomToStop() {
-	const room = 300 * time.Millisecond
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every Linux has it
-	if left := time.Second - time.Duration(now.Nsec); left < room {
-		time.Sleep(left)
+// awaitAnyMoment lets up to a second go by. Fluent Bit ends a stop on a whole second of its clock, and a
+// signal may fall anywhere before that.
+func awaitAnyMoment() { time.Sleep(rand.N(time.Second)) }
+
+var unconfirmed = regexp.MustCompile(`(\d+) records were not seen to leave`)
+
+// Unconfirmed returns the records that inputs have said they will fetch again, as a stop or a reload came
+// before those were seen to leave, and how many times an input has said so.
+func (p *Process) Unconfirmed() (records, reports int) {
+	matches := unconfirmed.FindAllStringSubmatch(p.Log(), -1)
+	for _, match := range matches {
+		count, _ := strconv.Atoi(match[1]) // it is digits
+		records += count
+	}
+	return records, len(matches)
+}
+
+// WantNoInternalError fails a test if a log reports a panic that the product has contained.
+func WantNoInternalError(t testing.TB, log string) {
+	t.Helper()
+	if _, after, found := strings.Cut(log, "internal error, please report it"); found {
+		t.Errorf("an internal error was logged%.3000s", after)
 	}
 }
 
@@ -179,7 +193,7 @@ func (p *Process) Reload() {
 		// Fluent Bit refuses the signal for a moment after the last reload.
 		if n := p.Logged("reloading in progress"); n > refusals {
 			refusals = n
-			awaitRoomToStop()
+			awaitAnyMoment()
 			p.Signal(syscall.SIGHUP)
 		}
 		return starts() > before

@@ -2,6 +2,8 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -34,10 +36,13 @@ const (
 // Unwelcome is text for which a receiver refuses a chunk, in any mode.
 const Unwelcome = "refuse-this-chunk"
 
+// A Refusal gives the status with which a healthy receiver refuses a request, or 0 to take it.
+type Refusal func(size int, records []Record) (status int)
+
 // A Record is the body of one log event. Integers are int64, or uint64 if they need it.
 type Record = map[string]any
 
-// A Receiver takes msgpack from the http output.
+// A Receiver takes msgpack or JSON from the http output.
 type Receiver struct {
 	t    testing.TB
 	port int
@@ -47,6 +52,7 @@ type Receiver struct {
 	mode     Mode
 	changed  chan struct{}
 	delay    time.Duration
+	refusal  Refusal
 	turned   int
 	records  []Record
 	arrivals map[string]map[int]int // by ledger and number
@@ -93,15 +99,36 @@ func (r *Receiver) SetDelay(delay time.Duration) {
 	r.delay = delay
 }
 
+// SetRefusal replaces the refusal. Nil is none.
+func (r *Receiver) SetRefusal(refusal Refusal) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.refusal = refusal
+}
+
+// Port returns the port of loopback that it listens on.
+func (r *Receiver) Port() int { return r.port }
+
 func (r *Receiver) serve(w http.ResponseWriter, request *http.Request) {
 	body, err := io.ReadAll(request.Body)
 	if err != nil {
 		panic(http.ErrAbortHandler)
 	}
+	decode := decodeMsgPack
+	if request.Header.Get("Content-Type") == "application/json" {
+		decode = decodeJSON
+	}
+	records, err := decode(body)
+	if err != nil {
+		r.t.Errorf("the receiver got a bad chunk: %v", err)
+	}
 	r.mu.Lock()
 	mode, changed, delay := r.mode, r.changed, r.delay
 	if bytes.Contains(body, []byte(Unwelcome)) {
 		mode = http.StatusBadRequest
+	}
+	if mode == Healthy && r.refusal != nil {
+		mode = cmp.Or(Mode(r.refusal(len(body), records)), Healthy)
 	}
 	if mode != Healthy {
 		r.turned++
@@ -109,9 +136,7 @@ func (r *Receiver) serve(w http.ResponseWriter, request *http.Request) {
 	r.mu.Unlock()
 	switch mode {
 	case Healthy:
-		if err := r.take(body); err != nil {
-			r.t.Errorf("the receiver got a bad chunk: %v", err)
-		}
+		r.take(records)
 		time.Sleep(delay)
 	case Silent:
 		changed = nil
@@ -129,8 +154,7 @@ func (r *Receiver) serve(w http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func (r *Receiver) take(chunk []byte) error {
-	records, err := decode(chunk)
+func (r *Receiver) take(records []Record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, record := range records {
@@ -144,11 +168,21 @@ func (r *Receiver) take(chunk []byte) error {
 		}
 	}
 	r.records = append(r.records, records...)
-	return err
 }
 
-// decode reads log events, each an array of a header and a body.
-func decode(chunk []byte) (records []Record, err error) {
+// decodeJSON reads an array of records, whose only number is n.
+func decodeJSON(body []byte) (records []Record, err error) {
+	err = json.Unmarshal(body, &records)
+	for _, record := range records {
+		if n, numbered := record["n"].(float64); numbered {
+			record["n"] = int64(n)
+		}
+	}
+	return records, err
+}
+
+// decodeMsgPack reads log events, each an array of a header and a body.
+func decodeMsgPack(chunk []byte) (records []Record, err error) {
 	for len(chunk) > 0 {
 		_, header, arrayErr := msgp.ReadArrayHeaderBytes(chunk)
 		body, headerErr := msgp.Skip(header)

@@ -46,6 +46,9 @@ func Run(t *testing.T, test func(r *Rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &Rig{T: t, DataDir: t.TempDir(), SecretsDir: t.TempDir(), hosts: map[string]*listener{}}
 		t.Cleanup(func() {
+			for _, line := range r.Logs("internal error, please report it") {
+				t.Error(line)
+			}
 			if logs := r.Logs(""); t.Failed() {
 				t.Log("the log ends:\n" + strings.Join(logs[max(0, len(logs)-40):], "\n"))
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"http_loader/internal/poll"
@@ -23,6 +24,12 @@ type sink struct {
 	lost     bool // one has been dropped
 	// savedAfter is the number of requests before the last save.
 	savedAfter int
+
+	// trial is set while the source keeps what it writes, and offers it again after a loss. Events then arrive
+	// out of order, and the end of the pass may repeat those in overtaking.
+	trial      bool
+	trialAfter int // so many requests
+	overtaking []int
 }
 
 type write struct {
@@ -36,13 +43,25 @@ type write struct {
 func (k *sink) settle() {
 	for ; !k.dead && k.settled < len(k.writes) && !k.writes[k.settled].due.After(time.Now()); k.settled++ {
 		w := k.writes[k.settled]
-		if k.lost = k.lost || w.dropped; !w.dropped {
+		k.lost = k.lost || w.dropped
+		if k.trial {
+			k.settleTrial(w)
+		} else if !w.dropped {
 			k.ledger.arrive(w.events)
 		}
 		if !k.lost {
 			k.good++
 		}
 	}
+}
+
+func (k *sink) settleTrial(w write) {
+	isProbeOfOld := len(w.events) == 1 && k.ledger.arrived[w.events[0]]
+	if w.dropped || isProbeOfOld {
+		return
+	}
+	k.ledger.arrive(w.events)
+	k.overtaking = append(k.overtaking, w.events...)
 }
 
 // close ends a pass. The source may repeat what it had no chance to save, and nothing else.
@@ -55,12 +74,47 @@ func (k *sink) close() {
 			k.ledger.excuse(w.events)
 		}
 	}
+	if k.BatchSize > 0 && (k.saved < len(k.writes) || k.dead) { // the position may lie inside a page of several writes
+		for _, w := range k.writes[:k.settled] {
+			k.ledger.excuse(w.events)
+		}
+	}
 	if k.saved < len(k.writes) {
 		k.savedAfter = min(k.savedAfter, k.writes[k.saved].after-k.Concurrency)
+	}
+	if k.trial {
+		k.ledger.excuse(k.overtaking)
+		k.savedAfter = min(k.savedAfter, k.trialAfter)
 	}
 	k.setbacks, k.unsaved = k.setbacks+1, k.unsaved+k.requests-k.savedAfter
 	*k = sink{simulation: k.simulation, savedAfter: k.requests}
 }
+
+// Limits implements poll.Pipeline. It is called when a pass begins, which may be straight after a trial.
+func (k *sink) Limits(context.Context) (poll.Limits, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.trial {
+		k.close()
+	}
+	return poll.Limits{Records: k.BatchSize}, nil
+}
+
+// Handle implements poll.Pipeline.
+func (k *sink) Handle(h poll.Handling) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if h.Trial {
+		k.trialAfter = k.requests
+	} else if k.trial {
+		k.ledger.excuse(k.overtaking) // the last of them may not be saved yet
+		k.overtaking = nil
+	}
+	k.trial = h.Trial
+}
+
+// Abandoned implements poll.Pipeline.
+func (k *sink) Abandoned() int { return 0 }
 
 func (k *sink) Ready(ctx context.Context) error {
 	k.mu.Lock()
@@ -76,19 +130,32 @@ func (k *sink) Write(ctx context.Context, data []byte, _ int) (err error) {
 	if err := k.Ready(ctx); err != nil {
 		return err
 	}
-	var events []int
-	for line := range bytes.Lines(data) {
-		var n int
-		if _, err := fmt.Sscanf(string(line), `{"n":%d`, &n); err != nil {
-			return fmt.Errorf("the record %q is no event: %w", line, err)
-		}
-		events = append(events, n)
+	events, err := eventsIn(data)
+	if err != nil {
+		return err
 	}
 	k.step("before a write", func() {})
 	k.step("write", func() {
-		k.writes = append(k.writes, write{time.Now().Add(k.OutputDelay), k.requests, events, k.during("dropped output")})
+		if k.BatchSize > 0 && len(events) > k.BatchSize {
+			k.ledger.find("too many: a write has %d events", len(events))
+		}
+		refused := k.MostEvents > 0 && len(events) > k.MostEvents || slices.ContainsFunc(events, k.refuses)
+		k.writes = append(k.writes, write{
+			due: time.Now().Add(k.OutputDelay), after: k.requests, events: events, dropped: refused || k.during("dropped output"),
+		})
 	})
 	return nil
+}
+
+func eventsIn(data []byte) (events []int, err error) {
+	for line := range bytes.Lines(data) {
+		var n int
+		if _, err := fmt.Sscanf(string(line), `{"n":%d`, &n); err != nil {
+			return nil, fmt.Errorf("the record %q is no event: %w", line, err)
+		}
+		events = append(events, n)
+	}
+	return events, nil
 }
 
 func (k *sink) Delivered(context.Context) (writes uint64, err error) {
@@ -96,7 +163,7 @@ func (k *sink) Delivered(context.Context) (writes uint64, err error) {
 	defer k.mu.Unlock()
 	k.settle()
 	if k.reported = k.good; k.lost {
-		err = poll.ErrLost
+		err = fmt.Errorf("%w: %w", poll.ErrLost, poll.Refusal{Err: errors.New("the output dropped them")})
 	}
 	if k.sabotage == hastySink {
 		return uint64(len(k.writes)), nil
@@ -107,7 +174,12 @@ func (k *sink) Delivered(context.Context) (writes uint64, err error) {
 func (k *sink) Reset(context.Context) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.close()
+	if !k.trial {
+		k.close()
+		return nil
+	}
+	k.settle()
+	k.writes, k.settled, k.good, k.reported, k.saved, k.lost = nil, 0, 0, 0, 0, false
 	return nil
 }
 
@@ -180,6 +252,9 @@ func (m *store) ChangeDeadLetters(_ context.Context, changes map[string][]byte) 
 		case s.during("failing saves"):
 			m.failed, err = true, errors.New("the disk is full")
 		default:
+			for _, text := range changes {
+				s.ledger.readLetter(text)
+			}
 			maps.Copy(m.letters, changes)
 			maps.DeleteFunc(m.letters, func(_ string, letter []byte) bool { return letter == nil })
 		}

@@ -1,11 +1,14 @@
 package sim_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/bits"
 	"regexp"
 	"slices"
 	"time"
+
+	"http_loader/internal/deadletter"
 )
 
 // A ledger knows what has become of each event.
@@ -13,13 +16,16 @@ type ledger struct {
 	*world
 	arrived []bool
 	// excused says that an event may arrive once more.
-	excused  []bool
+	excused []bool
+	// setAside says that an event has been a dead letter. It may then also be fetched again, after a crash.
+	setAside []bool
+	letters  int            // times that one was saved
 	reported [][2]time.Time // ranges that the source said it has lost
 	findings []string
 }
 
 func newLedger(w *world) *ledger {
-	return &ledger{world: w, arrived: make([]bool, len(w.events)), excused: make([]bool, len(w.events))}
+	return &ledger{world: w, arrived: make([]bool, len(w.events)), excused: make([]bool, len(w.events)), setAside: make([]bool, len(w.events))}
 }
 
 func (l *ledger) find(format string, args ...any) {
@@ -33,7 +39,7 @@ func (l *ledger) describe(n int) string {
 
 func (l *ledger) arrive(events []int) {
 	for _, n := range events {
-		if l.arrived[n] && !l.excused[n] {
+		if l.arrived[n] && !l.excused[n] && !l.setAside[n] {
 			l.find("twice: %s, at %s", l.describe(n), time.Now().UTC().Format(time.StampMilli))
 		}
 		l.arrived[n], l.excused[n] = true, false
@@ -44,6 +50,26 @@ func (l *ledger) excuse(events []int) {
 	for _, n := range events {
 		l.excused[n] = true
 	}
+}
+
+// readLetter takes a dead letter as it is stored, or nil. Only an event that the output refuses may be one,
+// unless an outage was so short that it fits between two writes.
+func (l *ledger) readLetter(text []byte) {
+	var letter deadletter.Letter
+	if json.Unmarshal(text, &letter) != nil || letter.Kind != deadletter.Event {
+		return
+	}
+	events, err := eventsIn(letter.Data)
+	if err != nil || len(events) != 1 {
+		l.find("a dead letter holds %q", letter.Data)
+		return
+	}
+	l.letters++
+	brief := slices.ContainsFunc(l.Incidents, func(i incident) bool { return i.What == "dropped output" && i.Length < 5*l.OutputDelay })
+	if !l.refusable(events[0]) && !brief {
+		l.find("set aside in an outage: %s", l.describe(events[0]))
+	}
+	l.setAside[events[0]] = true
 }
 
 var lossReport = regexp.MustCompile(`range (\S+) to (\S+) (is|may be) lost`)

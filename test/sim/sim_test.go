@@ -205,6 +205,10 @@ func (s *simulation) play() {
 	}
 	s.run(4 * s.Interval)
 	s.locked(func() { s.calm = true })
+	if s.RefuseEvery > 0 { // a start tries every dead letter, whose time might otherwise be a day ahead
+		s.stop()
+		s.start()
+	}
 	s.catchUp()
 }
 
@@ -252,16 +256,17 @@ func TestEveryEventArrivesOnce(t *testing.T) {
 	for shard := range shards {
 		t.Run(fmt.Sprint("shard", shard), func(t *testing.T) {
 			t.Parallel()
-			var worlds, events, requests, failures, passes int
+			var worlds, events, requests, failures, passes, letters int
 			for seed := shard + 1; seed <= seeds; seed += shards {
 				s := simulate(t, seed, honest, false)
 				if len(s.ledger.findings) > 0 {
 					t.Error(s.report())
 				}
 				worlds, events, passes = worlds+1, events+len(s.events), passes+s.setbacks
-				requests, failures = requests+s.requests, failures+s.failures
+				requests, failures, letters = requests+s.requests, failures+s.failures, letters+s.ledger.letters
 			}
-			t.Logf("%d worlds, %d events, %d requests of which %d failed, %d passes", worlds, events, requests, failures, passes)
+			t.Logf("%d worlds, %d events, %d requests of which %d failed, %d passes, %d saves of a dead letter",
+				worlds, events, requests, failures, passes, letters)
 		})
 	}
 }

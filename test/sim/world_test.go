@@ -52,6 +52,10 @@ type world struct {
 	CrashRate            float64 // of steps: each side of a request, a write and a save
 	Incidents            []incident
 
+	// The output takes no write of over BatchSize events, and says so. It refuses those of over MostEvents,
+	// and one event in RefuseEvery. Each is 0 for none.
+	BatchSize, MostEvents, RefuseEvery int
+
 	events []event // in the order in which they become visible
 }
 
@@ -95,8 +99,22 @@ func draw(seed uint64) *world {
 	w.drawLimits(d)
 	w.drawFaults(d)
 	w.drawEvents(d)
+	w.drawOutput(d)
 	return w
 }
+
+func (w *world) drawOutput(d dice) {
+	w.BatchSize = pick(d, 0, 0, 0, 3)
+	// An output that takes seconds over each part could not keep up with a cursor that expires.
+	if w.OutputDelay < time.Second || w.CursorLife == 0 {
+		w.MostEvents, w.RefuseEvery = pick(d, 0, 0, 0, 4), pick(d, 0, 0, 0, 3, 25)
+	}
+}
+
+// refuses is whether the output has something against an event. It has no more once all is calm.
+func (s *simulation) refuses(n int) bool { return s.refusable(n) && !s.calm }
+
+func (w *world) refusable(n int) bool { return w.RefuseEvery > 0 && n%w.RefuseEvery == 1 }
 
 func (w *world) windowed() bool { return w.Kind != stream && w.Kind != wholeList }
 
