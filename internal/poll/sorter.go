@@ -18,6 +18,8 @@ const (
 	lastProbeBackoff, soonProbe = 30 * time.Second, 5 * time.Second
 	// readAheadAfter is how long nothing may pass before later pages are fetched, in case those do.
 	readAheadAfter = 5 * time.Second
+	// proofLife is how long an offer that has passed shows that the outputs work.
+	proofLife = time.Second
 	// calmTime is how long nothing may be refused before a sorter is dismissed.
 	calmTime = 30 * time.Second
 	// regrowTime is how long a shrunk limit stands before a sorter tries twice as much.
@@ -42,6 +44,7 @@ type sorter struct {
 
 	// The rest belongs to the sorter's goroutine.
 	working   bool // the last offer passed
+	passedAt  time.Time
 	downSince time.Time
 	probes    int
 	// oversize is the size of the last parcel that was refused although all of its parts passed, or 0.
@@ -137,7 +140,7 @@ func (s *sorter) deliver(ctx context.Context, p *parcel) error {
 		if err := s.awaitOutputs(ctx, p); err != nil {
 			return err
 		}
-		alone := len(p.records) == 1
+		alone, justWorked := len(p.records) == 1, time.Since(s.passedAt) < proofLife
 		failure, err := s.offerParcel(ctx, p)
 		if err == nil && alone && isRefusal(failure) {
 			failure, err = s.offerParcel(ctx, p) // an output under load may refuse every other request
@@ -149,10 +152,10 @@ func (s *sorter) deliver(ctx context.Context, p *parcel) error {
 		case err != nil || failure == nil:
 		case !s.working || !isRefusal(failure):
 			err = s.restAndOffer(ctx, p, failure)
-		case alone:
-			err = s.setAside(ctx, p, failure)
-		default:
+		case !alone:
 			s.divide(p, fanOut)
+		case justWorked: // or else an outage may have ended just now, and it is offered again
+			err = s.setAside(ctx, p, failure)
 		}
 		if err != nil {
 			return err
@@ -233,7 +236,7 @@ func (s *sorter) offerParcel(ctx context.Context, p *parcel) (failure, err error
 func (s *sorter) offer(ctx context.Context, records ...keptRecord) (failure, err error) {
 	switch err := s.sendAndWait(ctx, records); {
 	case err == nil:
-		s.control = bytes.Clone(records[0].data)
+		s.control, s.passedAt = bytes.Clone(records[0].data), time.Now()
 		return nil, nil
 	case errors.Is(err, ErrLost) && ctx.Err() == nil:
 		s.noteFailure()
