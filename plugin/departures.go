@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"time"
 
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 )
 
 const (
@@ -82,8 +82,8 @@ type retry struct {
 	pageAt    time.Time // when the last page was let through
 }
 
-func newDepartures(e engine, name string, r *route, log *slog.Logger) *departures {
-	return &departures{log: log, route: r, losses: losses{engine: e, input: name, route: r}, window: firstWindow, patience: hangTime}
+func newDepartures(h host, name string, r *route, log *slog.Logger) *departures {
+	return &departures{log: log, route: r, losses: losses{host: h, input: name, route: r}, window: firstWindow, patience: hangTime}
 }
 
 // idle reports whether no write is outstanding.
@@ -242,7 +242,7 @@ func (d *departures) giveUp(format, detail string) error {
 }
 
 // refusal is a loss that may be due to the records themselves.
-func refusal(format, detail string) error { return poll.Refusal{Err: fmt.Errorf(format, detail)} }
+func refusal(format, detail string) error { return engine.Refusal{Err: fmt.Errorf(format, detail)} }
 
 func (d *departures) warn(message string) {
 	if time.Since(d.warnedAt) >= reminder {

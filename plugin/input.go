@@ -12,17 +12,17 @@ import (
 
 	"http_loader/internal/admin"
 	"http_loader/internal/config"
-	"http_loader/internal/poll"
-	"http_loader/internal/record"
-	"http_loader/internal/tape"
+	"http_loader/internal/decode"
+	"http_loader/internal/engine"
+	"http_loader/internal/recording"
 	"http_loader/internal/threads"
 	"http_loader/internal/version"
 )
 
 // An input is one source inside Fluent Bit.
 type input struct {
-	source *poll.Source
-	sink   poll.Sink
+	source *engine.Source
+	sink   engine.Sink
 	bridge *bridge
 	log    *slog.Logger
 	unlist func() // from the hub
@@ -79,11 +79,11 @@ func (in *input) openSource(spec config.Input) error {
 	if err != nil {
 		return err
 	}
-	options := poll.Options{Config: c, Log: in.log, Encoding: record.MsgPack, Threads: governor}
+	options := engine.Options{Config: c, Log: in.log, Encoding: decode.MsgPack, Threads: governor}
 	if c.Admin.RecordDir != "" {
-		options.Intercept = tape.Recorder(c, c.Admin.RecordDir)
+		options.Intercept = recording.Recorder(c, c.Admin.RecordDir)
 	}
-	if in.source, err = poll.Open(context.Background(), options); err != nil {
+	if in.source, err = engine.Open(context.Background(), options); err != nil {
 		return err
 	}
 	if in.unlist, err = hub.Add(in.source, in.log); err != nil {

@@ -4,7 +4,7 @@ import (
 	"log/slog"
 
 	"http_loader/internal/config"
-	"http_loader/internal/logline"
+	"http_loader/internal/logging"
 )
 
 // Fluent Bit's log levels.
@@ -33,7 +33,7 @@ func newLogHandler(b *bridge, name string) slog.Handler {
 	for level := hostError; level <= hostDebug; level++ {
 		enabled[level] = b.logsAt(level)
 	}
-	return logline.Handler{
+	return logging.Handler{
 		Prefix: "[input:" + config.PluginName + ":" + name + "] ",
 		Wants:  func(level slog.Level) bool { return enabled[hostLevel(level)] },
 		Print:  func(level slog.Level, line string) { b.log(hostLevel(level), line) },

@@ -9,9 +9,9 @@ import (
 // losses follows Fluent Bit's counters of the records that it gave up on. Outputs count for all inputs
 // together. Only from 4.2 is there also a count for each input, which costs more to read.
 type losses struct {
-	engine engine
-	input  string
-	route  *route
+	host  host
+	input string
+	route *route
 
 	outputs outputCounts
 	shares  shares
@@ -51,8 +51,8 @@ func (l *losses) read(s sight, wasRetried bool) (r report, err error) {
 		}
 	}
 	dropped := l.risen(before.drops, now.drops)
-	if len(dropped) > 0 && l.engine.countsByRoute() {
-		all, err := l.engine.call(nil, 0, withRoutes)
+	if len(dropped) > 0 && l.host.countsByRoute() {
+		all, err := l.host.call(nil, 0, withRoutes)
 		if err != nil {
 			return report{}, err
 		}

@@ -9,8 +9,8 @@ import (
 	"time"
 	"unsafe"
 
-	exported "http_loader/internal/metrics"
-	"http_loader/internal/poll"
+	exported "http_loader/internal/admin/metrics"
+	"http_loader/internal/engine"
 )
 
 // publishEvery is how far Fluent Bit's endpoint may be behind. All inputs wake at the same moments.
@@ -20,7 +20,7 @@ const publishEvery = 2 * time.Second
 type seriesKey struct{ family, suffix, labelValue string }
 
 // publish keeps a source's metrics up to date on Fluent Bit's own endpoint, until ctx is done.
-func (b *bridge) publish(ctx context.Context, source *poll.Source) {
+func (b *bridge) publish(ctx context.Context, source *engine.Source) {
 	sent := map[seriesKey]float64{}
 	for {
 		select {

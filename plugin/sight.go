@@ -14,8 +14,8 @@ var errExiting = errors.New("the input is exiting")
 // An option is one of enum hl_option.
 type option int
 
-// An engine is Fluent Bit, as the bridge reaches it. Calls must not overlap.
-type engine interface {
+// A host is Fluent Bit, as the bridge reaches it. Calls must not overlap.
+type host interface {
 	// call appends records, if there are any, lets the engine take them, and looks at the result.
 	call(data []byte, records int, options option) (sight, error)
 	// survey reads the pipeline. It is called once, before the first write.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 // input's ring buffer, any rise of the input's counter means that it was accepted.
 type engineSink struct {
 	mu       sync.Mutex // held for a call and for taking in what it saw
-	engine   engine
+	host     host
 	delivery config.Delivery
 	log      *slog.Logger
 	// departures is nil under delivery: accepted.
@@ -54,10 +54,10 @@ type load struct{ bytes, records int }
 
 func (l load) plus(more load) load { return load{l.bytes + more.bytes, l.records + more.records} }
 
-func newEngineSink(e engine, name string, delivery config.Delivery, log *slog.Logger) *engineSink {
-	s := &engineSink{engine: e, delivery: delivery, log: log, maxBytes: chunkBytes}
+func newEngineSink(h host, name string, delivery config.Delivery, log *slog.Logger) *engineSink {
+	s := &engineSink{host: h, delivery: delivery, log: log, maxBytes: chunkBytes}
 	if delivery != config.Accepted {
-		s.departures = newDepartures(e, name, &s.route, log)
+		s.departures = newDepartures(h, name, &s.route, log)
 	}
 	return s
 }
@@ -95,7 +95,7 @@ func (s *engineSink) call(data []byte, records int, options option) error {
 	if options&(flush|escort) != 0 {
 		s.unflushed = load{}
 	}
-	seen, err := s.engine.call(data, records, options)
+	seen, err := s.host.call(data, records, options)
 	if err == nil {
 		s.last = seen
 		err = errors.Join(s.departures.see(seen, options&withOutputs != 0), s.settle())
@@ -141,7 +141,7 @@ func (s *engineSink) settle() error {
 
 func (s *engineSink) lose(cause error) error {
 	if s.lost == nil {
-		s.lost = fmt.Errorf("%w: %w", poll.ErrLost, cause)
+		s.lost = fmt.Errorf("%w: %w", engine.ErrLost, cause)
 		s.departures.freeze()
 	}
 	return s.lost
@@ -178,7 +178,7 @@ func (s *engineSink) unless(ctx context.Context, blocked func() bool) error {
 // Ready implements poll.Sink. A pause holds back only new pages: one that is begun goes on, so that a
 // shutdown, which looks the same, does not cut it in two.
 func (s *engineSink) Ready(ctx context.Context) error {
-	return s.unless(ctx, func() bool { return s.engine.paused() || s.full() || s.departures.stalled() })
+	return s.unless(ctx, func() bool { return s.host.paused() || s.full() || s.departures.stalled() })
 }
 
 func (s *engineSink) full() bool {
@@ -252,7 +252,7 @@ func (s *engineSink) Delivered(ctx context.Context) (writes uint64, err error) {
 			err = s.look()
 		}
 		writes = s.departures.delivered
-		return ctx.Err() != nil || !s.engine.paused() || s.departures.idle() || time.Now().After(deadline), err
+		return ctx.Err() != nil || !s.host.paused() || s.departures.idle() || time.Now().After(deadline), err
 	})
 	return writes, err
 }

@@ -9,7 +9,7 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/destination"
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 )
 
 // newestTested is the newest Fluent Bit that the end-to-end suites have run in.
@@ -18,11 +18,11 @@ var newestTested = destination.Version{Major: 5, Minor: 1, Patch: 1}
 var sayNewer sync.Once
 
 // Limits implements poll.Pipeline. It fails if records could be lost unseen.
-func (s *engineSink) Limits(context.Context) (poll.Limits, error) {
+func (s *engineSink) Limits(context.Context) (engine.Limits, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.survey(); err != nil {
-		return poll.Limits{}, err
+		return engine.Limits{}, err
 	}
 	var hazards []error
 	if s.delivery == config.Delivered {
@@ -32,13 +32,13 @@ func (s *engineSink) Limits(context.Context) (poll.Limits, error) {
 	}
 	switch {
 	case s.unproved != nil && s.delivery != config.Accepted:
-		return poll.Limits{}, cannotFollow(s.unproved)
+		return engine.Limits{}, cannotFollow(s.unproved)
 	case len(hazards) > 0:
-		return poll.Limits{}, joinLines(hazards)
+		return engine.Limits{}, joinLines(hazards)
 	case len(s.route.outputs) == 0 && s.route.linger > 0: // the filter may let go of them where no escort sees it
-		return poll.Limits{}, s.route.noOutput()
+		return engine.Limits{}, s.route.noOutput()
 	}
-	return poll.Limits{Records: s.route.MaxRecords, Bytes: s.route.MaxBytes}, nil
+	return engine.Limits{Records: s.route.MaxRecords, Bytes: s.route.MaxBytes}, nil
 }
 
 // survey reads the pipeline, the first time that it is called.
@@ -46,7 +46,7 @@ func (s *engineSink) survey() error {
 	if s.surveyed {
 		return nil
 	}
-	r, err := s.engine.survey()
+	r, err := s.host.survey()
 	if errors.Is(err, errExiting) {
 		return err
 	}
@@ -79,7 +79,7 @@ func joinLines(errs []error) error {
 }
 
 // Handle implements poll.Pipeline.
-func (s *engineSink) Handle(h poll.Handling) {
+func (s *engineSink) Handle(h engine.Handling) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.maxBytes = h.ChunkBytes
@@ -107,10 +107,10 @@ type heldSink struct {
 }
 
 // Limits implements poll.Pipeline.
-func (s heldSink) Limits(context.Context) (poll.Limits, error) { return poll.Limits{}, s.why }
+func (s heldSink) Limits(context.Context) (engine.Limits, error) { return engine.Limits{}, s.why }
 
 // Handle implements poll.Pipeline.
-func (heldSink) Handle(poll.Handling) {}
+func (heldSink) Handle(engine.Handling) {}
 
 // Abandoned implements poll.Pipeline.
 func (heldSink) Abandoned() int { return 0 }

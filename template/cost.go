@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"http_loader/internal/budget"
+	"http_loader/template/budget"
 )
 
 // A cost comes before a function of a template, which cannot be interrupted, and tells the meter what the call takes.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"http_loader/internal/budget"
+	"http_loader/template/budget"
 )
 
 // Query is a compiled jq query. It is safe for concurrent use.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"http_loader/internal/budget"
+	"http_loader/template/budget"
 )
 
 // A queryGuard comes before a built-in function of jq, which cannot be interrupted.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"http_loader/internal/budget"
+	"http_loader/template/budget"
 )
 
 // A machine is a compiled query that reports to a meter. It runs one query at a time.

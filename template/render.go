@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"http_loader/internal/budget"
+	"http_loader/template/budget"
 )
 
 const maxIncludeDepth = 200

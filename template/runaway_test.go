@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/budget"
+	"http_loader/template/budget"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"http_loader/internal/budget"
+	"http_loader/template/budget"
 )
 
 // timeLimit is that of a query and of a render.

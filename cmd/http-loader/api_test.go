@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"sync"
 
-	"http_loader/internal/demo"
+	"http_loader/internal/cli/demo"
 )
 
 // newAPI returns the demo API with 2,000 events, and these:

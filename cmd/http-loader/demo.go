@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/demo"
+	"http_loader/internal/cli/demo"
 )
 
 func demoCommand() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/probe"
+	"http_loader/internal/cli/initcmd"
 )
 
 // signInFlags are short names for the commonest keys that sign in.
@@ -20,7 +20,7 @@ var signInFlags = []struct{ flag, key, help string }{
 }
 
 type initFlags struct {
-	probe.Options
+	initcmd.Options
 	user string
 	set  []string
 }
@@ -71,8 +71,8 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 		}
 		f.Keys[strings.ToLower(key)] = value
 	}
-	result, err := probe.Run(cmd.Context(), f.Options)
-	if errors.Is(err, probe.ErrUsage) {
+	result, err := initcmd.Run(cmd.Context(), f.Options)
+	if errors.Is(err, initcmd.ErrUsage) {
 		return err
 	}
 	if err == nil {

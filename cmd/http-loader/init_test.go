@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"http_loader/internal/demo"
+	"http_loader/internal/cli/demo"
 )
 
 func TestInitsFlags(t *testing.T) {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/inputs"
+	"http_loader/internal/cli/inputs"
 )
 
 // A configFlag is the path of a Fluent Bit config.

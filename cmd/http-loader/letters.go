@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/poll"
-	"http_loader/internal/terminal"
+	"http_loader/internal/cli/terminal"
+	"http_loader/internal/engine"
 )
 
 func lettersCommand() *cobra.Command {
@@ -67,7 +67,7 @@ in the queue. An input that is not running tries them at its next start.`,
 			}
 			return t.with(func(k keeper) error {
 				count, err := k.RetryDeadLetters(cmd.Context(), ids)
-				_, stopped := k.(*poll.Source)
+				_, stopped := k.(*engine.Source)
 				switch {
 				case err != nil:
 				case count == 0:

@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/poll"
-	"http_loader/internal/terminal"
+	"http_loader/internal/cli/terminal"
+	"http_loader/internal/engine"
 )
 
 // A shownLetter is what is printed of a dead letter as JSON.
 type shownLetter struct {
 	Input string `json:"input"`
-	poll.DeadLetter
+	engine.DeadLetter
 }
 
 func (f *stateFlags) listLettersCommand() *cobra.Command {
@@ -83,7 +83,7 @@ func (f *stateFlags) showLettersCommand() *cobra.Command {
 }
 
 // tellOfGaps says where what is shown is no copy to keep.
-func (t target) tellOfGaps(letters []poll.DeadLetter) {
+func (t target) tellOfGaps(letters []engine.DeadLetter) {
 	masked := 0
 	for _, l := range letters {
 		if l.Masked {
@@ -97,7 +97,7 @@ func (t target) tellOfGaps(letters []poll.DeadLetter) {
 	}
 }
 
-func (t target) shown(letters []poll.DeadLetter) (all []shownLetter) {
+func (t target) shown(letters []engine.DeadLetter) (all []shownLetter) {
 	for _, l := range letters {
 		all = append(all, shownLetter{t.name, l})
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/logline"
+	"http_loader/internal/logging"
 )
 
 const program = "http-loader"
@@ -59,7 +59,7 @@ func (f *logFlags) loggers(to io.Writer) (func(name string) *slog.Logger, error)
 }
 
 func textLogger(to io.Writer, name string, least slog.Level) *slog.Logger {
-	return slog.New(logline.Handler{
+	return slog.New(logging.Handler{
 		Prefix: "[" + name + "] ",
 		Wants:  func(level slog.Level) bool { return level >= least },
 		Print: func(level slog.Level, line string) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/terminal"
+	"http_loader/internal/cli/terminal"
 	"http_loader/internal/version"
 )
 

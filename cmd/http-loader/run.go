@@ -8,15 +8,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"http_loader/internal/cli/output"
+	"http_loader/internal/cli/run"
+	"http_loader/internal/cli/terminal"
 	"http_loader/internal/config"
-	"http_loader/internal/output"
-	"http_loader/internal/runner"
-	"http_loader/internal/terminal"
 	"http_loader/template"
 )
 
 type runFlags struct {
-	runner.Options
+	run.Options
 	config   configFlag
 	from, to string
 	rotate   string
@@ -93,8 +93,8 @@ func (f *runFlags) poll(cmd *cobra.Command) (err error) {
 		}
 	}
 	f.Config = string(f.config)
-	err = runner.Run(cmd.Context(), f.Options)
-	if _, usage := errors.AsType[runner.ConfigError](err); usage {
+	err = run.Run(cmd.Context(), f.Options)
+	if _, usage := errors.AsType[run.ConfigError](err); usage {
 		return err
 	}
 	return failed(err)

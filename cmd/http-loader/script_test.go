@@ -20,7 +20,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/sys/unix"
 
-	"http_loader/internal/demo"
+	"http_loader/internal/cli/demo"
 	"http_loader/test/harness"
 	"http_loader/test/servers"
 )

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"http_loader/internal/cli/inputs"
+	"http_loader/internal/cli/remote"
+	"http_loader/internal/cli/terminal"
 	"http_loader/internal/config"
-	"http_loader/internal/inputs"
-	"http_loader/internal/poll"
-	"http_loader/internal/remote"
-	"http_loader/internal/terminal"
+	"http_loader/internal/engine"
 	"http_loader/storage"
 )
 
@@ -25,14 +25,14 @@ const tokenVariable = "HTTP_LOADER_ADMIN_TOKEN"
 
 // A keeper has the state of one source: a poll.Source of our own, or one in the process that polls it.
 type keeper interface {
-	Saved(ctx context.Context) (poll.Saved, error)
+	Saved(ctx context.Context) (engine.Saved, error)
 	Reset(ctx context.Context) error
 	SetPosition(ctx context.Context, position []byte) error
 	Export(ctx context.Context, to io.Writer, withCredentials bool) error
 	Import(ctx context.Context, from io.Reader) error
 
-	DeadLetters(ctx context.Context) ([]poll.DeadLetter, error)
-	ShowDeadLetters(ctx context.Context, ids []string) ([]poll.DeadLetter, error)
+	DeadLetters(ctx context.Context) ([]engine.DeadLetter, error)
+	ShowDeadLetters(ctx context.Context, ids []string) ([]engine.DeadLetter, error)
 	RetryDeadLetters(ctx context.Context, ids []string) (count int, err error)
 	DropDeadLetters(ctx context.Context, ids []string) (count int, err error)
 }
@@ -152,14 +152,14 @@ func (t target) with(act func(keeper) error) error {
 	if err != nil {
 		return err
 	}
-	if err = act(api.Source(t.name)); err != nil && inUse != nil && !errors.Is(err, poll.ErrBadState) && !errors.Is(err, poll.ErrNoLetter) {
+	if err = act(api.Source(t.name)); err != nil && inUse != nil && !errors.Is(err, engine.ErrBadState) && !errors.Is(err, engine.ErrNoLetter) {
 		err = fmt.Errorf("%w, and %w", storage.ErrInUse, err)
 	}
 	return t.blame(err)
 }
 
 func (t target) directly(act func(keeper) error) error {
-	source, err := poll.Open(t.cmd.Context(), poll.Options{Config: t.config, Log: slog.New(slog.DiscardHandler), Keeping: poll.Repair})
+	source, err := engine.Open(t.cmd.Context(), engine.Options{Config: t.config, Log: slog.New(slog.DiscardHandler), Keeping: engine.Repair})
 	if err != nil {
 		return t.input.Fault(err)
 	}
@@ -171,7 +171,7 @@ func (t target) blame(err error) error {
 	if err == nil {
 		return nil
 	}
-	if err = fmt.Errorf("input %s: %w", t.name, err); errors.Is(err, poll.ErrBadState) {
+	if err = fmt.Errorf("input %s: %w", t.name, err); errors.Is(err, engine.ErrBadState) {
 		return err
 	}
 	return failure{err}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/terminal"
+	"http_loader/internal/cli/terminal"
 )
 
 func (f *stateFlags) resetCommand() *cobra.Command {

@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/poll"
-	"http_loader/internal/terminal"
+	"http_loader/internal/cli/terminal"
+	"http_loader/internal/engine"
 )
 
 // A shownState is what "state show" prints of an input, and one of the things that "state set" takes.
 type shownState struct {
 	Input string `json:"input"`
-	poll.Saved
+	engine.Saved
 }
 
 func (f *stateFlags) showCommand() *cobra.Command {
@@ -37,7 +37,7 @@ func (f *stateFlags) showCommand() *cobra.Command {
 }
 
 func (t target) show(k keeper) error {
-	if source, ours := k.(*poll.Source); ours && source.StateError() != nil {
+	if source, ours := k.(*engine.Source); ours && source.StateError() != nil {
 		return source.StateError()
 	}
 	saved, err := k.Saved(t.cmd.Context())

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/terminal"
+	"http_loader/internal/cli/terminal"
 )
 
 const transferExample = `  http-loader state export -c old.yaml okta --file okta.state

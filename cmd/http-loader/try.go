@@ -7,14 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/inputs"
-	"http_loader/internal/trial"
+	"http_loader/internal/cli/inputs"
 )
 
 func tryCommand() *cobra.Command {
 	var (
 		path    configFlag
-		options trial.Options
+		options try.Options
 	)
 	cmd := &cobra.Command{
 		Use:   "try -c CONFIG [INPUT]",
@@ -37,7 +36,7 @@ A refresh token that the server replaces is saved for the next run.`,
 				if i > 0 {
 					fmt.Fprintln(cmd.OutOrStdout())
 				}
-				if err = errors.Join(err, try(cmd, in, options)); cmd.Context().Err() != nil {
+				if err = errors.Join(err, tryInput(cmd, in, options)); cmd.Context().Err() != nil {
 					break
 				}
 			}
@@ -50,13 +49,13 @@ A refresh token that the server replaces is saved for the next run.`,
 	return cmd
 }
 
-func try(cmd *cobra.Command, in inputs.Input, options trial.Options) error {
+func tryInput(cmd *cobra.Command, in inputs.Input, options try.Options) error {
 	log := textLogger(cmd.ErrOrStderr(), in.Name, slog.LevelInfo)
 	source, err := in.Parse(log)
 	if err != nil {
 		return in.Fault(err)
 	}
-	t, err := trial.Open(cmd.Context(), *source, options, cmd.OutOrStdout(), log)
+	t, err := try.Open(cmd.Context(), *source, options, cmd.OutOrStdout(), log)
 	if err != nil {
 		return in.Fault(err)
 	}

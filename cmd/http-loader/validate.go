@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"http_loader/internal/terminal"
-	"http_loader/internal/validate"
+	"http_loader/internal/cli/terminal"
+	"http_loader/internal/cli/validate"
 )
 
 func validateCommand() *cobra.Command {

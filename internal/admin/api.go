@@ -11,9 +11,9 @@ import (
 	"net/http"
 	"time"
 
+	"http_loader/internal/admin/metrics"
 	"http_loader/internal/deadletter"
-	"http_loader/internal/metrics"
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 	"http_loader/internal/secret"
 	"http_loader/storage"
 )
@@ -46,8 +46,8 @@ func (h *Hub) Handler(token secret.Text) http.Handler {
 	private("POST"+one+"/dead-letters/retry", h.on(retryLetters))
 	private("POST"+one+"/dead-letters/drop", h.on(dropLetters))
 	private("POST"+one+"/poll", h.on(pollNow))
-	private("POST"+one+"/pause", h.on(order((*poll.Source).Pause)))
-	private("POST"+one+"/resume", h.on(order((*poll.Source).Resume)))
+	private("POST"+one+"/pause", h.on(order((*engine.Source).Pause)))
+	private("POST"+one+"/resume", h.on(order((*engine.Source).Resume)))
 	private("POST /api/v1/reload", h.reload)
 	private("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
@@ -77,7 +77,7 @@ type Listing struct {
 	Sources []Summary `json:"sources"`
 }
 
-func answer[T result | Listing | Summary | Letters | Changed | poll.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
+func answer[T result | Listing | Summary | Letters | Changed | engine.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
@@ -114,7 +114,7 @@ func (h *Hub) reload(w http.ResponseWriter, _ *http.Request) {
 }
 
 // An action answers a request about one source, unless it returns an error.
-type action func(w http.ResponseWriter, r *http.Request, source *poll.Source) error
+type action func(w http.ResponseWriter, r *http.Request, source *engine.Source) error
 
 var errNotPolling = errors.New("the source is not polling")
 
@@ -137,45 +137,45 @@ func (h *Hub) on(act action) http.HandlerFunc {
 
 func statusOf(err error) int {
 	switch {
-	case errors.Is(err, poll.ErrBadState), errors.Is(err, errBadChoice):
+	case errors.Is(err, engine.ErrBadState), errors.Is(err, errBadChoice):
 		return http.StatusBadRequest
-	case errors.Is(err, poll.ErrNoLetter):
+	case errors.Is(err, engine.ErrNoLetter):
 		return http.StatusNotFound
-	case errors.Is(err, storage.ErrInUse), errors.Is(err, poll.ErrHasCredentials), errors.Is(err, errNotPolling),
+	case errors.Is(err, storage.ErrInUse), errors.Is(err, engine.ErrHasCredentials), errors.Is(err, errNotPolling),
 		errors.Is(err, deadletter.ErrFull):
 		return http.StatusConflict
 	}
 	return http.StatusInternalServerError
 }
 
-func show(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
+func show(w http.ResponseWriter, _ *http.Request, source *engine.Source) error {
 	summary := Summarize(source)
 	summary.Exchanges = source.Exchanges()
 	answer(w, http.StatusOK, summary)
 	return nil
 }
 
-func showConfig(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
+func showConfig(w http.ResponseWriter, _ *http.Request, source *engine.Source) error {
 	answer(w, http.StatusOK, source.Config().Shown())
 	return nil
 }
 
-func order(give func(*poll.Source)) action {
-	return func(w http.ResponseWriter, _ *http.Request, source *poll.Source) error {
+func order(give func(*engine.Source)) action {
+	return func(w http.ResponseWriter, _ *http.Request, source *engine.Source) error {
 		give(source)
 		answer(w, http.StatusOK, Summarize(source))
 		return nil
 	}
 }
 
-func pollNow(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+func pollNow(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
 	if phase := source.Status().Phase; !phase.Polls() {
 		return fmt.Errorf("%w: it is in the phase %s", errNotPolling, phase)
 	}
-	return order((*poll.Source).PollNow)(w, r, source)
+	return order((*engine.Source).PollNow)(w, r, source)
 }
 
-func showState(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+func showState(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
 	saved, err := source.Saved(r.Context())
 	if err == nil {
 		answer(w, http.StatusOK, saved)
@@ -190,25 +190,25 @@ func done(w http.ResponseWriter, err error) error {
 	return err
 }
 
-func reset(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+func reset(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
 	return done(w, source.Reset(r.Context()))
 }
 
-func setState(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+func setState(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
 	position, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPosition))
 	if err != nil {
-		return fmt.Errorf("%w: %w", poll.ErrBadState, err)
+		return fmt.Errorf("%w: %w", engine.ErrBadState, err)
 	}
 	return done(w, source.SetPosition(r.Context(), position))
 }
 
-func importState(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+func importState(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(editLimit)) // every real connection has one
 	return done(w, source.Import(r.Context(), http.MaxBytesReader(w, r.Body, maxImport)))
 }
 
 // export may fail after it has begun. What it has sent then lacks its last line, which Import refuses.
-func export(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+func export(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(editLimit)) // every real connection has one
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	return source.Export(r.Context(), w, false)

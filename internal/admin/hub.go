@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 )
 
 // A Hub is the sources of one process, and the listeners that any of them has asked for. Each listener
@@ -23,7 +23,7 @@ type Hub struct {
 	Reload func() error
 
 	mu        sync.Mutex
-	sources   []*poll.Source
+	sources   []*engine.Source
 	listeners map[string]*listener // by address
 }
 
@@ -35,7 +35,7 @@ type listener struct {
 }
 
 // Add shows a source until remove is called, and listens if its config says so.
-func (h *Hub) Add(source *poll.Source, log *slog.Logger) (remove func(), err error) {
+func (h *Hub) Add(source *engine.Source, log *slog.Logger) (remove func(), err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	c := source.Config().Admin
@@ -61,10 +61,10 @@ func (l *listener) close() {
 }
 
 // remove returns the listener that no source needs any longer, if any.
-func (h *Hub) remove(source *poll.Source) *listener {
+func (h *Hub) remove(source *engine.Source) *listener {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.sources = slices.DeleteFunc(h.sources, func(s *poll.Source) bool { return s == source })
+	h.sources = slices.DeleteFunc(h.sources, func(s *engine.Source) bool { return s == source })
 	address := source.Config().Admin.Listen
 	if l := h.listeners[address]; l != nil {
 		if l.users--; l.users == 0 {
@@ -107,7 +107,7 @@ func (h *Hub) listen(c config.Admin, log *slog.Logger) error {
 }
 
 // Sources returns the sources, in the order in which they were added.
-func (h *Hub) Sources() []*poll.Source {
+func (h *Hub) Sources() []*engine.Source {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.Clone(h.sources)

@@ -7,7 +7,7 @@ import (
 	"io"
 	"net/http"
 
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 )
 
 // maxChoice has room for the ids of a full queue, several times over.
@@ -17,7 +17,7 @@ var errBadChoice = errors.New(`the body must be {"ids": ["ID", …]} or {"all": 
 
 // Letters is the answer to a GET of dead letters.
 type Letters struct {
-	DeadLetters []poll.DeadLetter `json:"dead_letters"`
+	DeadLetters []engine.DeadLetter `json:"dead_letters"`
 }
 
 // A Choice is the body of a retry or a drop.
@@ -31,8 +31,8 @@ type Changed struct {
 	Count int `json:"count"`
 }
 
-func listLetters(w http.ResponseWriter, r *http.Request, source *poll.Source) (err error) {
-	var letters []poll.DeadLetter
+func listLetters(w http.ResponseWriter, r *http.Request, source *engine.Source) (err error) {
+	var letters []engine.DeadLetter
 	switch id := r.PathValue("id"); {
 	case id != "":
 		letters, err = source.ShowDeadLetters(r.Context(), []string{id})
@@ -63,7 +63,7 @@ func readChoice(w http.ResponseWriter, r *http.Request, unset Choice) ([]string,
 	return choice.IDs, nil
 }
 
-func retryLetters(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+func retryLetters(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
 	ids, err := readChoice(w, r, Choice{All: true})
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func retryLetters(w http.ResponseWriter, r *http.Request, source *poll.Source) e
 	return changed(w, count, err)
 }
 
-func dropLetters(w http.ResponseWriter, r *http.Request, source *poll.Source) error {
+func dropLetters(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
 	ids, err := readChoice(w, r, Choice{})
 	if err != nil {
 		return err

@@ -3,7 +3,7 @@ package admin
 import (
 	"time"
 
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 )
 
 // idleAfter is how long a source may go without a record before it is called idle.
@@ -13,10 +13,10 @@ const idleAfter = 15 * time.Minute
 type Summary struct {
 	Name string `json:"name"`
 	// Health is one word for it all: healthy, idle, a fault, or a phase in which it does not poll.
-	Health  string     `json:"health"`
-	Failing bool       `json:"failing"`
-	Phase   poll.Phase `json:"phase"`
-	Reading string     `json:"reading,omitempty"`
+	Health  string       `json:"health"`
+	Failing bool         `json:"failing"`
+	Phase   engine.Phase `json:"phase"`
+	Reading string       `json:"reading,omitempty"`
 
 	ConsecutiveFailures int       `json:"consecutive_failures"`
 	LastError           string    `json:"last_error,omitempty"`
@@ -36,11 +36,11 @@ type Summary struct {
 	RecordsPerMinute []uint64 `json:"records_per_minute"`
 
 	// Exchanges are given only for a single source.
-	Exchanges []poll.Exchange `json:"exchanges,omitempty"`
+	Exchanges []engine.Exchange `json:"exchanges,omitempty"`
 }
 
 // Summarize returns a source's Summary.
-func Summarize(source *poll.Source) Summary {
+func Summarize(source *engine.Source) Summary {
 	s := source.Status()
 	return Summary{
 		Name: source.Config().Name, Health: health(s), Failing: s.Fault != "", Phase: s.Phase, Reading: s.Reading,
@@ -51,16 +51,16 @@ func Summarize(source *poll.Source) Summary {
 	}
 }
 
-func health(s poll.Status) string {
+func health(s engine.Status) string {
 	switch {
-	case s.Phase == poll.Paused || s.Phase == poll.Stopped:
+	case s.Phase == engine.Paused || s.Phase == engine.Stopped:
 		return string(s.Phase)
 	case s.Fault != "":
 		return string(s.Fault)
-	case s.Phase == poll.Standby || s.Phase == poll.Blocked:
+	case s.Phase == engine.Standby || s.Phase == engine.Blocked:
 		return string(s.Phase)
 	case s.LastSuccess.IsZero():
-		return string(poll.Starting)
+		return string(engine.Starting)
 	case time.Since(s.LastRecord) > idleAfter:
 		return "idle"
 	}
@@ -69,11 +69,11 @@ func health(s poll.Status) string {
 
 // ready reports whether this process can do its work. One API that is down does not make it unready,
 // as no other process would fare better.
-func ready(sources []*poll.Source) bool {
+func ready(sources []*engine.Source) bool {
 	working := false
 	for _, source := range sources {
 		switch source.Status().Fault {
-		case poll.StateFault, poll.OutputFault:
+		case engine.StateFault, engine.OutputFault:
 			return false
 		case "":
 			working = true

@@ -3,14 +3,14 @@ package config
 import (
 	"slices"
 
-	"http_loader/internal/record"
-	"http_loader/internal/timefmt"
+	"http_loader/internal/decode"
+	"http_loader/internal/decode/timefmt"
 	"http_loader/template"
 )
 
 // Events says how the events of one kind of response are found, and what identifies them.
 type Events struct {
-	Format   record.Format
+	Format   decode.Format
 	Records  *template.Query
 	TimePath *template.Query
 	IDPath   *template.Query
@@ -18,7 +18,7 @@ type Events struct {
 
 // Bodies holds what applies to every kind of response.
 type Bodies struct {
-	Compression record.Compression
+	Compression decode.Compression
 	Charset     string
 	MaxSize     int64
 	TimeFormat  timefmt.Format
@@ -39,13 +39,13 @@ type Setup struct {
 }
 
 // format makes a value that is one of the formats of bodies or, with path, of those for files only.
-func format(field *record.Format, forFiles ...record.Format) value {
-	v := choice(field, append([]record.Format{record.AutoFormat, record.JSON, record.NDJSON, record.CSV, record.XML, record.Text}, forFiles...)...)
+func format(field *decode.Format, forFiles ...decode.Format) value {
+	v := choice(field, append([]decode.Format{decode.AutoFormat, decode.JSON, decode.NDJSON, decode.CSV, decode.XML, decode.Text}, forFiles...)...)
 	return needingPath(v, func() bool { return slices.Contains(forFiles, *field) })
 }
 
 func charset(field *string) value {
-	return parsed("text", field, func(name string) (string, error) { return name, record.CheckCharset(name) })
+	return parsed("text", field, func(name string) (string, error) { return name, decode.CheckCharset(name) })
 }
 
 func timeFormat(field *timefmt.Format) value { return parsed("time format", field, timefmt.New) }
@@ -73,10 +73,10 @@ func (s *Source) outputKeys() group {
 
 func (s *Source) bodyKeys() group {
 	return group{"Bodies", []key{
-		{"format", format(&s.Events.Format, syslogFormat, grokFormat), string(record.AutoFormat),
+		{"format", format(&s.Events.Format, syslogFormat, grokFormat), string(decode.AutoFormat),
 			"How a [body](bodies.md) or a [file](files.md) is read. `syslog` and `grok` are for files."},
-		{"compression", choice(&s.Bodies.Compression, record.AutoCompression, record.Uncompressed, record.Gzip, record.Zstd, record.Zip),
-			string(record.AutoCompression), "How a downloaded file is packed. `Content-Encoding` is always undone."},
+		{"compression", choice(&s.Bodies.Compression, decode.AutoCompression, decode.Uncompressed, decode.Gzip, decode.Zstd, decode.Zip),
+			string(decode.AutoCompression), "How a downloaded file is packed. `Content-Encoding` is always undone."},
 		{"charset", charset(&s.Bodies.Charset), "",
 			"Such as `windows-1252`, for text that declares none or the wrong one. Unset: as declared, else UTF-8."},
 		{"max_response_size", size(&s.Bodies.MaxSize), "1GiB", "A larger body, once decompressed, is a failure."},
@@ -93,7 +93,7 @@ func (s *Source) childKeys() group {
 		{"each_records", query(&c.Events.Records), ".", "Where the events are in what is fetched."},
 		{"each_id_path", query(&c.Events.IDPath), "", "The id of such an event."},
 		{"each_time_path", query(&c.Events.TimePath), "", "Its time. Unset: the item's."},
-		{"each_format", format(&c.Events.Format), string(record.AutoFormat), "How what is fetched is read."},
+		{"each_format", format(&c.Events.Format), string(decode.AutoFormat), "How what is fetched is read."},
 		{"setup_url", tmpl(&s.Setup.URL, template.URL, nil), "", "Called once, signed in, before the first poll."},
 		{"setup_method", tmpl(&s.Setup.Method, template.Header, nil), "POST", "Its method."},
 		{"setup_body", tmpl(&s.Setup.Body, template.Body, nil), "", "Its body."},

@@ -11,8 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"http_loader/internal/files"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/source/files"
 )
 
 // filesInterval is the default of pull_interval for files.
@@ -20,14 +20,14 @@ const filesInterval = "10s"
 
 // These formats are text with a parser.
 const (
-	syslogFormat record.Format = "syslog"
-	grokFormat   record.Format = "grok"
+	syslogFormat decode.Format = "syslog"
+	grokFormat   decode.Format = "grok"
 )
 
 // Files says which local files a source reads, and how their lines become events.
 type Files struct {
 	Paths, Exclude []string
-	Lines          record.Lines
+	Lines          decode.Lines
 	Parser         files.Parser
 }
 
@@ -110,10 +110,10 @@ func (s *Source) appliesToFiles(name string) bool {
 // finishFiles is finish for a source that reads files.
 func (s *Source) finishFiles(p *parser) error {
 	format, f := s.Events.Format, &s.Files
-	isText := slices.Contains([]record.Format{record.AutoFormat, record.Text, syslogFormat, grokFormat}, format)
+	isText := slices.Contains([]decode.Format{decode.AutoFormat, decode.Text, syslogFormat, grokFormat}, format)
 	for _, rule := range []rule{
 		{slices.DeleteFunc(slices.Sorted(maps.Keys(p.given)), s.appliesToFiles), false, "it cannot be used together with path"},
-		{[]string{"grok"}, format == record.AutoFormat || format == grokFormat, "it needs format: grok"},
+		{[]string{"grok"}, format == decode.AutoFormat || format == grokFormat, "it needs format: grok"},
 		{[]string{"format"}, format != grokFormat || f.Parser != nil, "grok needs the key grok"},
 		{[]string{"multiline"}, isText, "it needs format: text, syslog or grok"},
 		{[]string{"multiline_max_lines"}, f.Lines.Start != nil, "it needs multiline"},
@@ -129,7 +129,7 @@ func (s *Source) finishFiles(p *parser) error {
 		f.Parser, err = files.Syslog, errors.Join(err, p.fallBack(s, "time_path", ".time"))
 	}
 	if f.Parser != nil || f.Lines.Start != nil {
-		s.Events.Format = record.Text
+		s.Events.Format = decode.Text
 	}
 	return err
 }

@@ -3,7 +3,7 @@ package config
 import (
 	"time"
 
-	"http_loader/internal/timefmt"
+	"http_loader/internal/decode/timefmt"
 	"http_loader/template"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
 	"http_loader/template"
 )
 
@@ -126,9 +126,9 @@ func (s *Source) checkCounting() error {
 	p, records := &s.Paging, s.Events.Records
 	switch counts := p.Style == OffsetPaging || p.Style == PagePaging && p.HasMorePath == nil || s.Windows.MaxResults > 0; {
 	case !counts:
-	case records == nil && !record.Out(s.Out).Streams():
+	case records == nil && !decode.Out(s.Out).Streams():
 		return &Error{"out", errors.New("it hides how many events a page has, so " + why + "; use records")}
-	case records != nil && !record.Records(records).Streams() && recounts.MatchString(records.String()):
+	case records != nil && !decode.Records(records).Streams() && recounts.MatchString(records.String()):
 		return &Error{"records", errors.New("it filters or splits the events before they are counted, so " + why +
 			"; write it as .items[] | …")}
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"http_loader/internal/script"
 	"http_loader/internal/secret"
+	"http_loader/internal/source/scripted/script"
 )
 
 // Script is a JavaScript file with hooks.

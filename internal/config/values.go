@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"http_loader/internal/decode/timefmt"
 	"http_loader/internal/secret"
-	"http_loader/internal/timefmt"
 )
 
 // A value reads the text of a key into a field.

@@ -9,17 +9,17 @@ import (
 	"strings"
 	"time"
 
-	"http_loader/internal/budget"
-	"http_loader/internal/client"
 	"http_loader/internal/config"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
 	"http_loader/template"
+	"http_loader/template/budget"
 )
 
 // An attempt is a rendered request, which is sent unchanged until its retries are used up.
 type attempt struct {
-	request *client.Request
+	request *httpclient.Request
 	scope   scope // as rendering the request left it
 	retries int
 }
@@ -36,7 +36,7 @@ const (
 )
 
 // same reports whether a request asks for what this one did.
-func (a *attempt) same(r *client.Request) bool {
+func (a *attempt) same(r *httpclient.Request) bool {
 	return r != nil && r.URL.String() == a.request.URL.String() && bytes.Equal(r.Body, a.request.Body)
 }
 
@@ -64,7 +64,7 @@ var errStillRetry = errors.New("the retry template is true for the response")
 // judge decides whether a reply is a failure, and whether its request is sent again as it is.
 // skip may be nil.
 func (c *core) judge(ctx context.Context, a *attempt, reply *Reply, skip *template.Template) verdict {
-	v := verdict{Step: Step{Err: reply.Err, Wait: client.AskedWait(reply.Err)}, seen: a.scope}
+	v := verdict{Step: Step{Err: reply.Err, Wait: httpclient.AskedWait(reply.Err)}, seen: a.scope}
 	retry := true
 	if reply.Err == nil {
 		v.seen.see(a.request, reply)
@@ -78,7 +78,7 @@ func (c *core) judge(ctx context.Context, a *attempt, reply *Reply, skip *templa
 	if v.Err == nil {
 		return v
 	}
-	v.Err, v.Wait = a.explain(v.Err), max(v.Wait, client.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
+	v.Err, v.Wait = a.explain(v.Err), max(v.Wait, httpclient.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
 	if budget.Exceeded(v.Err) {
 		return v // the fault is the config's, so error_action must not skip the page or drop the cursor for it
 	}
@@ -87,13 +87,13 @@ func (c *core) judge(ctx context.Context, a *attempt, reply *Reply, skip *templa
 		v.Err = fmt.Errorf("%w; and on that response: %w", v.Err, &config.Error{Key: "error_action", Err: err})
 	}
 	if v.Throttled = v.action == throttleAction; v.Throttled {
-		v.Wait = max(v.Wait, client.ServerWait(http.StatusTooManyRequests, reply.Header, reply.ReceivedAt))
+		v.Wait = max(v.Wait, httpclient.ServerWait(http.StatusTooManyRequests, reply.Header, reply.ReceivedAt))
 	}
 	if c.Source.Declared {
 		// A single poll of many pages should not end at a request that it was only told to repeat.
-		retry = retry || v.Throttled || v.action == retryAction || v.action == noAction && client.Throttled(reply.Status, reply.Header)
+		retry = retry || v.Throttled || v.action == retryAction || v.action == noAction && httpclient.Throttled(reply.Status, reply.Header)
 	}
-	if !errors.Is(reply.Err, record.ErrTooLarge) && retry &&
+	if !errors.Is(reply.Err, decode.ErrTooLarge) && retry &&
 		a.retries < evaluate(ctx, &v.seen, "max_retries", c.Source.MaxRetries, config.ParseCount, 1) {
 		a.retries++
 		v.Retry = true
@@ -121,11 +121,11 @@ func (c *core) failure(ctx context.Context, reply *Reply, retry bool) error {
 		if found == true && reply.Page.JSON != nil {
 			text = string(reply.Page.JSON)
 		}
-		return fmt.Errorf("status %d, but the body holds an error: %s", reply.Status, record.Excerpt(c.Source.Secrets.Mask(text)))
+		return fmt.Errorf("status %d, but the body holds an error: %s", reply.Status, decode.Excerpt(c.Source.Secrets.Mask(text)))
 	}
 	if c.Source.ErrorPath == nil && reply.Page.Misfit == nil && !isEmpty(reply.Page.Excuse) {
 		return fmt.Errorf("status %d, but the body has an error in place of events (set error_path if it is none): %s", reply.Status,
-			record.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Excuse))))
+			decode.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Excuse))))
 	}
 	if c.Source.ErrorPath == nil {
 		if err := c.singledOut(ctx, reply); err != nil {
@@ -148,17 +148,17 @@ func (c *core) singledOut(ctx context.Context, reply *Reply) error {
 	if a == noAction {
 		return nil
 	}
-	blank := Reply{Status: reply.Status, Page: record.Page{Body: map[string]any{}}}
+	blank := Reply{Status: reply.Status, Page: decode.Page{Body: map[string]any{}}}
 	if a, _ := c.errorAction(ctx, &blank); a != noAction { // a query that fails on it gives no action
 		return nil
 	}
 	return fmt.Errorf("status %d, but error_action takes it for an error: %s", reply.Status,
-		record.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Body))))
+		decode.Excerpt(c.Source.Secrets.Mask(template.Format(reply.Page.Body))))
 }
 
 // errorAction evaluates error_action. It has no say on a response that did not arrive.
 func (c *core) errorAction(ctx context.Context, reply *Reply) (action, error) {
-	_, cutOff := errors.AsType[*record.ReadError](reply.Err)
+	_, cutOff := errors.AsType[*decode.ReadError](reply.Err)
 	if c.Source.ErrorAction == nil || reply.Status == 0 || cutOff {
 		return noAction, nil
 	}
@@ -221,11 +221,11 @@ func refused(reply *Reply) bool {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusRequestTimeout:
 		return false
 	}
-	return reply.Err == nil && reply.Status/100 == 4 && !client.Throttled(reply.Status, reply.Header)
+	return reply.Err == nil && reply.Status/100 == 4 && !httpclient.Throttled(reply.Status, reply.Header)
 }
 
 // records takes the records from a reply, or renders out for them.
-func (c *core) records(ctx context.Context, seen *scope, reply *Reply) *record.Batch {
+func (c *core) records(ctx context.Context, seen *scope, reply *Reply) *decode.Batch {
 	batch := reply.Page.Records
 	reply.Page.Records = nil
 	if batch == nil && seen.err == nil {

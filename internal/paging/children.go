@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"http_loader/internal/budget"
-	"http_loader/internal/client"
 	"http_loader/internal/config"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/storage"
+	"http_loader/template/budget"
 )
 
 // A listing is what the request for an item is made from, beside the item.
@@ -45,7 +45,7 @@ type item struct {
 }
 
 // itemsOf returns those of a page's records that are wanted, each once.
-func itemsOf(records *record.Batch, wanted func(storage.ID) bool) (items []item, err error) {
+func itemsOf(records *decode.Batch, wanted func(storage.ID) bool) (items []item, err error) {
 	ids := records.KeptIDs()
 	taken, i := map[storage.ID]bool{}, 0
 	err = records.Each(func(data []byte, _ int) error {
@@ -148,18 +148,18 @@ type itemRequest struct {
 	d       *declared
 	items   []item
 	attempt *attempt
-	reader  record.Reader
+	reader  decode.Reader
 	sent    moment
 }
 
-func (r *itemRequest) Request(ctx context.Context) (*client.Request, *record.Reader, error) {
+func (r *itemRequest) Request(ctx context.Context) (*httpclient.Request, *decode.Reader, error) {
 	if r.sent = r.d.triage.now; r.attempt != nil {
 		return r.attempt.request, &r.reader, nil
 	}
 	source, s := r.d.Source, r.scope
 	values := make([]any, len(r.items))
 	for i, item := range r.items {
-		values[i] = record.Parse(item.text)
+		values[i] = decode.Parse(item.text)
 	}
 	if s.data.Item = values[0]; source.Children.Batch > 0 {
 		s.data.Item = values
@@ -176,7 +176,7 @@ func (r *itemRequest) Request(ctx context.Context) (*client.Request, *record.Rea
 			r.attempt = nil
 			return nil, nil, &config.Error{Key: "time_path", Err: err}
 		}
-		if t, err := source.Bodies.TimeFormat.Parse(value); err == nil && record.Fits(t) {
+		if t, err := source.Bodies.TimeFormat.Parse(value); err == nil && decode.Fits(t) {
 			r.reader.DefaultTime = t
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"http_loader/internal/config"
-	"http_loader/internal/record"
-	"http_loader/internal/unzstd"
+	"http_loader/internal/decode"
+	"http_loader/internal/decode/unzstd"
 	"http_loader/template"
 )
 
@@ -33,7 +33,7 @@ type memory struct {
 // core is what the planners share: the templates and their memory, and the time of the next poll.
 type core struct {
 	Options
-	reader    *record.Reader
+	reader    *decode.Reader
 	archivist archivist
 	// fixedInterval is pull_interval where that is not computed, else 0.
 	fixedInterval time.Duration
@@ -56,22 +56,22 @@ func newCore(o Options) core {
 }
 
 // readerOf returns how one kind of response is read.
-func (o Options) readerOf(events config.Events) *record.Reader {
+func (o Options) readerOf(events config.Events) *decode.Reader {
 	s := o.Source
-	r := &record.Reader{
+	r := &decode.Reader{
 		Format: events.Format, Compression: s.Bodies.Compression, MaxSize: s.Bodies.MaxSize, Dir: o.SpoolDir,
 		Decoders:  &unzstd.Pool{},
 		SourceTag: s.Bodies.SourceTag, Charset: s.Bodies.Charset, Need: s.JudgeNeed(), Encoding: o.Encoding,
-		Time: record.NewField(events.TimePath), TimeFormat: s.Bodies.TimeFormat,
-		ID: record.NewField(events.IDPath), Identify: events.IDPath != nil,
+		Time: decode.NewField(events.TimePath), TimeFormat: s.Bodies.TimeFormat,
+		ID: decode.NewField(events.IDPath), Identify: events.IDPath != nil,
 	}
 	if s.Bodies.Envelope {
 		r.Envelope = s.Name
 	}
 	if events.Records != nil {
-		r.Events = record.Records(events.Records)
+		r.Events = decode.Records(events.Records)
 	} else {
-		r.Events = record.Out(s.Out)
+		r.Events = decode.Out(s.Out)
 	}
 	return r
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
 )
 
 // progress is the position of a declared source, as it is stored.
@@ -28,7 +28,7 @@ type declared struct {
 	core
 	style       style
 	calendar    calendar
-	childReader *record.Reader
+	childReader *decode.Reader
 
 	setUp        string // a hash of the setup request that was made
 	setupChecked bool   // it is the one that the config asks for
@@ -69,7 +69,7 @@ func newDeclared(o Options) *declared {
 	d.reader.Identify = d.reader.Identify || s.Windows.On
 	timed := d.reader
 	if s.Children.URL != nil {
-		d.reader.Items, d.reader.Identify, d.reader.Encoding = true, true, record.JSONLines
+		d.reader.Items, d.reader.Identify, d.reader.Encoding = true, true, decode.JSONLines
 		d.reader.Envelope, d.reader.SourceTag = "", ""
 		if d.childReader = o.readerOf(s.Children.Events); s.Events.TimePath == nil {
 			timed = d.childReader

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"http_loader/internal/config"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
 	"http_loader/template"
 )
 
@@ -30,7 +30,7 @@ func (d *declared) doubtEnd(t turn) {
 	case usualSize && d.memory.Index == 1: // among many polls, some have such a size by chance
 		d.warn("full", fmt.Sprintf("the API's first response has exactly %d events and no next link or cursor; %s", met, advice))
 	default:
-		if path := pointer(record.Parse(t.text)); path != "" {
+		if path := pointer(decode.Parse(t.text)); path != "" {
 			d.warn("full", "the response has "+path+", which is not followed; "+advice)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
 	"http_loader/storage"
 )
 
@@ -85,7 +85,7 @@ func (d *declared) dating(l *lane) (s sighting, forgetBefore uint32) {
 
 // sift drops the records that were delivered before, and returns the ids to save. Those of one response
 // are not held against each other.
-func (c *core) sift(ctx context.Context, batch *record.Batch, s sighting) ([]storage.Sighting, error) {
+func (c *core) sift(ctx context.Context, batch *decode.Batch, s sighting) ([]storage.Sighting, error) {
 	ids := batch.IDs()
 	if len(ids) == 0 {
 		return nil, nil
@@ -115,7 +115,7 @@ func (c *core) lookUp(ctx context.Context, ids []storage.ID) ([]uint32, error) {
 }
 
 // review warns of events that lack what the config says they have. The keys start with prefix.
-func (c *core) review(t record.Tally, prefix string) {
+func (c *core) review(t decode.Tally, prefix string) {
 	if t.NoTime > 0 {
 		what := "gives nothing for them"
 		if t.BadTime != "" {

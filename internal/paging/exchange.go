@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"time"
 
-	"http_loader/internal/client"
 	"http_loader/internal/config"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
 	"http_loader/template"
 )
@@ -30,8 +30,8 @@ type exchange struct {
 }
 
 // see makes a request and its reply what templates see.
-func (s *scope) see(r *client.Request, reply *Reply) {
-	s.data.Request = &template.Request{Method: r.Method, URL: r.URL, Header: r.Header, Body: record.Parse(r.Body)}
+func (s *scope) see(r *httpclient.Request, reply *Reply) {
+	s.data.Request = &template.Request{Method: r.Method, URL: r.URL, Header: r.Header, Body: decode.Parse(r.Body)}
 	s.data.Response = &template.Response{StatusCode: reply.Status, Header: reply.Header, Body: reply.Page.Body}
 	sentAt, receivedAt := reply.SentAt, reply.ReceivedAt
 	s.data.LastRequestTime, s.data.LastResponseTime = &sentAt, &receivedAt
@@ -47,11 +47,11 @@ func (s *scope) recall(e *exchange) error {
 	if err != nil {
 		return fmt.Errorf("the last request's URL is malformed: %w", err)
 	}
-	s.see(&client.Request{Method: e.Method, URL: u, Header: e.RequestHeader}, &Reply{
-		Status: e.Status, Header: e.Header, Page: record.Page{Body: record.Parse(e.Body)},
+	s.see(&httpclient.Request{Method: e.Method, URL: u, Header: e.RequestHeader}, &Reply{
+		Status: e.Status, Header: e.Header, Page: decode.Page{Body: decode.Parse(e.Body)},
 		SentAt: e.SentAt, ReceivedAt: e.ReceivedAt,
 	})
-	s.data.Request.Body = record.Parse(e.RequestBody)
+	s.data.Request.Body = decode.Parse(e.RequestBody)
 	return nil
 }
 
@@ -86,11 +86,11 @@ func (a archivist) store(ctx context.Context, s *scope, reply *Reply) *exchange 
 	}
 	switch {
 	case a.source.StoreResponseBody != nil:
-		e.Body, err = json.Marshal(record.Parse([]byte(s.render(ctx, "store_response_body", a.source.StoreResponseBody).Text)))
+		e.Body, err = json.Marshal(decode.Parse([]byte(s.render(ctx, "store_response_body", a.source.StoreResponseBody).Text)))
 	case reply.Page.JSON != nil && !a.source.Secrets.ContainsBytes(reply.Page.JSON):
 		e.Body = reply.Page.JSON
 	default:
-		e.Body, err = record.Prune(reply.Page.Body, a.reads.Body)
+		e.Body, err = decode.Prune(reply.Page.Body, a.reads.Body)
 	}
 	s.fail("store_response_body", err)
 	return e

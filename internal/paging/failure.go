@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
 )
 
 // failed decides what follows a page's failure.
@@ -14,7 +14,7 @@ func (p *page) failed(v verdict, reply *Reply) Step {
 	d, l := p.d, p.lane
 	begun := !l.Token.isFirst()
 	switch {
-	case errors.Is(v.Err, record.ErrTooLarge) && d.halve(l, "a page is over max_response_size"):
+	case errors.Is(v.Err, decode.ErrTooLarge) && d.halve(l, "a page is over max_response_size"):
 		return d.finished(Step{Moved: true, Why: whyHalved})
 	case !begun && v.action == noAction && refused(reply) && d.nudges(l):
 		l.restart()

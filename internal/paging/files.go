@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"http_loader/internal/client"
-	"http_loader/internal/files"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/source/files"
 )
 
 // local is the planner for files. Its follower takes one step at a time, so it is its own one unit.
@@ -82,7 +82,7 @@ func (l *local) Next(ctx context.Context) (Unit, time.Time, error) {
 
 func (l *local) String() string { return l.reading }
 
-func (l *local) Request(context.Context) (*client.Request, *record.Reader, error) {
+func (l *local) Request(context.Context) (*httpclient.Request, *decode.Reader, error) {
 	return nil, nil, errors.ErrUnsupported
 }
 

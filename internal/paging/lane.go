@@ -5,7 +5,7 @@ import (
 	"hash/maphash"
 	"time"
 
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
 	"http_loader/template"
 )
 
@@ -15,7 +15,7 @@ type token struct{ value any }
 func (t token) MarshalJSON() ([]byte, error) { return json.Marshal(t.value) }
 
 func (t *token) UnmarshalJSON(text []byte) error {
-	t.value = record.Parse(text)
+	t.value = decode.Parse(text)
 	return nil
 }
 

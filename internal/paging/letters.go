@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"http_loader/internal/deadletter"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
 	"http_loader/internal/secret"
 	"http_loader/storage"
 	"http_loader/template"
@@ -82,7 +82,7 @@ func (d *declared) storeItem(it item, from listing, triedAt time.Time) ([]byte, 
 	}
 	var requestErr, responseErr error
 	page.RequestBody, requestErr = json.Marshal(data.Request.Body)
-	page.Body, responseErr = record.Prune(data.Response.Body, body)
+	page.Body, responseErr = decode.Prune(data.Response.Body, body)
 	text, err := json.Marshal(storedItem{
 		Item: it.text, ID: it.id[:], Base: from.base.String(), TriedAt: triedAt.UTC(), Bookmark: from.bookmark, Style: d.style.name,
 		Index: data.Index, Variables: from.scope.vars, Page: page, Window: data.Window, Cursor: token{data.Cursor},
@@ -113,11 +113,11 @@ func (d *declared) masked(text string) string { return secret.MaskNamed(d.Source
 
 // name tells a reader which child a request is for.
 func (r *itemRequest) name(ctx context.Context) string {
-	value := record.Parse(r.items[0].text)
+	value := decode.Parse(r.items[0].text)
 	if id, _ := first(ctx, r.d.Source.Events.IDPath, value); id != nil { // without one, the item itself is shown
 		value = id
 	}
-	name := "item " + record.Excerpt(r.d.masked(template.Format(value)))
+	name := "item " + decode.Excerpt(r.d.masked(template.Format(value)))
 	if r.attempt == nil {
 		return name
 	}
@@ -160,7 +160,7 @@ func (d *declared) shortfall() error {
 }
 
 // queuedItems returns the items of a page that are in the queue.
-func (d *declared) queuedItems(records *record.Batch) ([]item, error) {
+func (d *declared) queuedItems(records *decode.Batch) ([]item, error) {
 	if d.childReader == nil || d.Letters.Len() == 0 {
 		return nil, nil
 	}

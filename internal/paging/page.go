@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"http_loader/internal/client"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/template"
 )
 
@@ -18,7 +18,7 @@ type page struct {
 	attempt *attempt
 }
 
-func (p *page) Request(ctx context.Context) (*client.Request, *record.Reader, error) {
+func (p *page) Request(ctx context.Context) (*httpclient.Request, *decode.Reader, error) {
 	if p.attempt != nil {
 		return p.attempt.request, p.d.reader, nil
 	}
@@ -46,7 +46,7 @@ func (p *page) window() *template.Window {
 }
 
 // address points a rendered request at the page.
-func (p *page) address(r *client.Request) error {
+func (p *page) address(r *httpclient.Request) error {
 	paging, windows, style := p.d.Source.Paging, p.d.calendar, p.d.style
 	var params []param
 	add := func(name string, value any) {
@@ -119,7 +119,7 @@ func (p *page) Finish(ctx context.Context, reply *Reply) Step {
 
 // records returns the events of a good reply. Those of one that is skipped still count in the paging,
 // as far as they can be had.
-func (p *page) records(ctx context.Context, v *verdict, reply *Reply) *record.Batch {
+func (p *page) records(ctx context.Context, v *verdict, reply *Reply) *decode.Batch {
 	switch aside := v.seen; {
 	case reply.Page.Misfit != nil:
 		return nil

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"http_loader/internal/client"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/template"
 )
 
@@ -21,8 +21,8 @@ type param struct {
 
 // place puts parameters into a request: at dotted paths in a body that is a JSON object, else in the
 // query. A name that starts with ? always goes in the query. With alone, they replace all that is there.
-func place(r *client.Request, params []param, alone bool) error {
-	body, _ := record.Parse(r.Body).(map[string]any)
+func place(r *httpclient.Request, params []param, alone bool) error {
+	body, _ := decode.Parse(r.Body).(map[string]any)
 	var inQuery []param
 	changed := false
 	for _, p := range params {

@@ -10,10 +10,10 @@ import (
 	"net/url"
 	"time"
 
-	"http_loader/internal/client"
 	"http_loader/internal/config"
 	"http_loader/internal/deadletter"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/storage"
 	"http_loader/template"
 )
@@ -45,7 +45,7 @@ type Position func() ([]byte, error)
 // were planned.
 type Unit interface {
 	// Request returns what to send, and how to read the reply. It is called for every attempt.
-	Request(ctx context.Context) (*client.Request, *record.Reader, error)
+	Request(ctx context.Context) (*httpclient.Request, *decode.Reader, error)
 	// Finish takes the outcome of an attempt, and the reply's records with it.
 	Finish(ctx context.Context, reply *Reply) Step
 }
@@ -67,14 +67,14 @@ type Reply struct {
 	Status             int
 	Header             http.Header
 	URL                *url.URL // the one that answered, after redirects
-	Page               record.Page
+	Page               decode.Page
 	Excerpt            string // of the body of an error response, masked
 	SentAt, ReceivedAt time.Time
 }
 
 // A Step is what follows from a reply.
 type Step struct {
-	Records *record.Batch
+	Records *decode.Batch
 	// Moved says that the position has changed, and holds once Records are delivered.
 	Moved bool
 	// Seen and ForgetBefore are saved with that position.
@@ -106,7 +106,7 @@ type Options struct {
 	Source   *config.Source
 	Home     *url.URL // nil for files
 	Log      *slog.Logger
-	Encoding record.Encoding
+	Encoding decode.Encoding
 	SpoolDir string
 	// Once is set for a single poll, which does not observe the key wait.
 	Once bool
@@ -116,7 +116,7 @@ type Options struct {
 	// Seen returns when each id was last seen, or 0. It knows the ids of every step so far.
 	Seen func(ctx context.Context, ids []storage.ID) ([]uint32, error)
 	// Send makes a request of a script's own, through the source's client.
-	Send func(ctx context.Context, request *client.Request) (*http.Response, error)
+	Send func(ctx context.Context, request *httpclient.Request) (*http.Response, error)
 	// Lost reports events that will not be collected, or may not be.
 	Lost func(what string)
 	// Letters is the source's dead-letter queue. It is loaded before each Restore.

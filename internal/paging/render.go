@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"http_loader/internal/client"
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient"
 	"http_loader/template"
 )
 
@@ -66,8 +66,8 @@ type requestKeys struct {
 func mainRequest(s *config.Source) requestKeys { return requestKeys{"", s.Method, s.URL, s.Body} }
 
 // request renders a request. Its URL may be relative to base, or without one to the last request's.
-func (s *scope) request(ctx context.Context, source *config.Source, keys requestKeys, base *url.URL) (*client.Request, error) {
-	r := &client.Request{Method: strings.ToUpper(s.render(ctx, keys.prefix+"method", keys.method).Text)}
+func (s *scope) request(ctx context.Context, source *config.Source, keys requestKeys, base *url.URL) (*httpclient.Request, error) {
+	r := &httpclient.Request{Method: strings.ToUpper(s.render(ctx, keys.prefix+"method", keys.method).Text)}
 	address := s.render(ctx, keys.prefix+"url", keys.url)
 	header := s.render(ctx, "header", source.Header).Text
 	if body := s.render(ctx, keys.prefix+"body", keys.body).Text; body != "" {
@@ -91,7 +91,7 @@ func (s *scope) request(ctx context.Context, source *config.Source, keys request
 	r.URL, err = parseURL(address.Text, base)
 	s.fail(keys.prefix+"url", err)
 	r.Trusted = originEnd(address.Text) <= address.Fixed
-	r.Header, err = client.ParseHeader(header)
+	r.Header, err = httpclient.ParseHeader(header)
 	s.fail("header", err)
 	return r, s.err
 }
@@ -132,7 +132,7 @@ func originEnd(text string) int {
 
 // Home returns the request that a source's config yields with no response data, and hides the
 // credentials in it from then on.
-func Home(ctx context.Context, source *config.Source) (*client.Request, error) {
+func Home(ctx context.Context, source *config.Source) (*httpclient.Request, error) {
 	var s scope
 	if now := time.Now().UTC(); source.Windows.On {
 		s.data.Window = &template.Window{Start: now, End: now}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"http_loader/internal/client"
-	"http_loader/internal/record"
-	"http_loader/internal/script"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/source/scripted/script"
 )
 
 // mostEmptyPages is how many empty pages in a row a poll follows. An API that offers a new cursor on each
@@ -43,7 +43,7 @@ type scripted struct {
 
 	planned    bool
 	attempt    *attempt
-	configured *client.Request // the attempt's, before the hooks changed it
+	configured *httpclient.Request // the attempt's, before the hooks changed it
 	hooked     script.Context
 }
 
@@ -148,7 +148,7 @@ func (s *scripted) events(ctx context.Context, reply *Reply, response *script.Re
 }
 
 // follow returns the page after a good one, or nil after the last.
-func (s *scripted) follow(ctx context.Context, sent *client.Request, reply *Reply, response *script.Response, tally record.Tally) (*nextPage, error) {
+func (s *scripted) follow(ctx context.Context, sent *httpclient.Request, reply *Reply, response *script.Response, tally decode.Tally) (*nextPage, error) {
 	if !s.hooks.program.Has(script.GetNextPage) {
 		return nil, nil
 	}
@@ -175,7 +175,7 @@ func (s *scripted) follow(ctx context.Context, sent *client.Request, reply *Repl
 }
 
 // repeats counts the pages in a row, up to this one, that have the events of the one before.
-func (s *scripted) repeats(tally record.Tally) int {
+func (s *scripted) repeats(tally decode.Tally) int {
 	if tally.Met == 0 || tally.Sum != s.run.Sum {
 		return 0
 	}
@@ -189,7 +189,7 @@ func (s *scripted) commit(ctx context.Context, at scriptPlace, events []script.E
 		return at, nil
 	}
 	at.Events = at.Events.With(events, func(e script.Event) time.Time {
-		t, _ := s.Source.Bodies.TimeFormat.Parse(record.Parse(e.TS)) // the zero time stands for none
+		t, _ := s.Source.Bodies.TimeFormat.Parse(decode.Parse(e.TS)) // the zero time stands for none
 		return t
 	})
 	if at.Next == nil {
@@ -200,7 +200,7 @@ func (s *scripted) commit(ctx context.Context, at scriptPlace, events []script.E
 }
 
 // move goes on from a page that is dealt with, at once or with the next poll.
-func (s *scripted) move(step Step, to scriptPlace, tally record.Tally, interval time.Duration) Step {
+func (s *scripted) move(step Step, to scriptPlace, tally decode.Tally, interval time.Duration) Step {
 	s.at, s.planned = to, false
 	s.pages++
 	if to.Next == nil {
@@ -247,7 +247,7 @@ func (s *scripted) failed(ctx context.Context, v verdict, reply *Reply) Step {
 			return v.abandon(fmt.Errorf("%w; and on skipping that response: %w", v.Err, err))
 		}
 		s.Lost(fmt.Sprintf("error_action skips the rest of this poll, so its events are lost: %v", v.Err))
-		step := s.move(Step{Moved: true}, at, record.Tally{}, s.interval(ctx, &v.seen))
+		step := s.move(Step{Moved: true}, at, decode.Tally{}, s.interval(ctx, &v.seen))
 		step.Why = "error_action skips the rest of this poll, so the next starts afresh from the script's state"
 		return step
 	case resets && s.at.Next != nil:

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"http_loader/internal/client"
-	"http_loader/internal/record"
-	"http_loader/internal/script"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/source/scripted/script"
 )
 
 // signing is a planner whose requests getAuth signs in. The planner inside never sees the credentials,
@@ -22,7 +22,7 @@ import (
 type signing struct {
 	Planner
 	hooks     hooks
-	contextOf func(*client.Request) script.Context
+	contextOf func(*httpclient.Request) script.Context
 
 	login *login // nil when getAuth must be called
 	// echoes matches the parameters of getAuth's query, as they stand in a link within JSON. It may be nil.
@@ -57,7 +57,7 @@ func (s *signing) Position() Position {
 	}
 }
 
-func (s *signing) current(ctx context.Context, r *client.Request) (*login, error) {
+func (s *signing) current(ctx context.Context, r *httpclient.Request) (*login, error) {
 	if l := s.login; l != nil && (l.until.IsZero() || time.Now().Before(l.until)) {
 		return l, nil
 	}
@@ -89,7 +89,7 @@ type signedUnit struct {
 	renewed bool
 }
 
-func (u *signedUnit) Request(ctx context.Context) (*client.Request, *record.Reader, error) {
+func (u *signedUnit) Request(ctx context.Context) (*httpclient.Request, *decode.Reader, error) {
 	request, reader, err := u.Unit.Request(ctx)
 	if err == nil {
 		u.login, err = u.s.current(ctx, request)
@@ -121,7 +121,7 @@ func (u *signedUnit) Finish(ctx context.Context, reply *Reply) Step {
 }
 
 // signed returns a request with what getAuth returned laid over it.
-func signed(r client.Request, auth *script.Request) (*client.Request, error) {
+func signed(r httpclient.Request, auth *script.Request) (*httpclient.Request, error) {
 	cookies := slices.Concat(r.Header["Cookie"], auth.Header["Cookie"])
 	r.Header = r.Header.Clone()
 	if maps.Copy(r.Header, auth.Header); cookies != nil {
@@ -138,8 +138,8 @@ func signed(r client.Request, auth *script.Request) (*client.Request, error) {
 		r.Body = auth.Body
 		return &r, nil
 	}
-	body, isObject := record.Parse(r.Body).(map[string]any)
-	fields, hasFields := record.Parse(auth.Body).(map[string]any)
+	body, isObject := decode.Parse(r.Body).(map[string]any)
+	fields, hasFields := decode.Parse(auth.Body).(map[string]any)
 	if !isObject || !hasFields {
 		return nil, errors.New("getAuth returns a body that cannot be merged into the request's: both must be JSON objects")
 	}

@@ -7,24 +7,24 @@ import (
 	"strings"
 	"time"
 
-	"http_loader/internal/client"
-	"http_loader/internal/record"
-	"http_loader/internal/script"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
+	"http_loader/internal/source/scripted/script"
 )
 
 // newScripted returns the planner for a source with a script. Hooks that decide what is asked have a
 // planner of their own. getAuth and parseResponse need none, and are wrapped around the source's.
 func newScripted(o Options) Planner {
 	h := hooks{o, o.Source.Script.Program}
-	contextOf := func(r *client.Request) script.Context { return h.context(r.Header) }
+	contextOf := func(r *httpclient.Request) script.Context { return h.context(r.Header) }
 	var planner Planner
-	var reader *record.Reader
+	var reader *decode.Reader
 	switch {
 	case o.Source.Script.Pages:
 		s := newHookPlanner(h)
 		planner, reader = s, s.reader
-		contextOf = func(*client.Request) script.Context { return s.hooked }
+		contextOf = func(*httpclient.Request) script.Context { return s.hooked }
 	case o.Source.Declared:
 		d := newDeclared(o)
 		planner, reader = d, d.reader
@@ -49,10 +49,10 @@ type hooks struct {
 }
 
 // prepare has a reader keep what the hooks are shown.
-func (h hooks) prepare(r *record.Reader) {
+func (h hooks) prepare(r *decode.Reader) {
 	parses := h.program.Has(script.ParseResponse)
 	if parses {
-		r.Events = record.NoEvents()
+		r.Events = decode.NoEvents()
 	}
 	r.KeepEvents = h.program.Has(script.CommitState) && !parses
 	// The limit on a text that is kept also bounds its events.
@@ -71,11 +71,11 @@ func (h hooks) send(ctx context.Context, r *script.Request) (*http.Response, err
 		return nil, err
 	}
 	h.options.Source.Secrets.AddRequest("fetch", u, r.Header, r.Body)
-	return h.options.Send(ctx, &client.Request{Method: r.Method, URL: u, Header: r.Header, Body: r.Body})
+	return h.options.Send(ctx, &httpclient.Request{Method: r.Method, URL: u, Header: r.Header, Body: r.Body})
 }
 
 // parse has parseResponse give a good reply its records. Its failure is that of a body that does not fit.
-func (h hooks) parse(ctx context.Context, hooked script.Context, reader *record.Reader, reply *Reply, response *script.Response) []script.Event {
+func (h hooks) parse(ctx context.Context, hooked script.Context, reader *decode.Reader, reply *Reply, response *script.Response) []script.Event {
 	if reply.Err != nil || reply.Status >= http.StatusBadRequest {
 		return nil
 	}
@@ -83,12 +83,12 @@ func (h hooks) parse(ctx context.Context, hooked script.Context, reader *record.
 	if reply.Page.Misfit = err; err != nil {
 		return nil
 	}
-	given := make([]record.Event, len(events))
+	given := make([]decode.Event, len(events))
 	for i, e := range events {
-		given[i] = record.Event{JSON: e.Event, Time: record.Parse(e.TS), ID: record.Parse(e.ID)}
-		given[i].Source, _ = record.Parse(e.Source).(string)
+		given[i] = decode.Event{JSON: e.Event, Time: decode.Parse(e.TS), ID: decode.Parse(e.ID)}
+		given[i].Source, _ = decode.Parse(e.Source).(string)
 	}
-	from := record.Origin{Header: reply.Header, Endpoint: h.options.Source.Secrets.Mask(secret.Endpoint(reply.URL))}
+	from := decode.Origin{Header: reply.Header, Endpoint: h.options.Source.Secrets.Mask(secret.Endpoint(reply.URL))}
 	reply.Page.Records, reply.Page.Misfit = reader.Given(ctx, from, given)
 	return events
 }
@@ -114,11 +114,11 @@ func (p *parsing) Next(ctx context.Context) (Unit, time.Time, error) {
 type parsedUnit struct {
 	Unit
 	hooks   hooks
-	request *client.Request
-	reader  *record.Reader
+	request *httpclient.Request
+	reader  *decode.Reader
 }
 
-func (u *parsedUnit) Request(ctx context.Context) (_ *client.Request, _ *record.Reader, err error) {
+func (u *parsedUnit) Request(ctx context.Context) (_ *httpclient.Request, _ *decode.Reader, err error) {
 	u.request, u.reader, err = u.Unit.Request(ctx)
 	return u.request, u.reader, err
 }
@@ -131,13 +131,13 @@ func (u *parsedUnit) Finish(ctx context.Context, reply *Reply) Step {
 }
 
 // addParams puts a hook's parameters into a request's query, in place of any of the same name.
-func addParams(r *client.Request, params []script.Param) {
+func addParams(r *httpclient.Request, params []script.Param) {
 	if len(params) == 0 {
 		return
 	}
 	list := make([]param, len(params))
 	for i, p := range params {
-		list[i] = param{p.Name, record.Parse(p.Value)}
+		list[i] = param{p.Name, decode.Parse(p.Value)}
 	}
 	u := *r.URL
 	u.RawQuery = withQuery(u.RawQuery, list)

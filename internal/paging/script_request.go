@@ -10,9 +10,9 @@ import (
 	"net/url"
 	"slices"
 
-	"http_loader/internal/client"
-	"http_loader/internal/record"
-	"http_loader/internal/script"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/source/scripted/script"
 )
 
 // A nextPage is what getNextPage has said of the next request, as it is stored. It is never changed.
@@ -49,7 +49,7 @@ func (n *nextPage) String() string {
 	return fmt.Sprintf("%q %q %q", n.URL, n.JSON, n.Text)
 }
 
-func (s *scripted) Request(ctx context.Context) (*client.Request, *record.Reader, error) {
+func (s *scripted) Request(ctx context.Context) (*httpclient.Request, *decode.Reader, error) {
 	if s.attempt != nil {
 		return s.attempt.request, s.reader, nil
 	}
@@ -82,7 +82,7 @@ func (s *scripted) context(header http.Header) script.Context {
 }
 
 // compose lays what buildRequest returns over the config's request, and the next page over both.
-func (s *scripted) compose(r client.Request, built *script.Request, next *nextPage) (*client.Request, error) {
+func (s *scripted) compose(r httpclient.Request, built *script.Request, next *nextPage) (*httpclient.Request, error) {
 	if address := cmp.Or(next.URL, built.URL, s.at.State.Text("next_url")); address != "" {
 		var err error
 		if r.URL, err = parseURL(address, r.URL); err != nil {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"net/http"
 
-	"http_loader/internal/client"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/template"
 )
 
@@ -37,7 +37,7 @@ func (u *setup) identity() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(u.d.Source.Secrets.MaskCredentials(u.attempt.request.URL.String()))))
 }
 
-func (u *setup) Request(ctx context.Context) (*client.Request, *record.Reader, error) {
+func (u *setup) Request(ctx context.Context) (*httpclient.Request, *decode.Reader, error) {
 	source := u.d.Source
 	if u.attempt == nil {
 		s := scope{vars: u.d.scope.vars}
@@ -47,9 +47,9 @@ func (u *setup) Request(ctx context.Context) (*client.Request, *record.Reader, e
 		}
 		u.attempt = &attempt{request: request, scope: s}
 	}
-	return u.attempt.request, &record.Reader{
+	return u.attempt.request, &decode.Reader{
 		MaxSize: source.Bodies.MaxSize, Dir: u.d.SpoolDir, Need: &template.Need{Depth: template.Whole},
-		Events: record.NoEvents(), Encoding: u.d.Encoding,
+		Events: decode.NoEvents(), Encoding: u.d.Encoding,
 	}, nil
 }
 

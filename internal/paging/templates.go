@@ -7,9 +7,9 @@ import (
 	"net/http"
 	"time"
 
-	"http_loader/internal/client"
 	"http_loader/internal/config"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 )
 
 // templates is the planner for which the user's templates decide everything. Each request follows
@@ -20,7 +20,7 @@ type templates struct {
 	attempt *attempt
 	pacer   pacer
 	// previous is the last request that moved the position.
-	previous *client.Request
+	previous *httpclient.Request
 	// midPoll says that the next request is for a further page of the same poll.
 	midPoll bool
 }
@@ -59,7 +59,7 @@ func (t *templates) Next(ctx context.Context) (Unit, time.Time, error) {
 	return t, time.Time{}, nil
 }
 
-func (t *templates) Request(ctx context.Context) (*client.Request, *record.Reader, error) {
+func (t *templates) Request(ctx context.Context) (*httpclient.Request, *decode.Reader, error) {
 	if t.attempt == nil {
 		s := t.scope
 		request, err := s.request(ctx, t.Source, mainRequest(t.Source), nil)

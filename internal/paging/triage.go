@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"http_loader/internal/client"
+	"http_loader/internal/httpclient"
 	"http_loader/storage"
 )
 
@@ -80,8 +80,8 @@ type triage struct {
 // concernsAll reports whether a failure says nothing about its request: we are throttled, cannot sign in, or
 // the circuit breaker is open.
 func concernsAll(failure Step, reply *Reply) bool {
-	return failure.Throttled || client.Throttled(reply.Status, reply.Header) ||
-		client.SignInStatus(reply.Err) != 0 || client.AskedWait(reply.Err) > 0
+	return failure.Throttled || httpclient.Throttled(reply.Status, reply.Header) ||
+		httpclient.SignInStatus(reply.Err) != 0 || httpclient.AskedWait(reply.Err) > 0
 }
 
 // count takes note of any reply.

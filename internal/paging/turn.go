@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"time"
 
-	"http_loader/internal/client"
 	"http_loader/internal/config"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/template"
 )
 
 // A turn is what a good page says of the one after it.
 type turn struct {
-	tally record.Tally
+	tally decode.Tally
 	asked string // the link, cursor or number of this page
 	next  token  // the first, if none is offered
 	same  bool   // next is what was asked
@@ -34,7 +34,7 @@ type turn struct {
 	dating          sighting
 }
 
-func (p *page) turn(ctx context.Context, request *client.Request, reply *Reply, v verdict) (t turn, err error) {
+func (p *page) turn(ctx context.Context, request *httpclient.Request, reply *Reply, v verdict) (t turn, err error) {
 	d, l := p.d, p.lane
 	t.tally, t.linked = v.Records.Tally(), template.NextLink(reply.Header) != ""
 	t.body, t.text = reply.Page.Body, reply.Page.JSON

@@ -9,7 +9,7 @@ import (
 
 	"http_loader/internal/admin"
 	"http_loader/internal/config"
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 	"http_loader/internal/secret"
 	"http_loader/test/rig"
 	"http_loader/test/servers"
@@ -132,10 +132,10 @@ func must(t *testing.T, err error) {
 
 func TestInputsShareAListenerUntilTheLastIsGone(t *testing.T) {
 	address := servers.FreeAddress(t)
-	open := func(token string) *poll.Source {
+	open := func(token string) *engine.Source {
 		c, err := parse(t, rig.Keys{"admin_listen": address, "admin_token": token})
 		must(t, err)
-		source, err := poll.Open(t.Context(), poll.Options{Config: c, Log: quiet})
+		source, err := engine.Open(t.Context(), engine.Options{Config: c, Log: quiet})
 		must(t, err)
 		t.Cleanup(func() { _ = source.Close() })
 		return source

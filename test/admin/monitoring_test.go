@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/metrics"
+	"http_loader/internal/admin/metrics"
 	"http_loader/test/rig"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/icholy/digest"
 
-	"http_loader/internal/client"
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
 	"http_loader/test/harness"
 	"http_loader/test/servers"
@@ -153,12 +153,12 @@ func put(t *testing.T, address, body string) {
 	u, err := url.Parse(address)
 	must(t, err)
 	secrets := secret.NewSet("")
-	c, err := client.New(client.Options{Home: u, Secrets: secrets, Log: slog.New(slog.DiscardHandler), Config: config.Client{AWS: config.AWS{
+	c, err := httpclient.New(httpclient.Options{Home: u, Secrets: secrets, Log: slog.New(slog.DiscardHandler), Config: config.Client{AWS: config.AWS{
 		Service: "s3", Region: "us-east-1", AccessKeyID: secrets.Text(servers.S3KeyID), SecretAccessKey: secrets.Text(servers.S3Secret),
 	}}})
 	must(t, err)
 	defer c.Close()
-	resp, err := c.Do(t.Context(), &client.Request{Method: http.MethodPut, URL: u, Body: []byte(body)})
+	resp, err := c.Do(t.Context(), &httpclient.Request{Method: http.MethodPut, URL: u, Body: []byte(body)})
 	must(t, err)
 	defer resp.Body.Close()
 	if answer, _ := io.ReadAll(resp.Body); resp.StatusCode != http.StatusOK {

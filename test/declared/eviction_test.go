@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"http_loader/internal/config"
-	"http_loader/internal/poll"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/engine"
 	"http_loader/storage"
 	"http_loader/test/rig"
 )
@@ -28,7 +28,7 @@ func TestEvictingANeededIDIsReported(t *testing.T) {
 			store, err := storage.OpenFile(filepath.Join(r.DataDir, "state"))
 			r.Must(err)
 			store.SeenLimit = limit
-			source, err := poll.Open(r.Context(), poll.Options{Config: parsed, Log: log, Encoding: record.JSONLines, Once: true, Store: store, Dial: r.Dial})
+			source, err := engine.Open(r.Context(), engine.Options{Config: parsed, Log: log, Encoding: decode.JSONLines, Once: true, Store: store, Dial: r.Dial})
 			r.Must(err)
 			var sink rig.Sink
 			r.Must(source.Run(r.Context(), &sink))

@@ -10,36 +10,36 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/client"
 	"http_loader/internal/config"
-	"http_loader/internal/poll"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/engine"
+	"http_loader/internal/httpclient"
 	"http_loader/template"
 	"http_loader/test/rig"
 )
 
 // collect reads a past range, given as times since the epoch.
 func collect(r *rig.Rig, a *api, k keys, from, to time.Duration) ([]string, error) {
-	return pollWith(r, a, k, poll.Options{Range: &template.Window{Start: rig.Epoch.Add(from), End: rig.Epoch.Add(to)}})
+	return pollWith(r, a, k, engine.Options{Range: &template.Window{Start: rig.Epoch.Add(from), End: rig.Epoch.Add(to)}})
 }
 
 // pollWith runs a source with options that the rig does not offer, and returns the ids that arrived.
-func pollWith(r *rig.Rig, a *api, k keys, o poll.Options) ([]string, error) {
+func pollWith(r *rig.Rig, a *api, k keys, o engine.Options) ([]string, error) {
 	in, log := config.Input{Name: "past"}, slog.New(slog.DiscardHandler)
 	for key, value := range k.With(keys{"data_dir": r.DataDir}) {
 		in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
 	}
 	parsed, err := config.Parse(in, log)
 	r.Must(err)
-	send := func(ctx context.Context, request *client.Request) (*http.Response, error) {
+	send := func(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
 		w, req := httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, request.Method, request.URL.String(), nil)
 		a.ServeHTTP(w, req)
 		response := w.Result()
 		response.Request = req
 		return response, ctx.Err()
 	}
-	o.Config, o.Log, o.Encoding, o.Intercept = parsed, log, record.JSONLines, func(poll.Sender) poll.Sender { return send }
-	source, err := poll.Open(r.Context(), o)
+	o.Config, o.Log, o.Encoding, o.Intercept = parsed, log, decode.JSONLines, func(engine.Sender) engine.Sender { return send }
+	source, err := engine.Open(r.Context(), o)
 	if err != nil {
 		return nil, err
 	}

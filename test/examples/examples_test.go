@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"http_loader/internal/cli/demo"
+	"http_loader/internal/cli/flbconf"
 	"http_loader/internal/config"
-	"http_loader/internal/demo"
-	"http_loader/internal/flbconf"
 	"http_loader/test/harness"
 	"http_loader/test/rig"
 )

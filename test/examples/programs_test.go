@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/demo"
+	"http_loader/internal/cli/demo"
 	"http_loader/test/harness"
 )
 

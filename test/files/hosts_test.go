@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/flbconf"
+	"http_loader/internal/cli/flbconf"
 	"http_loader/test/harness"
 	"http_loader/test/rig"
 )

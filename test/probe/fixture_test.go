@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/flbconf"
-	"http_loader/internal/probe"
+	"http_loader/internal/cli/flbconf"
+	"http_loader/internal/cli/initcmd"
 	"http_loader/test/rig"
 )
 
@@ -25,15 +25,15 @@ func run(t *testing.T, test func(b bench)) {
 	})
 }
 
-func (b bench) try(o probe.Options) (*probe.Result, error) {
+func (b bench) try(o initcmd.Options) (*initcmd.Result, error) {
 	o.Dial = b.Dial
 	if o.Keys = (rig.Keys{"no_proxy": "*"}).With(o.Keys); strings.HasPrefix(o.URL, "/") {
 		o.URL = origin + o.URL
 	}
-	return probe.Run(b.Context(), o)
+	return initcmd.Run(b.Context(), o)
 }
 
-func (b bench) probe(o probe.Options) *probe.Result {
+func (b bench) probe(o initcmd.Options) *initcmd.Result {
 	b.Helper()
 	result, err := b.try(o)
 	b.Must(err)
@@ -46,7 +46,7 @@ func (b bench) probe(o probe.Options) *probe.Result {
 }
 
 // start runs the printed text, as Fluent Bit would read it.
-func (b bench) start(result *probe.Result) *rig.Source {
+func (b bench) start(result *initcmd.Result) *rig.Source {
 	b.Helper()
 	path := filepath.Join(b.TempDir(), "config.yaml")
 	b.Must(os.WriteFile(path, []byte(result.YAML()), 0o600))
@@ -62,7 +62,7 @@ func (b bench) start(result *probe.Result) *rig.Source {
 }
 
 // wantKeys checks keys given as "name=value". An empty value is a key that must be absent.
-func (b bench) wantKeys(result *probe.Result, pairs ...string) {
+func (b bench) wantKeys(result *initcmd.Result, pairs ...string) {
 	b.Helper()
 	for _, pair := range pairs {
 		name, want, _ := strings.Cut(pair, "=")

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/probe"
+	"http_loader/internal/cli/initcmd"
 	"http_loader/test/rig"
 )
 
@@ -56,7 +56,7 @@ func TestPagingOfLaxAPIsMissesNoPage(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			run(t, func(b bench) {
 				b.Serve("api.test", c.api)
-				result := b.probe(probe.Options{URL: "/events"})
+				result := b.probe(initcmd.Options{URL: "/events"})
 				b.wantKeys(result, append(c.want, "since_param=")...)
 				s := b.start(result)
 				b.Sleep(5 * time.Minute)
@@ -93,9 +93,9 @@ func TestShapes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			run(t, func(b bench) {
 				b.Serve("api.test", rig.Reply(http.StatusOK, c.body, "Content-Type", c.contentType))
-				result := b.probe(probe.Options{URL: "/events"})
+				result := b.probe(initcmd.Options{URL: "/events"})
 				b.wantKeys(result, c.want...)
-				b.Equal(result.Paging.Certainty != probe.Verified, true)
+				b.Equal(result.Paging.Certainty != initcmd.Verified, true)
 				s := b.start(result)
 				b.Sleep(5 * time.Minute)
 				lines := s.Sink.Lines()
@@ -118,8 +118,8 @@ func TestTimesInTheRequestFollowThePolls(t *testing.T) {
 	} {
 		run(t, func(b bench) {
 			b.Serve("api.test", rig.JSON(items(0, 9)))
-			result := b.probe(probe.Options{URL: c.url, Body: c.body})
-			b.Equal(result.Window.Certainty, probe.Guessed) // this API ignores them
+			result := b.probe(initcmd.Options{URL: c.url, Body: c.body})
+			b.Equal(result.Window.Certainty, initcmd.Guessed) // this API ignores them
 			probes := len(b.Requests())
 			s := b.start(result)
 			b.Sleep(time.Second)
@@ -137,7 +137,7 @@ func TestTimesInTheRequestFollowThePolls(t *testing.T) {
 }
 
 func TestNoSecretIsPrinted(t *testing.T) {
-	o := probe.Options{
+	o := initcmd.Options{
 		URL:    "http://someone:canary-password@api.test/canary-also-in-path?api_key=canary-query",
 		Header: []string{"X-Odd: canary-also-in-path", "Accept: application/json", "Cookie: a=canary-cookie"},
 		Body:   `{"login":{"password":"canary-body"}}`,
@@ -172,7 +172,7 @@ func TestTextFromTheAPIStaysText(t *testing.T) {
 		run(t, func(b bench) {
 			key, _ := json.Marshal(name)
 			b.Serve("api.test", rig.JSON(fmt.Sprintf(`{%s:{"items":%s,%s_cursor":null}}`, key, items(0, 2), key[:len(key)-1])))
-			result := b.probe(probe.Options{URL: "/"})
+			result := b.probe(initcmd.Options{URL: "/"})
 			s := b.start(result)
 			b.Equal(s.Keys["url"], origin+"/")
 			b.Equal(s.Sink.Field("id"), []string{"e0", "e1"})
@@ -183,13 +183,13 @@ func TestTextFromTheAPIStaysText(t *testing.T) {
 func TestItIsPolite(t *testing.T) {
 	run(t, func(b bench) {
 		b.Serve("api.test", rig.JSON(`{"page":{"next_marker":"m"},"skip":0,"start":0,"items":`+items(0, 9)+`}`))
-		result := b.probe(probe.Options{URL: "/"})
+		result := b.probe(initcmd.Options{URL: "/"})
 		b.Equal([]int{result.Requests, len(b.Requests())}, []int{20, 20})
 		b.Equal(slices.Min(rig.Gaps(b.Requests())) >= 500*time.Millisecond, true)
 		b.Equal(strings.Contains(result.YAML(), "Probing ended early"), true)
 
 		b.Serve("api.test", rig.Script(rig.JSON(items(0, 9)), rig.Reply(http.StatusTooManyRequests, "", "Retry-After", "3600")))
-		result = b.probe(probe.Options{URL: "/"})
+		result = b.probe(initcmd.Options{URL: "/"})
 		b.Equal(result.Requests, 2)
 		b.Equal(strings.Contains(result.YAML(), "slow down"), true)
 	})
@@ -205,11 +205,11 @@ func TestFailures(t *testing.T) {
 			"refused":       nil,
 		} {
 			b.Serve("api.test", api)
-			_, err := b.try(probe.Options{URL: "/"})
+			_, err := b.try(initcmd.Options{URL: "/"})
 			b.WantError(err, want)
-			b.Equal(errors.Is(err, probe.ErrUsage), false)
+			b.Equal(errors.Is(err, initcmd.ErrUsage), false)
 		}
-		for want, o := range map[string]probe.Options{
+		for want, o := range map[string]initcmd.Options{
 			"http://":       {URL: "api.test"},
 			"Name: value":   {URL: "/", Header: []string{"canary"}},
 			"is missing":    {URL: "/?k={{secrets.NOT_SET_ANYWHERE}}"},
@@ -217,7 +217,7 @@ func TestFailures(t *testing.T) {
 			"refresh token": {URL: "/", Keys: rig.Keys{"oauth2_token_url": origin, "oauth2_client_id": "a", "oauth2_refresh_token": "canary"}},
 		} {
 			_, err := b.try(o)
-			b.WantError(err, probe.ErrUsage.Error(), want)
+			b.WantError(err, initcmd.ErrUsage.Error(), want)
 		}
 	})
 }
@@ -235,9 +235,9 @@ func TestAPresetIsSuggested(t *testing.T) {
 		run(t, func(b bench) {
 			host := strings.Split(url, "/")[2]
 			b.Serve(host, rig.JSON(`[]`))
-			b.Equal(b.probe(probe.Options{URL: url}).Preset, want)
+			b.Equal(b.probe(initcmd.Options{URL: url}).Preset, want)
 			b.Serve(host, rig.Reply(http.StatusUnauthorized, ""))
-			_, err := b.try(probe.Options{URL: url})
+			_, err := b.try(initcmd.Options{URL: url})
 			b.WantError(err, "401", want)
 		})
 	}

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/probe"
+	"http_loader/internal/cli/initcmd"
 	"http_loader/test/rig"
 )
 
@@ -32,10 +32,10 @@ func ranged(since, until string) http.HandlerFunc {
 }
 
 func TestALoneEndTimeDoesNotEndTheCollection(t *testing.T) {
-	for since, want := range map[string]probe.Certainty{"since": probe.Verified, "unheard_of": probe.Open} {
+	for since, want := range map[string]initcmd.Certainty{"since": initcmd.Verified, "unheard_of": initcmd.Open} {
 		run(t, func(b bench) {
 			b.Serve("api.test", ranged(since, "until"))
-			result := b.probe(probe.Options{URL: "/events?until=2026-03-10T14:30:00Z"})
+			result := b.probe(initcmd.Options{URL: "/events?until=2026-03-10T14:30:00Z"})
 			b.Equal(result.Window.Certainty, want)
 			s := b.start(result)
 			b.Sleep(10 * time.Minute)
@@ -47,8 +47,8 @@ func TestALoneEndTimeDoesNotEndTheCollection(t *testing.T) {
 func TestTimesThatStayFixedAreNamed(t *testing.T) {
 	run(t, func(b bench) {
 		b.Serve("api.test", ranged("since", "until"))
-		result := b.probe(probe.Options{URL: "/events?a=2026-01-01&b=2026-02-01&until=2026-03-10T14:30:00Z"})
-		b.Equal(result.Window.Certainty, probe.Open)
+		result := b.probe(initcmd.Options{URL: "/events?a=2026-01-01&b=2026-02-01&until=2026-03-10T14:30:00Z"})
+		b.Equal(result.Window.Certainty, initcmd.Open)
 		b.Equal(strings.Contains(result.Window.Why, "2026-01-01, 2026-02-01, 2026-03-10T14:30:00Z"), true)
 	})
 }
@@ -70,7 +70,7 @@ func TestNoSecretOfABodyIsPrinted(t *testing.T) {
 						rig.JSON(items(0, 2))(w, r)
 					}
 				})
-				result := b.probe(probe.Options{URL: "/", Body: c.body})
+				result := b.probe(initcmd.Options{URL: "/", Body: c.body})
 				b.Equal(result.Secrets, []string{c.secret})
 				b.Equal(strings.Contains(result.YAML(), c.value), false)
 				b.Equal(strings.Contains(result.Request.Get("body"), c.kept), true)

@@ -9,15 +9,15 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/probe"
+	"http_loader/internal/cli/initcmd"
 	"http_loader/test/vendors"
 )
 
 // The marks, in the order of the table in docs/init.md.
 var marks = []string{"Records", "Paging", "Id", "Time", "All four", "Delivers"}
 
-func optionsOf(example vendors.Example) probe.Options {
-	o := probe.Options{URL: example.URL, Method: example.Method, Body: example.Body, Keys: example.Keys}
+func optionsOf(example vendors.Example) initcmd.Options {
+	o := initcmd.Options{URL: example.URL, Method: example.Method, Body: example.Body, Keys: example.Keys}
 	for _, name := range slices.Sorted(maps.Keys(example.Header)) {
 		o.Header = append(o.Header, name+": "+example.Header.Get(name))
 	}
@@ -25,7 +25,7 @@ func optionsOf(example vendors.Example) probe.Options {
 }
 
 // provideSecrets finds the value of each reference, by comparing the printed keys with what was given.
-func (b bench) provideSecrets(o probe.Options, result *probe.Result) {
+func (b bench) provideSecrets(o initcmd.Options, result *initcmd.Result) {
 	given, printed := strings.Split(strings.Join(o.Header, "\n"), "\n"), strings.Split(result.Request.Get("header"), "\n")
 	for name, value := range o.Keys {
 		given, printed = append(given, value), append(printed, result.Request.Get(name))
@@ -38,10 +38,10 @@ func (b bench) provideSecrets(o probe.Options, result *probe.Result) {
 }
 
 // misread returns the first four marks that a result misses.
-func (b bench) misread(result *probe.Result, truth vendors.Truth) (missed []string) {
+func (b bench) misread(result *initcmd.Result, truth vendors.Truth) (missed []string) {
 	keys := result.Keys()
 	paging := keys.Get("pagination")
-	if result.Paging.Certainty == probe.Guessed {
+	if result.Paging.Certainty == initcmd.Guessed {
 		paging += ", unverified"
 	}
 	for i, pair := range [][2]string{

@@ -21,7 +21,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"http_loader/internal/logline"
+	"http_loader/internal/logging"
 )
 
 // Epoch is what the clock shows when a test begins.
@@ -124,7 +124,7 @@ func (r *Rig) Must(err error) {
 }
 
 func (r *Rig) logger(name string) *slog.Logger {
-	return slog.New(logline.Handler{
+	return slog.New(logging.Handler{
 		Prefix: "[" + name + "] ",
 		Wants:  func(slog.Level) bool { return true },
 		Print: func(level slog.Level, line string) {

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 )
 
 // A Sink stands for Fluent Bit and its outputs. It delivers at once until it is told otherwise. What it
@@ -147,7 +147,7 @@ func (s *Sink) Write(ctx context.Context, data []byte, count int) error {
 func (s *Sink) Delivered(context.Context) (writes uint64, err error) {
 	s.with(func() {
 		if writes = s.writes; s.lost {
-			err = poll.ErrLost
+			err = engine.ErrLost
 		}
 	})
 	return writes, err

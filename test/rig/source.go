@@ -11,8 +11,8 @@ import (
 	"testing/synctest"
 
 	"http_loader/internal/config"
-	"http_loader/internal/poll"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/engine"
 	"http_loader/storage"
 	"http_loader/template"
 )
@@ -33,7 +33,7 @@ type Source struct {
 	Keys Keys
 	Sink *Sink
 	// Poller is the source of the latest run.
-	Poller *poll.Source
+	Poller *engine.Source
 	// Range, unless nil, is the only time that a run reads.
 	Range *template.Window
 
@@ -99,8 +99,8 @@ func (s *Source) launch(once bool) (err error) {
 	if s.config, err = config.Parse(in, log); err != nil {
 		return err
 	}
-	source, err := poll.Open(s.rig.Context(), poll.Options{
-		Config: s.config, Log: log, Encoding: record.JSONLines, Once: once, Range: s.Range, Dial: s.rig.Dial,
+	source, err := engine.Open(s.rig.Context(), engine.Options{
+		Config: s.config, Log: log, Encoding: decode.JSONLines, Once: once, Range: s.Range, Dial: s.rig.Dial,
 	})
 	if err != nil {
 		return err

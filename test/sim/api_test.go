@@ -16,7 +16,7 @@ import (
 	"testing/iotest"
 	"time"
 
-	"http_loader/internal/client"
+	"http_loader/internal/httpclient"
 )
 
 // An answer is a response before any fault has had its say.
@@ -29,7 +29,7 @@ type answer struct {
 func refusal(status int, why string) answer { return answer{status, http.Header{}, why} }
 
 // send stands in for the client and the network.
-func (s *simulation) send(ctx context.Context, r *client.Request) (*http.Response, error) {
+func (s *simulation) send(ctx context.Context, r *httpclient.Request) (*http.Response, error) {
 	d := s.roll(r.URL.RequestURI())
 	var disturbed, down bool
 	s.step("request", func() { s.requests, disturbed, down = s.requests+1, !s.calm, s.during("outage") })

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"http_loader/internal/poll"
+	"http_loader/internal/engine"
 	"http_loader/storage"
 )
 
@@ -91,17 +91,17 @@ func (k *sink) close() {
 }
 
 // Limits implements poll.Pipeline. It is called when a pass begins, which may be straight after a trial.
-func (k *sink) Limits(context.Context) (poll.Limits, error) {
+func (k *sink) Limits(context.Context) (engine.Limits, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.trial {
 		k.close()
 	}
-	return poll.Limits{Records: k.BatchSize}, nil
+	return engine.Limits{Records: k.BatchSize}, nil
 }
 
 // Handle implements poll.Pipeline.
-func (k *sink) Handle(h poll.Handling) {
+func (k *sink) Handle(h engine.Handling) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if h.Trial {
@@ -163,7 +163,7 @@ func (k *sink) Delivered(context.Context) (writes uint64, err error) {
 	defer k.mu.Unlock()
 	k.settle()
 	if k.reported = k.good; k.lost {
-		err = fmt.Errorf("%w: %w", poll.ErrLost, poll.Refusal{Err: errors.New("the output dropped them")})
+		err = fmt.Errorf("%w: %w", engine.ErrLost, engine.Refusal{Err: errors.New("the output dropped them")})
 	}
 	if k.sabotage == hastySink {
 		return uint64(len(k.writes)), nil

@@ -22,9 +22,9 @@ import (
 	"time"
 
 	"http_loader/internal/config"
-	"http_loader/internal/logline"
-	"http_loader/internal/poll"
-	"http_loader/internal/record"
+	"http_loader/internal/decode"
+	"http_loader/internal/engine"
+	"http_loader/internal/logging"
 	"http_loader/storage"
 )
 
@@ -46,7 +46,7 @@ type simulation struct {
 	t        *testing.T
 	sabotage sabotage
 	tracing  bool
-	options  poll.Options
+	options  engine.Options
 
 	mu     sync.Mutex
 	ledger *ledger
@@ -83,7 +83,7 @@ func (s *simulation) configure(dir string) {
 	for key, value := range s.keys() {
 		in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
 	}
-	log := slog.New(logline.Handler{
+	log := slog.New(logging.Handler{
 		Wants: func(level slog.Level) bool { return level >= slog.LevelWarn },
 		Print: func(level slog.Level, line string) {
 			s.note("%s %s", level, line)
@@ -98,9 +98,9 @@ func (s *simulation) configure(dir string) {
 	if err != nil {
 		s.t.Fatalf("seed %d: %v", s.Seed, err)
 	}
-	s.options = poll.Options{
-		Config: source, Log: log, Encoding: record.JSONLines, Store: s.store, NoJitter: true,
-		Intercept: func(poll.Sender) poll.Sender { return s.send },
+	s.options = engine.Options{
+		Config: source, Log: log, Encoding: decode.JSONLines, Store: s.store, NoJitter: true,
+		Intercept: func(engine.Sender) engine.Sender { return s.send },
 	}
 }
 
@@ -148,7 +148,7 @@ func (s *simulation) locked(do func()) {
 
 func (s *simulation) start() {
 	s.note("start")
-	source, err := poll.Open(context.Background(), s.options)
+	source, err := engine.Open(context.Background(), s.options)
 	if err != nil {
 		s.t.Fatalf("seed %d: %v", s.Seed, err)
 	}

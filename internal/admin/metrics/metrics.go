@@ -1,0 +1,155 @@
+// Package metrics turns a source's status into metrics. One table serves the admin API's /metrics and
+// Fluent Bit's own endpoint, so that one dashboard fits both.
+package metrics
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"http_loader/internal/engine"
+)
+
+// Namespace starts every name.
+const Namespace = "http_loader"
+
+// A Kind is a Prometheus type.
+type Kind string
+
+// The kinds.
+const (
+	Counter   Kind = "counter"
+	Gauge     Kind = "gauge"
+	Histogram Kind = "histogram"
+)
+
+// A Family is one metric. Each of its samples has the label source.
+type Family struct {
+	Name    string // without the namespace
+	Kind    Kind
+	Help    string
+	Samples func(s *engine.Status) []Sample
+}
+
+// A Sample is one series of a source.
+type Sample struct {
+	// Suffix follows the family's name, for the parts of a histogram.
+	Suffix string
+	// Label, unless empty, is one more label.
+	Label, LabelValue string
+	Value             float64
+}
+
+func one[T int | uint64 | float64](value func(s *engine.Status) T) func(*engine.Status) []Sample {
+	return func(s *engine.Status) []Sample { return []Sample{{Value: float64(value(s))}} }
+}
+
+// moment gives 0 for what has not happened yet.
+func moment(at func(s *engine.Status) time.Time) func(*engine.Status) []Sample {
+	return one(func(s *engine.Status) float64 { return float64(max(0, at(s).Unix())) })
+}
+
+// oneOf gives 1 for the value that holds, and 0 for the others.
+func oneOf[T ~string](label string, value func(s *engine.Status) T, values ...T) func(*engine.Status) []Sample {
+	return func(s *engine.Status) []Sample {
+		samples := make([]Sample, len(values))
+		for i, v := range values {
+			if samples[i] = (Sample{Label: label, LabelValue: string(v)}); v == value(s) {
+				samples[i].Value = 1
+			}
+		}
+		return samples
+	}
+}
+
+// Families is every metric.
+var Families = []Family{
+	{"polls_total", Counter, "Polls that have come to their end.", one(func(s *engine.Status) uint64 { return s.Polls })},
+	{"requests_total", Counter, "Requests by the status of their response, or none.", requests},
+	{"request_duration_seconds", Histogram, "Time from asking to the end of the body, waits for a rate limit included.", latency},
+	{"records_total", Counter, "Records handed over.", one(func(s *engine.Status) uint64 { return s.Records })},
+	{"duplicates_total", Counter, "Events dropped as delivered before.", one(func(s *engine.Status) uint64 { return s.Duplicates })},
+	{"response_bytes_total", Counter, "Bytes of bodies, after Content-Encoding.", one(func(s *engine.Status) uint64 { return s.Bytes })},
+	{"retries_total", Counter, "Failures that led to another attempt.", one(func(s *engine.Status) uint64 { return s.Retries })},
+	{"throttled_seconds_total", Counter, "Time spent waiting on rate limits.", one(func(s *engine.Status) float64 { return s.Throttled.Seconds() })},
+	{"goings_back_total", Counter, "Times that records were dropped downstream and fetched again.", one(func(s *engine.Status) uint64 { return s.GoingsBack })},
+	{"lost_ranges_total", Counter, "Reports of events that were, or may have been, lost.", one(func(s *engine.Status) uint64 { return s.LostRanges })},
+	{"dead_letters", Gauge, "Events, children and files that are set aside. 0 on a node that stands by.", one((*engine.Status).LettersInCare)},
+	{"breaker_state", Gauge, "1 for the state that the circuit breaker is in.",
+		oneOf("state", func(s *engine.Status) string { return s.Breaker }, "closed", "half-open", "open")},
+	{"polling", Gauge, "1 unless the source is paused, stopped or standing by for another node.", one(polling)},
+	{"queue_depth", Gauge, "Pages being fetched, or whose records wait for delivery.", one(func(s *engine.Status) int { return s.InFlight + s.Undelivered })},
+	{"fault", Gauge, "1 for the kind of the failures that are going on.",
+		oneOf("kind", func(s *engine.Status) engine.Fault { return s.Fault }, engine.Faults...)},
+	{"consecutive_failures", Gauge, "Failures in a row.", one(func(s *engine.Status) int { return s.ConsecutiveFailures })},
+	{"last_success_timestamp_seconds", Gauge, "When a request last succeeded, or 0.", moment(func(s *engine.Status) time.Time { return s.LastSuccess })},
+	{"last_record_timestamp_seconds", Gauge, "When a record was last handed over, or 0.", moment(func(s *engine.Status) time.Time { return s.LastRecord })},
+	{"watermark_lag_seconds", Gauge, "Age of the time up to which all is read. Only with time windows.", lag},
+}
+
+func requests(s *engine.Status) (samples []Sample) {
+	for _, status := range slices.Sorted(maps.Keys(s.Requests)) {
+		name := "none"
+		if status != 0 {
+			name = strconv.Itoa(status)
+		}
+		samples = append(samples, Sample{Label: "status", LabelValue: name, Value: float64(s.Requests[status])})
+	}
+	return samples
+}
+
+func latency(s *engine.Status) (samples []Sample) {
+	var total float64
+	for i, count := range s.Latency {
+		bound := "+Inf"
+		if i < len(engine.LatencyBounds) {
+			bound = strconv.FormatFloat(engine.LatencyBounds[i].Seconds(), 'f', -1, 64)
+		}
+		total += float64(count)
+		samples = append(samples, Sample{Suffix: "_bucket", Label: "le", LabelValue: bound, Value: total})
+	}
+	return append(samples, Sample{Suffix: "_sum", Value: s.LatencySum.Seconds()}, Sample{Suffix: "_count", Value: total})
+}
+
+func polling(s *engine.Status) int {
+	if s.Phase.Polls() {
+		return 1
+	}
+	return 0
+}
+
+func lag(s *engine.Status) []Sample {
+	if s.Watermark.IsZero() {
+		return nil
+	}
+	return []Sample{{Value: time.Since(s.Watermark).Round(time.Second).Seconds()}}
+}
+
+var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+// Write prints the metrics of sources, and the count of goroutines, in Prometheus's text format.
+func Write(to io.Writer, sources []*engine.Source) {
+	statuses := make([]engine.Status, len(sources))
+	for i, source := range sources {
+		statuses[i] = source.Status()
+	}
+	for _, f := range Families {
+		name := Namespace + "_" + f.Name
+		fmt.Fprintf(to, "# HELP %s %s\n# TYPE %s %s\n", name, f.Help, name, f.Kind)
+		for i, source := range sources {
+			for _, sample := range f.Samples(&statuses[i]) {
+				labels := `source="` + labelEscapes.Replace(source.Config().Name) + `"`
+				if sample.Label != "" {
+					labels += "," + sample.Label + `="` + sample.LabelValue + `"`
+				}
+				fmt.Fprintf(to, "%s%s{%s} %s\n", name, sample.Suffix, labels, strconv.FormatFloat(sample.Value, 'f', -1, 64))
+			}
+		}
+	}
+	fmt.Fprintf(to, "# HELP go_goroutines Goroutines that exist.\n# TYPE go_goroutines gauge\ngo_goroutines %d\n", runtime.NumGoroutine())
+}

@@ -1,0 +1,76 @@
+package initcmd
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"http_loader/internal/decode"
+)
+
+// A param is one that the user's request has, named as the keys that end in _param name it.
+type param struct {
+	name  string
+	value any
+	// pair is its text in the query, and path its place in a JSON body.
+	pair string
+	path path
+}
+
+func jsonBody(request Keys) map[string]any {
+	body, _ := decode.Parse([]byte(request.Get("body"))).(map[string]any)
+	return body
+}
+
+func paramsOf(request Keys) (params []param) {
+	body, prefix := jsonBody(request), ""
+	if body != nil {
+		prefix = "?"
+		for _, f := range fieldsOf(body) {
+			params = append(params, param{name: strings.Join(f.path, "."), value: f.value, path: f.path})
+		}
+	}
+	_, query, _ := strings.Cut(request.Get("url"), "?")
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, ok := strings.Cut(pair, "="); ok {
+			params = append(params, param{name: prefix + unescaped(name), value: unescaped(value), pair: pair})
+		}
+	}
+	return params
+}
+
+// ownName splits page[size] or page.size into what leads up to its last part, that part, and the rest.
+var ownName = regexp.MustCompile(`^(.*[.\[?]|)([^.\[\]?]*)(\]?)$`)
+
+// last returns the parameter's plain name, without those of its groups.
+func (p param) last() string { return plain(ownName.ReplaceAllString(p.name, "$2")) }
+
+// sibling returns the name of another parameter in the same group.
+func (p param) sibling(name string) string {
+	if parts := ownName.FindStringSubmatch(p.name); parts != nil {
+		return parts[1] + name + parts[3]
+	}
+	return name
+}
+
+func findParam(params []param, name *regexp.Regexp) (param, bool) {
+	return best(params, func(p param) int { return pointsOf(p.last(), []rank{{name, 1}}) })
+}
+
+// without returns a request that lacks a parameter, which a key will supply.
+func (k Keys) without(p param) Keys {
+	if p.path == nil {
+		base, query, _ := strings.Cut(k.Get("url"), "?")
+		pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool { return pair == p.pair })
+		return k.With(Key{"url", strings.TrimSuffix(base+"?"+strings.Join(pairs, "&"), "?")})
+	}
+	body := jsonBody(k)
+	parent, _ := p.path[:len(p.path)-1].in(body).(map[string]any)
+	delete(parent, p.path.last())
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(body) // it came from JSON
+	return k.With(Key{"body", strings.TrimSpace(text.String())})
+}

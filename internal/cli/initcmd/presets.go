@@ -1,0 +1,68 @@
+package initcmd
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"http_loader/internal/preset"
+)
+
+// telling is the length from which a path is unlikely to be another API's too.
+const telling = len("/api/v2/auditlogs")
+
+func presetAdvice(name string) string {
+	return "this looks like the preset " + name + ", which knows the API better: see `http-loader presets " + name + "`"
+}
+
+// matchPreset returns the preset that fits a URL best, if any does.
+func matchPreset(u *url.URL) string {
+	all, _ := preset.All() // they are built in, and tested
+	match, found := best(all, func(p *preset.Preset) (score int) {
+		base := p.Setting("base_url")
+		if _, host, _ := strings.Cut(cmp.Or(base.Default, base.Example), "://"); sameService(host, u.Hostname()) {
+			score = telling
+		}
+		if score += pathScore(p, u.Path); score < telling {
+			return 0
+		}
+		return score
+	})
+	if !found {
+		return ""
+	}
+	return match.Name
+}
+
+// sameService compares domains, but whole names where one domain serves many products.
+func sameService(theirs, host string) bool {
+	labels := strings.Split(theirs, ".")
+	domain := "." + strings.Join(labels[max(0, len(labels)-2):], ".")
+	if domain == ".amazonaws.com" || domain == ".googleapis.com" || domain == ".microsoft.com" {
+		return fits(theirs, host)
+	}
+	return strings.HasSuffix(host, domain)
+}
+
+var setting = regexp.MustCompile(`\$\{\w+\}`)
+
+// fits reports whether a text is a pattern of a preset, with any settings.
+func fits(pattern, text string) bool {
+	parts := setting.Split(pattern, -1)
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(part)
+	}
+	return regexp.MustCompile("^" + strings.Join(parts, "[^/]+") + "/?$").MatchString(text)
+}
+
+// pathScore is the length of the fixed text in the preset's path that fits.
+func pathScore(p *preset.Preset, path string) (score int) {
+	for _, stream := range append([]preset.Stream{{Keys: p.Keys}}, p.Streams...) {
+		pattern, _, _ := strings.Cut(strings.TrimPrefix(stream.Keys["url"], "${base_url}"), "?")
+		if fits(pattern, path) {
+			score = max(score, len(setting.ReplaceAllString(pattern, "")))
+		}
+	}
+	return score
+}

@@ -1,0 +1,112 @@
+// Package inputs finds the http_loader inputs of a Fluent Bit config, and checks them as the plugin does.
+package inputs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"http_loader/internal/cli/flbconf"
+	"http_loader/internal/config"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/paging"
+)
+
+// An Input is one http_loader input, as it is written.
+type Input struct {
+	flbconf.Section
+	// Instance is Fluent Bit's own name for it, and Name that or its alias.
+	Instance, Name string
+}
+
+// Of returns the inputs of a config.
+func Of(file *flbconf.Config) (all []Input) {
+	for id, section := range file.Inputs {
+		if strings.EqualFold(section.Get("name"), config.PluginName) {
+			in := Input{Section: section, Instance: fmt.Sprintf("%s.%d", config.PluginName, id), Name: section.Get("alias")}
+			if in.Name == "" {
+				in.Name = in.Instance
+			}
+			all = append(all, in)
+		}
+	}
+	return all
+}
+
+// ErrNone is the fault of a config that has no input of ours.
+var ErrNone = errors.New("there is no input named " + config.PluginName)
+
+// Read returns the inputs of the config at path: those that are named, or with no names all.
+func Read(path string, names ...string) ([]Input, error) {
+	file, err := flbconf.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	all := Of(file)
+	if len(all) == 0 {
+		return nil, fmt.Errorf("%s: %w", path, ErrNone)
+	}
+	for _, name := range names {
+		if known := Names(all); !slices.Contains(known, name) {
+			return nil, fmt.Errorf("%s has no input %q, only %s", path, name, strings.Join(known, ", "))
+		}
+	}
+	return slices.DeleteFunc(all, func(in Input) bool { return len(names) > 0 && !slices.Contains(names, in.Name) }), nil
+}
+
+// Names returns the name of each input.
+func Names(all []Input) (names []string) {
+	for _, in := range all {
+		names = append(names, in.Name)
+	}
+	return names
+}
+
+// Parse checks the input's keys. Its templates write to log.
+func (in Input) Parse(log *slog.Logger) (*config.Source, error) {
+	spec := config.Input{Name: in.Name, Alias: in.Get("alias")}
+	for _, p := range in.Properties {
+		spec.Properties = append(spec.Properties, config.Property{Key: p.Key, Value: p.Value})
+	}
+	return config.Parse(spec, log)
+}
+
+// Fault names the input in an error, with the line of the key that is at fault.
+func (in Input) Fault(err error) error {
+	var key string
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		key = fault.Key
+	}
+	at, _ := in.Find(key)
+	return fmt.Errorf("%s:%d: input %s: %w", at.File, at.Line, in.Name, err)
+}
+
+// Check is Parse, and also finds what only opening the source would: a first request that cannot be rendered,
+// and certificates and keys that cannot be used. It sends nothing and leaves the state alone.
+func (in Input) Check(ctx context.Context) (*config.Source, error) {
+	quiet := slog.New(slog.DiscardHandler)
+	source, err := in.Parse(quiet)
+	if err != nil || source.Files.IsSet() {
+		return source, err
+	}
+	request, err := paging.Home(ctx, source)
+	if err != nil {
+		return nil, masked(source, err)
+	}
+	c, err := httpclient.New(httpclient.Options{Config: source.Client, Home: request.URL, Secrets: source.Secrets, Log: quiet})
+	if err != nil {
+		return nil, masked(source, err)
+	}
+	c.Close()
+	return source, nil
+}
+
+func masked(source *config.Source, err error) error {
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		return &config.Error{Key: fault.Key, Err: errors.New(source.Secrets.Mask(fault.Err.Error()))}
+	}
+	return errors.New(source.Secrets.Mask(err.Error()))
+}

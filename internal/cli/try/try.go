@@ -1,0 +1,140 @@
+// Package try runs one poll of a source for a person to read, and leaves its position alone.
+package try
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+
+	"http_loader/internal/config"
+	"http_loader/internal/decode"
+	"http_loader/internal/engine"
+	"http_loader/internal/httpclient"
+)
+
+// Options says how much of a poll is made and shown.
+type Options struct {
+	// Pages is how many requests are sent, or files read. 0 means no limit.
+	Pages int
+	// Full shows every record and header, and as much of each body as a source keeps.
+	Full bool
+}
+
+var errEnough = errors.New("not sent")
+
+// A Trial is a source that is ready to be tried.
+type Trial struct {
+	Options
+	source *engine.Source
+	report *report
+	// unlisted says that the source reads files, and has yet to look for them.
+	unlisted bool
+
+	end     context.CancelCauseFunc
+	sent    atomic.Int64
+	refused atomic.Bool // a request was kept back, so the next exchange is not a real one
+	over    atomic.Bool
+	stopped atomic.Bool // the stop template was true
+	writes  atomic.Uint64
+}
+
+// Open prepares a trial that writes its report to out. An error means that the config must change.
+func Open(ctx context.Context, c config.Source, o Options, out io.Writer, log *slog.Logger) (*Trial, error) {
+	t := &Trial{Options: o, report: &report{out: out, full: o.Full, secrets: c.Secrets}, unlisted: c.Files.IsSet()}
+	c.Paging.Concurrency = 1 // pages that are asked ahead would muddle the story
+	var err error
+	t.source, err = engine.Open(ctx, engine.Options{
+		Config: &c, Log: slog.New(hushed{log.Handler(), &t.over}), Encoding: decode.JSONLines,
+		Keeping: engine.ReadOnly, Once: true, Intercept: t.limit, Watch: t.watch,
+	})
+	return t, err
+}
+
+// Close releases the source's state, once a token that was rotated is in it.
+func (t *Trial) Close() error { return t.source.Close() }
+
+// Run makes the poll.
+func (t *Trial) Run(ctx context.Context) error {
+	if err := t.source.StateError(); err != nil {
+		return err
+	}
+	t.report.heading(t.source)
+	limited, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	t.end = end
+	err := t.source.Run(limited, sink{t})
+	if t.over.Load() && ctx.Err() == nil {
+		err = nil
+	} else if t.report.why(); err == nil && !t.stopped.Load() {
+		var next engine.Exchange
+		if next, err = t.source.Preview(ctx); err == nil {
+			t.report.nextPoll(next)
+		}
+	}
+	t.report.total()
+	return err
+}
+
+// limit keeps back the first request that is too many.
+func (t *Trial) limit(next engine.Sender) engine.Sender {
+	return func(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
+		isPage := engine.OnFate(ctx, func(fate engine.Fate) error {
+			t.stopped.Store(fate.Stop)
+			return nil
+		})
+		if isPage && t.Pages > 0 && t.sent.Add(1) > int64(t.Pages) {
+			t.refused.Store(true)
+			return nil, errEnough
+		}
+		return next(ctx, request)
+	}
+}
+
+func (t *Trial) watch(e engine.Exchange) {
+	if t.unlisted { // the first step of a file source reads nothing, and says what matches
+		t.unlisted = false
+		t.report.line("found", cmp.Or(e.Error, e.Why))
+		return
+	}
+	t.report.why()
+	if t.refused.Load() || t.Pages > 0 && t.report.exchanges == t.Pages {
+		t.over.Store(true)
+		t.end(errEnough)
+		t.report.keptBack(e)
+		return
+	}
+	t.report.exchange(e)
+}
+
+// A sink shows records, and counts that as delivering them.
+type sink struct{ *Trial }
+
+func (sink) Ready(context.Context) error { return nil }
+func (sink) Reset(context.Context) error { return nil }
+
+func (s sink) Delivered(context.Context) (uint64, error) { return s.writes.Load(), nil }
+
+func (s sink) Write(_ context.Context, data []byte, _ int) error {
+	if !s.over.Load() {
+		for line := range bytes.Lines(data) {
+			s.report.record(line)
+		}
+	}
+	s.writes.Add(1)
+	return nil
+}
+
+// hushed keeps a request that was never sent from being logged as a failure.
+type hushed struct {
+	slog.Handler
+	over *atomic.Bool
+}
+
+func (h hushed) Enabled(ctx context.Context, level slog.Level) bool {
+	return !h.over.Load() && h.Handler.Enabled(ctx, level)
+}

@@ -1,0 +1,205 @@
+package validate
+
+import (
+	"context"
+	"errors"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"http_loader/internal/cli/flbconf"
+	"http_loader/internal/cli/inputs"
+	"http_loader/internal/config"
+	"http_loader/internal/secret"
+)
+
+// The parser stops at its first fault. To find the rest, each is reported and then mended, mostly by
+// dropping its key, until the input parses. A fault that only follows from a mending is not reported.
+
+const standInURL = "https://stand-in.invalid"
+
+var (
+	quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	word   = regexp.MustCompile(`\w+`)
+	// relation matches the faults that lie between keys.
+	relation = regexp.MustCompile(`needs|must be given|cannot be (given|used)|required|not the unencrypted key`)
+	// ofRequest matches the needs that a request's template may have met.
+	ofRequest = regexp.MustCompile(`template|time window`)
+	// wayToSignIn matches the start of keys that may stand in for each other.
+	wayToSignIn = regexp.MustCompile(`^(oauth2|google|aws)_`)
+)
+
+// A mender holds an input's keys as far as they are mended.
+type mender struct {
+	*subject
+	keys inputs.Input
+	// mended are the keys that are no longer as they were written.
+	mended   map[string]bool
+	standIns []string // the variables that were set for missing secrets
+	inlined  bool
+}
+
+func (s *subject) checkKeys(ctx context.Context) {
+	m := &mender{subject: s, keys: s.Input, mended: map[string]bool{}}
+	m.keys.Properties = slices.Clone(s.Properties)
+	defer func() {
+		for _, name := range m.standIns {
+			_ = os.Unsetenv(name) // the name was good enough to be set
+		}
+	}()
+	for _, p := range s.Properties {
+		m.mended[p.Key] = m.mended[p.Key] || lacksSecret(p)
+	}
+	for {
+		source, err := m.keys.Check(ctx)
+		if err == nil {
+			s.source, s.altered = source, m.keys.Get("url") == standInURL || m.mended["body"] || m.mended["preset"]
+			return
+		}
+		fault, ok := errors.AsType[*config.Error](err)
+		if !ok {
+			s.say(Error, "", "%v", err)
+			return
+		}
+		if !m.inline() && !m.mend(fault) {
+			return
+		}
+	}
+}
+
+// inline makes the keys of a config_file the input's own, so that they have lines and can be dropped.
+func (m *mender) inline() (changed bool) {
+	if !m.inlined {
+		m.inlined = true
+		m.keys, changed = withKeysOfFile(m.keys)
+	}
+	return changed
+}
+
+// withKeysOfFile leaves an input as it is if it has no config_file that can be read.
+func withKeysOfFile(in inputs.Input) (_ inputs.Input, changed bool) {
+	path := strings.Trim(in.Get("config_file"), `"'`)
+	more, err := config.ReadFile(path)
+	if err != nil {
+		return in, false // the parser says what is wrong with it
+	}
+	all := slices.DeleteFunc(slices.Clone(in.Properties), is("config_file"))
+	for _, p := range more {
+		if in.Get(p.Key) == "" {
+			all = append(all, flbconf.Property{Key: p.Key, Value: p.Value, File: path, Line: p.Line})
+		}
+	}
+	in.Properties = all
+	return in, true
+}
+
+func is(key string) func(flbconf.Property) bool {
+	return func(p flbconf.Property) bool { return p.Key == key || key == "header" && p.Key == "headers" }
+}
+
+// mend reports a fault and takes it away. It returns false if there is no going on.
+func (m *mender) mend(fault *config.Error) bool {
+	text := fault.Err.Error()
+	related, ofPreset := relatedKeys(text), strings.HasPrefix(text, "the preset")
+	if ofPreset {
+		related = []string{"preset"} // the rest of its text is the vendor's terms, not keys
+	}
+	i := slices.IndexFunc(m.keys.Properties, is(fault.Key))
+	if i >= 0 && errors.Is(fault.Err, config.ErrTwice) {
+		i += 1 + slices.IndexFunc(m.keys.Properties[i+1:], is(fault.Key))
+		m.sayAt(Error, m.keys.Properties[i], "%v", fault)
+		m.keys.Properties = slices.Delete(m.keys.Properties, i, i+1)
+		return true
+	}
+	name, stoodIn := inputs.StandIn(fault)
+	if stoodIn || !m.followsFromMending(fault, related) {
+		m.sayAt(Error, m.placeOf(append([]string{fault.Key}, related...)), "%v", fault)
+	}
+	first := !m.mended[fault.Key]
+	m.mended[fault.Key] = true
+	switch key, misspelt := errors.AsType[config.Misspelt](fault.Err); {
+	case stoodIn:
+		m.standIns = append(m.standIns, name)
+	case i >= 0 && misspelt && !slices.Contains(config.KeyNames(), fault.Key) && m.keys.Get(key.Likely) == "":
+		m.keys.Properties[i].Key, m.mended[key.Likely] = key.Likely, true
+	case fault.Key == "url" && m.keys.Get("url") != standInURL:
+		m.drop("url")
+		m.give("url", standInURL)
+	case i < 0 && first && ofPreset:
+		m.give(fault.Key, standInURL) // which passes for any setting
+	case i >= 0:
+		m.drop(fault.Key)
+	default: // it is missing, so what needs it has to go
+		return slices.ContainsFunc(related, m.drop)
+	}
+	return true
+}
+
+func (m *mender) give(key, value string) {
+	m.keys.Properties = append(m.keys.Properties, flbconf.Property{Key: key, Value: value, File: m.File, Line: m.Line})
+}
+
+func (m *mender) drop(key string) (dropped bool) {
+	before := len(m.keys.Properties)
+	m.keys.Properties, m.mended[key] = slices.DeleteFunc(m.keys.Properties, is(key)), true
+	return len(m.keys.Properties) < before
+}
+
+// relatedKeys returns the other keys that a fault between keys names.
+func relatedKeys(text string) (keys []string) {
+	if text = quoted.ReplaceAllString(text, ""); !relation.MatchString(text) {
+		return nil
+	}
+	known := config.KeyNames()
+	for _, name := range word.FindAllString(strings.ReplaceAll(text, "time window", ""), -1) {
+		if slices.Contains(known, name) {
+			keys = append(keys, name)
+		}
+	}
+	return keys
+}
+
+func (m *mender) followsFromMending(fault *config.Error, related []string) bool {
+	keys := append([]string{fault.Key}, related...)
+	if text := fault.Err.Error(); relation.MatchString(text) {
+		keys = append(keys, "preset", "path", "script", "config_file") // each brings or replaces other keys
+		if way := wayToSignIn.FindString(fault.Key); way != "" {
+			keys = append(keys, slices.DeleteFunc(config.KeyNames(), func(key string) bool { return !strings.HasPrefix(key, way) })...)
+		}
+		if ofRequest.MatchString(text) {
+			keys = append(keys, "url", "method", "header", "body", "since_param")
+		}
+	}
+	return slices.ContainsFunc(keys, func(key string) bool { return m.mended[key] || m.mended[key+"_file"] })
+}
+
+// placeOf returns the first of the keys that is given, or else the input's start.
+func (m *mender) placeOf(keys []string) flbconf.Property {
+	for _, key := range keys {
+		if i := slices.IndexFunc(m.keys.Properties, is(key)); i >= 0 {
+			return m.keys.Properties[i]
+		}
+	}
+	return flbconf.Property{File: m.File, Line: m.Line}
+}
+
+func lacksSecret(p flbconf.Property) bool {
+	return len(p.Unset) > 0 && (secret.Sensitive(p.Key) || slices.ContainsFunc(p.Unset, secret.Sensitive))
+}
+
+func (s *subject) checkVariables() {
+	for _, p := range s.Properties {
+		if p.Mangled {
+			s.sayAt(Error, p, `key %s: Fluent Bit garbles a ${VAR} that comes after a } in the same value; `+
+				`write {{secrets.VAR}} or {{env "VAR"}}`, p.Key)
+		}
+		severity := Warning
+		if lacksSecret(p) {
+			severity = Error
+		}
+		for _, name := range p.Unset {
+			s.sayAt(severity, p, "key %s: the variable %s is not set, so it stands for nothing", p.Key, name)
+		}
+	}
+}

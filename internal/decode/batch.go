@@ -1,0 +1,203 @@
+package decode
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"http_loader/storage"
+)
+
+// partSize is the size at which a part is full. Fluent Bit fills its chunks of 2 MB with whole parts.
+const partSize = 512 << 10
+
+// A Batch is the encoded records of one response, in parts. The methods of a nil Batch treat it as
+// empty.
+type Batch struct {
+	dir   string
+	limit int64 // of the file
+	parts []part
+	open  part // the one being filled
+	count int
+	tally Tally
+
+	// Where events are identified, these have an entry for each record.
+	ids     []storage.ID
+	sizes   []uint32
+	dropped []bool
+
+	memory int // bytes of parts in memory
+	file   *os.File
+	filed  int64
+}
+
+// A Tally describes the events of a response, whichever of them are delivered.
+type Tally struct {
+	// Met counts them, and Sum is a checksum of their text. Where the selection streams, both are of what
+	// the server put on the page, before any filter.
+	Met int
+	Sum uint32
+	// NoTime and NoID count those for which time_path or id_path gave nothing good.
+	NoTime, NoID int
+	// BadTime is one such time, as text.
+	BadTime string
+	// SharedID counts those with the id of another in the same response.
+	SharedID int
+	// NotUTF8 says that bytes which are not UTF-8 were replaced.
+	NotUTF8 bool
+}
+
+// A part is whole records: in data or, when that is nil, in the batch's file.
+type part struct {
+	data   []byte
+	offset int64
+	size   int
+	count  int
+}
+
+func newBatch(dir string, limit int64) *Batch {
+	return &Batch{dir: dir, limit: limit, open: part{data: partBuffers.get()}}
+}
+
+// Len returns the number of records, without those dropped.
+func (b *Batch) Len() int {
+	if b == nil {
+		return 0
+	}
+	return b.count
+}
+
+// Tally describes the events that the records were made from.
+func (b *Batch) Tally() Tally {
+	if b == nil {
+		return Tally{}
+	}
+	return b.tally
+}
+
+// IDs returns the id of each record, dropped or not, if the reader identifies events.
+func (b *Batch) IDs() []storage.ID {
+	if b == nil {
+		return nil
+	}
+	return b.ids
+}
+
+// KeptIDs returns the id of each record that is not dropped.
+func (b *Batch) KeptIDs() (ids []storage.ID) {
+	for i, id := range b.IDs() {
+		if b.dropped == nil || !b.dropped[i] {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Drop leaves out the record with the i-th id.
+func (b *Batch) Drop(i int) {
+	if b.dropped == nil {
+		b.dropped = make([]bool, len(b.ids))
+	}
+	if !b.dropped[i] {
+		b.dropped[i] = true
+		b.count--
+	}
+}
+
+// identify gives the id of the record that ends data, before it is added.
+func (b *Batch) identify(id storage.ID, data []byte) {
+	b.ids, b.sizes = append(b.ids, id), append(b.sizes, uint32(len(data)-len(b.open.data)))
+}
+
+// added takes the open part's data back, with one more record in it.
+func (b *Batch) added(data []byte) error {
+	b.open.data = data
+	b.open.count++
+	b.count++
+	if len(data) < partSize {
+		return nil
+	}
+	full := b.open
+	b.open = part{}
+	if b.memory += len(data); b.memory > inMemory {
+		if err := b.store(&full); err != nil {
+			return err
+		}
+		b.open.data = data[:0]
+	} else {
+		b.open.data = slices.Grow(partBuffers.get(), partSize+partSize/8)
+	}
+	b.parts = append(b.parts, full)
+	return nil
+}
+
+func (b *Batch) store(p *part) (err error) {
+	if b.filed > b.limit {
+		return fmt.Errorf("%w: its records take over %d bytes", ErrTooLarge, b.limit)
+	}
+	if b.file == nil {
+		if b.file, err = privateFile(b.dir); err != nil {
+			return err
+		}
+	}
+	if _, err := b.file.Write(p.data); err != nil {
+		return spoolError(err)
+	}
+	p.offset, p.size, p.data = b.filed, len(p.data), nil
+	b.filed += int64(p.size)
+	return nil
+}
+
+// Each passes the records to write, a part at a time. The data is good only during the call. It may
+// be called once.
+func (b *Batch) Each(write func(data []byte, count int) error) error {
+	if b.Len() == 0 {
+		return nil
+	}
+	var buffer []byte
+	first := 0
+	for _, p := range append(b.parts, b.open) {
+		if p.data == nil && p.count > 0 {
+			buffer = slices.Grow(buffer[:0], p.size)[:p.size]
+			if _, err := b.file.ReadAt(buffer, p.offset); err != nil {
+				return spoolError(err)
+			}
+			p.data = buffer
+		}
+		if data, count := b.kept(p, first); count > 0 {
+			if err := write(data, count); err != nil {
+				return err
+			}
+		}
+		first += p.count
+	}
+	return nil
+}
+
+// kept closes the gaps that dropped records leave in a part, which starts with the record first.
+func (b *Batch) kept(p part, first int) (data []byte, count int) {
+	if b.dropped == nil {
+		return p.data, p.count
+	}
+	data = p.data[:0]
+	for i, rest := first, p.data; i < first+p.count; i, rest = i+1, rest[b.sizes[i]:] {
+		if !b.dropped[i] {
+			data, count = append(data, rest[:b.sizes[i]]...), count+1
+		}
+	}
+	return data, count
+}
+
+// Close frees the batch.
+func (b *Batch) Close() {
+	if b == nil {
+		return
+	}
+	for _, p := range append(b.parts, b.open) {
+		partBuffers.put(p.data)
+	}
+	if b.file != nil {
+		_ = b.file.Close() // nothing in it is wanted
+	}
+	*b = Batch{}
+}

@@ -1,0 +1,174 @@
+package decode
+
+import (
+	"encoding/json"
+	"math"
+
+	"http_loader/template"
+)
+
+// A text of tiny values takes fifty times its size once it is built, so that has a limit of its own.
+const (
+	maxBuilt   = 512 << 20
+	memberCost = 48 // about what a value takes in a map or a growing slice
+	objectCost = 320
+)
+
+func (s *scanner) spend(size int) {
+	if s.built += size; s.built > maxBuilt {
+		must(errValueTooLarge)
+	}
+}
+
+// build returns as much of the value at i as need asks for, which may be nil.
+func (s *scanner) build(i int, need *template.Need) (value any, end int) {
+	if need == nil {
+		return nil, s.skip(i)
+	}
+	switch c := s.at(i); {
+	case need.Depth == template.Whole || c != '{' && c != '[':
+		return s.whole(i)
+	case c == '{':
+		return s.buildObject(i, need, nil)
+	}
+	count, more := 0, false
+	for i, more = s.open(i, ']'); more; i, more = s.advance(i, ']') {
+		i = s.skip(i)
+		count++
+	}
+	return standIn(count, need), i
+}
+
+// standIn is an array of count elements for a reader that needs at most their number.
+func standIn(count int, need *template.Need) []any {
+	if need == nil || need.Depth != template.Length {
+		count = min(count, 1)
+	}
+	if count > MaxValue/len("null,") {
+		must(errValueTooLarge)
+	}
+	return make([]any, count)
+}
+
+// keeps reports whether an object that has kept count members so far keeps one that is needed as below.
+func keeps(need, below *template.Need, count int) bool {
+	return below != nil || need.Depth == template.Length || need.Depth == template.Truth && count == 0
+}
+
+// A detour reads one member of an object in its own way.
+type detour struct {
+	name string
+	read func(i int, need *template.Need) (value any, end int)
+}
+
+func (s *scanner) buildObject(i int, need *template.Need, d *detour) (object map[string]any, end int) {
+	if need == nil {
+		need = &template.Need{}
+	}
+	object = make(map[string]any, len(need.Keys))
+	var more bool
+	for i, more = s.open(i, '}'); more; i, more = s.advance(i, '}') {
+		var name []byte
+		name, i = s.name(i)
+		below := need.Keys[string(name)]
+		keep := keeps(need, below, len(object))
+		var key string
+		if keep {
+			s.spend(memberCost + len(name))
+			key = string(name)
+		}
+		var value any
+		if d != nil && string(name) == d.name {
+			value, i = d.read(i, below)
+		} else {
+			value, i = s.build(i, below)
+		}
+		if keep {
+			object[key] = value
+		}
+	}
+	return object, i
+}
+
+// whole returns all of the value at i.
+func (s *scanner) whole(i int) (value any, end int) {
+	outer := s.limit
+	s.limit = min(outer, i+MaxValue)
+	value, end = s.decode(i)
+	if end > s.limit {
+		must(errValueTooLarge)
+	}
+	s.limit = outer
+	return value, end
+}
+
+func (s *scanner) decode(i int) (value any, end int) {
+	var more bool
+	switch s.spend(memberCost); s.at(i) {
+	case '"':
+		content, end := s.str(i)
+		return string(content), end
+	case '{':
+		s.spend(objectCost)
+		object := map[string]any{}
+		for i, more = s.open(i, '}'); more; i, more = s.advance(i, '}') {
+			var name []byte
+			name, i = s.name(i)
+			key := string(name)
+			object[key], i = s.decode(i)
+		}
+		return object, i
+	case '[':
+		array := []any{}
+		for i, more = s.open(i, ']'); more; i, more = s.advance(i, ']') {
+			value, i = s.decode(i)
+			array = append(array, value)
+		}
+		return array, i
+	case 't':
+		return true, s.literal(i, "true")
+	case 'f':
+		return false, s.literal(i, "false")
+	case 'n':
+		return nil, s.literal(i, "null")
+	}
+	end, _ = s.number(i)
+	return template.Number(string(s.text[i:end])), end
+}
+
+// again returns a scanner for going over the value at i once more.
+func (s *scanner) again(i int) *scanner {
+	other := *s
+	other.horizon, other.limit, other.built, other.scratch = i+stride, math.MaxInt, 0, nil
+	return &other
+}
+
+// Prune returns the parts of a value that need asks for, as JSON.
+func Prune(value any, need *template.Need) (json.RawMessage, error) {
+	if err := catch(func() { value = prune(value, need) }); err != nil {
+		return nil, err
+	}
+	return json.Marshal(value)
+}
+
+func prune(value any, need *template.Need) any {
+	if need == nil {
+		return nil
+	}
+	if need.Depth == template.Whole {
+		return value
+	}
+	switch value := value.(type) {
+	case []any:
+		return standIn(len(value), need)
+	case map[string]any:
+		kept := map[string]any{}
+		for name, member := range value {
+			if below := need.Keys[name]; keeps(need, below, len(kept)) {
+				kept[name] = prune(member, below)
+			}
+		}
+		return kept
+	}
+	return value
+}

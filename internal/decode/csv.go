@@ -1,0 +1,157 @@
+package decode
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A dialect is how the cells of a table are written. Unlike encoding/csv it takes a quote within a
+// cell as it stands, as spreadsheets do, and still notices a quoted cell that never ends.
+type dialect struct {
+	lineEnd
+	separator byte
+	padded    bool // a space follows each separator
+}
+
+var (
+	errOpenQuote  = errors.New("a quote is not closed")
+	errAfterQuote = errors.New("text follows a closing quote")
+)
+
+// cells passes on each cell of the first row of a text, and returns the row's length, or the
+// offset of its fault.
+func (d dialect) cells(text []byte, visit func(cell []byte)) (length int, closure Closure, err error) {
+	for i := 0; ; i++ {
+		var cell []byte
+		if cell, i, err = d.cell(text, i); err != nil {
+			return i, Unfinished, err
+		}
+		switch visit(cell); {
+		case i == len(text):
+			return i, Unfinished, nil
+		case text[i] != d.separator:
+			return i + 1, Closed, nil
+		}
+	}
+}
+
+// ends reports whether a cell ends at i.
+func (d dialect) ends(text []byte, i int) bool {
+	return i == len(text) || text[i] == d.separator || text[i] == byte(d.lineEnd)
+}
+
+func (d dialect) cell(text []byte, start int) (cell []byte, end int, err error) {
+	for end = start; end < len(text) && text[end] == ' '; {
+		end++
+	}
+	if end < len(text) && text[end] == '"' {
+		return d.quoted(text, end+1)
+	}
+	if d.padded {
+		start = end
+	}
+	for !d.ends(text, end) {
+		end++
+	}
+	if end < len(text) && text[end] == d.separator {
+		return text[start:end], end, nil
+	}
+	return trimLineEnd(text[start:end]), end, nil
+}
+
+func (d dialect) quoted(text []byte, start int) (cell []byte, end int, err error) {
+	doubled := false
+	for end = start; ; end, doubled = end+1, true {
+		n := bytes.IndexByte(text[end:], '"')
+		if n < 0 {
+			return nil, len(text), errOpenQuote
+		}
+		if end += n + 1; end == len(text) || text[end] != '"' {
+			break
+		}
+	}
+	if cell = d.plain(text[start : end-1]); doubled {
+		cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
+	}
+	for ; !d.ends(text, end); end++ {
+		if text[end] != ' ' && text[end] != '\r' {
+			return nil, end, errAfterQuote
+		}
+	}
+	return cell, end, nil
+}
+
+// cut gives a malformed row only its first line, so that a stray quote takes no other row with it.
+func (d dialect) cut(text []byte) (length int, closure Closure) {
+	length, closure = d.line(text)
+	if bytes.IndexByte(text[:length], '"') < 0 {
+		return length, closure
+	}
+	end, closure, err := d.cells(text, func([]byte) {})
+	if err == nil {
+		return end, closure
+	}
+	_, closure = d.line(text[end:])
+	return length, closure
+}
+
+// A table is a CSV whose header is known. Each row is an object of strings.
+type table struct {
+	dialect
+	header  []byte // as it is written
+	columns []column
+}
+
+type column struct {
+	prefix string // its name, as `"name":`
+	named  bool
+}
+
+// columnsOf gives every column a name of its own.
+func columnsOf(header []string) []column {
+	columns := make([]column, len(header))
+	taken := map[string]int{}
+	for i, name := range header {
+		name = strings.TrimSpace(name)
+		if columns[i].named = name != ""; name == "" {
+			name = "column_" + strconv.Itoa(i+1)
+		}
+		for base := name; taken[name] > 0; name = base + "_" + strconv.Itoa(taken[base]) {
+			taken[base]++
+		}
+		taken[name] = 1
+		columns[i].prefix = string(AppendQuoted(nil, name)) + ":"
+	}
+	return columns
+}
+
+// appendJSON refuses a row whose cells cannot be matched with the columns. A short one is how some
+// writers leave out empty cells at the end, unless the text stops in it.
+func (t *table) appendJSON(out, row []byte) ([]byte, error) {
+	start, count, filled := len(out), 0, 0 // filled counts up to the last cell with something in it
+	add := func(cell []byte) {
+		if count < len(t.columns) && (len(cell) > 0 || t.columns[count].named) {
+			out = AppendQuoted(append(append(out, ','), t.columns[count].prefix...), cell)
+		}
+		if count++; !isBlank(cell) {
+			filled = count
+		}
+	}
+	_, closure, err := t.cells(row, add)
+	switch {
+	case err != nil:
+		return out[:start], err
+	case filled == 0 || len(t.columns) > 1 && bytes.Equal(trimLineEnd(row), t.header): // exports joined end to end
+		return out[:start], nil
+	case filled > len(t.columns) || count < len(t.columns) && closure != Closed:
+		return out[:start], fmt.Errorf("it has %d values, and the header has %d", count, len(t.columns))
+	}
+	for count < len(t.columns) {
+		add(nil)
+	}
+	out[start] = '{'
+	return append(out, '}'), nil
+}

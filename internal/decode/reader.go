@@ -1,0 +1,188 @@
+// Package decode turns response bodies into records.
+//
+// A body is spooled whole, and then converted in one pass into a Batch. So no record leaves before
+// its body is known to be good, and memory does not grow with the body.
+package decode
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"mime"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"http_loader/internal/decode/timefmt"
+	"http_loader/internal/decode/unzstd"
+	"http_loader/template"
+	"http_loader/template/budget"
+)
+
+// smallBody is the size up to which a Page keeps the whole text of its body.
+const smallBody = 32 << 10
+
+// A Reader reads one kind of response. It is safe for concurrent use.
+type Reader struct {
+	Format      Format
+	Compression Compression
+	MaxSize     int64
+	Decoders    *unzstd.Pool
+	// Charset, unless empty, stands over the one that a body declares.
+	Charset string
+	Lines   Lines
+	// Dir holds the files of large bodies.
+	Dir string
+	// Need is what the caller reads of a body.
+	Need *template.Need
+	// NeedsJSON makes it an error when the body for an out template is not JSON, where it would be text.
+	NeedsJSON bool
+
+	Events   *Selection
+	Encoding Encoding
+	// Items says that the events are things to fetch: they are written bare, and have ids of their own kind.
+	Items bool
+	// Envelope, unless empty, is the source's name, and has each event wrapped.
+	Envelope string
+	// SourceTag, unless empty, is the member "source" of each record that has none.
+	SourceTag string
+
+	Time       *Field
+	TimeFormat timefmt.Format
+	// DefaultTime is for an event without a time. The zero time means now.
+	DefaultTime time.Time
+	// NotAfter, unless zero, leaves out later events.
+	NotAfter time.Time
+
+	// Identify gives each record an id: by ID, else by its text.
+	Identify bool
+	ID       *Field
+	// Sum asks for Tally.Sum.
+	Sum bool
+	// KeepText and KeepEvents ask for Page.Text and Page.Events, which a script reads.
+	KeepText, KeepEvents bool
+}
+
+// mostDerived bounds each thing that is made of a body on disk: its UTF-8, its JSON and its records.
+func (r *Reader) mostDerived() int64 {
+	const growth = 8
+	return growth * min(max(r.MaxSize, MaxValue), math.MaxInt64/growth)
+}
+
+// An Origin is where a body came from.
+type Origin struct {
+	Status   int
+	Header   http.Header
+	Endpoint string // the URL, without its query
+}
+
+func (o Origin) label() label {
+	name := o.Endpoint
+	if disposition := o.Header.Get("Content-Disposition"); disposition != "" {
+		_, params, _ := mime.ParseMediaType(disposition) // a malformed one says nothing
+		name = cmp.Or(params["filename"], name)
+	}
+	return newLabel(o.Header.Get("Content-Type"), name)
+}
+
+// A Page is a body that has been read.
+type Page struct {
+	// Body is a body cut down to the parts that are needed, a text, or nil for none. Of several
+	// JSON values or files it is the last.
+	Body any
+	// JSON is the whole of a small JSON body.
+	JSON json.RawMessage
+	// Records are its events. They are nil when the out template must be rendered for them.
+	Records *Batch
+	// Misfit says why the events could not be taken from a body that is otherwise good. The caller
+	// may know better what such a body means.
+	Misfit error
+	// Excuse is the member error or errors of a body that has no events.
+	Excuse any
+	// Text is all of the body, unpacked. Of several documents it is the last.
+	Text []byte
+	// Events are what the records were made from, each with its own time if it has one.
+	Events []Event
+}
+
+// Read reads a body to its end. The caller closes the page's records.
+func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, error) {
+	spooled, err := fill(body, r.MaxSize, r.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer spooled.close()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be on a failing disk
+
+	g := r.reading(ctx, from)
+	u := unpacker{Reader: r, ctx: ctx, unused: r.MaxSize, visit: g.document}
+	l := from.label()
+	if err := u.layer(spooled, l, 0); err != nil {
+		g.to.batch.Close()
+		return nil, err
+	}
+	wronglyEmpty := g.documents == 0 && g.query != nil && from.Status == http.StatusOK && !g.fitsNothing(l, len(spooled.data) == 0)
+	switch {
+	case budget.Exceeded(g.misfit):
+		g.page.Misfit = fmt.Errorf("key %s: %w", r.Events.key, g.misfit)
+	case wronglyEmpty:
+		g.page.Misfit = fmt.Errorf("the body does not fit %s: it is empty (end the query with // [] if that means no events)", r.Events.name)
+	case g.misfit != nil:
+		g.page.Misfit = fmt.Errorf("the body does not fit %s: %w", r.Events.name, g.misfit)
+	}
+	if g.page.Records = g.to.batch; g.query == nil && !g.taken {
+		g.page.Records.Close()
+		g.page.Records = nil
+	}
+	g.page.Text, g.page.Events = g.kept, g.to.kept
+	return &g.page, nil
+}
+
+// Rendered returns the records for the text of an out template. The caller closes them.
+func (r *Reader) Rendered(ctx context.Context, text string) (*Batch, error) {
+	if text == "" {
+		return nil, nil
+	}
+	s := newScanner(ctx, []byte(text), nil)
+	w := walk{scanner: &s, Selection: &Selection{shape: indexed}, to: r.writer(ctx, Origin{})}
+	err := catch(func() {
+		_, end := w.down(0, nil, nil)
+		if s.finish(end); !w.taken {
+			w.to.event(&s, 0, flat)
+		}
+	})
+	if _, ok := errors.AsType[*syntaxError](err); ok {
+		w.to.batch.Close()
+		w.to = r.writer(ctx, Origin{})
+		err = catch(func() { w.to.value(text, flat) })
+	}
+	if err != nil {
+		w.to.batch.Close()
+		return nil, err
+	}
+	return w.to.batch, nil
+}
+
+// Parse returns a small body as templates see it: parsed when it is JSON, else its text.
+func Parse(body []byte) any {
+	body = bytes.TrimPrefix(body, []byte(byteOrderMark))
+	if len(body) == 0 {
+		return nil
+	}
+	var value any
+	s := newScanner(context.Background(), body, nil)
+	err := catch(func() {
+		var end int
+		value, end = s.whole(s.space(0))
+		s.finish(end)
+	})
+	if err != nil {
+		return string(body)
+	}
+	return value
+}

@@ -1,0 +1,263 @@
+package decode
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+
+	"http_loader/template"
+)
+
+// A Selection says which values of a body are its events.
+//
+// Its query, or the out template it was made from, defines the result. Where that only walks down to
+// an array, the fast path gives the same records in one pass over the text, building nothing. When a
+// body has something else in that place, the general evaluator decides.
+type Selection struct {
+	key, name string          // for messages
+	query     *template.Query // nil for out, which the caller renders
+	need      *template.Need  // what the general evaluator reads
+	// allowsNothing says that the query ends in // [].
+	allowsNothing bool
+
+	fast     bool
+	path     []string
+	iterates bool            // the path is followed by []
+	test     *template.Query // gives a result for an element that is wanted, unless nil
+	testNeed *template.Need
+	each     *template.Query // applied to each of those, unless nil
+	eachNeed *template.Need
+	picked   []template.Member // when that only picks parts of it
+	edit     *template.Edit    // when it only changes parts of it
+	shape    shape
+}
+
+// orEmpty matches the ending with which a query allows for an API that leaves out an empty array.
+var orEmpty = regexp.MustCompile(`\s*//\s*\[\s*\]\s*$`)
+
+// Records selects by a jq query, for the key records.
+func Records(query *template.Query) *Selection {
+	s := &Selection{key: "records", name: "records " + query.String(), allowsNothing: orEmpty.MatchString(query.String()), shape: flat}
+	if elements, ok := query.Elements(); ok {
+		query = elements
+	}
+	s.query, s.need = query, query.Need()
+	s.follow(query)
+	if bare, err := template.CompileQuery(orEmpty.ReplaceAllString(query.String(), "")); err == nil && !s.fast {
+		s.path, s.fast = bare.Path()
+	}
+	return s
+}
+
+// Streams reports whether events are taken one by one from a list in the body, which is then what
+// Tally.Met counts.
+func (s *Selection) Streams() bool { return s.fast }
+
+// wantsObject reports whether the query reads members of the body.
+func (s *Selection) wantsObject() bool {
+	return len(s.path) > 0 || !s.fast && s.need != nil && len(s.need.Keys) > 0
+}
+
+// NoEvents selects nothing, for a response that is only judged.
+func NoEvents() *Selection { return &Selection{} }
+
+// Out selects what an out template would print.
+func Out(out *template.Template) *Selection {
+	s := &Selection{key: "out", name: "out", need: out.Reads().Body, shape: indexed}
+	if query, ok := out.BodyQuery(); ok {
+		s.follow(query)
+	} else {
+		s.path, s.fast = out.BodyPath()
+	}
+	return s
+}
+
+func (s *Selection) follow(query *template.Query) {
+	if s.path, s.fast = query.Path(); !s.fast {
+		s.path, s.each, s.fast = query.Each()
+		s.iterates = s.fast
+	}
+	if s.each == nil {
+		return
+	}
+	s.picked, _ = s.each.Members()
+	if test, rest, ok := s.each.Filter(); ok {
+		if rest != nil {
+			s.picked, ok = rest.Members()
+		}
+		if ok {
+			s.test, s.testNeed, s.each = test, test.Need(), rest
+		}
+	}
+	if s.each != nil {
+		s.eachNeed, s.edit = s.each.Need(), s.each.Edit()
+	}
+}
+
+// A walk is the fast path over one body.
+type walk struct {
+	*scanner
+	*Selection
+	to     *writer
+	taken  bool // the events were where the selection expects them
+	misfit error
+
+	projector *projector
+	editor    editor
+}
+
+// down follows path from the value at i, writes the events at its end, and builds what need asks for.
+func (w *walk) down(i int, need *template.Need, path []string) (value any, end int) {
+	c := w.at(i)
+	onPath := c == '{' && (len(path) > 0 || !w.iterates) || c == '[' && len(path) == 0
+	switch {
+	case !onPath:
+		return w.build(i, need)
+	case need != nil && (need.Depth == template.Whole || c == '{' && len(path) == 0):
+		w.down(i, nil, path)
+		return w.again(i).build(i, need)
+	case len(path) > 0:
+		return w.member(i, need, path)
+	}
+	w.taken = true
+	if c == '{' {
+		w.to.batch.tally.Met++
+		return nil, w.to.event(w.scanner, i, flat)
+	}
+	count, end := w.elements(i)
+	return standIn(count, need), end
+}
+
+func (w *walk) member(i int, need *template.Need, path []string) (value any, end int) {
+	met := false
+	return w.buildObject(i, need, &detour{path[0], func(i int, need *template.Need) (any, int) {
+		if met {
+			must(fmt.Errorf("the body has %q twice in one object, so it is unclear where the events are", path[0]))
+		}
+		met = true
+		return w.down(i, need, path[1:])
+	}})
+}
+
+func (w *walk) elements(i int) (count, end int) {
+	var more bool
+	for i, more = w.open(i, ']'); more; i, more = w.advance(i, ']') {
+		i = w.element(i)
+		count++
+	}
+	return count, i
+}
+
+func (w *walk) element(i int) (end int) {
+	w.to.batch.tally.Met++
+	w.to.derived = true
+	if w.test == nil {
+		end = w.derive(i)
+	} else {
+		end = w.filter(i)
+	}
+	if w.to.derived = false; w.to.Sum {
+		w.to.sum(w.text[i:end]) // pages differ, whatever the query leaves of them
+	}
+	return end
+}
+
+// filter passes on the element at i if it is wanted. Only what the test reads of it is built.
+func (w *walk) filter(i int) (end int) {
+	w.built = 0
+	element, end := w.build(i, w.testNeed)
+	if w.misfit == nil {
+		w.misfit = w.test.Run(w.ctx, element, func(any) error {
+			w.derive(i)
+			return w.misfit
+		})
+	}
+	return end
+}
+
+// derive writes what the query makes of the element at i.
+func (w *walk) derive(i int) (end int) {
+	if w.each == nil {
+		return w.to.event(w.scanner, i, w.shape)
+	}
+	w.built = 0
+	if w.picked != nil {
+		if w.projector == nil {
+			w.projector = newProjector(w.picked)
+		}
+		if text, end := w.projector.project(w.scanner, i); text != nil {
+			w.to.text(text, w.shape)
+			return end
+		}
+	}
+	var element any
+	edits := w.edit != nil && w.at(i) == '{'
+	if edits {
+		element, end = w.editor.open(w.scanner, i, w.edit)
+	} else {
+		element, end = w.build(i, w.eachNeed)
+	}
+	if w.misfit == nil {
+		w.misfit = w.each.Run(w.ctx, element, func(result any) error {
+			if object, ok := result.(map[string]any); ok && edits {
+				w.to.text(w.editor.with(object, w.edit.Changed), w.shape)
+			} else {
+				w.to.value(result, w.shape)
+			}
+			return nil
+		})
+	}
+	return end
+}
+
+// evaluate is the general evaluator of records.
+func (s *Selection) evaluate(body any, to *writer) error {
+	if s.fast {
+		switch value, present := below(body, s.path); {
+		case present && value == nil:
+			return nil // how Go and Java servers write an empty list
+		case s.iterates && isRecord(value):
+			return errors.New("it has an object where a list of events is expected")
+		}
+	}
+	iterates := s.query.Iterates()
+	return s.query.Run(to.ctx, body, func(result any) error {
+		events, isList := result.([]any)
+		if _, isObject := result.(map[string]any); iterates || isObject {
+			events = []any{result}
+		} else if result == nil {
+			return errNothing
+		} else if !isList {
+			return errors.New("it gives a single value, not events")
+		}
+		for _, event := range events {
+			to.batch.tally.Met++
+			to.value(event, flat)
+		}
+		return nil
+	})
+}
+
+// below returns the value at a path, and tells a null that is written there from nothing being there.
+func below(value any, path []string) (_ any, present bool) {
+	for _, name := range path {
+		object, _ := value.(map[string]any)
+		if value, present = object[name]; !present {
+			return nil, false
+		}
+	}
+	return value, true
+}
+
+// isRecord tells an object such as {"error": "…"} from one that holds events by their ids.
+func isRecord(value any) bool {
+	object, _ := value.(map[string]any)
+	for _, member := range object {
+		if _, ok := member.(map[string]any); !ok {
+			return true
+		}
+	}
+	return false
+}
+
+var errNothing = errors.New("it gives nothing (end it with // [] if the API leaves out an empty list), not events")

@@ -1,0 +1,195 @@
+package decode
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"http_loader/storage"
+)
+
+// inMemory is how much of a body, and of its records, is held in memory. The rest goes to a file.
+const inMemory = 8 << 20
+
+// ErrTooLarge means that a body is over max_response_size.
+var ErrTooLarge = errors.New("the body is larger than max_response_size")
+
+func tooLarge(limit int64) error {
+	return fmt.Errorf("%w (%d bytes)", ErrTooLarge, limit)
+}
+
+// A ReadError is a body that did not arrive whole, or that there was no room for. Asking again may help.
+type ReadError struct {
+	after int64 // bytes, or -1 when the fault is ours
+	err   error
+}
+
+func spoolError(err error) error { return &ReadError{-1, err} }
+
+func (e *ReadError) Error() string {
+	if e.after < 0 {
+		return "cannot spool a large body: " + e.err.Error()
+	}
+	return fmt.Sprintf("the body is cut off after %d bytes: %v", e.after, e.err)
+}
+
+func (e *ReadError) Unwrap() error { return e.err }
+
+// A pool reuses buffers of one purpose, and so of about one size.
+type pool struct{ buffers sync.Pool }
+
+func (p *pool) get() []byte {
+	if buffer, ok := p.buffers.Get().(*[]byte); ok {
+		return (*buffer)[:0]
+	}
+	return nil
+}
+
+func (p *pool) put(buffer []byte) {
+	if cap(buffer) > 0 && cap(buffer) <= 2*inMemory {
+		p.buffers.Put(&buffer)
+	}
+}
+
+var bodyBuffers, partBuffers pool
+
+// privateFile returns a scratch file, or a ReadError.
+func privateFile(dir string) (*os.File, error) {
+	file, err := storage.Scratch(dir)
+	if err != nil {
+		return nil, spoolError(err)
+	}
+	return file, nil
+}
+
+// A spool takes in a text of any size. Once sealed, data is all of it: a buffer, or a file that is
+// mapped into memory.
+type spool struct {
+	data   []byte
+	mapped bool
+
+	dir   string
+	limit int64
+	file  *os.File
+	filed int64
+}
+
+func newSpool(limit int64, dir string) *spool {
+	return &spool{data: bodyBuffers.get(), dir: dir, limit: limit}
+}
+
+// fill spools r to its end, which must come within limit bytes.
+func fill(r io.Reader, limit int64, dir string) (*spool, error) {
+	s := newSpool(limit, dir)
+	var err error
+	for err == nil {
+		if len(s.data) == cap(s.data) {
+			s.data = slices.Grow(s.data, max(len(s.data), 16<<10))
+		}
+		n, readErr := r.Read(s.data[len(s.data):min(cap(s.data), inMemory)])
+		if err = s.grew(s.data[:len(s.data)+n]); err == nil && readErr != nil {
+			if readErr == io.EOF { // a wrapped EOF is a cut-off body
+				return s.seal()
+			}
+			err = &ReadError{s.filed + int64(len(s.data)), readErr}
+		}
+	}
+	s.close()
+	return nil, err
+}
+
+// grew takes data back with more appended to it.
+func (s *spool) grew(data []byte) error {
+	switch s.data = data; {
+	case s.filed+int64(len(data)) > s.limit:
+		return tooLarge(s.limit)
+	case len(data) >= inMemory || s.file != nil && len(data) >= stride:
+		return s.spill()
+	}
+	return nil
+}
+
+func (s *spool) spill() (err error) {
+	if s.file == nil {
+		if s.file, err = privateFile(s.dir); err != nil {
+			return err
+		}
+	}
+	if _, err := s.file.Write(s.data); err != nil {
+		return spoolError(err)
+	}
+	s.filed, s.data = s.filed+int64(len(s.data)), s.data[:0]
+	return nil
+}
+
+// seal ends the writing. On an error it closes the spool.
+func (s *spool) seal() (*spool, error) {
+	if s.file == nil {
+		return s, nil
+	}
+	defer s.close() // the mapping outlives the file
+	if err := s.spill(); err != nil {
+		return nil, err
+	}
+	data, err := unix.Mmap(int(s.file.Fd()), 0, int(s.filed), unix.PROT_READ, unix.MAP_SHARED)
+	if err != nil {
+		return nil, spoolError(err)
+	}
+	return &spool{data: data, mapped: true}, nil
+}
+
+// release takes what has been read of a mapped body out of our resident memory.
+func (s *spool) release(before int) {
+	if s.mapped {
+		_ = unix.Madvise(s.data[:min(before+stride, len(s.data))], unix.MADV_DONTNEED) // only advice
+	}
+}
+
+func (s *spool) close() {
+	if s.mapped {
+		_ = unix.Munmap(s.data) // fails only for a range that is not mapped
+		return
+	}
+	bodyBuffers.put(s.data)
+	if s.file != nil {
+		_ = s.file.Close() // it has no name, so nothing can be lost
+	}
+}
+
+const byteOrderMark = "\ufeff"
+
+// text returns the data without its byte order mark.
+func (s *spool) text() []byte { return bytes.TrimPrefix(s.data, []byte(byteOrderMark)) }
+
+// reader reads the text, and releases it as it goes.
+func (s *spool) reader() *spoolReader { return &spoolReader{spool: s, text: s.text()} }
+
+type spoolReader struct {
+	spool      *spool
+	text       []byte
+	offset     int64
+	unreleased int
+}
+
+func (r *spoolReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := bytes.NewReader(r.text).ReadAt(p, offset)
+	if r.unreleased += n; r.unreleased > stride {
+		r.spool.release(len(r.spool.data))
+		r.unreleased = 0
+	}
+	return n, err
+}
+
+func (r *spoolReader) Read(p []byte) (int, error) {
+	n, err := r.ReadAt(p, r.offset)
+	if r.offset += int64(n); n > 0 {
+		return n, nil
+	}
+	return 0, err
+}

@@ -1,0 +1,96 @@
+package decode
+
+import (
+	"bytes"
+	"encoding/xml"
+	"slices"
+)
+
+// An element becomes its text if that is all it has. Otherwise it is an object: attributes as "@name",
+// its text as "#text", and children by name, in an array when there are several.
+type element struct {
+	name     xml.Name
+	members  []member // in the order in which they first stand
+	byKey    map[memberKey]int
+	text     []byte
+	onPath   bool // the events are below it
+	isParent bool // they are its children
+}
+
+type memberKey struct {
+	name        string
+	isAttribute bool
+}
+
+type member struct {
+	memberKey
+	values []byte // as JSON, with commas between them
+	count  int
+}
+
+// reuse makes an element that has been written into a new one, with the buffers that it had.
+func (e *element) reuse(name xml.Name) {
+	*e = element{name: name, members: e.members[:0], text: e.text[:0]}
+}
+
+// add returns the member to whose values the caller appends one.
+func (e *element) add(key memberKey) *member {
+	const few = 16 // up to here, a search beats a map
+	i := slices.IndexFunc(e.members[:min(len(e.members), few)], func(m member) bool { return m.memberKey == key })
+	if later, ok := e.byKey[key]; ok {
+		i = later
+	}
+	if i >= 0 {
+		m := &e.members[i]
+		m.values, m.count = append(m.values, ','), m.count+1
+		return m
+	}
+	if i = len(e.members); i >= few {
+		if e.byKey == nil {
+			e.byKey = map[memberKey]int{}
+		}
+		e.byKey[key] = i
+	}
+	e.members = slices.Grow(e.members, 1)[:i+1]
+	m := &e.members[i]
+	*m = member{memberKey: key, values: m.values[:0], count: 1}
+	return m
+}
+
+// addChild returns the length of the child's JSON.
+func (e *element) addChild(child *element) int {
+	m := e.add(memberKey{name: child.name.Local})
+	before := len(m.values)
+	m.values = child.appendJSON(m.values)
+	return len(m.values) - before
+}
+
+// appendMembers appends each member after a separator: first, then commas.
+func (e *element) appendMembers(out []byte, first byte) []byte {
+	for i := range e.members {
+		m := &e.members[i]
+		// The decoder lets nothing into a name that JSON would escape.
+		if out, first = append(out, first, '"'), ','; m.isAttribute {
+			out = append(out, '@')
+		}
+		if out = append(append(out, m.name...), '"', ':'); m.count == 1 {
+			out = append(out, m.values...)
+		} else {
+			out = append(append(append(out, '['), m.values...), ']')
+		}
+	}
+	if text := bytes.TrimSpace(e.text); len(text) > 0 {
+		out = AppendQuoted(append(append(out, first), `"#text":`...), text)
+	}
+	return out
+}
+
+func (e *element) appendJSON(out []byte) []byte {
+	if len(e.members) == 0 && e.onPath && len(e.text) == 0 {
+		return append(out, "{}"...)
+	}
+	if len(e.members) == 0 {
+		return AppendQuoted(out, bytes.TrimSpace(e.text))
+	}
+	return append(e.appendMembers(out, '{'), '}')
+}

@@ -1,0 +1,197 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"http_loader/internal/config"
+	"http_loader/internal/engine/cluster"
+	"http_loader/internal/httpclient"
+	"http_loader/storage"
+)
+
+// A file is held from Open to Close. In a cluster, the lease is held for one pass or one edit.
+
+// claim refuses what the config must cure. A damaged file or a full disk is instead left in err, so
+// that it does not keep Fluent Bit and its other inputs from starting.
+func (s *state) claim(ctx context.Context) error {
+	if err := s.chooseDir(); err != nil && (!storage.IsFull(err) || s.keeping == Throwaway) {
+		return &config.Error{Key: "data_dir", Err: err}
+	}
+	if c := s.config.Cluster; c.URL.IsSet() && s.keeping != Throwaway && s.given == nil {
+		return s.join(c)
+	}
+	if s.dir.Temporary {
+		s.log.Warn("the state is kept in " + s.dir.Path + ", which may not outlive a reboot or a container; set data_dir")
+	}
+	if s.err = s.open(ctx); s.err == nil {
+		s.err = s.load(ctx)
+	}
+	switch {
+	case errors.Is(s.err, storage.ErrInUse) && s.keeping == ReadOnly:
+		return s.doWithout(ctx)
+	case errors.Is(s.err, storage.ErrInUse):
+		return fmt.Errorf("%w by another input or process; stop that process, or give each input an alias of its own", s.err)
+	case errors.Is(s.err, errOtherOrigin) && s.keeping != Repair:
+		return s.err
+	case errors.Is(s.err, fs.ErrPermission):
+		return &config.Error{Key: "data_dir", Err: s.err}
+	}
+	return nil
+}
+
+func (s *state) chooseDir() (err error) {
+	if s.keeping == Throwaway {
+		s.dir.Path, err = os.MkdirTemp("", "http_loader-")
+	} else {
+		s.dir, err = storage.OpenDir(s.config.DataDir)
+	}
+	return err
+}
+
+func (s *state) join(c config.Cluster) (err error) {
+	url := func() (string, error) { return c.URL.GetEscaped(httpclient.EscapeInURL) }
+	switch s.member, err = cluster.Join(url, s.config.ID, c.LeaseTTL); {
+	case errors.Is(err, cluster.ErrShared):
+		return fmt.Errorf("%w; give each input an alias of its own", err)
+	case err != nil:
+		return &config.Error{Key: "state_url", Err: err}
+	}
+	return nil
+}
+
+// doWithout lets a trial go on beside the running input, from no position.
+func (s *state) doWithout(ctx context.Context) error {
+	s.log.Info("the saved state is in use, so this run starts from no position")
+	err := s.close()
+	s.keeping, s.member, s.dir = Throwaway, nil, storage.Dir{}
+	return errors.Join(err, s.claim(ctx))
+}
+
+// place says where the state is.
+func (s *state) place() string {
+	if s.member != nil {
+		return "the store at state_url, as " + s.config.ID
+	}
+	return s.dir.File(s.config.ID)
+}
+
+// open gets hold of the store, if it is to be had now.
+func (s *state) open(ctx context.Context) (err error) {
+	switch {
+	case s.store != nil:
+	case s.given != nil:
+		s.store = s.given
+	case s.member != nil:
+		s.store, err = s.member.Acquire(ctx)
+	default:
+		file, err := s.dir.Open(s.config.ID, s.log)
+		if err != nil {
+			return err
+		}
+		s.store = file
+	}
+	return err
+}
+
+// await gets hold of the store, and in a cluster waits for this node's turn.
+func (s *state) await(ctx context.Context, store *trouble) (err error) {
+	standby := false
+	s.store, err = s.member.Await(ctx, func(why error) {
+		if !errors.Is(why, cluster.ErrStandby) {
+			store.lasts(fmt.Errorf("polling waits for the store: %w", why))
+			return
+		}
+		store.over("the store answers")
+		s.stats.update(func(status *Status) {
+			// What went wrong, and how far it had read, is of a time when this node polled.
+			status.Phase, status.NextPoll, status.Watermark = Standby, time.Time{}, time.Time{}
+			clear(s.stats.troubles[:])
+		})
+		if !standby {
+			standby = true
+			s.log.Info("standing by: " + why.Error())
+		}
+	})
+	if err == nil {
+		store.over("the store answers")
+		if s.announced || standby {
+			s.log.Info("this node, " + cluster.Name() + ", now polls this source")
+		}
+	}
+	return err
+}
+
+// keepLease renews the lease, or watches the file, until release is called. It calls lose if the position
+// that was loaded can no longer be relied on.
+func (s *state) keepLease(ctx context.Context, handOver func(), lose func(error)) (release func()) {
+	if file, ok := s.store.(*storage.File); ok {
+		stop := watch(ctx, file.Watch, lose)
+		return func() {
+			if stop() != nil {
+				s.loaded = false
+			}
+		}
+	}
+	lease, ok := s.store.(storage.Lease)
+	if !ok || s.member == nil {
+		return func() {}
+	}
+	stop := watch(ctx, func(ctx context.Context) error { return s.member.Keep(ctx, lease, handOver) }, lose)
+	return func() {
+		_ = stop()        // lose has been told
+		_ = lease.Close() // one that cannot be released runs out
+		s.store, s.loaded = nil, false
+	}
+}
+
+// watch calls run in the background until stop is called, and passes its error to lose and to stop's caller.
+func watch(ctx context.Context, run func(context.Context) error, lose func(error)) (stop func() error) {
+	// A lease must outlive ctx by the last save.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan error, 1)
+	go func() {
+		err := run(ctx)
+		if err != nil {
+			lose(err)
+		}
+		done <- err
+	}()
+	return func() error {
+		cancel()
+		return <-done
+	}
+}
+
+func (s *state) edit(ctx context.Context, f func(storage.Store) error) error {
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	defer s.keepLease(ctx, nil, func(error) {})() // its writes are fenced, and fail by themselves
+	s.loaded = false
+	if err := f(s.store); err != nil {
+		return err
+	}
+	if err := s.load(ctx); !errors.Is(err, errOtherOrigin) {
+		return err
+	}
+	return nil // the next pass says so
+}
+
+func (s *state) close() (err error) {
+	if s.store != nil {
+		err = s.store.Close()
+	}
+	if s.member != nil {
+		err = errors.Join(err, s.member.Leave())
+	}
+	if s.keeping == Throwaway && s.dir.Path != "" {
+		err = errors.Join(err, os.RemoveAll(s.dir.Path))
+	}
+	s.store = nil
+	return err
+}

@@ -1,0 +1,182 @@
+package engine
+
+import (
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"http_loader/internal/httpclient"
+	"http_loader/internal/paging"
+	"http_loader/internal/secret"
+)
+
+const (
+	// exchangesKept is how many exchanges a source remembers.
+	exchangesKept = 5
+	// keptBody is how much of a body is remembered, and watchedBody how much of it Options.Watch is shown.
+	keptBody    = 1 << 10
+	watchedBody = 64 << 10
+	// maskRoom is read beyond that and never shown, as the cut may leave part of a secret unmasked there.
+	maskRoom = 8 << 10
+	// shortestEcho is the length from which the value of a hidden header is masked where a server repeats it.
+	shortestEcho = 8
+)
+
+// An Exchange is one attempt and what came of it, with its secrets masked. For a file, URL names it
+// and there is no method or status.
+type Exchange struct {
+	At            time.Time   `json:"at"`
+	Method        string      `json:"method,omitempty"`
+	URL           string      `json:"url"`
+	RequestHeader http.Header `json:"request_header,omitempty"`
+	RequestBody   string      `json:"request_body,omitempty"`
+
+	Status  int         `json:"status,omitempty"`
+	Header  http.Header `json:"header,omitempty"`
+	Body    string      `json:"body,omitempty"` // its start
+	Bytes   int64       `json:"bytes"`
+	Seconds float64     `json:"seconds"`
+
+	Records    int    `json:"records"`
+	Duplicates int    `json:"duplicates,omitempty"`
+	Error      string `json:"error,omitempty"`
+	// Why says what is asked next.
+	Why string `json:"why,omitempty"`
+}
+
+// An exchange is an Exchange that has yet to be masked: few are ever looked at.
+type exchange struct {
+	Exchange
+	request *httpclient.Request // nil for a file
+	head    []byte
+	shown   int
+
+	followers []func(Fate) error
+}
+
+// A tap counts a body's bytes as they are read, and keeps its start.
+type tap struct {
+	io.Reader
+	*exchange
+}
+
+func (t tap) Read(p []byte) (int, error) {
+	n, err := t.Reader.Read(p)
+	t.Bytes += int64(n)
+	t.head = append(t.head, p[:min(n, t.shown+maskRoom-len(t.head))]...)
+	return n, err
+}
+
+// conclude adds what came of an attempt, and remembers it.
+func (s *Source) conclude(e *exchange, reply *paging.Reply, step paging.Step) {
+	e.At, e.Status, e.Header, e.Seconds = reply.SentAt, reply.Status, reply.Header, reply.ReceivedAt.Sub(reply.SentAt).Seconds()
+	e.Records, e.Duplicates, e.Why = step.Records.Len(), max(0, len(step.Records.IDs())-step.Records.Len()), step.Why
+	if step.Err != nil {
+		e.Error = step.Err.Error()
+	}
+	s.tellFate(e, step)
+	watermark := s.planner.Watermark()
+	s.stats.update(func(status *Status) {
+		if recent := s.stats.recent; len(recent) == exchangesKept {
+			s.spareHead = recent[0].head[:0]
+			s.stats.recent = slices.Delete(recent, 0, 1)
+		}
+		s.stats.recent = append(s.stats.recent, *e)
+		status.Duplicates += uint64(e.Duplicates)
+		if status.Watermark = watermark; step.Err == nil && (step.Moved || step.PollDone) {
+			status.LastSuccess = time.Now()
+		}
+	})
+	if s.watch != nil {
+		s.watch(e.masked(s.config.Secrets))
+	}
+}
+
+// Exchanges returns the last few exchanges, newest first.
+func (s *Source) Exchanges() []Exchange {
+	s.stats.mu.Lock()
+	recent := slices.Clone(s.stats.recent)
+	for i := range recent {
+		recent[i].head = slices.Clone(recent[i].head)
+	}
+	s.stats.mu.Unlock()
+	exchanges := make([]Exchange, 0, len(recent))
+	for _, e := range slices.Backward(recent) {
+		exchanges = append(exchanges, e.masked(s.config.Secrets))
+	}
+	return exchanges
+}
+
+// ownSecrets returns what looks like a credential in a request, wherever it came from.
+func ownSecrets(r *httpclient.Request) *secret.Set {
+	own := secret.NewSet("")
+	if r == nil {
+		return own
+	}
+	own.AddRequest("request", r.URL, r.Header, r.Body)
+	for name, values := range r.Header {
+		for _, value := range values {
+			if len(value) >= shortestEcho && hiddenInRequest(name) {
+				own.Add(name, value)
+			}
+		}
+	}
+	return own
+}
+
+func (e exchange) masked(known *secret.Set) Exchange {
+	own := ownSecrets(e.request)
+	own.AddRequest("response", nil, e.Header, nil)
+	mask := func(text string) string { return secret.MaskNamed(own.Mask(known.Mask(text))) }
+	out := e.Exchange
+	if r := e.request; r != nil {
+		out.Method, out.URL, out.RequestBody = r.Method, withoutUser(*r.URL), maskStart(r.Body, e.shown, mask)
+		out.RequestHeader = maskHeader(r.Header, mask, hiddenInRequest)
+	}
+	out.URL, out.Header, out.Body = mask(out.URL), maskHeader(e.Header, mask, hiddenInResponse), maskStart(e.head, e.shown, mask)
+	out.Error, out.Why = mask(out.Error), mask(out.Why)
+	return out
+}
+
+// withoutUser hides both halves of the userinfo, as either may be the credential.
+func withoutUser(u url.URL) string {
+	if u.User == nil {
+		return u.String()
+	}
+	u.User = nil
+	return strings.Replace(u.String(), "://", "://"+secret.Hidden+"@", 1)
+}
+
+// maskStart returns up to size bytes of a masked body.
+func maskStart(body []byte, size int, mask func(string) string) string {
+	text := mask(string(body[:min(len(body), size+maskRoom)]))
+	if len(body) >= size+maskRoom {
+		size = min(size, max(0, len(text)-maskRoom)) // masking may have moved the cut forward
+	}
+	if len(text) > size {
+		text = text[:size] + "…"
+	}
+	return strings.ToValidUTF8(text, "\ufffd")
+}
+
+// hiddenInRequest leaves Authorization to masking, which shows its scheme.
+func hiddenInRequest(name string) bool {
+	return name != "Authorization" && !secret.HarmlessHeader(name)
+}
+
+func hiddenInResponse(name string) bool { return name == "Set-Cookie" }
+
+func maskHeader(header http.Header, mask func(string) string, hidden func(name string) bool) http.Header {
+	masked := header.Clone()
+	for name, values := range masked {
+		for i, value := range values {
+			if values[i] = mask(value); secret.Sensitive(name) && values[i] == value || hidden(name) {
+				values[i] = secret.Hidden
+			}
+		}
+	}
+	return masked
+}

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/paging"
+	"http_loader/internal/secret"
+	"http_loader/internal/threads"
+)
+
+// errorBodyLimit is how much of an error response is read.
+const errorBodyLimit = 1 << 20
+
+// An outcome is what one attempt brought.
+type outcome struct {
+	reply    *paging.Reply
+	exchange *exchange
+}
+
+// prepare returns the work of one attempt at a unit, which is for another goroutine to do.
+func (s *Source) prepare(ctx context.Context, unit paging.Unit) (work func() outcome, err error) {
+	e := &exchange{shown: keptBody, head: s.spareHead}
+	if s.spareHead = nil; s.watch != nil {
+		e.shown = watchedBody
+	}
+	var get func(context.Context) *paging.Reply
+	if local, ok := unit.(paging.Local); ok {
+		e.URL = local.String()
+		s.stats.update(func(status *Status) { status.Reading = e.URL })
+		get, err = local.Prepare(ctx)
+	} else {
+		var reader *decode.Reader
+		e.request, reader, err = unit.Request(ctx)
+		get = func(ctx context.Context) *paging.Reply { return s.fetch(ctx, e, reader) }
+	}
+	return func() (o outcome) {
+		o = outcome{&paging.Reply{}, e}
+		defer contain(&o.reply.Err)
+		s.threads.Begin()
+		defer func() { s.threads.End(e.request != nil && e.Bytes <= threads.SmallPage) }()
+		start := time.Now()
+		if o.reply = get(ctx); o.reply.ReceivedAt.IsZero() {
+			o.reply.SentAt, o.reply.ReceivedAt = start, time.Now()
+		}
+		return o
+	}, err
+}
+
+// askedWait returns how long the server asked us to wait.
+func askedWait(reply *paging.Reply) time.Duration {
+	return max(httpclient.AskedWait(reply.Err), httpclient.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
+}
+
+// fetch makes one attempt at a request, and reads the reply to its end.
+func (s *Source) fetch(ctx context.Context, e *exchange, reader *decode.Reader) *paging.Reply {
+	reply := &paging.Reply{SentAt: time.Now()}
+	reply.Err = s.receive(ctx, e, reader, reply)
+	reply.ReceivedAt = time.Now()
+	if ctx.Err() == nil {
+		s.stats.attempted(reply, e.Bytes)
+	}
+	if reply.Status != 0 && s.log.Enabled(ctx, slog.LevelDebug) {
+		s.log.Debug(fmt.Sprintf("%s %s: status %d in %s", e.request.Method, secret.Endpoint(e.request.URL), reply.Status,
+			reply.ReceivedAt.Sub(reply.SentAt).Round(time.Microsecond)))
+	}
+	return reply
+}
+
+func (s *Source) receive(ctx context.Context, e *exchange, reader *decode.Reader, reply *paging.Reply) error {
+	response, err := s.send(context.WithValue(ctx, exchangeKey{}, e), e.request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	reply.Status, reply.Header, reply.URL = response.StatusCode, response.Header, response.Request.URL
+	body := tap{response.Body, e}
+
+	if reply.Status >= http.StatusBadRequest {
+		// Servers quote the request in an error, so it is masked before any template sees it.
+		text, _ := io.ReadAll(io.LimitReader(body, errorBodyLimit)) // the status says enough if it is cut off
+		clean := ownSecrets(e.request).Mask(s.config.Secrets.Mask(string(text)))
+		reply.Page.Body, reply.Excerpt = decode.Parse([]byte(clean)), decode.Excerpt(clean)
+		return nil
+	}
+	origin := decode.Origin{Status: reply.Status, Header: reply.Header, Endpoint: secret.Endpoint(reply.URL)}
+	if reader.Envelope != "" {
+		origin.Endpoint = s.config.Secrets.Mask(origin.Endpoint)
+	}
+	page, err := reader.Read(ctx, body, origin)
+	if err == nil {
+		reply.Page = *page
+	}
+	return err
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"http_loader/internal/deadletter"
+)
+
+// setAside puts a parcel's one event into the dead-letter queue. While that is full, only the letters are
+// tried, and the event itself.
+func (s *sorter) setAside(ctx context.Context, p *parcel, failure error) error {
+	for len(p.records) > 0 {
+		letter := deadletter.New(deadletter.Event, p.records[0].data)
+		if known, found := s.letters.Get(letter.ID); found {
+			letter = known
+		}
+		letter.Data = p.records[0].data
+		err := s.letters.Put(ctx, letter.Failed(reasonOf(failure)))
+		if errors.Is(err, deadletter.ErrFull) {
+			err = s.makeRoom(ctx, p, fmt.Errorf("%s, and %w", reasonOf(failure), err))
+		} else if err == nil {
+			p.blame()
+			s.settle(p, 0, 1)
+			s.reportLetter(letter.ID, failure)
+			s.listLetters()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sorter) makeRoom(ctx context.Context, p *parcel, full error) error {
+	err := s.rest(ctx, full)
+	for retried := true; retried && err == nil; {
+		retried, err = s.retryLetter(ctx)
+	}
+	if err == nil {
+		_, err = s.offerParcel(ctx, p)
+	}
+	return err
+}
+
+// reasonOf returns what a sink has said of a loss, less that it is one.
+func reasonOf(failure error) string {
+	if refusal, refused := errors.AsType[Refusal](failure); refused {
+		return refusal.Error()
+	}
+	return failure.Error()
+}
+
+func (s *sorter) reportLetter(id string, failure error) {
+	level := slog.LevelDebug
+	if time.Since(s.warnedAt) >= reminder {
+		level, s.warnedAt = slog.LevelWarn, time.Now()
+	}
+	s.log.Log(context.Background(), level, fmt.Sprintf("an event is refused while others pass (%s), so it is now %s in the "+
+		"dead-letter queue and the source goes on; see http-loader dead-letters list", reasonOf(failure), id))
+}
+
+// listLetters reads from the queue which events are due, and when more will be.
+func (s *sorter) listLetters() {
+	s.due, s.nextDue = s.dueEvents()
+	s.setHasLetters(len(s.due) > 0 || !s.nextDue.IsZero())
+}
+
+// retryLetter offers the next event that is due, if there is one.
+func (s *sorter) retryLetter(ctx context.Context) (retried bool, err error) {
+	if len(s.due) == 0 && !s.nextDue.IsZero() && !time.Now().Before(s.nextDue) {
+		s.listLetters()
+	}
+	if len(s.due) == 0 {
+		return false, nil
+	}
+	if s.pipeline.Abandoned() >= mostAbandoned {
+		s.due, s.nextDue = nil, time.Now().Add(soonProbe)
+		return false, nil
+	}
+	letter := s.due[0]
+	failure, err := s.offer(ctx, keptRecord{data: letter.Data})
+	switch {
+	case err != nil:
+	case failure != nil:
+		err = s.letters.Put(ctx, letter.Failed(reasonOf(failure)))
+	default:
+		// A shutdown must not leave it there to be sent again.
+		patient, cancel := WithGrace(ctx, lastSave)
+		defer cancel()
+		err = s.letters.Remove(patient, letter.ID)
+		s.redelivered++
+	}
+	s.due = s.due[1:]
+	if len(s.due) == 0 {
+		s.listLetters()
+		s.reportRedelivered()
+	}
+	return true, err
+}
+
+func (s *sorter) reportRedelivered() {
+	if s.redelivered > 0 {
+		s.log.Info(fmt.Sprintf("%d events of the dead-letter queue are delivered after all", s.redelivered))
+		s.redelivered = 0
+	}
+}

@@ -1,0 +1,37 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"http_loader/internal/paging"
+)
+
+// Preview returns the request that would open the next poll if that were now, without sending it. It is
+// for a source whose single poll has ended, and spoils it for another Run. The Exchange is empty if
+// nothing can be asked yet, and its At then says when, if that is known.
+func (s *Source) Preview(ctx context.Context) (_ Exchange, err error) {
+	defer contain(&err)
+	s.planner.Hurry()
+	unit, wake, err := s.planner.Next(ctx)
+	if _, local := unit.(paging.Local); local || unit == nil {
+		if errors.Is(err, paging.ErrNotDue) {
+			err = nil
+		}
+		return Exchange{At: wake}, s.mask(err)
+	}
+	e := exchange{Exchange: Exchange{At: time.Now()}, shown: watchedBody}
+	if e.request, _, err = unit.Request(ctx); err != nil {
+		return Exchange{}, s.mask(err)
+	}
+	return e.masked(s.config.Secrets), nil
+}
+
+// SignsIn names the ways in which the client adds credentials to a request.
+func (s *Source) SignsIn() []string {
+	if s.client == nil {
+		return nil
+	}
+	return s.client.SignsIn()
+}

@@ -1,0 +1,183 @@
+// Package httpclient sends one attempt at a request: it waits its turn, connects, signs in, follows redirects
+// and decodes the reply, within time limits, and keeps credentials from hosts that should not have them.
+//
+// A request passes down through these, each knowing only the next:
+//
+//	follower     redirects, and which hosts get credentials
+//	basicAuth    a URL's user and password; this and the next two are left out for other hosts
+//	pacer        rate limits
+//	auth         fixed credentials, sessions for cookies and tokens, and last of all signatures
+//	decoder      Content-Encoding
+//	proxies      the way out
+//	timeLimiter  time limits
+//	pool         connections and TLS
+//
+// Login and token requests have a follower of their own, and join at the decoder.
+package httpclient
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"time"
+
+	"http_loader/internal/config"
+	"http_loader/internal/decode/unzstd"
+	"http_loader/internal/httpclient/ratelimit"
+	"http_loader/internal/secret"
+)
+
+// Options is what a Client is made from.
+type Options struct {
+	Config  config.Client
+	Home    *url.URL // the URL that the config yields with no response data
+	Secrets *secret.Set
+	Log     *slog.Logger // masks secrets already
+	Vault   Vault        // without one, a refresh token is not spent
+
+	// Dial, if not nil, opens connections in place of the network.
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+}
+
+// A Request is what to ask. The credentials in it are the caller's to add to Options.Secrets, as only
+// the caller can tell them from a cursor or from the signature of a download link.
+type Request struct {
+	Method  string
+	URL     *url.URL
+	Header  http.Header // the user's
+	Body    []byte
+	Trusted bool // its origin was written in the config itself
+}
+
+// A Client sends the requests of one input. It is safe for concurrent use.
+type Client struct {
+	follower *follower
+	breaker  *ratelimit.Breaker
+	pacer    *pacer
+	auth     *auth
+	pool     *pool
+	timeout  time.Duration
+	secrets  *secret.Set
+}
+
+// New returns a Client, and sends nothing. A fault in the config is a *config.Error.
+func New(o Options) (*Client, error) {
+	pool, err := newPool(o)
+	if err != nil {
+		return nil, err
+	}
+	direct := timeLimiter{next: pool, hasTimeout: o.Config.Timeout > 0}
+	proxies, err := newProxies(o, direct)
+	if err != nil {
+		return nil, err
+	}
+	guard, err := newGuard(o)
+	if err != nil {
+		return nil, err
+	}
+	wire := decoder{next: proxies, zstd: &unzstd.Pool{}}
+	auth, err := newAuth(o, guard, wire, direct)
+	if err != nil {
+		return nil, err
+	}
+	o.Secrets.Audit(guard.audit)
+	pacer := newPacer(o, auth)
+	return &Client{
+		follower: newFollower(guard, o.Home, pacer, wire),
+		breaker:  ratelimit.NewBreaker(),
+		pacer:    pacer,
+		auth:     auth,
+		pool:     pool,
+		timeout:  o.Config.Timeout,
+		secrets:  o.Secrets,
+	}, nil
+}
+
+// Do makes one attempt at r, which it leaves unchanged. Any status is a response, not an error. The
+// caller reads and closes the body. The response's Request has the URL that answered, after redirects.
+// Do first waits for the rate limits, which does not count towards the timeout.
+func (c *Client) Do(ctx context.Context, r *Request) (resp *http.Response, err error) {
+	what := r.Method + " " + secret.Endpoint(r.URL)
+	report, err := c.breaker.Allow(ctx)
+	if err != nil {
+		return nil, c.masked(what, err)
+	}
+	attempt, cancel := startAttempt(ctx, c.timeout)
+	defer func() { // also in a panic, which must not leave the breaker waiting for its trial
+		if resp == nil {
+			report(failure(ctx))
+			cancel()
+		}
+	}()
+	if resp, err = c.follower.follow(attempt, r); err != nil {
+		return nil, c.masked(what, err)
+	}
+	if health := healthOf(resp); health != ratelimit.Healthy {
+		report(health)
+	}
+	resp.Body = &attemptBody{ReadCloser: resp.Body, client: c, what: what, caller: ctx, report: report, cancel: cancel}
+	return resp, nil
+}
+
+// Settle waits, until ctx is done, for a refresh token that is being replaced to reach the Vault. The
+// Vault is then left alone until the next Do or Close.
+func (c *Client) Settle(ctx context.Context) {
+	if c.auth.refresh != nil {
+		c.auth.refresh.settle(ctx)
+	}
+}
+
+// Close closes the Client's connections, which ends their goroutines. It gives a refresh token that is
+// being replaced a moment to reach the Vault. The Client cannot be used again.
+func (c *Client) Close() {
+	c.auth.close()
+	c.pacer.member.Leave()
+	c.pool.close()
+}
+
+// garbled matches net/http's quote of a reply that is not HTTP. That is one word or line of it, so it
+// may be a part of a secret, which masking would not know.
+var garbled = regexp.MustCompile(`(malformed (?:HTTP|MIME) [a-z ]*[a-z]).*`)
+
+// masked is the one way out for errors, which may quote what a server said.
+func (c *Client) masked(what string, err error) error {
+	return &maskedError{text: c.secrets.Mask(what + ": " + garbled.ReplaceAllString(err.Error(), "$1")), cause: err}
+}
+
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e *maskedError) Error() string { return e.text }
+
+func (e *maskedError) Unwrap() error { return e.cause }
+
+// An attemptBody ends its attempt when it is closed.
+type attemptBody struct {
+	io.ReadCloser
+	client *Client
+	what   string
+	caller context.Context
+	report func(ratelimit.Outcome)
+	cancel context.CancelFunc
+}
+
+func (b *attemptBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is a clean end
+		b.report(failure(b.caller))
+		err = b.client.masked(b.what+": reading the body", err)
+	}
+	return n, err
+}
+
+func (b *attemptBody) Close() error {
+	defer b.cancel()
+	b.report(ratelimit.Healthy)
+	return b.ReadCloser.Close()
+}

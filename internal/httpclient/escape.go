@@ -1,0 +1,57 @@
+package httpclient
+
+import (
+	"encoding/json"
+	"html"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The functions here are for secret.Text.GetEscaped. Each escapes a secret that stands for one value,
+// and leaves alone one that stands for more, such as a whole URL or body.
+
+var (
+	atPassword   = regexp.MustCompile(`://[^\s,/@\[]*:[^\s,/@]*$`)
+	atFormValue  = regexp.MustCompile(`=[^&]*$`)
+	atJSONString = regexp.MustCompile(`(?s)^\s*[{\[](?:[^"]|"(?:[^"\\]|\\.)*")*"(?:[^"\\]|\\.)*$`)
+	formStart    = regexp.MustCompile(`^[\w.%+-][\w.%+\[\]-]*=`)
+)
+
+// EscapeInURL escapes a secret that stands for a password or for the value of a parameter.
+func EscapeInURL(before, value string) string {
+	if _, query, found := strings.Cut(before, "?"); found {
+		return escapeInForm(query, value)
+	}
+	if atPassword.MatchString(before) {
+		return percentEncode(value) // url.User leaves commas, which split a list
+	}
+	return value
+}
+
+func escapeInForm(before, value string) string {
+	if atFormValue.MatchString(before) {
+		return url.QueryEscape(value)
+	}
+	return value
+}
+
+func escapeInBody(before, value string) string {
+	switch {
+	case atJSONString.MatchString(before):
+		quoted, _ := json.Marshal(value) // a string always marshals
+		return string(quoted[1 : len(quoted)-1])
+	case formStart.MatchString(before):
+		return escapeInForm(before, value)
+	case strings.HasPrefix(before, "<"):
+		return html.EscapeString(value)
+	}
+	return value
+}
+
+// escapeInTemplate makes a secret a constant, so that it is never parsed.
+func escapeInTemplate(_, value string) string { return "{{" + strconv.Quote(value) + "}}" }
+
+// percentEncode escapes all but letters, digits and -._~, as signatures and URL passwords need.
+func percentEncode(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }

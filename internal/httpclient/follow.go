@@ -1,0 +1,144 @@
+package httpclient
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"http_loader/internal/secret"
+)
+
+const (
+	userAgent    = "Fluent-Bit HTTP Loader Plugin"
+	maxRedirects = 10
+)
+
+// A follower sends a request and follows its redirects, choosing for each hop whether it is signed.
+// http.Client would not do: it sends custom headers to any host, and drops bodies on 301 and 302.
+type follower struct {
+	guard        *guard
+	home         *url.URL
+	signed, bare http.RoundTripper
+
+	// becomesGet reports whether a redirect asks for a GET without the body.
+	becomesGet func(status int, from hop, to *url.URL) bool
+}
+
+func newFollower(g *guard, home *url.URL, signed, bare http.RoundTripper) *follower {
+	return &follower{guard: g, home: home, signed: newBasicAuth(home, signed), bare: bare, becomesGet: pointsToResult}
+}
+
+// pointsToResult is the rule for a request whose body is a query. Without the body a server may well
+// answer with other events and no error, so it is dropped only when a 303 names another resource,
+// which says that the query was read and its result is there.
+func pointsToResult(status int, from hop, to *url.URL) bool {
+	return status == http.StatusSeeOther && strings.TrimSuffix(from.url.Path, "/") != strings.TrimSuffix(to.Path, "/")
+}
+
+// A hop is one request in a chain of redirects.
+type hop struct {
+	method   string
+	url      *url.URL
+	body     []byte
+	afterTLS bool // an earlier hop was https
+}
+
+func (f *follower) follow(ctx context.Context, r *Request) (*http.Response, error) {
+	h := hop{method: r.Method, url: r.URL, body: r.Body}
+	for redirects := 0; ; redirects++ {
+		resp, err := f.send(ctx, r, h)
+		if err != nil && redirects > 0 {
+			return nil, fmt.Errorf("redirected to %s: %w", secret.Endpoint(h.url), err)
+		}
+		if err != nil || !isRedirect(resp.StatusCode) {
+			return resp, err
+		}
+		discard(resp)
+		if redirects == maxRedirects {
+			return nil, fmt.Errorf("still redirected after %d redirects", maxRedirects)
+		}
+		if h, err = f.next(h, resp); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func isRedirect(status int) bool {
+	switch status {
+	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
+		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
+		return true
+	}
+	return false
+}
+
+func (f *follower) next(h hop, resp *http.Response) (hop, error) {
+	to, err := resp.Location()
+	if err != nil {
+		return hop{}, fmt.Errorf("status %d came without a valid Location", resp.StatusCode)
+	}
+	if f.becomesGet(resp.StatusCode, h, to) && h.method != http.MethodHead {
+		h.method, h.body = http.MethodGet, nil
+	}
+	h.afterTLS = h.afterTLS || h.url.Scheme == "https"
+	h.url = to
+	return h, nil
+}
+
+func (f *follower) send(ctx context.Context, r *Request, h hop) (*http.Response, error) {
+	if h.url.Scheme != "http" && h.url.Scheme != "https" || h.url.Host == "" {
+		return nil, errors.New("not an http or https URL")
+	}
+	standing := f.guard.standing(f.home, r, h)
+	via, header := f.signed, r.Header
+	if standing < allowed {
+		if err := f.guard.admitBare(h, standing); err != nil {
+			return nil, err
+		}
+		via, header = f.bare, nil
+	}
+	req, err := h.request(ctx, header)
+	if err != nil {
+		return nil, err
+	}
+	if standing == own {
+		req.Host = req.Header.Get("Host") // it stands for the config's host, not for the others
+	}
+	resp, err := via.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	resp.Request = req // not the signed copy
+	return resp, nil
+}
+
+func (h hop) request(ctx context.Context, header http.Header) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, h.method, "", bytes.NewReader(h.body))
+	if err != nil {
+		return nil, err
+	}
+	req.URL = new(*h.url)
+	for name, values := range header {
+		for _, value := range values {
+			req.Header.Add(name, value)
+		}
+	}
+	setDefault(req.Header, "User-Agent", userAgent)
+	setDefault(req.Header, "Accept-Encoding", acceptEncoding)
+	if len(h.body) > 0 && json.Valid(h.body) {
+		setDefault(req.Header, "Content-Type", "application/json")
+	}
+	return req, nil
+}
+
+// discard closes a response that nobody will read. Reading a short one first keeps its connection.
+func discard(resp *http.Response) {
+	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10) // a fault here costs only the connection
+	resp.Body.Close()
+}

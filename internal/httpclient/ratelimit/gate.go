@@ -1,0 +1,190 @@
+// Package ratelimit decides when a request may go: within a rate and an API's quota, which inputs can
+// share, and not while the API keeps failing.
+package ratelimit
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"http_loader/internal/config"
+)
+
+// A Quota is what a response said of one of the API's limits.
+type Quota struct {
+	Size      float64 // 0 if it did not say
+	Remaining float64
+	Reset     time.Duration
+}
+
+// A quota is what we know of one.
+type quota struct {
+	size, remaining float64
+	resetAt         time.Time
+}
+
+// A gate holds back the requests of the inputs that share it.
+type gate struct {
+	head chan struct{} // holds the one waiting request that is next; the others queue to get in
+
+	mu          sync.Mutex
+	members     map[*Member]config.Limits
+	rate        *rate.Limiter
+	headroom    config.Headroom
+	pausedUntil time.Time
+	quotas      map[string]quota
+	answers     uint64        // responses so far
+	flying      int           // requests let through and not yet answered
+	waiting     int           // requests held back
+	changed     chan struct{} // wakes the head
+}
+
+func newGate() *gate {
+	return &gate{
+		head:    make(chan struct{}, 1),
+		members: map[*Member]config.Limits{},
+		rate:    rate.NewLimiter(rate.Inf, 1),
+		changed: make(chan struct{}, 1),
+	}
+}
+
+// change applies f under the lock, and has the head look again.
+func (g *gate) change(f func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	f()
+	select {
+	case g.changed <- struct{}{}:
+	default:
+	}
+}
+
+// agree takes the strictest of the members' limits.
+func (g *gate) agree() {
+	lowest := rate.Inf
+	g.headroom = config.Headroom{}
+	for _, limits := range g.members {
+		if limits.Rate > 0 {
+			lowest = min(lowest, rate.Limit(limits.Rate))
+		}
+		g.headroom.Requests = max(g.headroom.Requests, limits.Headroom.Requests)
+		g.headroom.Share = max(g.headroom.Share, limits.Headroom.Share)
+	}
+	g.rate.SetLimit(lowest)
+}
+
+// A hold is a reason not to send yet.
+type hold struct {
+	why  string
+	time time.Duration // 0 until a request in flight is answered
+}
+
+// admit counts a request in, unless something holds it. The lock is held.
+func (g *gate) admit(now time.Time) (hold, bool) {
+	if now.Before(g.pausedUntil) {
+		return hold{"the API said that it is asked too often", g.pausedUntil.Sub(now)}, false
+	}
+	unsure := g.answers == 0 && g.headroom != config.Headroom{}
+	for _, q := range g.quotas {
+		spare := q.remaining - max(g.headroom.Requests, g.headroom.Share*q.size)
+		if spare < 1 && now.Before(q.resetAt) {
+			return hold{"the API's quota is used up, or down to rate_limit_headroom", q.resetAt.Sub(now)}, false
+		}
+		unsure = unsure || spare < float64(g.flying+1)
+	}
+	if unsure && g.flying > 0 {
+		return hold{}, false // its answer will say how much is left
+	}
+	turn := g.rate.ReserveN(now, 1)
+	if delay := turn.DelayFrom(now); delay > 0 {
+		turn.CancelAt(now) // a pause may begin in the meantime
+		return hold{time: delay}, false
+	}
+	g.flying++
+	return hold{}, true
+}
+
+// A Pass lets one request go.
+type Pass struct {
+	gate    *gate
+	answers uint64 // at the time
+}
+
+// pass lets a request go at once, if it can and none is before it. Otherwise the caller must queue.
+func (g *gate) pass() (Pass, bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.waiting == 0 {
+		if _, ok := g.admit(time.Now()); ok {
+			return Pass{g, g.answers}, true
+		}
+	}
+	g.waiting++
+	return Pass{}, false
+}
+
+// queue waits in line, first come first served, so that no input of a group starves another.
+func (g *gate) queue(ctx context.Context, tell Teller) (Pass, error) {
+	defer g.change(func() { g.waiting-- })
+	select {
+	case g.head <- struct{}{}:
+		defer func() { <-g.head }()
+	case <-ctx.Done():
+		return Pass{}, context.Cause(ctx)
+	}
+	for told := ""; ; {
+		g.mu.Lock()
+		h, ok := g.admit(time.Now())
+		pass := Pass{g, g.answers}
+		g.mu.Unlock()
+		if ok {
+			return pass, nil
+		}
+		if h.why != "" && h.why != told {
+			told = h.why
+			tell(h.why, h.time)
+		}
+		var due <-chan time.Time
+		if h.time > 0 {
+			due = time.After(h.time)
+		}
+		select {
+		case <-due:
+		case <-g.changed:
+		case <-ctx.Done():
+			return Pass{}, context.Cause(ctx)
+		}
+	}
+}
+
+// Unanswered ends a request that got no response.
+func (p Pass) Unanswered() { p.gate.change(func() { p.gate.flying-- }) }
+
+// Answered ends a request with what its response said of the quotas, by their names.
+func (p Pass) Answered(said map[string]Quota) {
+	g, now := p.gate, time.Now()
+	g.change(func() {
+		overlapped := g.answers != p.answers
+		g.flying--
+		g.answers++
+		quotas := map[string]quota{}
+		for name, known := range g.quotas {
+			if len(said) == 0 && now.Before(known.resetAt) {
+				quotas[name] = known
+			}
+		}
+		for name, q := range said {
+			known := g.quotas[name]
+			if overlapped && now.Before(known.resetAt) {
+				q.Remaining = min(q.Remaining, known.remaining) // the other answer may be the later word
+			}
+			if q.Size == 0 {
+				q.Size = max(known.size, q.Remaining+1)
+			}
+			quotas[name] = quota{q.Size, q.Remaining, now.Add(q.Reset)}
+		}
+		g.quotas = quotas
+	})
+}

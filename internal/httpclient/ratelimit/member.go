@@ -1,0 +1,100 @@
+package ratelimit
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"http_loader/internal/config"
+)
+
+// groups holds the gates that have a name. It belongs to the process, as inputs are made one by one and
+// know of each other by that name alone.
+var groups = struct {
+	sync.Mutex
+	gates map[string]*gate
+}{gates: map[string]*gate{}}
+
+// A Teller hears of a wait that the API has caused.
+type Teller func(why string, wait time.Duration)
+
+// A Member is one input's place at a gate. It is safe for concurrent use.
+type Member struct {
+	gate  *gate
+	group string
+	tell  Teller
+
+	mu      sync.Mutex
+	waiting int
+	since   time.Time // up to when waited has been counted
+	waited  time.Duration
+}
+
+// Join returns a place at the gate of the limits' group, or at a gate of its own.
+func Join(limits config.Limits, tell Teller) *Member {
+	groups.Lock()
+	defer groups.Unlock()
+	g := groups.gates[limits.Group]
+	if g == nil {
+		g = newGate()
+	}
+	if limits.Group != "" {
+		groups.gates[limits.Group] = g
+	}
+	m := &Member{gate: g, group: limits.Group, tell: tell}
+	g.change(func() {
+		g.members[m] = limits
+		g.agree()
+	})
+	return m
+}
+
+// Leave takes the Member's limits off its group.
+func (m *Member) Leave() {
+	groups.Lock()
+	defer groups.Unlock()
+	g := m.gate
+	g.change(func() {
+		delete(g.members, m)
+		g.agree()
+		if len(g.members) == 0 && groups.gates[m.group] == g {
+			delete(groups.gates, m.group)
+		}
+	})
+}
+
+// Wait returns when a request may go, or ctx ends. The caller must end the Pass.
+func (m *Member) Wait(ctx context.Context) (Pass, error) {
+	if pass, ok := m.gate.pass(); ok {
+		return pass, nil
+	}
+	m.count(1)
+	defer m.count(-1)
+	return m.gate.queue(ctx, m.tell)
+}
+
+// Pause holds back every request of the group for at least d.
+func (m *Member) Pause(d time.Duration) {
+	g, until := m.gate, time.Now().Add(d)
+	g.change(func() {
+		if until.After(g.pausedUntil) {
+			g.pausedUntil = until
+		}
+	})
+}
+
+// Waited returns the time for which any request of the Member's has been held back, up to now.
+func (m *Member) Waited() time.Duration { return m.count(0) }
+
+// count changes the number of waiting requests, and brings the time waited up to date.
+func (m *Member) count(change int) time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now := time.Now()
+	if m.waiting > 0 {
+		m.waited += now.Sub(m.since)
+	}
+	m.waiting += change
+	m.since = now
+	return m.waited
+}

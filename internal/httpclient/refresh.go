@@ -1,0 +1,185 @@
+package httpclient
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"http_loader/internal/httpclient/jwt"
+)
+
+const (
+	// closingGrace is how long Close waits for a refresh that is under way, and then for a last save.
+	closingGrace = 2 * time.Second
+
+	dpopKeyName = "oauth2_dpop key"
+)
+
+// A Vault keeps the credentials that must outlive the process. It is used from the first Do until Close
+// returns.
+type Vault interface {
+	Credentials(ctx context.Context) (map[string][]byte, error)
+	SetCredential(ctx context.Context, name string, value []byte) error
+}
+
+// A refresher obtains tokens by a refresh token, which the server may void and replace on each use. The
+// replacement is then the only way in, so an exchange is seen through to its save even if the attempt
+// that began it has ended.
+type refresher struct {
+	tokens *tokenSource
+	vault  Vault
+	limit  time.Duration   // on one exchange
+	life   context.Context // of the exchanges until the next settle
+	end    context.CancelFunc
+
+	busy    chan struct{} // held for an exchange; guards unsaved
+	unsaved *rotation
+}
+
+// A rotation is a refresh token that the server has issued in place of another.
+type rotation struct {
+	name          string // in the vault
+	spent, issued string
+}
+
+func newRefresher(tokens *tokenSource, vault Vault, timeout time.Duration) *refresher {
+	r := &refresher{tokens: tokens, vault: vault, limit: max(timeout, connectLimit+headerLimit), busy: make(chan struct{}, 1)}
+	r.life, r.end = context.WithCancel(context.Background())
+	return r
+}
+
+func (r *refresher) obtain(ctx context.Context) (credential, time.Duration, error) {
+	if r.vault == nil {
+		return nil, 0, errors.New("oauth2_refresh_token is not used, as there is no state in which to save its replacement")
+	}
+	select {
+	case r.busy <- struct{}{}:
+	case <-ctx.Done():
+		return nil, 0, context.Cause(ctx)
+	}
+	type outcome struct {
+		credential credential
+		expiry     time.Time
+		err        error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		var o outcome
+		defer func() {
+			if fault := recover(); fault != nil { // no caller is above this goroutine to keep it from the host
+				o.err = fmt.Errorf("internal error, please report it: %v", fault)
+			}
+			<-r.busy
+			done <- o
+		}()
+		var token *oauth2.Token
+		if token, o.err = r.refresh(ctx); o.err == nil {
+			o.credential, o.expiry = r.tokens.credential(token), token.Expiry
+		}
+	}()
+	select {
+	case o := <-done:
+		return o.credential, lifetimeUntil(o.expiry), o.err
+	case <-ctx.Done():
+		return nil, 0, context.Cause(ctx)
+	}
+}
+
+func (r *refresher) refresh(attempt context.Context) (*oauth2.Token, error) {
+	g, err := r.tokens.read()
+	if err != nil {
+		return nil, err
+	}
+	// Each value of the config starts a line of tokens with a name of its own, so a new value takes over,
+	// and a node that still has the old config cannot overwrite it.
+	configured := g.EndpointParams.Get("refresh_token")
+	seed := sha256.Sum256([]byte(configured))
+	name := fmt.Sprintf("oauth2_refresh_token %x", seed[:8])
+	current, err := r.load(attempt, name, configured)
+	if err = cmp.Or(err, context.Cause(attempt)); err != nil {
+		return nil, err
+	}
+	r.tokens.guard.secrets.Add("oauth2 refresh token", current)
+	g.EndpointParams.Set("refresh_token", current)
+
+	ctx, cancel := context.WithTimeoutCause(r.life, r.limit, limitError("no token within "+r.limit.String()))
+	defer cancel()
+	token, err := r.tokens.exchange(ctx, g)
+	if err != nil || token.RefreshToken == "" || token.RefreshToken == current {
+		return token, err
+	}
+	r.unsaved = &rotation{name: name, spent: current, issued: token.RefreshToken}
+	return token, r.save(ctx)
+}
+
+// load returns the newest token of a line, which is in the vault by then. It asks the vault each time,
+// as another node may have had the source in between.
+func (r *refresher) load(ctx context.Context, name, configured string) (string, error) {
+	saved, err := r.vault.Credentials(ctx)
+	if err != nil {
+		return "", fmt.Errorf("oauth2_refresh_token: reading its saved replacement: %w", err)
+	}
+	if err := r.loadDPoPKey(ctx, string(saved[dpopKeyName])); err != nil {
+		return "", fmt.Errorf("oauth2_dpop: keeping its key in the state: %w", err)
+	}
+	current := cmp.Or(string(saved[name]), configured)
+	if u := r.unsaved; u != nil && u.name == name && u.spent == current {
+		return u.issued, r.save(ctx)
+	}
+	r.unsaved = nil // the config or the vault has moved on
+	return current, nil
+}
+
+// loadDPoPKey keeps one key across restarts, as a server may bind the refresh token to it.
+func (r *refresher) loadDPoPKey(ctx context.Context, text string) error {
+	if r.tokens.dpop == nil {
+		return nil
+	}
+	if text == "" {
+		text = jwt.NewPEM()
+		if err := r.vault.SetCredential(ctx, dpopKeyName, []byte(text)); err != nil {
+			return err
+		}
+	}
+	key, err := jwt.ParseKey(text)
+	if err == nil {
+		r.tokens.dpop.key = key
+	}
+	return err
+}
+
+func (r *refresher) save(ctx context.Context) error {
+	if err := r.vault.SetCredential(ctx, r.unsaved.name, []byte(r.unsaved.issued)); err != nil {
+		return fmt.Errorf("oauth2_refresh_token: its replacement is not saved yet, and is lost if this process ends: %w", err)
+	}
+	r.unsaved = nil
+	r.tokens.guard.audit("the refresh token was replaced by the server, and the new one saved")
+	return nil
+}
+
+func (r *refresher) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), closingGrace)
+	defer cancel()
+	r.settle(ctx)
+}
+
+// settle waits for an exchange that is under way, and ends it if ctx is done first. Then it makes a last
+// attempt to save a replacement.
+func (r *refresher) settle(ctx context.Context) {
+	defer context.AfterFunc(ctx, r.end)()
+	r.busy <- struct{}{}
+	defer func() { <-r.busy }()
+	r.life, r.end = context.WithCancel(context.Background())
+	if u := r.unsaved; u != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), closingGrace)
+		defer cancel()
+		if _, err := r.load(ctx, u.name, u.spent); err != nil {
+			r.tokens.guard.log.Error(err.Error() + "; a new oauth2_refresh_token may be needed")
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package httpclient
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// A credential is what a login yields.
+type credential interface {
+	// send signs req, which it may change, and passes it to next.
+	send(req *http.Request, next http.RoundTripper) (*http.Response, error)
+
+	// refusedBy reports whether a response says that the credential is no longer good.
+	refusedBy(resp *http.Response) bool
+}
+
+// A session signs requests with a credential that it obtains once and keeps until it runs out or is
+// refused. One attempt causes at most one login on refusal, so the caller's backoff paces logins too.
+type session struct {
+	// obtain logs in. A lifetime of 0 means until the credential is refused.
+	obtain func(ctx context.Context) (c credential, lifetime time.Duration, err error)
+	next   http.RoundTripper
+
+	mu     sync.Mutex
+	latest *login
+}
+
+// A login is one call of obtain, shared by all who need it. Its fields are set when done is closed.
+type login struct {
+	done       chan struct{}
+	credential credential
+	renewAt    time.Time // zero for never
+	err        error
+	abandoned  bool // it failed because the attempt that ran it ended
+}
+
+func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx := req.Context()
+	var refused *login
+	for {
+		l, err := s.current(ctx, refused)
+		if err != nil {
+			return nil, err
+		}
+		resp, err := l.credential.send(rewound(req), s.next)
+		if err != nil || slices.Contains(attemptOf(ctx).logins, s) || !l.credential.refusedBy(resp) {
+			return resp, err
+		}
+		discard(resp)
+		refused = l
+		attemptOf(ctx).noteLogin(s)
+	}
+}
+
+// current returns a good login other than refused, running one or waiting for one if need be.
+func (s *session) current(ctx context.Context, refused *login) (*login, error) {
+	for {
+		l, mine := s.join(refused)
+		if !l.finished() {
+			attemptOf(ctx).noteLogin(s)
+		}
+		if mine {
+			s.run(ctx, l)
+			return l, l.err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-l.done:
+			if !l.abandoned {
+				return l, l.err
+			}
+		}
+	}
+}
+
+// join returns the login to use, and whether it is a new one for the caller to run.
+func (s *session) join(refused *login) (l *login, mine bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l = s.latest; l != nil && l != refused && !l.spent() {
+		return l, false
+	}
+	s.latest = &login{done: make(chan struct{})}
+	return s.latest, true
+}
+
+func (s *session) run(ctx context.Context, l *login) {
+	defer close(l.done)
+	var lifetime time.Duration
+	l.credential, lifetime, l.err = s.obtain(ctx)
+	l.abandoned = l.err != nil && ctx.Err() != nil
+	if lifetime > 0 {
+		l.renewAt = time.Now().Add(lifetime)
+	}
+}
+
+func (l *login) finished() bool {
+	select {
+	case <-l.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (l *login) spent() bool {
+	return l.finished() && (l.err != nil || !l.renewAt.IsZero() && !time.Now().Before(l.renewAt))
+}
+
+// early shortens a lifetime that a server gave, so that a credential does not run out on its way.
+func early(lifetime time.Duration) time.Duration {
+	return lifetime - min(lifetime/10, 30*time.Second)
+}
+
+// lifetimeUntil is early for a point in time. It is 0 for none, and for one that is past.
+func lifetimeUntil(expiry time.Time) time.Duration { return early(max(time.Until(expiry), 0)) }

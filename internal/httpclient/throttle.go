@@ -1,0 +1,163 @@
+package httpclient
+
+import (
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"http_loader/internal/decode/timefmt"
+	"http_loader/internal/httpclient/ratelimit"
+)
+
+const (
+	maxWait = 24 * time.Hour
+
+	// unknownReset is how long a quota is believed whose headers do not say when it is renewed.
+	unknownReset = 5 * time.Second
+)
+
+// Throttled reports whether a response says that we are asking too often.
+func Throttled(status int, h http.Header) bool {
+	switch status {
+	case http.StatusTooManyRequests:
+		return true
+	case http.StatusBadRequest, http.StatusForbidden, http.StatusServiceUnavailable:
+		for _, q := range quotas(h) {
+			if q.remaining != "" && q.spent() {
+				return true
+			}
+		}
+		return h.Get("Retry-After") != ""
+	}
+	return false
+}
+
+// ServerWait returns how long a response asks us to wait, at most a day, or 0. A point in time is
+// measured against the response's Date, if it has one, as the server's clock may not agree with now.
+func ServerWait(status int, h http.Header, now time.Time) time.Duration {
+	wait := parseWait(h.Get("Retry-After"), h, now)
+	if wait <= 0 && Throttled(status, h) {
+		for _, q := range quotas(h) {
+			if q.spent() { // the reset of another quota may be hours off, and is not what stopped us
+				wait = max(wait, parseWait(q.reset, h, now))
+			}
+		}
+	}
+	return min(max(wait, 0), maxWait)
+}
+
+func serverTime(h http.Header, now time.Time) time.Time {
+	if date, err := http.ParseTime(h.Get("Date")); err == nil {
+		return date
+	}
+	return now
+}
+
+// standingQuotas returns the quotas of which a response says how much remains. A Retry-After is the
+// last word on when to come back, so it bounds their resets.
+func standingQuotas(status int, h http.Header, now time.Time) map[string]ratelimit.Quota {
+	longest := maxWait
+	if wait := ServerWait(status, h, now); wait > 0 {
+		longest = wait
+	}
+	standing := map[string]ratelimit.Quota{}
+	for name, q := range quotas(h) {
+		remaining, known := leadingNumber(q.remaining)
+		if !known {
+			continue
+		}
+		reset := unknownReset
+		if q.reset != "" {
+			reset = parseWait(q.reset, h, now)
+		}
+		size, _ := leadingNumber(q.size)
+		standing[name] = ratelimit.Quota{Size: size, Remaining: remaining, Reset: min(reset, longest)}
+	}
+	return standing
+}
+
+var number = regexp.MustCompile(`^[0-9]+(\.[0-9]+)?`)
+
+// leadingNumber reads the number that a value such as "100, 100;w=60" starts with.
+func leadingNumber(text string) (float64, bool) {
+	n, err := strconv.ParseFloat(number.FindString(text), 64)
+	return n, err == nil
+}
+
+// A quota is what the headers say of one rate limit. Any part may be missing.
+type quota struct{ size, remaining, reset string }
+
+// spent reports whether nothing is known to remain.
+func (q quota) spent() bool {
+	n, err := strconv.ParseFloat(q.remaining, 64)
+	return q.remaining == "" || err == nil && n < 1
+}
+
+var (
+	// quotaHeader matches a name without its dashes. What stands around the part names the quota.
+	quotaHeader = regexp.MustCompile(`ratelimit(.*?)(limit|remaining|resetafter|reset|retryafter)(.*)`)
+
+	// These take apart the one-line form, as in `RateLimit: "minute";r=0;t=30, "day";r=9;t=800`.
+	quotaPolicy = regexp.MustCompile(`,\s*"`)
+	quotaField  = regexp.MustCompile(`\b(limit|r|remaining|t|reset)=([0-9.]+)`)
+)
+
+func quotas(h http.Header) map[string]quota {
+	found := map[string]quota{}
+	set := func(name, part, value string) {
+		q := found[name]
+		switch part {
+		case "limit":
+			q.size = value
+		case "r", "remaining":
+			q.remaining = value
+		default:
+			q.reset = value
+		}
+		found[name] = q
+	}
+	for name := range h {
+		if !strings.Contains(name, "imit") { // names are canonical, and the pattern is slow
+			continue
+		}
+		if m := quotaHeader.FindStringSubmatch(strings.ReplaceAll(strings.ToLower(name), "-", "")); m != nil {
+			set(m[1]+m[3], m[2], h.Get(name))
+		}
+	}
+	if policies := h["Ratelimit"]; policies != nil {
+		for i, policy := range quotaPolicy.Split(strings.Join(policies, ","), -1) {
+			for _, m := range quotaField.FindAllStringSubmatch(policy, -1) {
+				set(strconv.Itoa(i), m[1], m[2])
+			}
+		}
+	}
+	return found
+}
+
+// parseWait reads a delay, or a point in time by the clock of the server that sent h. It returns 0 for
+// what it cannot read.
+func parseWait(text string, h http.Header, now time.Time) time.Duration {
+	if text = strings.TrimSpace(text); text == "" {
+		return 0
+	}
+	n, err := strconv.ParseFloat(text, 64)
+	if err == nil && n < 1e8 { // which is both three years and the year 1973
+		return time.Duration(max(n, 0) * float64(time.Second))
+	}
+	if d, err := time.ParseDuration(text); err == nil {
+		return d
+	}
+	t, err := http.ParseTime(text)
+	if err != nil {
+		t, err = timefmt.Format{}.Parse(text)
+	}
+	switch {
+	case err == nil:
+		return t.Sub(serverTime(h, now))
+	case n > 0: // too large for a time in any unit
+		return maxWait
+	}
+	return 0
+}

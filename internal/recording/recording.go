@@ -1,0 +1,54 @@
+// Package recording records the exchanges of a source, and plays them back as the same records.
+//
+// A tape is a directory with an index, one JSON line for each exchange in the order in which the source
+// took them, and a file for each response's body. Secrets are masked before anything reaches the tape,
+// and a body in which they cannot be is left out.
+package recording
+
+import (
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"time"
+
+	"http_loader/internal/config"
+	"http_loader/storage"
+)
+
+const (
+	suffix    = ".tape"
+	indexName = "index.ndjson"
+	idSize    = len(storage.ID{})
+)
+
+// An entry is one line of the index.
+type entry struct {
+	At            time.Time   `json:"at"`
+	Method        string      `json:"method"`
+	URL           string      `json:"url"`
+	RequestHeader http.Header `json:"request_header,omitempty"`
+	RequestBody   string      `json:"request_body,omitempty"`
+	// Fetch says that a script made the request for itself.
+	Fetch bool `json:"fetch,omitempty"`
+
+	Status int `json:"status,omitempty"`
+	// Endpoint is what answered, after redirects.
+	Endpoint string      `json:"endpoint,omitempty"`
+	Header   http.Header `json:"header,omitempty"`
+	// Body names its file. There is none unless the body came whole.
+	Body  string `json:"body,omitempty"`
+	Error string `json:"error,omitempty"`
+
+	Failed  bool `json:"failed,omitempty"`
+	Moved   bool `json:"moved,omitempty"`
+	Records int  `json:"records,omitempty"`
+	// Duplicates are the ids, end to end, of the events that had been delivered before.
+	Duplicates []byte `json:"duplicates,omitempty"`
+	// Missed counts the exchanges before this one that could not be recorded.
+	Missed int `json:"missed,omitempty"`
+}
+
+// pathOf returns where a source's tape is. Like its state, it is found by the source's id.
+func pathOf(c *config.Source, dir string) string {
+	return filepath.Join(dir, url.PathEscape(c.ID)+suffix)
+}

@@ -1,0 +1,274 @@
+package recording
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"http_loader/internal/config"
+	"http_loader/internal/engine"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/secret"
+	"http_loader/storage"
+)
+
+const (
+	// nudgeEvery is how often a replay cuts short a backoff that no exchange has led to.
+	nudgeEvery = 20 * time.Millisecond
+	// mostSilentFailures is how many failures without a request mean that none will come.
+	mostSilentFailures = 3
+)
+
+var errEnd = errors.New("the recording has ended")
+
+// Replay writes to sink the records that o.Config makes of the responses on its tape in dir. It sends
+// nothing, waits for nothing and leaves the saved state alone. It fails if the tape has gaps, or if a
+// response that was good when it was recorded is not now.
+func Replay(ctx context.Context, o engine.Options, dir string, sink engine.Sink) error {
+	if o.Config.Files.IsSet() {
+		return ErrFiles
+	}
+	tape, err := openReader(pathOf(o.Config, dir))
+	if err != nil {
+		return err
+	}
+	defer tape.index.Close()
+	scratch, err := os.MkdirTemp("", "http_loader-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	file, err := storage.OpenFile(filepath.Join(scratch, "state"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+
+	p := &player{Sink: sink, tape: tape, config: o.Config, scratch: scratch, fetches: map[string][]entry{}}
+	o.Config, o.Keeping, o.Store, o.Once = playable(*o.Config), engine.Throwaway, &recalling{file, p}, false
+	o.Log, o.PageByPage = slog.New(warnings{o.Log.Handler()}), true
+	o.Intercept = func(engine.Sender) engine.Sender { return p.send }
+	if p.source, err = engine.Open(ctx, o); err != nil {
+		return err
+	}
+	defer p.source.Close()
+	return p.play(ctx)
+}
+
+// A player answers a source's requests with the responses on a tape, in order, whatever it asks.
+type player struct {
+	engine.Sink
+	config  *config.Source
+	scratch string // a directory
+	source  *engine.Source
+	end     context.CancelCauseFunc
+
+	mu       sync.Mutex
+	tape     *reader
+	upcoming entry
+	over     error              // why there is no upcoming entry
+	fetches  map[string][]entry // by method and endpoint
+	// starved says that a request has found the tape over.
+	starved bool
+	// duplicates are those of the entry that was served last, and retries the source's count then.
+	duplicates map[storage.ID]bool
+	retries    uint64
+	spoilt     int // responses that fail only now
+}
+
+func (p *player) play(ctx context.Context) error {
+	p.advance()
+	ctx, p.end = context.WithCancelCause(ctx)
+	defer p.end(nil)
+	go p.nudge(ctx)
+	var err error
+	for err == nil && p.hasMore() { // a tape may go on after the stop template was true, with another run
+		err = p.source.Run(ctx, p)
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case err != nil && !errors.Is(err, errEnd):
+		return err
+	case !errors.Is(p.over, io.EOF):
+		return p.over
+	case p.spoilt > 0:
+		return fmt.Errorf("%d responses that were good when they were recorded fail with this config", p.spoilt)
+	case p.tape.missed > 0:
+		return fmt.Errorf("%d exchanges are missing from the recording, so records may be too", p.tape.missed)
+	}
+	return nil
+}
+
+func (p *player) hasMore() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.over == nil
+}
+
+// nudge hurries a source whose templates or hooks fail to make a request, and gives up on it.
+func (p *player) nudge(ctx context.Context) {
+	for tick := time.Tick(nudgeEvery); ctx.Err() == nil; <-tick {
+		status := p.source.Status()
+		p.mu.Lock()
+		stuck, over := status.Retries > p.retries+mostSilentFailures, p.over != nil
+		p.mu.Unlock()
+		switch {
+		case stuck && over:
+			p.end(errEnd)
+		case stuck:
+			p.end(errors.New(status.LastError))
+		case status.Fault != "":
+			p.source.PollNow()
+		}
+	}
+}
+
+// Ready is called when every earlier response's records are written, which makes it the place to end.
+func (p *player) Ready(ctx context.Context) error {
+	p.mu.Lock()
+	starved := p.starved
+	p.mu.Unlock()
+	if starved {
+		p.end(errEnd)
+	}
+	return p.Sink.Ready(ctx)
+}
+
+// advance finds the next entry to serve, and sets aside the fetches before it.
+func (p *player) advance() {
+	for {
+		if p.upcoming, p.over = p.tape.next(); p.over != nil || counts(p.config, p.upcoming) {
+			return
+		}
+		if e := p.upcoming; e.Fetch {
+			address, _ := url.Parse(e.URL)
+			key := p.fetchKey(e.Method, address)
+			p.fetches[key] = append(p.fetches[key], e)
+		}
+	}
+}
+
+// fetchKey leaves out the host, which may come from a secret, and masks the path as it was recorded.
+func (p *player) fetchKey(method string, u *url.URL) string {
+	if u == nil {
+		return method
+	}
+	return method + " " + p.config.Secrets.Mask(u.Path)
+}
+
+func (p *player) send(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
+	var served entry
+	inLoop := engine.OnFate(ctx, func(fate engine.Fate) error {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if fate.Failed && !served.Failed {
+			p.spoilt++
+		}
+		p.source.PollNow()
+		return nil
+	})
+	retries := p.source.Status().Retries
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !inLoop {
+		return p.fetch(request)
+	}
+	if p.starved = p.over != nil; p.starved {
+		return nil, errEnd
+	}
+	served, p.retries, p.duplicates = p.upcoming, retries, map[storage.ID]bool{}
+	for id := range slices.Chunk(served.Duplicates, idSize) {
+		p.duplicates[storage.ID(id)] = true
+	}
+	p.advance()
+	if asked, err := url.Parse(served.URL); err == nil { // templates see the request that the response is to
+		request.Method, request.URL, request.Body = served.Method, asked, []byte(served.RequestBody)
+	}
+	return p.response(served, request)
+}
+
+// fetch answers a script's own request. The last answer is good for all later ones.
+func (p *player) fetch(request *httpclient.Request) (*http.Response, error) {
+	key := p.fetchKey(request.Method, request.URL)
+	answers := p.fetches[key]
+	if len(answers) == 0 {
+		return nil, fmt.Errorf("the recording has no answer to %s %s", request.Method, secret.Endpoint(request.URL))
+	}
+	if len(answers) > 1 {
+		p.fetches[key] = answers[1:]
+	}
+	return p.response(answers[0], request)
+}
+
+// body gives a recorded body with the values of variables put back.
+func (p *player) body(e entry) (io.ReadCloser, error) {
+	file, err := p.tape.body(e)
+	if err != nil || !p.config.Secrets.HasVariables() {
+		return file, err
+	}
+	from, to := io.Pipe()
+	c := newCopier(p.config.Bodies, e.Header, p.scratch, p.config.Secrets.Restore)
+	go func() {
+		defer file.Close()
+		to.CloseWithError(c.copy(to, file, 0))
+	}()
+	return from, nil
+}
+
+var asksToWait = regexp.MustCompile(`(?i)retry|rate-?limit`)
+
+func (p *player) response(e entry, request *httpclient.Request) (*http.Response, error) {
+	body, err := p.body(e)
+	if err != nil {
+		return nil, err
+	}
+	for name := range e.Header {
+		if (e.Failed || name == "Retry-After") && asksToWait.MatchString(name) {
+			delete(e.Header, name)
+		}
+	}
+	answered, err := url.Parse(e.Endpoint)
+	if err != nil {
+		answered = request.URL
+	}
+	return &http.Response{StatusCode: e.Status, Header: e.Header, Body: body, Request: &http.Request{URL: answered}}, nil
+}
+
+// recalling is a store that also knows the ids which had been delivered before the recording began.
+type recalling struct {
+	storage.Store
+	player *player
+}
+
+func (r *recalling) Seen(ctx context.Context, ids []storage.ID) ([]uint32, error) {
+	dates, err := r.Store.Seen(ctx, ids)
+	r.player.mu.Lock()
+	defer r.player.mu.Unlock()
+	for i := range dates {
+		if r.player.duplicates[ids[i]] {
+			dates[i] = max(dates[i], 1)
+		}
+	}
+	return dates, err
+}
+
+// warnings leaves out what a source says of its state and its secrets, which in a replay are not the real ones.
+type warnings struct{ slog.Handler }
+
+func (w warnings) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
+}

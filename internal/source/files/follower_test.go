@@ -1,0 +1,90 @@
+package files
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"http_loader/internal/deadletter"
+	"http_loader/internal/decode"
+	"http_loader/template"
+)
+
+func must(b testing.TB, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func follow(b testing.TB, dir string, format decode.Format, parser Parser) *Follower {
+	all, err := template.CompileQuery(".")
+	must(b, err)
+	f := New(Options{
+		Paths: []string{dir + "/*"}, Parser: parser, Log: slog.Default(), Lost: func(what string) { b.Error(what) },
+		Letters: &deadletter.Queue{},
+		Reader:  &decode.Reader{Format: format, MaxSize: 1 << 30, Events: decode.Records(all), Encoding: decode.MsgPack},
+	})
+	_, err = f.Restore(nil)
+	must(b, err)
+	return f
+}
+
+func poll(b testing.TB, f *Follower) (events int) {
+	for {
+		step, err := f.Step(b.Context())
+		must(b, err)
+		events += step.Records.Len()
+		if step.Records.Close(); step.PollDone {
+			return events
+		}
+	}
+}
+
+func BenchmarkFile(b *testing.B) {
+	nginx, err := Grok("nginx")
+	must(b, err)
+	member := `"id":"00001f3a-9c2d41e7b05a6683","n":1152921504606846976,"actor":{"name":"Zoë","roles":["member"],"mfa":true},"score":0.25`
+	for _, c := range []struct {
+		name, line string
+		format     decode.Format
+		parser     Parser
+	}{
+		{"ndjson", `{"list":[` + strings.Repeat("{"+member+"},", 8) + "{}]," + member + "}", decode.NDJSON, nil},
+		{"text", accessLine, decode.Text, nil},
+		{"syslog", "Jan  3 08:05:09 web sshd[42]: Accepted publickey for ann from 192.0.2.7 port 51234", decode.Text, Syslog},
+		{"grok", accessLine, decode.Text, nginx},
+	} {
+		for _, events := range []int{10_000, 100_000} {
+			b.Run(fmt.Sprintf("%s/%d", c.name, events), func(b *testing.B) {
+				dir := b.TempDir()
+				must(b, os.WriteFile(filepath.Join(dir, "a.log"), []byte(strings.Repeat(c.line+"\n", events)), 0o600))
+				for b.Loop() {
+					if got := poll(b, follow(b, dir, c.format, c.parser)); got != events {
+						b.Fatalf("got %d events", got)
+					}
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*events), "ns/event")
+			})
+		}
+	}
+}
+
+func BenchmarkIdlePoll(b *testing.B) {
+	for _, count := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			dir := b.TempDir()
+			for n := range count {
+				must(b, os.WriteFile(filepath.Join(dir, fmt.Sprint(n)), fmt.Appendf(nil, "%d started and went on\n", n), 0o600))
+			}
+			f := follow(b, dir, decode.Text, nil)
+			poll(b, f)
+			for b.Loop() {
+				poll(b, f)
+			}
+		})
+	}
+}

@@ -1,0 +1,157 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"http_loader/internal/decode"
+)
+
+const (
+	// briefPause is how long a file must be unchanged for a writer to have finished a burst of lines or a
+	// document. A buffered writer stops within a line for much longer, so that waits for longPause.
+	briefPause = 5 * time.Second
+	longPause  = time.Minute
+)
+
+// mostOpen bounds what is read at once in search of the end of an event.
+const mostOpen = 2 * decode.MaxValue
+
+// A visit reads what is new in one file.
+type visit struct {
+	*Follower
+	file    *file
+	entry   *entry
+	content *content
+	layout  *decode.Layout
+}
+
+func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
+	c, err := openContent(found.path, found.stat, f.Reader)
+	if err != nil {
+		return nil, err
+	}
+	v := &visit{Follower: f, file: found, entry: f.ledger.live[found.stat.id], content: c}
+	reader := *f.Reader
+	if f.Parser != nil {
+		reader.Lines.Parse = func(out, event []byte) []byte { return f.Parser(out, event, time.Unix(0, found.stat.modified)) }
+	}
+	if v.layout, err = reader.Layout(c.head, found.path); err == nil {
+		err = v.resume(ctx)
+	}
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	if v.entry.mark.isLong() && v.entry.mark.offset < c.size {
+		v.entry.before = v.entry.mark
+	}
+	return v, nil
+}
+
+// read returns the records of the next piece, and whether the visit is over.
+func (v *visit) read(ctx context.Context) (records *decode.Batch, over bool, err error) {
+	to := v.entry.mark
+	switch {
+	case to.offset == v.content.size:
+		over = true
+	case v.layout.IsDocument():
+		records, err = v.layout.Document(ctx, &remainder{v.content, &to})
+		over = true
+	default:
+		records, over, err = v.piece(ctx, &to)
+	}
+	if err != nil {
+		return nil, true, err
+	}
+	headerEnd := int64(v.layout.Start)
+	v.entry.done, v.entry.written = over && max(to.offset, headerEnd) >= v.content.size, false
+	v.entry.setAside = false
+	if v.entry.unread = !v.entry.done; to.offset <= headerEnd {
+		to = mark{} // a header alone would fit every table of its kind
+	}
+	v.ledger.move(v.entry, to)
+	return records, over, nil
+}
+
+// piece reads the next rows, and moves a mark past them.
+func (v *visit) piece(ctx context.Context, m *mark) (records *decode.Batch, last bool, err error) {
+	start, given := m.offset-m.open, int(m.open)
+	lead := int(min(start, span))
+	for more := pieceSize; more <= decode.MaxValue && given+more <= mostOpen; more *= 2 {
+		length := given + more
+		text, err := v.content.window(start-int64(lead), lead+length)
+		if err != nil {
+			return nil, false, err
+		}
+		// The file may have been truncated and filled again while the last piece waited for the sink.
+		last = start+int64(len(text)-lead) >= v.content.size
+		if len(text) < lead+given || tailOf(text[:lead+given]) != m.tail || !last && len(text) < lead+length {
+			return nil, false, errChanged
+		}
+		piece := decode.Piece{Text: text[lead:], Offset: start, Given: given}
+		if last {
+			piece.Takes = v.takes()
+		}
+		cut, err := v.layout.Rows(ctx, piece)
+		if err != nil {
+			return nil, false, fmt.Errorf("after line %d: %w", m.lines, err)
+		}
+		if cut.Closed > 0 || last {
+			v.warn(cut, m.lines)
+			used := max(cut.Used, given)
+			*m = m.past(v.content.head, text[:lead+used], used-given)
+			m.open, m.lines = int64(used-cut.Closed), m.lines+int64(cut.Lines)
+			return cut.Records, last, nil
+		}
+		cut.Records.Close()
+	}
+	return nil, false, fmt.Errorf("the event at line %d is over the limit of %d MiB", m.lines+1, decode.MaxValue>>20)
+}
+
+// takes says which rows at the end of the file have waited long enough.
+func (v *visit) takes() decode.Closure {
+	now, _ := v.content.stat() // after an error it differs, and the rows wait
+	switch quiet := v.file.quiet(); {
+	case v.content.isPacked():
+		return decode.Unfinished
+	case now != v.file.stat || quiet < briefPause:
+		return decode.Closed
+	case quiet < longPause:
+		return decode.Extensible
+	}
+	return decode.Unfinished
+}
+
+func (v *visit) warn(cut decode.Cut, linesAbove int64) {
+	if cut.Fault != nil && !v.file.warned {
+		v.file.warned = true
+		v.Log.Warn(fmt.Sprintf(`%s, line %d: %v; such lines are delivered as {"log": line}, and only the first is reported`,
+			v.file.path, linesAbove+int64(cut.FaultLine)+1, cut.Fault))
+	}
+}
+
+// A remainder reads a content from a mark on, and moves the mark along.
+type remainder struct {
+	content *content
+	mark    *mark
+}
+
+func (r *remainder) Read(p []byte) (int, error) {
+	m, lead := r.mark, int(min(r.mark.offset, span))
+	if m.offset >= r.content.size {
+		return 0, io.EOF
+	}
+	text, err := r.content.window(m.offset-int64(lead), lead+min(len(p), pieceSize))
+	if err != nil || len(text) <= lead {
+		return 0, cmp.Or(err, errChanged)
+	}
+	n := copy(p, text[lead:])
+	*m = m.past(r.content.head, text, n)
+	m.open, m.lines = 0, m.lines+int64(bytes.Count(p[:n], []byte("\n")))
+	return n, nil
+}
