@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"http_loader/internal/cli/inputs"
+	"http_loader/internal/cli/try"
 )
 
 func tryCommand() *cobra.Command {
