@@ -1,13 +1,59 @@
-package storage
+package storage_test
 
 import (
+	"bytes"
 	"errors"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"http_loader/storage"
+	"http_loader/storage/bolt"
+	"http_loader/storage/remote"
+	"http_loader/test/servers"
+	"http_loader/test/storetest"
 )
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// An opener opens the store of a source, with a limit on its ids.
+type opener func(t testing.TB, source string, limit int) storage.Store
+
+func eachStore(t *testing.T, test func(*testing.T, opener)) {
+	t.Run("file", func(t *testing.T) {
+		dir := t.TempDir()
+		test(t, func(t testing.TB, source string, limit int) storage.Store {
+			f, err := bolt.OpenFile(filepath.Join(dir, source))
+			must(t, err)
+			t.Cleanup(func() { _ = f.Close() })
+			f.SeenLimit = limit
+			return f
+		})
+	})
+	storetest.EachDatabase(t, func(t *testing.T, db *servers.Database) { test(t, openerOf(db.URL)) })
+	t.Run("pgbouncer", func(t *testing.T) { test(t, openerOf(servers.PgBouncer(t, servers.Postgres(t)))) })
+}
+
+func openerOf(url string) opener {
+	return func(t testing.TB, source string, limit int) storage.Store {
+		c, err := remote.Open(func() (string, error) { return url, nil }) // one that has no copy of anything
+		must(t, err)
+		t.Cleanup(func() { _ = c.Close() })
+		c.SeenLimit = limit
+		lease, err := c.Acquire(t.Context(), source, "node", time.Minute)
+		must(t, err)
+		return lease
+	}
+}
 
 func TestConformance(t *testing.T) {
 	eachStore(t, func(t *testing.T, open opener) {
@@ -32,145 +78,145 @@ func TestConformance(t *testing.T) {
 }
 
 func startsEmpty(t *testing.T, open opener) {
-	s := open(t, newSource(), MaxSeen)
+	s := open(t, storetest.NewSource(), storage.MaxSeen)
 	_, err := s.Load(t.Context())
-	wantError(t, err, ErrNotFound)
-	wantSeen(t, s)
-	wantCredential(t, s, "refresh", "")
-	if times, err := s.Seen(t.Context(), []ID{id(1), {}}); err != nil || !slices.Equal(times, []uint32{0, 0}) {
+	storetest.WantError(t, err, storage.ErrNotFound)
+	storetest.WantSeen(t, s)
+	storetest.WantCredential(t, s, "refresh", "")
+	if times, err := s.Seen(t.Context(), []storage.ID{storetest.ID(1), {}}); err != nil || !slices.Equal(times, []uint32{0, 0}) {
 		t.Fatalf("got %v, %v", times, err)
 	}
 }
 
 func keepsEverything(t *testing.T, open opener) {
-	source := newSource()
-	s := open(t, source, MaxSeen)
-	commit(t, s, "")
-	wantPosition(t, s, "")
+	source := storetest.NewSource()
+	s := open(t, source, storage.MaxSeen)
+	storetest.Commit(t, s, "")
+	storetest.WantPosition(t, s, "")
 	position := strings.Repeat("\x00\xff\"é\n", 100_000)
-	// More ids than a table on the heap takes, and the edges of both fields.
-	seen := append(sighted(0, heapSlots, 7), Sighting{At: 1}, Sighting{ID: ID{0xff, 11: 0xff}, At: math.MaxUint32})
-	commit(t, s, position, seen...)
+	// More ids than a file's index holds on the heap, and the edges of both fields.
+	seen := append(storetest.Sighted(0, 1<<15, 7), storage.Sighting{At: 1}, storage.Sighting{ID: storage.ID{0xff, 11: 0xff}, At: math.MaxUint32})
+	storetest.Commit(t, s, position, seen...)
 	must(t, s.SetCredential(t.Context(), "refresh", []byte("old")))
 	must(t, s.SetCredential(t.Context(), "other", []byte("\x00\xff")))
 	must(t, s.SetCredential(t.Context(), "refresh", []byte("new")))
 	must(t, s.Close())
 
-	s = open(t, source, MaxSeen)
-	wantPosition(t, s, position)
-	wantSeen(t, s, seen...)
-	wantCredential(t, s, "refresh", "new")
-	wantCredential(t, s, "other", "\x00\xff")
+	s = open(t, source, storage.MaxSeen)
+	storetest.WantPosition(t, s, position)
+	storetest.WantSeen(t, s, seen...)
+	storetest.WantCredential(t, s, "refresh", "new")
+	storetest.WantCredential(t, s, "other", "\x00\xff")
 }
 
 func keepsGreaterTime(t *testing.T, open opener) {
-	s := open(t, newSource(), MaxSeen)
-	commit(t, s, "a", Sighting{id(1), 5}, Sighting{id(2), 5}, Sighting{id(3), 9}, Sighting{id(3), 4})
-	commit(t, s, "b", Sighting{id(1), 3}, Sighting{id(2), 8})
-	wantSeen(t, s, Sighting{id(1), 5}, Sighting{id(2), 8}, Sighting{id(3), 9})
+	s := open(t, storetest.NewSource(), storage.MaxSeen)
+	storetest.Commit(t, s, "a", storage.Sighting{ID: storetest.ID(1), At: 5}, storage.Sighting{ID: storetest.ID(2), At: 5}, storage.Sighting{ID: storetest.ID(3), At: 9}, storage.Sighting{ID: storetest.ID(3), At: 4})
+	storetest.Commit(t, s, "b", storage.Sighting{ID: storetest.ID(1), At: 3}, storage.Sighting{ID: storetest.ID(2), At: 8})
+	storetest.WantSeen(t, s, storage.Sighting{ID: storetest.ID(1), At: 5}, storage.Sighting{ID: storetest.ID(2), At: 8}, storage.Sighting{ID: storetest.ID(3), At: 9})
 }
 
 func forgets(t *testing.T, open opener) {
-	s := open(t, newSource(), MaxSeen)
-	commit(t, s, "a", Sighting{id(1), 9}, Sighting{id(2), 10}, Sighting{id(3), 5})
-	evicted, err := s.Commit(t.Context(), Change{State: stateAt("b"), Seen: []Sighting{{id(3), 11}}, ForgetBefore: 10})
+	s := open(t, storetest.NewSource(), storage.MaxSeen)
+	storetest.Commit(t, s, "a", storage.Sighting{ID: storetest.ID(1), At: 9}, storage.Sighting{ID: storetest.ID(2), At: 10}, storage.Sighting{ID: storetest.ID(3), At: 5})
+	evicted, err := s.Commit(t.Context(), storage.Change{State: storetest.StateAt("b"), Seen: []storage.Sighting{{ID: storetest.ID(3), At: 11}}, ForgetBefore: 10})
 	if err != nil || evicted != 0 {
 		t.Fatalf("got %d, %v", evicted, err)
 	}
 	// The clock goes back, and the earlier horizon no longer binds.
-	commit(t, s, "c", Sighting{id(4), 2})
-	wantSeen(t, s, Sighting{id(2), 10}, Sighting{id(3), 11}, Sighting{id(4), 2})
+	storetest.Commit(t, s, "c", storage.Sighting{ID: storetest.ID(4), At: 2})
+	storetest.WantSeen(t, s, storage.Sighting{ID: storetest.ID(2), At: 10}, storage.Sighting{ID: storetest.ID(3), At: 11}, storage.Sighting{ID: storetest.ID(4), At: 2})
 }
 
 func evictsOldest(t *testing.T, open opener) {
-	s := open(t, newSource(), 3)
-	commit(t, s, "a", Sighting{id(1), 1}, Sighting{id(2), 20}, Sighting{id(3), 40})
-	seen := []Sighting{{id(4), 10}, {id(5), 30}, {id(6), 50}}
-	evicted, err := s.Commit(t.Context(), Change{State: stateAt("b"), Seen: seen, ForgetBefore: 5})
+	s := open(t, storetest.NewSource(), 3)
+	storetest.Commit(t, s, "a", storage.Sighting{ID: storetest.ID(1), At: 1}, storage.Sighting{ID: storetest.ID(2), At: 20}, storage.Sighting{ID: storetest.ID(3), At: 40})
+	seen := []storage.Sighting{{ID: storetest.ID(4), At: 10}, {ID: storetest.ID(5), At: 30}, {ID: storetest.ID(6), At: 50}}
+	evicted, err := s.Commit(t.Context(), storage.Change{State: storetest.StateAt("b"), Seen: seen, ForgetBefore: 5})
 	if err != nil || evicted != 2 {
 		t.Fatalf("got %d, %v; want the two needed ids counted, and not the forgotten one", evicted, err)
 	}
-	wantSeen(t, s, Sighting{id(3), 40}, Sighting{id(5), 30}, Sighting{id(6), 50})
+	storetest.WantSeen(t, s, storage.Sighting{ID: storetest.ID(3), At: 40}, storage.Sighting{ID: storetest.ID(5), At: 30}, storage.Sighting{ID: storetest.ID(6), At: 50})
 }
 
 func clears(t *testing.T, open opener) {
-	s := open(t, newSource(), 10)
+	s := open(t, storetest.NewSource(), 10)
 	must(t, s.Clear(t.Context()))
-	commit(t, s, "a", sighted(0, 10, 5)...)
+	storetest.Commit(t, s, "a", storetest.Sighted(0, 10, 5)...)
 	must(t, s.SetCredential(t.Context(), "refresh", []byte("token")))
-	must(t, s.ChangeDeadLetters(t.Context(), letter("a", "event")))
+	must(t, s.ChangeDeadLetters(t.Context(), storetest.Letter("a", "event")))
 	must(t, s.Clear(t.Context()))
-	wantLetters(t, s, letter("a", "event"))
+	storetest.WantLetters(t, s, storetest.Letter("a", "event"))
 	_, err := s.Load(t.Context())
-	wantError(t, err, ErrNotFound)
-	wantCredential(t, s, "refresh", "token")
-	commit(t, s, "b", sighted(10, 10, 1)...)
-	wantSeen(t, s, sighted(10, 10, 1)...)
+	storetest.WantError(t, err, storage.ErrNotFound)
+	storetest.WantCredential(t, s, "refresh", "token")
+	storetest.Commit(t, s, "b", storetest.Sighted(10, 10, 1)...)
+	storetest.WantSeen(t, s, storetest.Sighted(10, 10, 1)...)
 }
 
 func keepsLetters(t *testing.T, open opener) {
-	source, ctx := newSource(), t.Context()
-	s := open(t, source, MaxSeen)
-	wantLetters(t, s, nil)
+	source, ctx := storetest.NewSource(), t.Context()
+	s := open(t, source, storage.MaxSeen)
+	storetest.WantLetters(t, s, nil)
 	must(t, s.ChangeDeadLetters(ctx, nil))
 	must(t, s.ChangeDeadLetters(ctx, map[string][]byte{"unknown": nil}))
-	want := fullQueue(100)
+	want := storetest.FullQueue(100)
 	must(t, s.ChangeDeadLetters(ctx, want))
 	want["0"], want["empty"] = []byte("\x00\xff'"), []byte{}
 	delete(want, "1")
 	must(t, s.ChangeDeadLetters(ctx, map[string][]byte{"0": want["0"], "1": nil, "empty": {}}))
-	wantLetters(t, s, want)
+	storetest.WantLetters(t, s, want)
 	_, err := s.Load(ctx)
-	wantError(t, err, ErrNotFound)
+	storetest.WantError(t, err, storage.ErrNotFound)
 	must(t, s.Close())
 
-	s = open(t, source, MaxSeen)
-	wantLetters(t, s, want)
+	s = open(t, source, storage.MaxSeen)
+	storetest.WantLetters(t, s, want)
 	for id := range want {
 		want[id] = nil
 	}
 	must(t, s.ChangeDeadLetters(ctx, want))
-	wantLetters(t, s, nil)
+	storetest.WantLetters(t, s, nil)
 }
 
 func refusesNoTime(t *testing.T, open opener) {
-	s := open(t, newSource(), MaxSeen)
-	commit(t, s, "a")
-	_, err := s.Commit(t.Context(), Change{State: stateAt("b"), Seen: []Sighting{{id(1), 1}, {id(2), 0}}})
-	wantMessage(t, err, "has no time")
-	wantPosition(t, s, "a")
-	wantSeen(t, s)
+	s := open(t, storetest.NewSource(), storage.MaxSeen)
+	storetest.Commit(t, s, "a")
+	_, err := s.Commit(t.Context(), storage.Change{State: storetest.StateAt("b"), Seen: []storage.Sighting{{ID: storetest.ID(1), At: 1}, {ID: storetest.ID(2), At: 0}}})
+	storetest.WantMessage(t, err, "has no time")
+	storetest.WantPosition(t, s, "a")
+	storetest.WantSeen(t, s)
 }
 
 func keepsSourcesApart(t *testing.T, open opener) {
-	name := newSource()
-	a, b := open(t, name, MaxSeen), open(t, name+":seen 'é'", MaxSeen)
-	commit(t, a, "a", Sighting{id(1), 1})
-	commit(t, b, "b", Sighting{id(1), 2})
+	name := storetest.NewSource()
+	a, b := open(t, name, storage.MaxSeen), open(t, name+":seen 'é'", storage.MaxSeen)
+	storetest.Commit(t, a, "a", storage.Sighting{ID: storetest.ID(1), At: 1})
+	storetest.Commit(t, b, "b", storage.Sighting{ID: storetest.ID(1), At: 2})
 	must(t, b.SetCredential(t.Context(), "refresh", []byte("token")))
-	must(t, b.ChangeDeadLetters(t.Context(), letter("a", "event")))
+	must(t, b.ChangeDeadLetters(t.Context(), storetest.Letter("a", "event")))
 	must(t, b.Clear(t.Context()))
-	wantLetters(t, a, nil)
-	wantPosition(t, a, "a")
-	wantSeen(t, a, Sighting{id(1), 1})
-	wantCredential(t, a, "refresh", "")
+	storetest.WantLetters(t, a, nil)
+	storetest.WantPosition(t, a, "a")
+	storetest.WantSeen(t, a, storage.Sighting{ID: storetest.ID(1), At: 1})
+	storetest.WantCredential(t, a, "refresh", "")
 }
 
 func stopsExport(t *testing.T, open opener) {
-	s, full := open(t, newSource(), MaxSeen), errors.New("the disk is full")
-	commit(t, s, "a", Sighting{id(1), 1})
-	wantError(t, s.EachSeen(t.Context(), func([]Sighting) error { return full }), full)
+	s, full := open(t, storetest.NewSource(), storage.MaxSeen), errors.New("the disk is full")
+	storetest.Commit(t, s, "a", storage.Sighting{ID: storetest.ID(1), At: 1})
+	storetest.WantError(t, s.EachSeen(t.Context(), func([]storage.Sighting) error { return full }), full)
 }
 
 func failsOnceClosed(t *testing.T, open opener) {
-	s := open(t, newSource(), MaxSeen)
-	commit(t, s, "a", Sighting{id(1), 1})
+	s := open(t, storetest.NewSource(), storage.MaxSeen)
+	storetest.Commit(t, s, "a", storage.Sighting{ID: storetest.ID(1), At: 1})
 	must(t, s.Close())
 	must(t, s.Close())
-	if _, err := s.Commit(t.Context(), Change{Seen: sighted(2, 1, 1)}); err == nil {
+	if _, err := s.Commit(t.Context(), storage.Change{Seen: storetest.Sighted(2, 1, 1)}); err == nil {
 		t.Fatal("a commit succeeded")
 	}
-	if _, err := s.Load(t.Context()); err == nil || errors.Is(err, ErrNotFound) {
+	if _, err := s.Load(t.Context()); err == nil || errors.Is(err, storage.ErrNotFound) {
 		t.Fatalf("Load gave %v", err)
 	}
 }
@@ -178,13 +224,13 @@ func failsOnceClosed(t *testing.T, open opener) {
 // isConcurrent looks ids up while they are committed. Those of earlier commits must always be there.
 func isConcurrent(t *testing.T, open opener) {
 	const pages, size = 20, 1200
-	s, committed := open(t, newSource(), MaxSeen), make(chan int, pages)
+	s, committed := open(t, storetest.NewSource(), storage.MaxSeen), make(chan int, pages)
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	defer close(committed)
 	workers.Go(func() {
 		for page := range committed {
-			times, err := s.Seen(t.Context(), idsOf(sighted(page*size, size, 1)))
+			times, err := s.Seen(t.Context(), storetest.IdsOf(storetest.Sighted(page*size, size, 1)))
 			if err != nil || slices.Contains(times, 0) {
 				t.Errorf("ids of page %d are missing: %v", page, err)
 			}
@@ -194,7 +240,17 @@ func isConcurrent(t *testing.T, open opener) {
 		}
 	})
 	for page := range pages {
-		commit(t, s, "a", sighted(page*size, size, uint32(page+1))...)
+		storetest.Commit(t, s, "a", storetest.Sighted(page*size, size, uint32(page+1))...)
 		committed <- page
 	}
+}
+
+func TestLongLargestLetter(t *testing.T) {
+	storetest.NeedLong(t)
+	eachStore(t, func(t *testing.T, open opener) {
+		want := map[string][]byte{"a": bytes.Repeat([]byte("event\x00\xff..."), 9_000_000)}
+		s := open(t, "source", storage.MaxSeen)
+		must(t, errors.Join(s.ChangeDeadLetters(t.Context(), want), s.Close()))
+		storetest.WantLetters(t, open(t, "source", storage.MaxSeen), want)
+	})
 }

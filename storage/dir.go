@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -17,16 +16,15 @@ import (
 
 const (
 	volumeDir = "/data/storage"
-	extension = ".http_loader.db"
 	// scratchPrefix starts the name of a file that is removed as soon as it is open.
 	scratchPrefix = ".spool-"
-	// draftPrefix starts the name of a state file that is being made.
-	draftPrefix = ".http_loader.draft-"
+	// DraftPrefix starts the name of a state file that is being made.
+	DraftPrefix = ".http_loader.draft-"
 	// strayAge is how long such a file must have lain there to be sure that its process is gone.
 	strayAge = time.Minute
 )
 
-// A Dir is a directory of state files, one for each source.
+// A Dir is the data directory. It holds state files, and scratch files whichever store is in use.
 type Dir struct {
 	Path string
 	// Temporary is set when nothing better than the temporary directory was found.
@@ -119,7 +117,7 @@ func sweep(path string) {
 	names, _ := dir.Readdirnames(0)
 	for _, name := range names {
 		// The directory may be shared, so a name must be just as os.CreateTemp makes ours.
-		if prefix := strings.TrimRight(name, "0123456789"); prefix != scratchPrefix && prefix != draftPrefix {
+		if prefix := strings.TrimRight(name, "0123456789"); prefix != scratchPrefix && prefix != DraftPrefix {
 			continue
 		}
 		stray := filepath.Join(path, name)
@@ -139,30 +137,4 @@ func checkPrivate(path string) error {
 		return fmt.Errorf("%s is not a private directory of this user", path)
 	}
 	return nil
-}
-
-// File returns the path of a source's state file.
-func (d Dir) File(id string) string {
-	return filepath.Join(d.Path, url.PathEscape(id)+extension)
-}
-
-// Unclaimed lists the state files that no running source holds.
-func (d Dir) Unclaimed() []string {
-	entries, _ := os.ReadDir(d.Path) // the list is only a hint for the log
-	var names []string
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), extension) && !locked(filepath.Join(d.Path, entry.Name())) {
-			names = append(names, entry.Name())
-		}
-	}
-	return names
-}
-
-func locked(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB) != nil
 }

@@ -1,12 +1,14 @@
-package storage
+package storage_test
 
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"testing"
 	"time"
+
+	"http_loader/storage"
+	"http_loader/test/storetest"
 )
 
 func TestDirIsChosenInOrder(t *testing.T) {
@@ -27,8 +29,8 @@ func TestDirIsChosenInOrder(t *testing.T) {
 			t.Setenv("XDG_STATE_HOME", test.xdg)
 			t.Setenv("HOME", test.home)
 			t.Setenv("TMPDIR", at("tmp"))
-			dir, err := chooseDir(test.volume)
-			if want := (Dir{Path: test.want, Temporary: test.want == temporary}); err != nil || dir != want {
+			dir, err := storage.ChooseDir(test.volume)
+			if want := (storage.Dir{Path: test.want, Temporary: test.want == temporary}); err != nil || dir != want {
 				t.Fatalf("got %v, %v; want %v", dir, err, want)
 			}
 		})
@@ -47,32 +49,23 @@ func TestPlantedTemporaryDirIsRefused(t *testing.T) {
 			}
 			t.Setenv("TMPDIR", root)
 			must(t, plant(filepath.Join(root, "http_loader-"+strconv.Itoa(os.Geteuid()))))
-			_, err := chooseDir(filepath.Join(root, "none"))
-			wantMessage(t, err, "not a private directory")
+			_, err := storage.ChooseDir(filepath.Join(root, "none"))
+			storetest.WantMessage(t, err, "not a private directory")
 		})
 	}
 }
 
 func TestOnlyOurOldStraysAreSwept(t *testing.T) {
-	dir, old := t.TempDir(), time.Now().Add(-2*strayAge)
-	kept := []string{".spool-notes", "a" + extension, "tail.db"}
-	for _, name := range append([]string{scratchPrefix + "12", draftPrefix + "34"}, kept...) {
+	dir, old := t.TempDir(), time.Now().Add(-2*storage.StrayAge)
+	kept := []string{".spool-notes", "a.http_loader.db", "tail.db"}
+	for _, name := range append([]string{storage.ScratchPrefix + "12", storage.DraftPrefix + "34"}, kept...) {
 		must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
 		must(t, os.Chtimes(filepath.Join(dir, name), old, old))
 	}
-	must(t, os.WriteFile(filepath.Join(dir, scratchPrefix+"56"), nil, 0o600))
-	_, err := OpenDir(dir)
+	must(t, os.WriteFile(filepath.Join(dir, storage.ScratchPrefix+"56"), nil, 0o600))
+	_, err := storage.OpenDir(dir)
 	must(t, err)
-	wantFiles(t, dir, append(kept, scratchPrefix+"56")...)
-}
-
-func TestUnclaimedListsFilesThatNobodyHolds(t *testing.T) {
-	dir := Dir{Path: t.TempDir()}
-	openFile(t, dir.File("held"))
-	must(t, openFile(t, dir.File("../left")).Close())
-	if got, want := dir.Unclaimed(), []string{"..%2Fleft" + extension}; !slices.Equal(got, want) {
-		t.Fatalf("got %q, want %q", got, want)
-	}
+	storetest.WantFiles(t, dir, append(kept, storage.ScratchPrefix+"56")...)
 }
 
 // A source waits for a full disk, and must then come back to the same directory.
@@ -83,21 +76,21 @@ func TestATemporaryDirThatCannotBeMadeYetIsStillChosen(t *testing.T) {
 	blocked := filepath.Join(t.TempDir(), "tmp")
 	must(t, os.WriteFile(blocked, nil, 0o600))
 	t.Setenv("TMPDIR", blocked)
-	dir, err := chooseDir(blocked)
+	dir, err := storage.ChooseDir(blocked)
 	if err == nil || filepath.Dir(dir.Path) != blocked {
 		t.Fatalf("got %v, %v", dir, err)
 	}
 	must(t, os.Remove(blocked))
 	must(t, dir.Prepare())
 	must(t, os.Chmod(dir.Path, 0o777))
-	wantMessage(t, dir.Prepare(), "not a private directory")
+	storetest.WantMessage(t, dir.Prepare(), "not a private directory")
 }
 
 func TestScratchMakesARemovedDirectoryAgain(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "gone")
-	file, err := Scratch(dir)
+	file, err := storage.Scratch(dir)
 	must(t, err)
 	must(t, file.Close())
-	wantMode(t, dir, 0o700)
-	wantFiles(t, dir)
+	storetest.WantMode(t, dir, 0o700)
+	storetest.WantFiles(t, dir)
 }

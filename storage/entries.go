@@ -5,8 +5,8 @@ import (
 	"maps"
 )
 
-// withChanges returns a new map. A nil change removes its entry.
-func withChanges(entries, changes map[string][]byte) map[string][]byte {
+// WithChanges returns a new map of dead letters or credentials. A nil change removes its entry.
+func WithChanges(entries, changes map[string][]byte) map[string][]byte {
 	changed := make(map[string][]byte, len(entries))
 	maps.Copy(changed, entries)
 	for id, value := range changes {
@@ -19,19 +19,11 @@ func withChanges(entries, changes map[string][]byte) map[string][]byte {
 	return changed
 }
 
-func cloneEntries(entries map[string][]byte) map[string][]byte {
+// CloneEntries returns a deep copy.
+func CloneEntries(entries map[string][]byte) map[string][]byte {
 	clone := make(map[string][]byte, len(entries))
 	for id, value := range entries {
 		clone[id] = bytes.Clone(value)
 	}
 	return clone
-}
-
-// lacking returns those of the wanted entries whose keys are not among the others.
-func lacking(entries, wanted map[string][]byte) map[string][]byte {
-	missing := maps.Clone(wanted)
-	for key := range entries {
-		delete(missing, key)
-	}
-	return missing
 }

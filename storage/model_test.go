@@ -1,4 +1,4 @@
-package storage
+package storage_test
 
 import (
 	"maps"
@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"http_loader/storage"
+	"http_loader/test/storetest"
 )
 
 // followsModel holds a store to the contract over seeded runs of commits, dead letters, clears and restarts.
@@ -24,8 +27,8 @@ func runModel(t *testing.T, open opener, seed int) {
 	random := rand.New(rand.NewPCG(uint64(seed), 1))
 	universe := []int{30, 2500, 15_000}[seed%3]
 	limit := []int{universe, universe / 3}[seed/3%2]
-	source, clock := newSource(), 1000
-	s, model := open(t, source, limit), map[ID]uint32{}
+	source, clock := storetest.NewSource(), 1000
+	s, model := open(t, source, limit), map[storage.ID]uint32{}
 	letters := map[string][]byte{}
 	for step := range 30 {
 		switch random.IntN(30) {
@@ -37,13 +40,13 @@ func runModel(t *testing.T, open opener, seed int) {
 			s = open(t, source, limit)
 			wantModel(t, s, model, universe)
 		}
-		wantLetters(t, s, letters)
+		storetest.WantLetters(t, s, letters)
 		changeSomeLetters(t, s, random, letters)
 		clock += random.IntN(30) - 10
-		change := Change{State: stateAt(strconv.Itoa(step))}
+		change := storage.Change{State: storetest.StateAt(strconv.Itoa(step))}
 		spread := []int{1, 5, 200}[random.IntN(3)]
 		for range random.IntN(universe / 4) {
-			sighting := Sighting{ID: id(random.IntN(universe)), At: uint32(clock - random.IntN(spread))}
+			sighting := storage.Sighting{ID: storetest.ID(random.IntN(universe)), At: uint32(clock - random.IntN(spread))}
 			change.Seen = append(change.Seen, sighting)
 			model[sighting.ID] = max(model[sighting.ID], sighting.At)
 		}
@@ -52,8 +55,8 @@ func runModel(t *testing.T, open opener, seed int) {
 		}
 		evicted, err := s.Commit(t.Context(), change)
 		must(t, err)
-		wantPosition(t, s, strconv.Itoa(step))
-		kept := export(t, s)
+		storetest.WantPosition(t, s, strconv.Itoa(step))
+		kept := storetest.Export(t, s)
 		checkDropped(t, model, kept, change.ForgetBefore, limit, evicted)
 		model = kept
 	}
@@ -61,7 +64,7 @@ func runModel(t *testing.T, open opener, seed int) {
 }
 
 // changeSomeLetters changes the store and the model alike. Its few ids often leave the queue empty.
-func changeSomeLetters(t *testing.T, s Store, random *rand.Rand, model map[string][]byte) {
+func changeSomeLetters(t *testing.T, s storage.Store, random *rand.Rand, model map[string][]byte) {
 	t.Helper()
 	changes := map[string][]byte{}
 	for range random.IntN(4) {
@@ -77,9 +80,9 @@ func changeSomeLetters(t *testing.T, s Store, random *rand.Rand, model map[strin
 	must(t, s.ChangeDeadLetters(t.Context(), changes))
 }
 
-func wantModel(t *testing.T, s Store, model map[ID]uint32, universe int) {
+func wantModel(t *testing.T, s storage.Store, model map[storage.ID]uint32, universe int) {
 	t.Helper()
-	ids := idsOf(sighted(0, universe, 1))
+	ids := storetest.IdsOf(storetest.Sighted(0, universe, 1))
 	times, err := s.Seen(t.Context(), ids)
 	must(t, err)
 	for i, id := range ids {
@@ -90,7 +93,7 @@ func wantModel(t *testing.T, s Store, model map[ID]uint32, universe int) {
 }
 
 // checkDropped allows what the contract leaves open: when an id is forgotten, and which of a tie is evicted.
-func checkDropped(t *testing.T, offered, kept map[ID]uint32, forgetBefore uint32, limit, evicted int) {
+func checkDropped(t *testing.T, offered, kept map[storage.ID]uint32, forgetBefore uint32, limit, evicted int) {
 	t.Helper()
 	for id, at := range kept {
 		if offered[id] != at {

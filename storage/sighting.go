@@ -5,12 +5,12 @@ import (
 	"slices"
 )
 
-// sightingSize is the packed size of an id and its time.
-const sightingSize = len(ID{}) + 4
+// SightingSize is the packed size of an id and its time.
+const SightingSize = len(ID{}) + 4
 
 // PackSightings returns sightings in the form in which they are stored, sent and exported.
 func PackSightings(sightings []Sighting) []byte {
-	data := make([]byte, 0, len(sightings)*sightingSize)
+	data := make([]byte, 0, len(sightings)*SightingSize)
 	for i := range sightings {
 		data = binary.BigEndian.AppendUint32(append(data, sightings[i].ID[:]...), sightings[i].At)
 	}
@@ -19,8 +19,8 @@ func PackSightings(sightings []Sighting) []byte {
 
 // UnpackSightings appends what PackSightings packed, and reports whether data ends where a sighting does.
 func UnpackSightings(sightings []Sighting, data []byte) (_ []Sighting, whole bool) {
-	sightings = slices.Grow(sightings, len(data)/sightingSize)
-	for ; len(data) >= sightingSize; data = data[sightingSize:] {
+	sightings = slices.Grow(sightings, len(data)/SightingSize)
+	for ; len(data) >= SightingSize; data = data[SightingSize:] {
 		sightings = append(sightings, Sighting{ID: ID(data), At: binary.BigEndian.Uint32(data[len(ID{}):])})
 	}
 	return sightings, len(data) == 0

@@ -1,4 +1,5 @@
-// Package storage keeps the state of a source between runs.
+// Package storage is the contract for keeping the state of a source between runs. Package bolt keeps it in
+// a file, and package remote in a Redis or PostgreSQL that several nodes share.
 package storage
 
 import (
@@ -22,35 +23,28 @@ var (
 	// ErrReplaced means that someone has put another state in the place of this one. Nothing can be saved
 	// until it has been read with Load.
 	ErrReplaced = errors.New("the file has been replaced, so polling goes on from the position in the new one")
+	// ErrLeaseLost means that another node has acquired the source since.
+	ErrLeaseLost = errors.New("the lease has passed to another node")
+	// ErrClosed means that the store has been closed.
+	ErrClosed = errors.New("the store is closed")
 )
 
-// The versions of a store's layout. A store has the lowest that describes it, so that an older release
-// refuses no more than it must.
-const (
-	baseFormat = "1"
-	// lettersFormat is that of a file while it holds dead letters. A server keeps them apart from the rest.
-	lettersFormat = "2"
-)
-
-func checkFormat(version string, known ...string) error {
+// CheckFormat returns ErrNewer unless the version of a store's layout is a known one.
+func CheckFormat(version string, known ...string) error {
 	if !slices.Contains(known, version) {
 		return fmt.Errorf("%w: its format is %.20s, and this release reads %s", ErrNewer, version, strings.Join(known, " and "))
 	}
 	return nil
 }
 
-func damaged(what string) error { return fmt.Errorf("%w: %s", ErrCorrupt, what) }
+// Corrupt returns an ErrCorrupt that says what is wrong.
+func Corrupt(what string) error { return fmt.Errorf("%w: %s", ErrCorrupt, what) }
 
 // State is where a source stands.
 type State struct {
 	Origin   string    // identifies the server that the position is good for
 	SavedAt  time.Time // when it was committed
 	Position []byte    // opaque to the store
-}
-
-func (s State) clone() *State {
-	s.Position = slices.Clone(s.Position)
-	return &s
 }
 
 // MaxSeen is how many ids a store keeps for one source.
@@ -101,8 +95,23 @@ type Store interface {
 	Close() error
 }
 
-// check refuses the one At that could not be told from an unknown id.
-func (c Change) check() error {
+// A Lease is a Store that one node holds for a time. Once another has acquired the source, every write,
+// Renew, Load, Credentials and DeadLetters gives ErrLeaseLost. Until then it works, even after it has run
+// out. Close releases it at once.
+//
+// A lease keeps a copy of the state, the credentials and the dead letters. If the server turns out to have
+// lost writes, as a Redis without persistence does in a restart, the next of those calls puts the copy back.
+type Lease interface {
+	Store
+	// Renew starts the lease's time again. So does every write.
+	Renew(ctx context.Context) error
+	// Restored reports whether the copy was put back since it was last asked. Seen ids are not in the copy,
+	// so some events may then be repeated.
+	Restored() bool
+}
+
+// Check refuses the one At that could not be told from an unknown id.
+func (c Change) Check() error {
 	for _, sighting := range c.Seen {
 		if sighting.At == 0 {
 			return fmt.Errorf("the sighting of id %x has no time", sighting.ID)

@@ -12,6 +12,7 @@ import (
 	"http_loader/internal/engine/cluster"
 	"http_loader/internal/httpclient"
 	"http_loader/storage"
+	"http_loader/storage/bolt"
 )
 
 // A file is held from Open to Close. In a cluster, the lease is held for one pass or one edit.
@@ -77,7 +78,7 @@ func (s *state) place() string {
 	if s.member != nil {
 		return "the store at state_url, as " + s.config.ID
 	}
-	return s.dir.File(s.config.ID)
+	return bolt.Path(s.dir, s.config.ID)
 }
 
 // open gets hold of the store, if it is to be had now.
@@ -89,7 +90,7 @@ func (s *state) open(ctx context.Context) (err error) {
 	case s.member != nil:
 		s.store, err = s.member.Acquire(ctx)
 	default:
-		file, err := s.dir.Open(s.config.ID, s.log)
+		file, err := bolt.Open(s.dir, s.config.ID, s.log)
 		if err != nil {
 			return err
 		}
@@ -129,7 +130,7 @@ func (s *state) await(ctx context.Context, store *trouble) (err error) {
 // keepLease renews the lease, or watches the file, until release is called. It calls lose if the position
 // that was loaded can no longer be relied on.
 func (s *state) keepLease(ctx context.Context, handOver func(), lose func(error)) (release func()) {
-	if file, ok := s.store.(*storage.File); ok {
+	if file, ok := s.store.(*bolt.File); ok {
 		stop := watch(ctx, file.Watch, lose)
 		return func() {
 			if stop() != nil {

@@ -15,6 +15,7 @@ import (
 	"http_loader/internal/engine/cluster"
 	"http_loader/internal/paging"
 	"http_loader/storage"
+	"http_loader/storage/bolt"
 )
 
 // state is a source's saved position. Only whoever has the control's turn changes it.
@@ -130,7 +131,7 @@ func (s *state) announce() {
 	message := "starting with no saved position; it will be kept in " + s.place()
 	if s.keeping == ReadOnly {
 		message = "starting with no saved position"
-	} else if others := s.dir.Unclaimed(); len(others) > 0 && s.member == nil {
+	} else if others := bolt.Unclaimed(s.dir); len(others) > 0 && s.member == nil {
 		s.log.Warn(message + "; no running input claims " + strings.Join(others[:min(len(others), 20)], ", ") +
 			" there: if one of them was this input's, stop and rename it")
 		return

@@ -20,6 +20,7 @@ import (
 	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
 	"http_loader/storage"
+	"http_loader/storage/bolt"
 )
 
 const (
@@ -48,7 +49,7 @@ func Replay(ctx context.Context, o engine.Options, dir string, sink engine.Sink)
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	file, err := storage.OpenFile(filepath.Join(scratch, "state"))
+	file, err := bolt.OpenFile(filepath.Join(scratch, "state"))
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"http_loader/internal/admin"
 	"http_loader/internal/deadletter"
-	"http_loader/storage"
+	"http_loader/storage/bolt"
 	"http_loader/test/rig"
 )
 
@@ -138,7 +138,7 @@ func TestADamagedLetterCanBeDropped(t *testing.T) {
 	run(t, func(d *desk) {
 		s := d.withLetters(nil, fileLetter("good"))
 		s.Stop()
-		file, err := storage.OpenFile(s.StateFile())
+		file, err := bolt.OpenFile(s.StateFile())
 		d.Must(err)
 		d.Must(file.ChangeDeadLetters(d.Context(), map[string][]byte{"bad": []byte("{")}))
 		d.Must(file.Close())

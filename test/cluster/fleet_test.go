@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"testing"
 
-	"http_loader/storage"
+	"http_loader/storage/remote"
 	"http_loader/test/harness"
 	"http_loader/test/servers"
 )
@@ -40,7 +40,7 @@ type fleet struct {
 	*testing.T
 	host     harness.Host
 	db       *servers.Database
-	store    *storage.Cluster
+	store    *remote.Cluster
 	receiver *harness.Receiver
 	ledgers  []*harness.Ledger
 	keys     keys // of every input
@@ -69,7 +69,7 @@ func everywhere(t *testing.T, test func(*fleet)) {
 }
 
 func newFleet(t *testing.T, h harness.Host, db *servers.Database) *fleet {
-	store, err := storage.OpenCluster(func() (string, error) { return db.URL, nil })
+	store, err := remote.Open(func() (string, error) { return db.URL, nil })
 	must(t, err)
 	t.Cleanup(func() { must(t, store.Close()) })
 	return &fleet{

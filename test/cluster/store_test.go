@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/storage"
+	"http_loader/storage/remote"
 	"http_loader/test/harness"
 	"http_loader/test/servers"
 )
@@ -97,7 +97,7 @@ func TestPollingFollowsAFailoverOfTheStore(t *testing.T) {
 		replica.Promote()
 		line.leadTo(replica.Addr)
 		f.db.Demote(replica)
-		promoted, err := storage.OpenCluster(func() (string, error) { return replica.URL, nil })
+		promoted, err := remote.Open(func() (string, error) { return replica.URL, nil })
 		must(f.T, err)
 		defer promoted.Close()
 		demotedAt := time.Now()

@@ -9,7 +9,7 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
-	"http_loader/storage"
+	"http_loader/storage/bolt"
 	"http_loader/test/rig"
 )
 
@@ -25,7 +25,7 @@ func TestEvictingANeededIDIsReported(t *testing.T) {
 			}
 			parsed, err := config.Parse(in, log)
 			r.Must(err)
-			store, err := storage.OpenFile(filepath.Join(r.DataDir, "state"))
+			store, err := bolt.OpenFile(filepath.Join(r.DataDir, "state"))
 			r.Must(err)
 			store.SeenLimit = limit
 			source, err := engine.Open(r.Context(), engine.Options{Config: parsed, Log: log, Encoding: decode.JSONLines, Once: true, Store: store, Dial: r.Dial})

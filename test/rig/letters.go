@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"http_loader/internal/deadletter"
-	"http_loader/storage"
+	"http_loader/storage/bolt"
 )
 
 // Letters returns the dead letters that are in the state file now, oldest first.
@@ -22,7 +22,7 @@ func (s *Source) Letters() []deadletter.Letter {
 func (s *Source) ChangeLetters(change func(*deadletter.Queue) error) {
 	s.rig.Helper()
 	s.Stop()
-	file, err := storage.OpenFile(s.StateFile())
+	file, err := bolt.OpenFile(s.StateFile())
 	s.rig.Must(err)
 	defer file.Close()
 	var queue deadletter.Queue
@@ -31,11 +31,11 @@ func (s *Source) ChangeLetters(change func(*deadletter.Queue) error) {
 }
 
 // stateCopy opens a copy of the state file, as a running source holds the lock on its own.
-func (s *Source) stateCopy() *storage.File {
+func (s *Source) stateCopy() *bolt.File {
 	s.rig.Helper()
 	path := filepath.Join(s.rig.TempDir(), "copy")
 	s.rig.Must(os.WriteFile(path, s.stateBytes(), 0o600))
-	file, err := storage.OpenFile(path)
+	file, err := bolt.OpenFile(path)
 	s.rig.Must(err)
 	return file
 }

@@ -14,6 +14,7 @@ import (
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
 	"http_loader/storage"
+	"http_loader/storage/bolt"
 	"http_loader/template"
 )
 
@@ -155,7 +156,9 @@ func (s *Source) Crash() {
 }
 
 // StateFile returns the path of the state of the source's latest run.
-func (s *Source) StateFile() string { return storage.Dir{Path: s.config.DataDir}.File(s.config.ID) }
+func (s *Source) StateFile() string {
+	return bolt.Path(storage.Dir{Path: s.config.DataDir}, s.config.ID)
+}
 
 func (s *Source) stateBytes() []byte {
 	s.rig.Helper()
@@ -170,7 +173,7 @@ func (s *Source) Saved() string {
 	s.rig.Helper()
 	path := filepath.Join(s.rig.TempDir(), "copy") // a running source holds the lock on its own
 	s.rig.Must(os.WriteFile(path, s.stateBytes(), 0o600))
-	file, err := storage.OpenFile(path)
+	file, err := bolt.OpenFile(path)
 	s.rig.Must(err)
 	defer file.Close()
 	state, err := file.Load(s.rig.Context())

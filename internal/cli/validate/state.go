@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"http_loader/internal/secret"
-	"http_loader/storage"
+	"http_loader/storage/remote"
 )
 
 // checkState looks at where the state and the recordings would go.
@@ -19,7 +19,7 @@ func (s *subject) checkState() {
 		return
 	}
 	if c.Cluster.URL.IsSet() {
-		if store, err := storage.OpenCluster(c.Cluster.URL.Get); err != nil {
+		if store, err := remote.Open(c.Cluster.URL.Get); err != nil {
 			s.say(Error, "state_url", "key state_url: %s", c.Secrets.Mask(err.Error()))
 		} else {
 			_ = store.Close() // it has not connected

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"http_loader/storage"
+	"http_loader/storage/remote"
 )
 
 var (
@@ -36,7 +37,7 @@ type URL func() (string, error)
 // A node is this process on one store. Its sources share the connections and the heartbeat.
 type node struct {
 	key   string
-	store *storage.Cluster
+	store *remote.Cluster
 
 	mu      sync.Mutex
 	members map[string]*Member
@@ -64,7 +65,7 @@ func Join(url URL, source string, ttl time.Duration) (*Member, error) {
 	n := nodes[key]
 	if n == nil {
 		n = &node{key: key, url: url, members: map[string]*Member{}, stopped: make(chan struct{}), beat: make(chan struct{})}
-		if n.store, err = storage.OpenCluster(n.address); err != nil {
+		if n.store, err = remote.Open(n.address); err != nil {
 			return nil, err
 		}
 		nodes[key] = n

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"http_loader/storage"
+	"http_loader/storage/remote"
 	"http_loader/test/servers"
 )
 
@@ -23,7 +24,7 @@ type pair struct {
 	*testing.T
 	db     *servers.Database
 	member *Member
-	rival  *storage.Cluster
+	rival  *remote.Cluster
 }
 
 func newPair(t *testing.T) *pair {
@@ -33,7 +34,7 @@ func newPair(t *testing.T) *pair {
 	var err error
 	p.member, err = Join(url, "source", time.Second)
 	must(t, err)
-	p.rival, err = storage.OpenCluster(url)
+	p.rival, err = remote.Open(url)
 	must(t, err)
 	t.Cleanup(func() { must(t, errors.Join(p.member.Leave(), p.rival.Close())) })
 	return p
@@ -73,7 +74,7 @@ func TestAStandbyDoesNotStartAfreshOnAnEmptiedStore(t *testing.T) {
 	p.waitUntil(func(error) bool { return p.member.witnessed })
 
 	p.db.Do("FLUSHALL")
-	p.waitUntil(func(why error) bool { return errors.Is(why, storage.ErrStateLost) })
+	p.waitUntil(func(why error) bool { return errors.Is(why, remote.ErrStateLost) })
 }
 
 func TestTheLastHolderWritesBackWhatIsNoLongerItsToPoll(t *testing.T) {
@@ -102,11 +103,11 @@ func TestTwoInputsCannotShareASource(t *testing.T) {
 }
 
 func TestNodesAreExpectedBackOnlyAfterAnOutage(t *testing.T) {
-	both := storage.Roster{Nodes: map[string][]string{"a": nil, "b": nil}}
-	alone := storage.Roster{Nodes: map[string][]string{"a": nil}}
+	both := remote.Roster{Nodes: map[string][]string{"a": nil, "b": nil}}
+	alone := remote.Roster{Nodes: map[string][]string{"a": nil}}
 	var v view
 	for i, step := range []struct {
-		roster   storage.Roster
+		roster   remote.Roster
 		err      error
 		patience time.Duration
 		want     int

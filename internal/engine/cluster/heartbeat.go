@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"http_loader/storage"
+	"http_loader/storage/remote"
 )
 
 // gatherTime lets the inputs of a starting process enlist before its first announcement.
@@ -55,7 +55,7 @@ func (n *node) enlisted() (sources []string, ttl time.Duration) {
 
 // A view is what a node believes of the others.
 type view struct {
-	roster storage.Roster
+	roster remote.Roster
 	err    error // of the last heartbeat
 	// Until then, nodes that are missing after an outage are expected back.
 	expectUntil time.Time
@@ -63,7 +63,7 @@ type view struct {
 
 // update takes in a heartbeat's outcome. The first node back after an outage finds itself alone. It keeps
 // to its old share for a while, as the others may hold positions and tokens that the store has not.
-func (v *view) update(roster storage.Roster, err error, patience time.Duration) {
+func (v *view) update(roster remote.Roster, err error, patience time.Duration) {
 	recovered := v.err != nil
 	if v.err = err; err != nil {
 		return

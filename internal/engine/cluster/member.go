@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"http_loader/storage"
+	"http_loader/storage/remote"
 )
 
 // A Member is one source of this node. Acquire, Await and Keep are called one at a time.
@@ -24,7 +25,7 @@ type Member struct {
 func (m *Member) Leave() error { return m.node.leave(m.source) }
 
 // Peek returns the source's state, for reading only.
-func (m *Member) Peek() storage.View { return m.node.store.Peek(m.source) }
+func (m *Member) Peek() remote.View { return m.node.store.Peek(m.source) }
 
 // Acquire takes the lease if it is free, whichever node ought to have it.
 func (m *Member) Acquire(ctx context.Context) (storage.Lease, error) {

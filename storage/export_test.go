@@ -1,0 +1,8 @@
+package storage
+
+const (
+	StrayAge      = strayAge
+	ScratchPrefix = scratchPrefix
+)
+
+var ChooseDir = chooseDir

@@ -1,0 +1,270 @@
+// Package redis implements server.Server on Redis.
+package redis
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"http_loader/storage"
+	"http_loader/storage/server"
+
+	redigo "github.com/gomodule/redigo/redis"
+)
+
+const (
+	formatKey = "http_loader:format"
+	nodesKey  = "http_loader:nodes"
+
+	// trustIdle is how long a connection may lie idle and be used untested.
+	trustIdle = 50 * time.Millisecond
+)
+
+var (
+	//go:embed redis.lua
+	scriptText string
+	script     = redigo.NewScript(-1, scriptText) // each call gives the number of keys
+)
+
+// client keeps two hashes and a sorted set for each source. No key has a time to live, so the volatile
+// eviction policies leave them alone. The client is redigo, as go-redis would add a third to the library.
+type client struct{ pool *redigo.Pool }
+
+func recordKey(source string) string  { return "http_loader:source:" + source }
+func seenKey(source string) string    { return "http_loader:seen:" + source }
+func lettersKey(source string) string { return "http_loader:letters:" + source }
+
+func sourceKeys(source string) []string {
+	return []string{recordKey(source), seenKey(source), lettersKey(source)}
+}
+
+// Open checks a redis:// or rediss:// URL, and does not connect.
+func Open(u *url.URL) (server.Server, error) {
+	var config *tls.Config
+	if u.Scheme == "rediss" {
+		config = &tls.Config{ServerName: u.Hostname(), MinVersion: tls.VersionTLS12}
+	}
+	if err := configureTLS(config, u.Query()); err != nil {
+		return nil, err
+	}
+	if database := strings.TrimPrefix(u.Path, "/"); strings.Trim(database, "0123456789") != "" {
+		return nil, fmt.Errorf("%q is not a database number", database)
+	}
+	return client{&redigo.Pool{
+		MaxIdle: server.PoolSize, MaxActive: server.PoolSize, Wait: true,
+		DialContext: func(ctx context.Context) (redigo.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, server.ConnectTimeout)
+			defer cancel()
+			return redigo.DialURLContext(ctx, u.String(), redigo.DialTLSConfig(config), redigo.DialTLSHandshakeTimeout(server.ConnectTimeout),
+				redigo.DialReadTimeout(server.CallTimeout), redigo.DialWriteTimeout(server.CallTimeout))
+		},
+		TestOnBorrowContext: func(ctx context.Context, conn redigo.Conn, lastUsed time.Time) (err error) {
+			if time.Since(lastUsed) > trustIdle {
+				_, err = redigo.DoContext(conn, ctx, "PING")
+			}
+			return err
+		},
+	}}, nil
+}
+
+// configureTLS takes the parameters under PostgreSQL's names, so that there is one set to learn.
+func configureTLS(config *tls.Config, query url.Values) error {
+	for name := range query {
+		if name != "sslrootcert" && name != "sslcert" && name != "sslkey" {
+			return fmt.Errorf("the parameter %q is not one of sslrootcert, sslcert and sslkey", name)
+		}
+		if config == nil {
+			return fmt.Errorf("the parameter %s needs rediss://", name)
+		}
+	}
+	if query.Has("sslrootcert") {
+		pem, err := os.ReadFile(query.Get("sslrootcert"))
+		if err != nil {
+			return fmt.Errorf("sslrootcert: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+			return errors.New("sslrootcert: the file holds no certificate")
+		}
+	}
+	if query.Has("sslcert") || query.Has("sslkey") {
+		// Read for each connection, so that a renewed certificate is picked up.
+		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			pair, err := tls.LoadX509KeyPair(query.Get("sslcert"), query.Get("sslkey"))
+			return &pair, err
+		}
+		if _, err := config.GetClientCertificate(nil); err != nil {
+			return fmt.Errorf("sslcert and sslkey: %w", err)
+		}
+	}
+	return nil
+}
+
+func (r client) Close() { _ = r.pool.Close() } // nothing is buffered
+
+// with lends a connection for one request. The reply is of whatever type the command gives.
+func (r client) with(ctx context.Context, request func(redigo.Conn) (any, error)) (any, error) {
+	conn, err := r.pool.GetContext(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	return request(conn)
+}
+
+func (r client) do(ctx context.Context, command string, args ...any) (any, error) {
+	return r.with(ctx, func(conn redigo.Conn) (any, error) { return redigo.DoContext(conn, ctx, command, args...) })
+}
+
+func (r client) Prepare(ctx context.Context) error {
+	// Hosted servers often withhold CONFIG, but not INFO.
+	info, err := redigo.String(r.do(ctx, "INFO"))
+	if err != nil {
+		return err
+	}
+	if err := checkInfo(info); err != nil {
+		return err
+	}
+	version, err := redigo.String(r.do(ctx, "GET", formatKey))
+	if errors.Is(err, redigo.ErrNil) {
+		version = server.Format
+		_, err = r.do(ctx, "SETNX", formatKey, version)
+	}
+	if err != nil {
+		return err
+	}
+	return storage.CheckFormat(version, server.Format)
+}
+
+// checkInfo refuses a server by what INFO says of it.
+func checkInfo(info string) error {
+	for line := range strings.Lines(info) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
+		switch {
+		case name == "cluster_enabled" && value == "1":
+			return errors.New("it is a node of a Redis Cluster, which is not supported; use a Redis without cluster mode, or PostgreSQL")
+		case name == "redis_mode" && value == "sentinel":
+			return errors.New("it is a Sentinel, which is not supported; give an address that leads to the primary")
+		case name == "maxmemory_policy" && strings.HasPrefix(value, "allkeys"):
+			return fmt.Errorf("its maxmemory-policy is %s, which may drop our keys; set it to noeviction or a volatile policy", value)
+		}
+	}
+	return nil
+}
+
+func (r client) run(ctx context.Context, keys []string, args ...any) ([]string, error) {
+	return redigo.Strings(r.with(ctx, func(conn redigo.Conn) (any, error) {
+		return script.DoContext(ctx, conn, redigo.Args{len(keys)}.AddFlat(keys).Add(args...)...)
+	}))
+}
+
+func (r client) Acquire(ctx context.Context, b server.LeaseRequest) (server.LeaseReply, error) {
+	// With all the keys, a proxy that shards them refuses the bid, and not only the first commit.
+	reply, err := r.run(ctx, sourceKeys(b.Source), "acquire", b.Node, b.TTL.Milliseconds(), b.Create)
+	if err != nil {
+		return server.LeaseReply{}, err
+	}
+	got, err := parseRecord(reply[2:])
+	return server.LeaseReply{Verdict: server.Verdict(reply[0]), Holder: reply[1], Record: got}, err
+}
+
+func (r client) Read(ctx context.Context, source string) (server.Record, error) {
+	reply, err := r.run(ctx, []string{recordKey(source)}, "read")
+	if err != nil {
+		return server.Record{}, err
+	}
+	return parseRecord(reply)
+}
+
+func parseRecord(fields []string) (server.Record, error) {
+	token, serial, err := parseTokenAndSerial(fields)
+	return server.Record{Token: token, Serial: serial, State: []byte(fields[2]), Credentials: []byte(fields[3])}, err
+}
+
+func parseTokenAndSerial(fields []string) (token, serial int64, err error) {
+	token, tokenErr := strconv.ParseInt(fields[0], 10, 64)
+	serial, serialErr := strconv.ParseInt(fields[1], 10, 64)
+	return token, serial, errors.Join(tokenErr, serialErr)
+}
+
+func (r client) Letters(ctx context.Context, source, known string) (server.LettersReply, error) {
+	reply, err := r.run(ctx, sourceKeys(source), "letters", known)
+	if err != nil {
+		return server.LettersReply{}, err
+	}
+	got := server.LettersReply{Letters: server.Letters{Stamp: reply[2], Entries: map[string][]byte{}}}
+	for pair := range slices.Chunk(reply[3:], 2) {
+		got.Entries[pair[0]] = []byte(pair[1])
+	}
+	got.Token, got.Serial, err = parseTokenAndSerial(reply)
+	return got, err
+}
+
+func (r client) Apply(ctx context.Context, w server.Write) (server.WriteReply, error) {
+	var fields redigo.Args
+	if w.State != nil {
+		fields = fields.Add("state", w.State)
+	}
+	if w.Credentials != nil {
+		fields = fields.Add("credentials", w.Credentials)
+	}
+	if w.Letters.Stamp != "" {
+		fields = fields.Add("stamp", w.Letters.Stamp)
+	}
+	args := redigo.Args{
+		"apply", w.Node, w.TTL.Milliseconds(), w.Token, w.Serial, w.Acknowledged, w.Restore,
+		w.ClearSeen, w.Seen, w.ForgetBefore, w.ForgetBudget(), w.Limit, len(fields),
+	}.Add(fields...)
+	for id, letter := range w.Letters.Entries {
+		args = args.Add(id, letter != nil, letter)
+	}
+	reply, err := r.run(ctx, sourceKeys(w.Source), args...)
+	if err != nil {
+		return server.WriteReply{}, err
+	}
+	evicted, err := strconv.Atoi(reply[1])
+	return server.WriteReply{Verdict: server.Verdict(reply[0]), Evicted: evicted}, err
+}
+
+func (r client) Lookup(ctx context.Context, source string, ids []storage.ID) ([]uint32, error) {
+	args := redigo.Args{seenKey(source)}
+	for i := range ids {
+		args = append(args, ids[i][:])
+	}
+	scores, err := redigo.Float64s(r.do(ctx, "ZMSCORE", args...))
+	times := make([]uint32, len(scores))
+	for i, score := range scores {
+		times[i] = uint32(score)
+	}
+	return times, err
+}
+
+// Scan goes from the newest, as forgetting the oldest meanwhile then moves no ranks.
+func (r client) Scan(ctx context.Context, source string, from server.ScanPoint) ([]storage.Sighting, error) {
+	pairs, err := redigo.Strings(r.do(ctx, "ZREVRANGE", seenKey(source), from.Count, from.Count+server.ScanBatch-1, "WITHSCORES"))
+	batch := make([]storage.Sighting, len(pairs)/2)
+	for i := range batch {
+		score, scoreErr := strconv.ParseFloat(pairs[2*i+1], 64)
+		copy(batch[i].ID[:], pairs[2*i])
+		batch[i].At, err = uint32(score), cmp.Or(err, scoreErr)
+	}
+	return batch, err
+}
+
+func (r client) Announce(ctx context.Context, node string, note []byte, ttl time.Duration) (map[string]string, error) {
+	reply, err := r.run(ctx, []string{nodesKey}, "announce", node, ttl.Milliseconds(), note)
+	notes := map[string]string{}
+	for ; len(reply) >= 2; reply = reply[2:] {
+		notes[reply[0]] = reply[1]
+	}
+	return notes, err
+}
