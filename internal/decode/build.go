@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"http_loader/template"
+
+	"http_loader/internal/decode/format"
 )
 
 // A text of tiny values takes fifty times its size once it is built, so that has a limit of its own.
@@ -16,7 +18,7 @@ const (
 
 func (s *scanner) spend(size int) {
 	if s.built += size; s.built > maxBuilt {
-		must(errValueTooLarge)
+		must(format.ErrValueTooLarge)
 	}
 }
 
@@ -45,7 +47,7 @@ func standIn(count int, need *template.Need) []any {
 		count = min(count, 1)
 	}
 	if count > MaxValue/len("null,") {
-		must(errValueTooLarge)
+		must(format.ErrValueTooLarge)
 	}
 	return make([]any, count)
 }
@@ -96,7 +98,7 @@ func (s *scanner) whole(i int) (value any, end int) {
 	s.limit = min(outer, i+MaxValue)
 	value, end = s.decode(i)
 	if end > s.limit {
-		must(errValueTooLarge)
+		must(format.ErrValueTooLarge)
 	}
 	s.limit = outer
 	return value, end

@@ -6,6 +6,8 @@ import (
 	"github.com/itchyny/gojq"
 
 	"http_loader/template"
+
+	"http_loader/internal/decode/format"
 )
 
 // An editor is the fast path for a query that changes a few members of each element. The others are
@@ -29,7 +31,7 @@ func (e *editor) open(s *scanner, i int, edit *template.Edit) (element map[strin
 			changed = slices.Contains(edit.Changed, key)
 		}
 		if i > limit {
-			must(errValueTooLarge)
+			must(format.ErrValueTooLarge)
 		}
 		if !changed {
 			e.text = append(separate(e.text), s.text[start:i]...)
@@ -45,7 +47,7 @@ func (e *editor) with(result map[string]any, changed []string) []byte {
 		if value, ok := result[name]; ok {
 			member, err := gojq.Marshal(value)
 			must(err)
-			text = append(append(AppendQuoted(separate(text), name), ':'), member...)
+			text = append(append(format.AppendQuoted(separate(text), name), ':'), member...)
 		}
 	}
 	text = append(text, '}')

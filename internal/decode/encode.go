@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tinylib/msgp/msgp"
+
+	"http_loader/internal/decode/format"
 )
 
 // An Encoding is how records are written.
@@ -103,11 +105,11 @@ func (jsonLines) value(out []byte, s *scanner, i, _ int, visit func([]byte, int)
 	return appendLine(out, s.text[i:end]), end
 }
 
-func (jsonLines) text(out []byte, text string) []byte { return AppendQuoted(out, text) }
+func (jsonLines) text(out []byte, text string) []byte { return format.AppendQuoted(out, text) }
 
 func (j jsonLines) extend(out []byte, at int, name, text string) []byte {
 	out = out[:len(out)-len("}\n")]
-	return j.end(j.text(j.name(out, name, isBlank(out[at+1:])), text), 1)
+	return j.end(j.text(j.name(out, name, format.IsBlank(out[at+1:])), text), 1)
 }
 
 func (jsonLines) close(out []byte) []byte { return append(out, '}') }

@@ -6,6 +6,8 @@ import (
 
 	"http_loader/template"
 	"http_loader/template/budget"
+
+	"http_loader/internal/decode/format"
 )
 
 // maxParts bounds the values that make up one id.
@@ -107,7 +109,7 @@ func (f *Field) results(ctx context.Context, event any, all bool) (any, error) {
 	err := f.query.Run(ctx, event, func(result any) error {
 		values = append(values, result)
 		if len(values) > maxParts {
-			return errValueTooLarge
+			return format.ErrValueTooLarge
 		}
 		return nil
 	})

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+
+	"http_loader/internal/decode/format"
 )
 
 const twoEvents = `{"id":"1","who":"Zoë"} {"id":"2","who":"a \"b\", c"}`
@@ -184,39 +186,39 @@ func TestRefusals(t *testing.T) {
 	damaged := []byte(gzipped(samples[NDJSON].body))
 	damaged[len(damaged)-6]++
 	for c, want := range map[reply]string{
-		{body: "<!DOCTYPE html><title>Sign in</title>"}:                "HTML page",
-		{body: "<!-- x -->\n<HTML lang=en>", format: CSV}:              "HTML page",
-		{body: "Service unavailable"}:                                  "not JSON",
-		{body: "Service unavailable\n", contentType: "text/csv"}:       "not the CSV",
-		{body: `{"error":"no","code":1}`, format: CSV}:                 "not the CSV",
-		{body: "try\nlater", contentType: "application/json"}:          "not JSON",
-		{body: "try\nlater", records: ".items"}:                        "not JSON",
-		{body: `{"ok":false}`, records: ".items"}:                      "does not fit records .items",
-		{body: `{"items":{"error":"no"}}`, records: ".items[]"}:        "does not fit",
-		{body: `{"items":"none"}`, records: ".items"}:                  "a single value",
-		{body: "", records: ".items"}:                                  "it is empty",
-		{body: `{"items":[1],"items":[2]}`, records: ".items"}:         "twice",
-		{body: "\x89PNG\r\n\x1a\n\x00\x00", format: Text}:              "binary",
-		{body: zstded(many(CSV, 999).body)[200:], format: Text}:        "binary",
-		{body: "// exported\n[\n{\"a\":1}\n]"}:                         "not JSON",
-		{body: "%PDF-1.7\n1 0 obj\n"}:                                  "binary",
-		{body: zipped("[Content_Types].xml", "<Types/>")}:              "spreadsheet",
-		{body: zipped("a", "[]", "b", "[1,")}:                          `"b" in the zip: the JSON is cut off at line 1, column 4`,
-		{body: string(damaged)}:                                        "gzip data is damaged",
-		{body: "[\n{\"a\":1},\n{\"a\":tru}]"}:                          "malformed at line 3, column 9",
-		{body: "{\"a\":1}\nupstream timed out"}:                        "line 2, column 1",
-		{body: "a,b\n1,2\n1,2,3\n", format: CSV}:                       "line 3: it has 3 values, and the header has 2",
-		{body: "a,b\nx,y,z\n", format: CSV}:                            "line 2: it has 3 values",
-		{body: "a,b\n\"1\n\",2\n1,\"2\"x\n", format: CSV}:              "line 4: text follows a closing quote",
-		{body: "a,b\n1,\"2\n3,4\n", format: CSV}:                       "line 2: a quote is not closed",
-		{body: "a,b,c\n1,2,3\n1,2", format: CSV}:                       "line 3: it has 2 values",
-		{body: "1,2026-01-31T12:00:00Z\n2,x\n", format: CSV}:           "the header is missing",
-		{body: "<a>\n<b></a>", records: ".a.b"}:                        "line 2",
-		{body: "<Error/>", records: ".a.b"}:                            "does not fit",
-		{body: "<a><b><c/></b><b><c/></b></a>", records: ".a.b.c"}:     "<b> stands twice",
-		{body: `<!DOCTYPE a [<!ENTITY x SYSTEM "f">]><a>&x;</a>`}:      "entity",
-		{body: "Bad gateway", records: ".a.b // []", format: XML}:      "outside its elements",
-		{body: strings.Repeat("a,", sniffLength) + "\n1", format: CSV}: "no whole header",
+		{body: "<!DOCTYPE html><title>Sign in</title>"}:                      "HTML page",
+		{body: "<!-- x -->\n<HTML lang=en>", format: CSV}:                    "HTML page",
+		{body: "Service unavailable"}:                                        "not JSON",
+		{body: "Service unavailable\n", contentType: "text/csv"}:             "not the CSV",
+		{body: `{"error":"no","code":1}`, format: CSV}:                       "not the CSV",
+		{body: "try\nlater", contentType: "application/json"}:                "not JSON",
+		{body: "try\nlater", records: ".items"}:                              "not JSON",
+		{body: `{"ok":false}`, records: ".items"}:                            "does not fit records .items",
+		{body: `{"items":{"error":"no"}}`, records: ".items[]"}:              "does not fit",
+		{body: `{"items":"none"}`, records: ".items"}:                        "a single value",
+		{body: "", records: ".items"}:                                        "it is empty",
+		{body: `{"items":[1],"items":[2]}`, records: ".items"}:               "twice",
+		{body: "\x89PNG\r\n\x1a\n\x00\x00", format: Text}:                    "binary",
+		{body: zstded(many(CSV, 999).body)[200:], format: Text}:              "binary",
+		{body: "// exported\n[\n{\"a\":1}\n]"}:                               "not JSON",
+		{body: "%PDF-1.7\n1 0 obj\n"}:                                        "binary",
+		{body: zipped("[Content_Types].xml", "<Types/>")}:                    "spreadsheet",
+		{body: zipped("a", "[]", "b", "[1,")}:                                `"b" in the zip: the JSON is cut off at line 1, column 4`,
+		{body: string(damaged)}:                                              "gzip data is damaged",
+		{body: "[\n{\"a\":1},\n{\"a\":tru}]"}:                                "malformed at line 3, column 9",
+		{body: "{\"a\":1}\nupstream timed out"}:                              "line 2, column 1",
+		{body: "a,b\n1,2\n1,2,3\n", format: CSV}:                             "line 3: it has 3 values, and the header has 2",
+		{body: "a,b\nx,y,z\n", format: CSV}:                                  "line 2: it has 3 values",
+		{body: "a,b\n\"1\n\",2\n1,\"2\"x\n", format: CSV}:                    "line 4: text follows a closing quote",
+		{body: "a,b\n1,\"2\n3,4\n", format: CSV}:                             "line 2: a quote is not closed",
+		{body: "a,b,c\n1,2,3\n1,2", format: CSV}:                             "line 3: it has 2 values",
+		{body: "1,2026-01-31T12:00:00Z\n2,x\n", format: CSV}:                 "the header is missing",
+		{body: "<a>\n<b></a>", records: ".a.b"}:                              "line 2",
+		{body: "<Error/>", records: ".a.b"}:                                  "does not fit",
+		{body: "<a><b><c/></b><b><c/></b></a>", records: ".a.b.c"}:           "<b> stands twice",
+		{body: `<!DOCTYPE a [<!ENTITY x SYSTEM "f">]><a>&x;</a>`}:            "entity",
+		{body: "Bad gateway", records: ".a.b // []", format: XML}:            "outside its elements",
+		{body: strings.Repeat("a,", format.HeadLength) + "\n1", format: CSV}: "no whole header",
 	} {
 		wantRefused(t, c, want)
 	}

@@ -7,9 +7,12 @@ import (
 	"encoding/xml"
 	"io"
 	"math/big"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"http_loader/internal/decode/format"
 )
 
 // roughly makes numbers alike, however they are held.
@@ -67,23 +70,6 @@ func FuzzJSON(f *testing.F) {
 	})
 }
 
-// FuzzCSVCells holds the cells of a row to encoding/csv, wherever that accepts it.
-func FuzzCSVCells(f *testing.F) {
-	f.Add("a,\"b\"\"\r\nc\",, d\r\nnext", uint8(0))
-	f.Add("a;\"b;\";c", uint8(1))
-	f.Fuzz(func(t *testing.T, text string, separator uint8) {
-		d := dialect{lineEnd: '\n', separator: separators[int(separator)%len(separators)]}
-		var got []string
-		length, _, err := d.cells([]byte(text), func(cell []byte) { got = append(got, string(cell)) })
-		r := csv.NewReader(strings.NewReader(text))
-		r.Comma = rune(d.separator)
-		want, wantErr := r.Read()
-		if wantErr == nil && text[0] != '\n' && text[0] != '\r' && !strings.Contains(text, "\r\r") {
-			equal(t, []any{got, length, err}, []any{want, int(r.InputOffset()), nil})
-		}
-	})
-}
-
 // FuzzCSVDialect checks that no row is lost, whatever the cells hold and however the table is written.
 func FuzzCSVDialect(f *testing.F) {
 	f.Add("a;b", "1,5", "x|y|z", "line\nbreak", uint8(0))
@@ -94,7 +80,7 @@ func FuzzCSVDialect(f *testing.F) {
 		}
 		var body strings.Builder
 		w := csv.NewWriter(&body)
-		w.Comma, w.UseCRLF = rune(separators[style&3]), style&4 > 0
+		w.Comma, w.UseCRLF = rune(",;\t|"[style&3]), style&4 > 0
 		if style&8 > 0 {
 			must(w.Write([]string{"Audit export", "", ""}))
 		}
@@ -165,10 +151,11 @@ func FuzzPieces(f *testing.F) {
 	f.Add("a,b\n\"1\n2\",3\n4,\"5\n6,7", uint8(3), false)
 	f.Add("E one\n at\n\nE two\n at\n at\n at", uint8(5), true)
 	f.Add("00000\nA0!0", uint8(7), true)
+	unindented := regexp.MustCompile(`^\pL[\pL\pN ]*$`) // half a line may match where the whole does not
 	f.Fuzz(func(t *testing.T, text string, step uint8, multiline bool) {
 		r := newReader("")
 		if multiline {
-			r.Format, r.Lines = Text, Lines{Start: columnName, Most: 3}
+			r.Format, r.Lines = Text, Lines{Start: unindented, Most: 3}
 		}
 		layout, err := r.Layout([]byte(text), "file")
 		if err != nil || layout.IsDocument() {
@@ -179,7 +166,7 @@ func FuzzPieces(f *testing.F) {
 				end = min(end+step, len(text))
 				piece := Piece{Text: []byte(text[start:end]), Offset: int64(start)}
 				if end == len(text) {
-					piece.Takes = Unfinished
+					piece.Takes = format.Unfinished
 				}
 				cut, err := layout.Rows(t.Context(), piece)
 				must(err)

@@ -1,6 +1,9 @@
 package decode
 
-import "http_loader/template"
+import (
+	"http_loader/internal/decode/format"
+	"http_loader/template"
+)
 
 // A projector is the fast path for a query that only picks parts of each element. It puts the result
 // together from their text, so nothing is built.
@@ -38,7 +41,7 @@ func (p *projector) project(s *scanner, i int) (text []byte, end int) {
 		if !ok {
 			return nil, 0
 		}
-		p.text, separator = append(AppendQuoted(append(p.text, separator), member.Name), ':'), ','
+		p.text, separator = append(format.AppendQuoted(append(p.text, separator), member.Name), ':'), ','
 		if at == 0 {
 			p.text = append(p.text, "null"...)
 		} else {

@@ -18,6 +18,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"http_loader/internal/decode/format"
 	"http_loader/internal/decode/timefmt"
 	"http_loader/internal/decode/unzstd"
 	"http_loader/template"
@@ -81,13 +82,14 @@ type Origin struct {
 	Endpoint string // the URL, without its query
 }
 
-func (o Origin) label() label {
+func (o Origin) label() format.Label {
 	name := o.Endpoint
 	if disposition := o.Header.Get("Content-Disposition"); disposition != "" {
 		_, params, _ := mime.ParseMediaType(disposition) // a malformed one says nothing
 		name = cmp.Or(params["filename"], name)
 	}
-	return newLabel(o.Header.Get("Content-Type"), name)
+	mediaType, params, _ := mime.ParseMediaType(o.Header.Get("Content-Type")) // likewise
+	return format.Label{MediaType: mediaType, Charset: params["charset"], Name: name}
 }
 
 // A Page is a body that has been read.

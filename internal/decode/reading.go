@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"http_loader/template"
+
+	"http_loader/internal/decode/format"
 )
 
 // A reading is one body being read.
@@ -31,7 +33,7 @@ func (g *reading) scannerOf(text []byte, release func(int)) scanner {
 }
 
 // document reads one text: the body, or a file in it.
-func (g *reading) document(text *spool, l label) error {
+func (g *reading) document(text *spool, l format.Label) error {
 	s := g.scannerOf(text.text(), text.release)
 	var start int
 	if err := catch(func() { start = s.again(0).space(0) }); err != nil || start == len(s.text) {
@@ -49,56 +51,79 @@ func (g *reading) document(text *spool, l label) error {
 	if g.documents++; g.query == nil {
 		return g.forTemplate(&s, start, l)
 	}
-	format, err := g.detect(s.text, l)
+	name, decoder, err := g.to.detectBody(s.text, l)
 	if err != nil {
 		return err
 	}
-	if format != JSON && format != NDJSON {
-		rewritten, err := g.rewrite(text, format, l)
-		if err != nil {
-			return err
-		}
-		defer rewritten.close()
-		s = g.scannerOf(rewritten.data, rewritten.release)
+	if decoder.IsJSON {
+		return catch(func() { g.values(&s, decoder.Rows != nil) })
 	}
-	return catch(func() { g.values(&s, format) })
+	rewritten, err := g.rewrite(text, name, decoder)
+	if err != nil {
+		return err
+	}
+	defer rewritten.close()
+	s = g.scannerOf(rewritten.data, rewritten.release)
+	return catch(func() { g.values(&s, false) })
 }
 
 // rewrite returns a text of another format as JSON.
-func (g *reading) rewrite(text *spool, format Format, l label) (*spool, error) {
+func (g *reading) rewrite(text *spool, name Format, decoder format.Decoder) (*spool, error) {
 	to := newSpool(g.to.mostDerived(), g.to.Dir)
 	s := g.scannerOf(text.text(), text.release)
-	head := headOf(s.text)
-	end := lineEndOf(head)
-	err := catch(func() {
-		switch format {
-		case CSV:
-			table, start, err := tableOf(head, len(s.text) > len(head))
-			must(err)
-			rewriteRows(to, &s, start, table, end)
-		case XML:
-			doubt, err := fromXML(to, interruptible{s.ctx, text.reader()}, l, g.path, g.to.ID, g.to.Time)
-			must(err)
-			if !g.allowsNothing {
-				g.misfit = cmp.Or(g.misfit, doubt)
-			}
-		default:
-			rewriteRows(to, &s, 0, textRows{g.to.Lines, end}, end)
-		}
-	})
+	var doubt, err error
+	if decoder.Rows != nil {
+		err = catch(func() { rewriteRows(to, &s, name, decoder) })
+	} else {
+		doubt, err = decoder.Rewrite(to, interruptible{s.ctx, text.reader()})
+	}
 	if err != nil {
 		to.close()
 		return nil, err
 	}
+	if !g.allowsNothing {
+		g.misfit = cmp.Or(g.misfit, doubt)
+	}
 	return to.seal()
 }
 
-// values reads a text of one JSON value, or of several.
-func (g *reading) values(s *scanner, format Format) {
+// rewriteRows rewrites the rows of a text as an array.
+func rewriteRows(to *spool, s *scanner, name Format, decoder format.Decoder) {
+	var event []byte
+	first := true
+	to.data = append(to.data, '[')
+	for i := decoder.Start; i < len(s.text); {
+		if i > s.horizon {
+			s.check(i)
+		}
+		length, _ := decoder.Rows.Cut(s.text[i:min(len(s.text), i+MaxValue+1)])
+		if length > MaxValue {
+			must(format.ErrValueTooLarge)
+		}
+		var err error
+		event, err = decoder.Rows.AppendJSON(event[:0], s.text[i:i+length])
+		if err != nil && !errors.Is(err, format.ErrNoMatch) {
+			line := s.lineAt(i, format.LineEndOf(headOf(s.text)))
+			must(fmt.Errorf("the %s is malformed or cut off at line %d: %w", strings.ToUpper(string(name)), line, err))
+		}
+		if len(event) > 0 {
+			if !first {
+				to.data = append(to.data, ',')
+			}
+			must(to.grew(append(to.data, event...)))
+			first = false
+		}
+		i += length
+	}
+	must(to.grew(append(to.data, ']')))
+}
+
+// values reads a text of one JSON value, or of several. With asRows, even a single object is a row.
+func (g *reading) values(s *scanner, asRows bool) {
 	g.scanner = s
 	start := s.space(0)
 	// Objects that follow each other are rows, and are as the elements of an array to a query.
-	if s.at(start) == '{' && len(g.path) == 0 && (g.iterates || !g.fast) && (format == NDJSON || g.several(start)) {
+	if s.at(start) == '{' && len(g.path) == 0 && (g.iterates || !g.fast) && (asRows || g.several(start)) {
 		g.rows(start)
 		return
 	}
@@ -147,12 +172,11 @@ func (g *reading) value(start int, first bool) (end int) {
 
 // fitsNothing reports whether a body with no text is a page without events. Where an object or JSON is
 // expected, it is more likely a fault. One that is not bare was packed by someone who meant it.
-func (g *reading) fitsNothing(l label, bare bool) bool {
+func (g *reading) fitsNothing(l format.Label, bare bool) bool {
 	if g.wantsObject() {
 		return catch(func() { g.misfit = g.evaluate(nil, g.to) }) == nil && g.misfit == nil && g.to.batch.Len() == 0
 	}
-	saysJSON := g.to.Format == JSON || g.to.Format == AutoFormat && strings.HasSuffix(l.mediaType, "json") && !l.saysNDJSON()
-	return g.allowsNothing || !bare || !saysJSON
+	return g.allowsNothing || !bare || !g.to.expectsJSON(l)
 }
 
 // firstList returns the path below the object at i to a list of objects, or "" for none.
@@ -208,7 +232,7 @@ func (g *reading) rows(i int) {
 
 // forTemplate reads the body for an out template: as JSON, or else as text, unless JSON is what was
 // meant or is needed.
-func (g *reading) forTemplate(s *scanner, start int, l label) error {
+func (g *reading) forTemplate(s *scanner, start int, l format.Label) error {
 	if g.documents > 1 {
 		return errors.New("out cannot read several files; use records")
 	}
@@ -220,17 +244,17 @@ func (g *reading) forTemplate(s *scanner, start int, l label) error {
 	}
 	head := headOf(s.text[start:])
 	switch needed := g.to.NeedsJSON; {
-	case (head[0] == '{' || head[0] == '[') && (needed || syntax.cutOff || l.says("json") && !syntax.trailing):
+	case (head[0] == '{' || head[0] == '[') && (needed || syntax.cutOff || l.Says("json") && !syntax.trailing):
 		return syntax
 	case needed && isHTML(head):
 		return errHTML
 	case needed:
-		return fmt.Errorf("the body is not JSON; its content type is %q", l.mediaType)
+		return fmt.Errorf("the body is not JSON; its content type is %q", l.MediaType)
 	case len(s.text) > MaxValue:
-		return errValueTooLarge
+		return format.ErrValueTooLarge
 	}
 	if err := refuseBinary(head); err != nil {
-		return l.unreadable(err)
+		return unreadable(l, err)
 	}
 	g.page, g.taken, g.misfit = Page{Body: string(s.text)}, false, nil
 	return nil

@@ -10,6 +10,8 @@ import (
 	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"http_loader/internal/decode/format"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 	maxDepth = 1000
 	// MaxValue is the size of the largest single event, and of all that templates and queries read
 	// whole of one body.
-	MaxValue = 64 << 20
+	MaxValue = format.MaxValue
 
 	// stride is how far a scan goes between checks on its limits.
 	stride = 1 << 20
@@ -90,13 +92,19 @@ func (e *syntaxError) inLine() error {
 	return fmt.Errorf("the JSON is malformed at column %d: %s", e.column, e.problem)
 }
 
-func (s *scanner) syntax(i int, problem string) *syntaxError {
-	i = min(i, len(s.text))
-	e := &syntaxError{line: 1, problem: problem, cutOff: i == len(s.text)}
+// lineAt returns the number of the line with the offset i.
+func (s *scanner) lineAt(i int, end format.LineEnd) int {
+	line := 1
 	for start := 0; start < i; start += stride {
-		e.line += bytes.Count(s.text[start:min(i, start+stride)], []byte("\n"))
+		line += end.Count(s.text[start:min(i, start+stride)])
 		s.letGo(start)
 	}
+	return line
+}
+
+func (s *scanner) syntax(i int, problem string) *syntaxError {
+	i = min(i, len(s.text))
+	e := &syntaxError{line: s.lineAt(i, '\n'), problem: problem, cutOff: i == len(s.text)}
 	// A line may be the whole of a large body, so it too is searched a stride at a time.
 	for end := i; e.column == 0; end -= stride {
 		start := max(0, end-stride)
@@ -118,12 +126,9 @@ func (s *scanner) letGo(before int) {
 	}
 }
 
-var errValueTooLarge = fmt.Errorf("one event, or what the templates and queries read whole, is over the limit of %d MiB; "+
-	"select the events with a plain path in records, or ask for smaller pages", MaxValue>>20)
-
 func (s *scanner) check(i int) {
 	if i > s.limit {
-		must(errValueTooLarge)
+		must(format.ErrValueTooLarge)
 	}
 	must(s.ctx.Err())
 	s.letGo(i)
@@ -228,7 +233,7 @@ func (s *scanner) rewrite(start, i int) (content []byte, end int) {
 	out := s.scratch[:0]
 	for ; ; i = plain(s.text, i) {
 		if i-start > MaxValue || len(out) > MaxValue {
-			must(errValueTooLarge)
+			must(format.ErrValueTooLarge)
 		}
 		switch c := s.at(i); {
 		case c == '"':

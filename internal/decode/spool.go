@@ -115,6 +115,8 @@ func (s *spool) grew(data []byte) error {
 	return nil
 }
 
+func (s *spool) Write(p []byte) (int, error) { return len(p), s.grew(append(s.data, p...)) }
+
 func (s *spool) spill() (err error) {
 	if s.file == nil {
 		if s.file, err = privateFile(s.dir); err != nil {

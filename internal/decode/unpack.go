@@ -12,6 +12,8 @@ import (
 
 	"github.com/klauspost/compress/zip"
 	"golang.org/x/text/transform"
+
+	"http_loader/internal/decode/format"
 )
 
 // maxZipFiles bounds the directory of a zip, which is held in memory.
@@ -22,10 +24,10 @@ type unpacker struct {
 	*Reader
 	ctx    context.Context
 	unused int64 // of MaxSize, which all layers and files share
-	visit  func(text *spool, l label) error
+	visit  func(text *spool, l format.Label) error
 }
 
-func (u *unpacker) layer(s *spool, l label, depth int) error {
+func (u *unpacker) layer(s *spool, l format.Label, depth int) error {
 	compression := u.packing(s.data)
 	switch {
 	case compression == Uncompressed:
@@ -43,7 +45,7 @@ func (u *unpacker) layer(s *spool, l label, depth int) error {
 }
 
 // inner spools and reads what one layer holds.
-func (u *unpacker) inner(stream io.Reader, from Compression, l label, depth int) error {
+func (u *unpacker) inner(stream io.Reader, from Compression, l format.Label, depth int) error {
 	s, err := fill(interruptible{u.ctx, stream}, u.unused, u.Dir)
 	switch damage, ok := errors.AsType[*ReadError](err); {
 	case ok && damage.after >= 0:
@@ -58,7 +60,7 @@ func (u *unpacker) inner(stream io.Reader, from Compression, l label, depth int)
 	return u.layer(s, l, depth+1)
 }
 
-func (u *unpacker) zip(s *spool, outer label, depth int) error {
+func (u *unpacker) zip(s *spool, outer format.Label, depth int) error {
 	archive, err := openZip(s)
 	if err != nil {
 		return err
@@ -72,7 +74,7 @@ func (u *unpacker) zip(s *spool, outer label, depth int) error {
 		}
 		stream, err := file.Open()
 		if err == nil {
-			err = u.inner(stream, Zip, label{charset: outer.charset, name: file.Name}, depth)
+			err = u.inner(stream, Zip, format.Label{Charset: outer.Charset, Name: file.Name}, depth)
 			_ = stream.Close() // it was only read
 		}
 		if err != nil {
@@ -113,9 +115,9 @@ func isLitter(name string) bool {
 	return strings.HasPrefix(name, "__MACOSX/") || base == ".DS_Store" || base == "Thumbs.db" || base == "desktop.ini"
 }
 
-func (u *unpacker) text(s *spool, l label) error {
-	l.charset = cmp.Or(u.Charset, l.charset)
-	decoder := decoderOf(s.data, l.charset)
+func (u *unpacker) text(s *spool, l format.Label) error {
+	l.Charset = cmp.Or(u.Charset, l.Charset)
+	decoder := decoderOf(s.data, l.Charset)
 	if decoder == nil {
 		return u.visit(s, l)
 	}
@@ -124,7 +126,7 @@ func (u *unpacker) text(s *spool, l label) error {
 		return err
 	}
 	defer decoded.close()
-	l.charset = "utf-8"
+	l.Charset = "utf-8"
 	return u.visit(decoded, l)
 }
 

@@ -19,6 +19,8 @@ import (
 
 	"http_loader/storage"
 	"http_loader/template"
+
+	"http_loader/internal/decode/format"
 )
 
 // A shape is how an event becomes a record.
@@ -104,7 +106,7 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 	clear(w.members.offsets)
 	s.limit, s.built = i+MaxValue, 0
 	if out, end = enc.value(out, s, i, depth, w.visit); end > s.limit {
-		must(errValueTooLarge)
+		must(format.ErrValueTooLarge)
 	}
 	s.limit = math.MaxInt
 	if w.Sum && !w.derived {

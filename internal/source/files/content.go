@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"http_loader/internal/decode"
+	"http_loader/internal/decode/format"
 )
 
 // pieceSize is how much of a file is read at a time.
@@ -65,7 +66,7 @@ func (c *content) start() error {
 		c.raw = section(c.file, data+c.stream.Hole, c.found.size)
 		c.stream, c.size = nil, c.raw.Size()
 	}
-	head, err := c.window(0, decode.HeadLength)
+	head, err := c.window(0, format.HeadLength)
 	c.head = bytes.Clone(head)
 	return err
 }

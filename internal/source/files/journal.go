@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"http_loader/internal/decode"
+	"http_loader/internal/decode/format"
 )
 
 // A Snapshot is the ledger at one moment. Taking one costs nothing, however many files there are, and
@@ -93,7 +93,7 @@ func (e *entry) encode() []byte {
 		}
 	}
 	rest = bytes.TrimRight(rest, "\x00") // most files have no earlier mark
-	text := decode.AppendQuoted([]byte(`{"path":`), strings.ToValidUTF8(e.path, "\ufffd"))
+	text := format.AppendQuoted([]byte(`{"path":`), strings.ToValidUTF8(e.path, "\ufffd"))
 	text = strconv.AppendInt(append(text, `,"offset":`...), e.mark.offset, 10)
 	return append(base64.StdEncoding.AppendEncode(append(text, `,"rest":"`...), rest), `"}`...)
 }

@@ -12,7 +12,7 @@ import (
 
 	grok "github.com/elastic/go-grok"
 
-	"http_loader/internal/decode"
+	"http_loader/internal/decode/format"
 )
 
 // A Parser appends an event as a JSON object, or returns nil if it has another form. The event's file
@@ -54,7 +54,7 @@ func Grok(pattern string) (Parser, error) {
 		out = append(out, '{')
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			if text, ok := fields[name].(string); ok {
-				out = decode.AppendQuoted(appendName(out, name), text)
+				out = format.AppendQuoted(appendName(out, name), text)
 			} else if text, err := json.Marshal(fields[name]); err == nil {
 				out = append(appendName(out, name), text...)
 			} else {
@@ -70,7 +70,7 @@ func appendName(out []byte, name string) []byte {
 	if out[len(out)-1] != '{' {
 		out = append(out, ',')
 	}
-	return append(decode.AppendQuoted(out, name), ':')
+	return append(format.AppendQuoted(out, name), ':')
 }
 
 var syslogForms = []*regexp.Regexp{
@@ -92,12 +92,12 @@ func Syslog(out, event []byte, written time.Time) []byte {
 		out = append(out, '{')
 		for i, name := range form.SubexpNames() {
 			if value := string(match[i]); name == "time" && value != "-" {
-				out = decode.AppendQuoted(appendName(out, name), withYear(value, written))
+				out = format.AppendQuoted(appendName(out, name), withYear(value, written))
 			} else if name != "" && value != "" && value != "-" {
-				out = decode.AppendQuoted(appendName(out, name), value)
+				out = format.AppendQuoted(appendName(out, name), value)
 			}
 		}
-		return append(decode.AppendQuoted(appendName(out, "message"), event[len(match[0]):]), '}')
+		return append(format.AppendQuoted(appendName(out, "message"), event[len(match[0]):]), '}')
 	}
 	return nil
 }

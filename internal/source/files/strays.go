@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path"
 
-	"http_loader/internal/decode"
+	"http_loader/internal/decode/format"
 )
 
 // follow finds the files that rotation has taken out of the glob. Without it, what was written between
@@ -22,7 +22,7 @@ func (s *scan) follow() {
 	// Every poll looks, as one that falls within a rotation may see neither the old name nor the new.
 	for head, since := range s.families {
 		for _, name := range s.tree.startingAs(head) {
-			if suffix := name[len(head):]; suffix != "" && decode.Rotation.FindString(suffix) == suffix {
+			if suffix := name[len(head):]; suffix != "" && format.Rotation.FindString(suffix) == suffix {
 				if now, ok := s.tree.regular(name); ok && now.modified >= since {
 					s.add(name, now, true)
 				}
@@ -49,7 +49,7 @@ func (s *scan) noteFamily(e *entry) {
 }
 
 // familyOf returns the path that a file had before it was rotated.
-func familyOf(name string) string { return decode.Rotation.ReplaceAllString(name, "") }
+func familyOf(name string) string { return format.Rotation.ReplaceAllString(name, "") }
 
 // followRenamed looks for an entry's inode in its directory. That may be another file's by now.
 func (s *scan) followRenamed(e *entry) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"http_loader/internal/decode"
+	"http_loader/internal/decode/format"
 )
 
 const (
@@ -114,17 +115,17 @@ func (v *visit) piece(ctx context.Context, m *mark) (records *decode.Batch, last
 }
 
 // takes says which rows at the end of the file have waited long enough.
-func (v *visit) takes() decode.Closure {
+func (v *visit) takes() format.Closure {
 	now, _ := v.content.stat() // after an error it differs, and the rows wait
 	switch quiet := v.file.quiet(); {
 	case v.content.isPacked():
-		return decode.Unfinished
+		return format.Unfinished
 	case now != v.file.stat || quiet < briefPause:
-		return decode.Closed
+		return format.Closed
 	case quiet < longPause:
-		return decode.Extensible
+		return format.Extensible
 	}
-	return decode.Unfinished
+	return format.Unfinished
 }
 
 func (v *visit) warn(cut decode.Cut, linesAbove int64) {

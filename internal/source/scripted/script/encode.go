@@ -5,7 +5,7 @@ import (
 
 	"github.com/dop251/goja"
 
-	"http_loader/internal/decode"
+	"http_loader/internal/decode/format"
 )
 
 // mostEncoded bounds the JSON of one value. A few arrays that hold each other twice can give any amount.
@@ -31,7 +31,7 @@ func (c *call) appendJSON(out []byte, value goja.Value, depth int) []byte {
 		return c.appendObject(out, object, depth+1)
 	case value == nil || goja.IsUndefined(value):
 	case goja.IsString(value):
-		return decode.AppendQuoted(out, value.String())
+		return format.AppendQuoted(out, value.String())
 	case goja.IsNaN(value) || goja.IsInfinity(value):
 		return append(out, "null"...)
 	default:
@@ -105,7 +105,7 @@ func (c *call) appendMember(out []byte, name string, value goja.Value, depth int
 	return out
 }
 
-func appendName(out []byte, name string) []byte { return append(decode.AppendQuoted(out, name), ':') }
+func appendName(out []byte, name string) []byte { return append(format.AppendQuoted(out, name), ':') }
 
 // finish closes an object or array, in place of its last comma if it has one.
 func finish(out []byte, closing byte) []byte {

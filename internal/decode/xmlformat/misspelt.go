@@ -1,6 +1,7 @@
-package decode
+package xmlformat
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,8 +11,8 @@ import (
 var feedMetadata = []string{"link", "category", "author", "contributor"}
 
 // misspelt returns an error if a parent that has no child of a name seems to hold its events under another.
-// Fields are what is read of each event.
-func misspelt(parent *element, name string, fields []*Field) error {
+// Fields are the members that are read of each event.
+func misspelt(parent *element, name string, fields []string) error {
 	const mostNamed = 5
 	var others []string
 	for _, m := range parent.members {
@@ -26,22 +27,18 @@ func misspelt(parent *element, name string, fields []*Field) error {
 		parent.name.Local, name, strings.Join(others, ", "))
 }
 
-// seemsEvents takes more than structure of a single element, as an empty page may well have <paging>.
-func (m member) seemsEvents(wanted string, fields []*Field) bool {
+// seemsEvents reports whether the member looks like the events. A single element also needs a like name or
+// the fields, as an empty page may well have <paging>.
+func (m member) seemsEvents(wanted string, fields []string) bool {
 	stem := func(name string) string { return strings.TrimSuffix(strings.ToLower(name), "s") }
 	isAlike := stem(m.name) == stem(wanted)
 	if m.count > 1 {
 		return isAlike || !slices.Contains(feedMetadata, m.name)
 	}
-	object, ok := Parse(m.values).(map[string]any)
-	return ok && (isAlike || hasFields(object, fields))
-}
-
-// hasFields reports whether fields read members of an event, and an object has them all.
-func hasFields(object map[string]any, fields []*Field) bool {
-	var read members
-	for _, f := range fields {
-		read.want(f)
+	var object map[string]any
+	if json.Unmarshal(m.values, &object) != nil {
+		return false // it is only text
 	}
-	return len(read.names) > 0 && !slices.ContainsFunc(read.names, func(name string) bool { return object[name] == nil })
+	hasFields := len(fields) > 0 && !slices.ContainsFunc(fields, func(name string) bool { return object[name] == nil })
+	return isAlike || hasFields
 }

@@ -1,9 +1,11 @@
-package decode
+package xmlformat
 
 import (
 	"bytes"
 	"encoding/xml"
 	"slices"
+
+	"http_loader/internal/decode/format"
 )
 
 // An element becomes its text if that is all it has. Otherwise it is an object: attributes as "@name",
@@ -80,7 +82,7 @@ func (e *element) appendMembers(out []byte, first byte) []byte {
 		}
 	}
 	if text := bytes.TrimSpace(e.text); len(text) > 0 {
-		out = AppendQuoted(append(append(out, first), `"#text":`...), text)
+		out = format.AppendQuoted(append(append(out, first), `"#text":`...), text)
 	}
 	return out
 }
@@ -90,7 +92,7 @@ func (e *element) appendJSON(out []byte) []byte {
 		return append(out, "{}"...)
 	}
 	if len(e.members) == 0 {
-		return AppendQuoted(out, bytes.TrimSpace(e.text))
+		return format.AppendQuoted(out, bytes.TrimSpace(e.text))
 	}
 	return append(e.appendMembers(out, '{'), '}')
 }

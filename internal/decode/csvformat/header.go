@@ -1,4 +1,4 @@
-package decode
+package csvformat
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"http_loader/internal/decode/timefmt"
+
+	"http_loader/internal/decode/format"
 )
 
 const (
@@ -31,11 +33,11 @@ type sampleRow struct {
 	filled     int  // cells with something in them
 	names      int  // those that could name a column
 	width      int  // cells up to the last of those
-	setOff     bool // an empty row stands above it
+	afterBlank bool // an empty row stands above it
 }
 
 func (r *sampleRow) add(cell []byte) {
-	if r.cells = append(r.cells, string(cell)); !isBlank(cell) {
+	if r.cells = append(r.cells, string(cell)); !format.IsBlank(cell) {
 		r.filled, r.width = r.filled+1, len(r.cells)
 	}
 	if columnName.Match(bytes.TrimLeft(cell, " ")) {
@@ -67,16 +69,16 @@ func sampleOf(head []byte) sample {
 	}
 	var best sample
 	for i := range len(candidates) {
-		s := dialect{lineEnd: lineEndOf(head), separator: candidates[i]}.sample(head, start)
-		if i == 0 || slices.Compare(s.merit(), best.merit()) > 0 {
+		s := dialect{LineEnd: format.LineEndOf(head), separator: candidates[i]}.sample(head, start)
+		if i == 0 || slices.Compare(s.score(), best.score()) > 0 {
 			best = s
 		}
 	}
 	return best
 }
 
-// merit lists what speaks for a sample, the weightiest first.
-func (s sample) merit() []int {
+// score lists what speaks for a sample, most important first.
+func (s sample) score() []int {
 	if len(s.rows) == 0 || len(s.rows[0].cells) == 1 {
 		return nil
 	}
@@ -86,7 +88,7 @@ func (s sample) merit() []int {
 func (d dialect) sample(head []byte, start int) sample {
 	var rows []sampleRow
 	for row := (sampleRow{start: start}); row.start < len(head) && len(rows) < sampleRows; {
-		length, _ := d.cut(head[row.start:])
+		length, _ := d.Cut(head[row.start:])
 		row.end = row.start + length
 		if _, _, err := d.cells(head[row.start:row.end], row.add); err != nil {
 			row.add([]byte(`"`)) // stands for the malformed cell, which is refused when it is read
@@ -94,7 +96,7 @@ func (d dialect) sample(head []byte, start int) sample {
 		if row.filled > 0 {
 			rows = append(rows, row)
 		}
-		row = sampleRow{start: row.end, setOff: row.filled == 0}
+		row = sampleRow{start: row.end, afterBlank: row.filled == 0}
 	}
 	title := titleRows(rows)
 	s := sample{dialect: d, rows: rows[title:], titled: title > 0}
@@ -113,20 +115,20 @@ func titleRows(rows []sampleRow) int {
 			at = i
 		}
 		if header := rows[at]; at == i && header.filled > 1 && header.filled == header.width && header.isNames() && !header.isPadded() &&
-			(i+1 == len(rows) || !rows[i+1].setOff) {
+			(i+1 == len(rows) || !rows[i+1].afterBlank) {
 			break
 		}
 	}
-	if at == 0 || !rows[at].isNames() && !rows[at].setOff {
+	if at == 0 || !rows[at].isNames() && !rows[at].afterBlank {
 		return 0
 	}
 	header, below := rows[at], rows[at+1:]
-	if !header.setOff && (2*withCells(below, 1) > len(below) || len(below) == 0 && at > 1) {
+	if !header.afterBlank && (2*withCells(below, 1) > len(below) || len(below) == 0 && at > 1) {
 		return 0 // a stray separator in a table of one column
 	}
 	for i, row := range rows[:at] {
 		next := rows[i+1]
-		leadsRows := i+1 < at && len(next.cells) == len(row.cells) && next.setOff == header.setOff
+		leadsRows := i+1 < at && len(next.cells) == len(row.cells) && next.afterBlank == header.afterBlank
 		if row.filled > 1 && row.isNames() && (leadsRows || withCells(below, len(row.cells)) > withCells(below, len(header.cells))) {
 			return 0 // a row with too many values
 		}
@@ -146,7 +148,7 @@ func withCells(rows []sampleRow, cells int) (count int) {
 
 // isTable reports whether a text that does not say so is CSV. Bare allows for a header and no rows.
 func (s sample) isTable(bare bool) bool {
-	if s.merit() == nil || s.rows[0].names < s.rows[0].filled {
+	if s.score() == nil || s.rows[0].names < s.rows[0].filled {
 		return false
 	}
 	header, below := s.rows[0].cells, len(s.rows)-1
@@ -168,19 +170,21 @@ func tableOf(head []byte, more bool) (t *table, start int, err error) {
 	}
 	header := s.rows[0]
 	text := head[header.start:header.end]
-	if _, _, err = s.cells(text, func([]byte) {}); more && header.end == len(head) {
+	if more && header.end == len(head) {
 		return nil, 0, errNoHeader
-	} else if err == nil && slices.ContainsFunc(header.cells, isInstant) {
+	}
+	_, _, err = s.cells(text, func([]byte) {})
+	if err == nil && slices.ContainsFunc(header.cells, isInstant) {
 		err = errors.New("it holds a time, so it is a row and the header is missing")
 	}
 	if err != nil {
-		return nil, 0, fmt.Errorf("the CSV is malformed or cut off at line %d: %w", 1+s.count(head[:header.start]), err)
+		return nil, 0, fmt.Errorf("the CSV is malformed or cut off at line %d: %w", 1+s.Count(head[:header.start]), err)
 	}
 	s.padded = header.isPadded()
-	return &table{dialect: s.dialect, header: bytes.Clone(trimLineEnd(text)), columns: columnsOf(header.cells)}, header.end, nil
+	return &table{dialect: s.dialect, header: bytes.Clone(format.TrimLineEnd(text)), columns: columnsOf(header.cells)}, header.end, nil
 }
 
-var errNoHeader = fmt.Errorf("the CSV has no whole header within its first %d KiB", sniffLength>>10)
+var errNoHeader = fmt.Errorf("the CSV has no whole header within its first %d KiB", format.HeadLength>>10)
 
 // isInstant tells an event's time from a date, which may well name a column.
 func isInstant(cell string) bool {

@@ -1,4 +1,4 @@
-package decode
+package csvformat
 
 import (
 	"bytes"
@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"http_loader/internal/decode/format"
 )
 
 // A dialect is how the cells of a table are written. Unlike encoding/csv it takes a quote within a
 // cell as it stands, as spreadsheets do, and still notices a quoted cell that never ends.
 type dialect struct {
-	lineEnd
+	format.LineEnd
 	separator byte
 	padded    bool // a space follows each separator
 }
@@ -23,24 +25,24 @@ var (
 
 // cells passes on each cell of the first row of a text, and returns the row's length, or the
 // offset of its fault.
-func (d dialect) cells(text []byte, visit func(cell []byte)) (length int, closure Closure, err error) {
+func (d dialect) cells(text []byte, visit func(cell []byte)) (length int, closure format.Closure, err error) {
 	for i := 0; ; i++ {
 		var cell []byte
 		if cell, i, err = d.cell(text, i); err != nil {
-			return i, Unfinished, err
+			return i, format.Unfinished, err
 		}
 		switch visit(cell); {
 		case i == len(text):
-			return i, Unfinished, nil
+			return i, format.Unfinished, nil
 		case text[i] != d.separator:
-			return i + 1, Closed, nil
+			return i + 1, format.Closed, nil
 		}
 	}
 }
 
 // ends reports whether a cell ends at i.
 func (d dialect) ends(text []byte, i int) bool {
-	return i == len(text) || text[i] == d.separator || text[i] == byte(d.lineEnd)
+	return i == len(text) || text[i] == d.separator || text[i] == byte(d.LineEnd)
 }
 
 func (d dialect) cell(text []byte, start int) (cell []byte, end int, err error) {
@@ -59,7 +61,7 @@ func (d dialect) cell(text []byte, start int) (cell []byte, end int, err error) 
 	if end < len(text) && text[end] == d.separator {
 		return text[start:end], end, nil
 	}
-	return trimLineEnd(text[start:end]), end, nil
+	return format.TrimLineEnd(text[start:end]), end, nil
 }
 
 func (d dialect) quoted(text []byte, start int) (cell []byte, end int, err error) {
@@ -73,7 +75,7 @@ func (d dialect) quoted(text []byte, start int) (cell []byte, end int, err error
 			break
 		}
 	}
-	if cell = d.plain(text[start : end-1]); doubled {
+	if cell = d.Normalize(text[start : end-1]); doubled {
 		cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
 	}
 	for ; !d.ends(text, end); end++ {
@@ -84,9 +86,9 @@ func (d dialect) quoted(text []byte, start int) (cell []byte, end int, err error
 	return cell, end, nil
 }
 
-// cut gives a malformed row only its first line, so that a stray quote takes no other row with it.
-func (d dialect) cut(text []byte) (length int, closure Closure) {
-	length, closure = d.line(text)
+// Cut gives a malformed row only its first line, so that a stray quote takes no other row with it.
+func (d dialect) Cut(text []byte) (length int, closure format.Closure) {
+	length, closure = d.Line(text)
 	if bytes.IndexByte(text[:length], '"') < 0 {
 		return length, closure
 	}
@@ -94,7 +96,7 @@ func (d dialect) cut(text []byte) (length int, closure Closure) {
 	if err == nil {
 		return end, closure
 	}
-	_, closure = d.line(text[end:])
+	_, closure = d.Line(text[end:])
 	return length, closure
 }
 
@@ -123,20 +125,20 @@ func columnsOf(header []string) []column {
 			taken[base]++
 		}
 		taken[name] = 1
-		columns[i].prefix = string(AppendQuoted(nil, name)) + ":"
+		columns[i].prefix = string(format.AppendQuoted(nil, name)) + ":"
 	}
 	return columns
 }
 
-// appendJSON refuses a row whose cells cannot be matched with the columns. A short one is how some
+// AppendJSON refuses a row whose cells cannot be matched with the columns. A short one is how some
 // writers leave out empty cells at the end, unless the text stops in it.
-func (t *table) appendJSON(out, row []byte) ([]byte, error) {
+func (t *table) AppendJSON(out, row []byte) ([]byte, error) {
 	start, count, filled := len(out), 0, 0 // filled counts up to the last cell with something in it
 	add := func(cell []byte) {
 		if count < len(t.columns) && (len(cell) > 0 || t.columns[count].named) {
-			out = AppendQuoted(append(append(out, ','), t.columns[count].prefix...), cell)
+			out = format.AppendQuoted(append(append(out, ','), t.columns[count].prefix...), cell)
 		}
-		if count++; !isBlank(cell) {
+		if count++; !format.IsBlank(cell) {
 			filled = count
 		}
 	}
@@ -144,9 +146,9 @@ func (t *table) appendJSON(out, row []byte) ([]byte, error) {
 	switch {
 	case err != nil:
 		return out[:start], err
-	case filled == 0 || len(t.columns) > 1 && bytes.Equal(trimLineEnd(row), t.header): // exports joined end to end
+	case filled == 0 || len(t.columns) > 1 && bytes.Equal(format.TrimLineEnd(row), t.header): // exports joined end to end
 		return out[:start], nil
-	case filled > len(t.columns) || count < len(t.columns) && closure != Closed:
+	case filled > len(t.columns) || count < len(t.columns) && closure != format.Closed:
 		return out[:start], fmt.Errorf("it has %d values, and the header has %d", count, len(t.columns))
 	}
 	for count < len(t.columns) {

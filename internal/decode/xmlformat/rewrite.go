@@ -1,6 +1,8 @@
-package decode
+// Package xmlformat reads XML documents.
+package xmlformat
 
 import (
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -9,12 +11,32 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
+
+	"http_loader/internal/decode/format"
 )
 
-// An xmlRewriter rewrites a document as JSON. The elements at path are written as they end, always in
+// Format makes objects of elements, and a list of those that records leads to.
+type Format struct{}
+
+// Detect takes a text that starts with a tag. A log file may start with <, so that needs a declaration.
+func (Format) Detect(s format.Sample) bool {
+	if s.IsFile && s.Says("log") {
+		return bytes.HasPrefix(s.Trimmed(), []byte("<?xml"))
+	}
+	return s.LooksLikeXML()
+}
+
+// Open never fails.
+func (Format) Open(s format.Sample) (format.Decoder, error) {
+	return format.Decoder{Rewrite: func(to io.Writer, from io.Reader) (doubt, err error) { return rewrite(to, from, s) }}, nil
+}
+
+// A rewriter rewrites a document as JSON. The elements at path are written as they end, always in
 // an array, so that only the rest of the document is ever held.
-type xmlRewriter struct {
-	rows    arrayWriter
+type rewriter struct {
+	to      io.Writer
+	out     []byte // is reused for each write
+	events  int    // written so far
 	path    []string
 	open    []*element // the document itself, then each element that has not ended
 	trail   []*element // those that the path has led through
@@ -23,15 +45,13 @@ type xmlRewriter struct {
 	held    int // bytes of the document that are neither events nor written
 }
 
-// fromXML rewrites a document. Doubt says why its list of events is not likely to be empty, though it is
-// written so. Fields are what is read of each event, and may be nil.
-func fromXML(to *spool, from io.Reader, l label, path []string, fields ...*Field) (doubt, err error) {
+func rewrite(to io.Writer, from io.Reader, s format.Sample) (doubt, err error) {
 	metered := &meter{Reader: from}
 	decoder := xml.NewDecoder(metered)
 	decoder.Entity = xml.HTMLEntity
 	decoder.CharsetReader = func(charset string, input io.Reader) (io.Reader, error) {
 		// HTTP's word stands over the document's, and one whose declaration could be read is not UTF-16.
-		if l.charset != "" || strings.HasPrefix(strings.ToLower(charset), "utf-16") {
+		if s.Charset != "" || strings.HasPrefix(strings.ToLower(charset), "utf-16") {
 			return input, nil
 		}
 		declared, err := htmlindex.Get(charset)
@@ -41,8 +61,8 @@ func fromXML(to *spool, from io.Reader, l label, path []string, fields ...*Field
 		return declared.NewDecoder().Reader(input), nil
 	}
 	document := &element{}
-	x := xmlRewriter{rows: arrayWriter{to: to}, path: path, open: []*element{document}}
-	if len(path) > 0 {
+	x := rewriter{to: to, path: s.Path, open: []*element{document}}
+	if len(s.Path) > 0 {
 		x.follow(document)
 	}
 	for {
@@ -55,8 +75,8 @@ func fromXML(to *spool, from io.Reader, l label, path []string, fields ...*Field
 		case errors.Is(err, io.EOF) && len(x.open) > 1:
 			err = fmt.Errorf("<%s> is not closed", tagOf(x.open[len(x.open)-1].name))
 		case errors.Is(err, io.EOF) && x.started:
-			if last := len(path) - 1; x.isEmptyPage() {
-				doubt = misspelt(x.trail[last], path[last], fields)
+			if last := len(s.Path) - 1; x.isEmptyPage() {
+				doubt = misspelt(x.trail[last], s.Path[last], s.Fields)
 			}
 			return doubt, x.finish(document)
 		case errors.Is(err, io.EOF):
@@ -71,32 +91,36 @@ func fromXML(to *spool, from io.Reader, l label, path []string, fields ...*Field
 }
 
 // follow notes an element on the path.
-func (x *xmlRewriter) follow(e *element) {
+func (x *rewriter) follow(e *element) {
 	x.trail = append(x.trail, e)
 	e.onPath, e.isParent = true, len(x.trail) == len(x.path)
 }
 
-// enter opens the objects on the path, unless an event has done so.
-func (x *xmlRewriter) enter() {
-	if x.rows.count > 0 {
-		return
-	}
+// opening returns what stands before the first event: the objects on the path, and a bracket.
+func (x *rewriter) opening() (out []byte) {
 	for _, name := range x.path {
-		x.rows.to.data = append(AppendQuoted(append(x.rows.to.data, '{'), name), ':')
+		out = append(format.AppendQuoted(append(out, '{'), name), ':')
 	}
+	return append(out, '[')
 }
 
-func (x *xmlRewriter) take(token xml.Token, metered *meter) error {
+func (x *rewriter) write(out []byte) error {
+	x.out = out
+	_, err := x.to.Write(out)
+	return err
+}
+
+func (x *rewriter) take(token xml.Token, metered *meter) error {
 	depth := len(x.open) - 1
 	current := x.open[depth]
 	switch token := token.(type) {
 	case xml.StartElement:
 		return x.start(token, current)
 	case xml.CharData:
-		if depth == 0 && !isBlank(token) {
+		if depth == 0 && !format.IsBlank(token) {
 			return errors.New("text stands outside its elements")
 		}
-		if len(current.text) > 0 || !isBlank(token) {
+		if len(current.text) > 0 || !format.IsBlank(token) {
 			current.text = append(current.text, token...)
 		}
 	case xml.EndElement:
@@ -105,7 +129,7 @@ func (x *xmlRewriter) take(token xml.Token, metered *meter) error {
 	return nil
 }
 
-func (x *xmlRewriter) end(token xml.EndElement, metered *meter) (err error) {
+func (x *rewriter) end(token xml.EndElement, metered *meter) (err error) {
 	// The buffers of a larger element are not kept for another.
 	const mostBytes, mostMembers = 8 << 10, 128
 	depth := len(x.open) - 1
@@ -122,10 +146,13 @@ func (x *xmlRewriter) end(token xml.EndElement, metered *meter) (err error) {
 		return nil
 	case parent.isParent && e.name.Local == x.path[len(x.path)-1]:
 		metered.read = x.held
-		x.enter()
-		before := x.rows.begin()
-		after := e.appendJSON(before)
-		length, err = len(after)-len(before), x.rows.to.grew(after)
+		out := append(x.out[:0], ',')
+		if x.events == 0 {
+			out = x.opening()
+		}
+		x.events++
+		err = x.write(e.appendJSON(out))
+		length = len(x.out)
 	default:
 		if length = parent.addChild(e); parent.onPath {
 			x.held += length
@@ -140,7 +167,7 @@ func (x *xmlRewriter) end(token xml.EndElement, metered *meter) (err error) {
 // tagOf returns a name as it is written.
 func tagOf(name xml.Name) string { return strings.TrimPrefix(name.Space+":"+name.Local, ":") }
 
-func (x *xmlRewriter) start(token xml.StartElement, parent *element) error {
+func (x *rewriter) start(token xml.StartElement, parent *element) error {
 	// Each level copies what is below it, so the limit is tighter than JSON's.
 	const maxDepth = 100
 	depth := len(x.open) - 1
@@ -158,7 +185,7 @@ func (x *xmlRewriter) start(token xml.StartElement, parent *element) error {
 	for _, attribute := range token.Attr {
 		if attribute.Name.Space != "xmlns" && attribute.Name.Local != "xmlns" {
 			m := e.add(memberKey{name: attribute.Name.Local, isAttribute: true})
-			m.values = AppendQuoted(m.values, attribute.Value)
+			m.values = format.AppendQuoted(m.values, attribute.Value)
 		}
 	}
 	if parent.onPath && !parent.isParent && e.name.Local == x.path[depth] {
@@ -172,27 +199,27 @@ func (x *xmlRewriter) start(token xml.StartElement, parent *element) error {
 }
 
 // isEmptyPage reports whether the events' parent is there, and has none.
-func (x *xmlRewriter) isEmptyPage() bool {
-	return x.rows.count == 0 && len(x.path) > 1 && len(x.trail) == len(x.path)
+func (x *rewriter) isEmptyPage() bool {
+	return x.events == 0 && len(x.path) > 1 && len(x.trail) == len(x.path)
 }
 
 // finish writes the rest of the document. XML cannot write an empty list, so a parent without events has one.
-func (x *xmlRewriter) finish(document *element) error {
-	to := x.rows.to
-	if x.rows.count == 0 && !x.isEmptyPage() {
+func (x *rewriter) finish(document *element) error {
+	if x.events == 0 && !x.isEmptyPage() {
 		for i := len(x.trail) - 1; i > 0; i-- {
 			x.trail[i-1].addChild(x.trail[i])
 		}
-		return to.grew(document.appendJSON(to.data))
+		return x.write(document.appendJSON(nil))
 	}
-	x.enter()
-	if err := x.rows.finish(); err != nil {
-		return err
+	var out []byte
+	if x.events == 0 {
+		out = x.opening()
 	}
+	out = append(out, ']')
 	for _, e := range slices.Backward(x.trail) {
-		to.data = append(e.appendMembers(to.data, ','), '}')
+		out = append(e.appendMembers(out, ','), '}')
 	}
-	return to.grew(to.data)
+	return x.write(out)
 }
 
 // A meter fails a reader that is read too far without a reset, as the decoder holds a whole token.
@@ -202,8 +229,8 @@ type meter struct {
 }
 
 func (m *meter) Read(p []byte) (int, error) {
-	if m.read > MaxValue {
-		return 0, errValueTooLarge
+	if m.read > format.MaxValue {
+		return 0, format.ErrValueTooLarge
 	}
 	n, err := m.Reader.Read(p)
 	m.read += n

@@ -1,0 +1,136 @@
+package decode
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
+
+	"http_loader/internal/decode/format"
+)
+
+// A Layout is how one file is written. Unlike a body, a file of rows is read in pieces while it grows,
+// and cannot be asked for again: so a row that is malformed is passed on as {"log": row}.
+type Layout struct {
+	// Start is the offset of the first row: after a byte order mark, a title and a header.
+	Start int
+
+	reader Reader
+	origin Origin
+	rows   format.Rows // nil for a document
+	end    format.LineEnd
+}
+
+// Layout returns the layout of a file from the first format.HeadLength bytes of its Stream.
+func (r *Reader) Layout(head []byte, path string) (*Layout, error) {
+	text := bytes.TrimPrefix(head, []byte(byteOrderMark))
+	l := &Layout{Start: len(head) - len(text), reader: *r, origin: Origin{Endpoint: path}, end: format.LineEndOf(text)}
+	if r.packing(head) == Zip {
+		return l, nil
+	}
+	if err := refuseBinary(text); err != nil {
+		return nil, err
+	}
+	if r.Charset != "" {
+		l.reader.Charset = "utf-8" // the Stream has seen to it
+	}
+	s := r.sample(text, format.Label{Name: path})
+	s.IsFile, s.More = true, len(head) == format.HeadLength
+	name, decoder, err := r.detect(s)
+	if err != nil {
+		return nil, err
+	}
+	l.reader.Format, l.rows, l.Start = name, decoder.Rows, l.Start+decoder.Start
+	return l, nil
+}
+
+// IsDocument reports whether the file is read by Document, and not by Rows.
+func (l *Layout) IsDocument() bool { return l.rows == nil }
+
+// Document reads content to its end. The caller closes the records.
+func (l *Layout) Document(ctx context.Context, content io.Reader) (*Batch, error) {
+	page, err := l.reader.Read(ctx, content, l.origin)
+	if err != nil {
+		return nil, err
+	}
+	if page.Misfit != nil {
+		page.Records.Close()
+		return nil, page.Misfit
+	}
+	return page.Records, nil
+}
+
+// A Piece is a part of a file's content that starts at a row.
+type Piece struct {
+	Text []byte
+	// Offset is where it starts in the content.
+	Offset int64
+	// Given is how much of it was used before. A row that has not grown beyond that is passed over.
+	Given int
+	// Takes is the least sure closure with which a row is used.
+	Takes format.Closure
+}
+
+// A Cut is what was made of a Piece.
+type Cut struct {
+	// Records are closed by the caller.
+	Records *Batch
+	// Used is how much of the piece they stand for. Of that, Closed will not be needed again, and has
+	// so many Lines.
+	Used, Closed, Lines int
+	// Fault is what is wrong with the first malformed row, if any, which stands below FaultLine lines.
+	Fault     error
+	FaultLine int
+}
+
+// Rows reads the rows at the start of a piece.
+func (l *Layout) Rows(ctx context.Context, p Piece) (Cut, error) {
+	g := l.reader.reading(ctx, l.origin)
+	start := int(min(max(0, int64(l.Start)-p.Offset), int64(len(p.Text))))
+	c := Cut{Records: g.to.batch, Used: start, Closed: start}
+	s := g.scannerOf(nil, nil)
+	for c.Used < len(p.Text) {
+		length, closure := l.rows.Cut(p.Text[c.Used:])
+		if closure > p.Takes {
+			break
+		}
+		row := p.Text[c.Used : c.Used+length]
+		if c.Used+len(format.TrimLineEnd(row)) > p.Given {
+			fault, err := g.row(&s, l.rows, row)
+			if err != nil {
+				c.Records.Close()
+				return Cut{}, err
+			}
+			if fault != nil && c.Fault == nil {
+				c.Fault, c.FaultLine = fault, l.end.Count(p.Text[:c.Used])
+			}
+		}
+		if closure == format.Closed && c.Closed == c.Used {
+			c.Closed += length
+		}
+		c.Used += length
+	}
+	c.Lines = l.end.Count(p.Text[:c.Closed])
+	return c, nil
+}
+
+// row writes the events of a row. If it has a fault, it is written as a line of text.
+func (g *reading) row(s *scanner, rows format.Rows, row []byte) (fault, err error) {
+	read := func(text []byte, scan func()) error {
+		s.text, s.depth, s.horizon, s.limit, g.misfit = text, 0, stride, math.MaxInt, nil
+		return catch(scan)
+	}
+	if g.rewritten, fault = rows.AppendJSON(g.rewritten[:0], row); fault == nil && len(g.rewritten) > 0 {
+		err = read(g.rewritten, func() { g.values(s, true) })
+		fault = cmp.Or(err, g.misfit)
+	}
+	if _, ours := errors.AsType[*ReadError](err); fault == nil || ours || s.ctx.Err() != nil {
+		return nil, cmp.Or(err, s.ctx.Err())
+	}
+	if syntax, ok := errors.AsType[*syntaxError](fault); ok {
+		fault = syntax.inLine()
+	}
+	return fault, read(format.AppendLog(g.rewritten[:0], format.TrimLineEnd(row)), func() { g.to.event(s, 0, flat) })
+}
