@@ -65,7 +65,8 @@ func goesToOne(t *testing.T, db *servers.Database) {
 			}
 		})
 	}
-	if nodes.Wait(); winners.Load() != 1 {
+	nodes.Wait()
+	if winners.Load() != 1 {
 		t.Fatalf("%d nodes hold the lease", winners.Load())
 	}
 }
@@ -112,7 +113,11 @@ func fences(t *testing.T, db *servers.Database) {
 func renews(t *testing.T, db *servers.Database) {
 	source := storetest.NewSource()
 	l := acquire(t, connect(t, db.URL), source, "alpha", instant)
-	time.Sleep(5 * instant)
+	// Once a later lease of the same length has run out by the server's clock, so has this one.
+	later := storetest.NewSource()
+	acquire(t, connect(t, db.URL), later, "alpha", instant)
+	takeOver(t, connect(t, db.URL), later, "beta")
+
 	l.(*lease).ttl = time.Minute
 	must(t, l.Renew(t.Context()))
 	_, err := connect(t, db.URL).Acquire(t.Context(), source, "beta", time.Minute)
@@ -181,10 +186,7 @@ func outlastsLostAnswer(t *testing.T, db *servers.Database) {
 	line, source := newRelay(t, db), storetest.NewSource()
 	l := acquire(t, connect(t, line.url), source, "alpha", time.Minute)
 	storetest.Commit(t, l, "a")
-	line.deaf.Store(true)
-	ctx, cancel := context.WithCancel(t.Context())
-	defer time.AfterFunc(200*time.Millisecond, cancel).Stop()
-	_, err := l.Commit(ctx, storage.Change{State: storetest.StateAt("b"), Seen: []storage.Sighting{{ID: storetest.ID(1), At: 1}}})
+	_, err := l.Commit(line.loseAnswers(t), storage.Change{State: storetest.StateAt("b"), Seen: []storage.Sighting{{ID: storetest.ID(1), At: 1}}})
 	storetest.WantError(t, err, context.Canceled)
 	line.mend()
 	storetest.Eventually(t, func() error { return l.Renew(t.Context()) })
@@ -222,8 +224,12 @@ func announces(t *testing.T, db *servers.Database) {
 		return roster
 	}
 	announce("crashed", instant)
-	time.Sleep(5 * instant)
-	announce("beta", time.Minute)
+	storetest.Eventually(t, func() error {
+		if _, alive := announce("beta", time.Minute).Nodes["crashed"]; alive {
+			return errors.New("the announcement of the crashed node does not run out")
+		}
+		return nil
+	})
 	if r := announce("alpha", time.Minute); len(r.Nodes) != 2 || r.Prefers("alpha", "one") == r.Prefers("alpha", "two") {
 		t.Fatalf("got %v", r)
 	}

@@ -90,10 +90,7 @@ func TestLettersOutlastALostAnswer(t *testing.T) {
 		line, view := newRelay(t, db), connect(t, db.URL).Peek("source")
 		l := acquire(t, connect(t, line.url), "source", "alpha", time.Minute)
 		storetest.Commit(t, l, "a")
-		line.deaf.Store(true)
-		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-		defer cancel()
-		storetest.WantError(t, l.ChangeDeadLetters(ctx, storetest.Letter("unsure", "event")), context.DeadlineExceeded)
+		storetest.WantError(t, l.ChangeDeadLetters(line.loseAnswers(t), storetest.Letter("unsure", "event")), context.Canceled)
 		line.mend()
 		storetest.Eventually(t, func() error { return l.ChangeDeadLetters(t.Context(), storetest.Letter("sure", "event")) })
 

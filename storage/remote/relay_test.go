@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"context"
 	"io"
 	"net"
 	"strings"
@@ -13,10 +14,11 @@ import (
 
 // A relay stands between a node and its server, and can break the line.
 type relay struct {
-	url        string
-	down, deaf atomic.Bool                      // refuse connections; lose the server's answers
-	target     atomic.Pointer[servers.Database] // of new connections
-	carried    atomic.Int64                     // bytes, both ways
+	url     string
+	down    atomic.Bool                        // refuse connections
+	onLost  atomic.Pointer[context.CancelFunc] // if set, it is called in place of passing an answer on
+	target  atomic.Pointer[servers.Database]   // of new connections
+	carried atomic.Int64                       // bytes, both ways
 
 	mu    sync.Mutex
 	conns []net.Conn
@@ -62,7 +64,9 @@ func (r *relay) serve(client net.Conn, addr string) {
 		if err != nil {
 			return
 		}
-		if !r.deaf.Load() {
+		if lost := r.onLost.Load(); lost != nil {
+			(*lost)()
+		} else {
 			_, _ = io.MultiWriter(r, client).Write(buffer[:n])
 		}
 	}
@@ -72,6 +76,13 @@ func (r *relay) serve(client net.Conn, addr string) {
 func (r *relay) Write(p []byte) (int, error) {
 	r.carried.Add(int64(len(p)))
 	return len(p), nil
+}
+
+// loseAnswers drops what the server sends until mend. It returns a context that ends at the first loss.
+func (r *relay) loseAnswers(t *testing.T) context.Context {
+	ctx, cancel := context.WithCancel(t.Context())
+	r.onLost.Store(&cancel)
+	return ctx
 }
 
 func (r *relay) cut() {
@@ -85,6 +96,6 @@ func (r *relay) cut() {
 
 func (r *relay) mend() {
 	r.cut()
-	r.deaf.Store(false)
+	r.onLost.Store(nil)
 	r.down.Store(false)
 }

@@ -3,7 +3,8 @@ package cluster
 import (
 	"syscall"
 	"testing"
-	"time"
+
+	"http_loader/test/harness"
 )
 
 // Two nodes that polled one source at once would repeat its events.
@@ -38,7 +39,7 @@ func TestSourcesFollowNodesThatJoinReloadAndStop(t *testing.T) {
 func TestFaultsLoseNothing(t *testing.T) {
 	everywhere(t, func(f *fleet) {
 		f.addThirty()
-		line := f.newLine()
+		line, control := f.newLine(), f.addControl(keys{"pull_interval": f.keys["pull_interval"]})
 		a, b, c := f.start("a", nil), f.start("b", nil), f.start("c", keys{"state_url": line.url})
 		f.awaitSaved(a)
 		f.awaitSpread(a, b, c)
@@ -60,7 +61,7 @@ func TestFaultsLoseNothing(t *testing.T) {
 		c.AwaitLog("the store answers again")
 
 		f.Log("the store crashes; Redis comes back empty")
-		f.crashStore(a, b, c)
+		f.crashStore(control, a, b, c)
 		f.awaitSpread(a, b, c)
 		f.awaitSaved(a)
 
@@ -72,7 +73,7 @@ func TestFaultsLoseNothing(t *testing.T) {
 }
 
 // crashStore keeps the store down until every input has said so, and checks that polling has paused.
-func (f *fleet) crashStore(nodes ...*node) {
+func (f *fleet) crashStore(control *harness.Ledger, nodes ...*node) {
 	said := func(n *node, source string) int { return n.Logged(source+"]", waitsForStore) }
 	before := map[string]int{}
 	for _, n := range nodes {
@@ -87,7 +88,7 @@ func (f *fleet) crashStore(nodes ...*node) {
 		}
 	}
 	paused := f.requestCounts()
-	time.Sleep(2500 * time.Millisecond)
+	nodes[0].awaitPolls(control, 4) // its state is in a file
 	for i, count := range f.requestCounts() {
 		if count > paused[i]+1 { // one may have been on its way
 			f.Errorf("%s was polled %d times without a store", f.ledgers[i].Name, count-paused[i])

@@ -45,6 +45,7 @@ type fleet struct {
 	ledgers  []*harness.Ledger
 	keys     keys // of every input
 	service  keys
+	control  keys // one more input of every node, if set
 }
 
 // A node is a running host.
@@ -84,6 +85,28 @@ func (f *fleet) addLedger(events, pageSize int) *harness.Ledger {
 	return l
 }
 
+// addControl adds an input that has no events and none of the fleet's keys. What it does shows when the other
+// inputs have had the time to do the same, so that a test can check that they did not.
+func (f *fleet) addControl(more keys) *harness.Ledger {
+	l := harness.NewLedger(f, harness.Book{Name: "control"})
+	f.control = l.Input().With(more)
+	return l
+}
+
+// awaitPolls waits until a node has polled a ledger so many more times.
+func (n *node) awaitPolls(l *harness.Ledger, polls int) {
+	before := len(l.Requests())
+	n.Await(fmt.Sprint(polls, " polls of ", l.Name), func() bool {
+		count := 0
+		for _, r := range l.Requests()[before:] {
+			if r.Header.Get(nodeHeader) == n.name {
+				count++
+			}
+		}
+		return count >= polls
+	})
+}
+
 // addThirty adds sources that have a new page at every poll.
 func (f *fleet) addThirty() {
 	for range 30 {
@@ -97,6 +120,9 @@ func (f *fleet) start(name string, more keys) *node {
 	own := keys{"header": nodeHeader + ": " + name, "data_dir": f.TempDir()}
 	for _, l := range f.ledgers {
 		pipeline.Inputs = append(pipeline.Inputs, l.Input().With(f.keys).With(own).With(more))
+	}
+	if f.control != nil {
+		pipeline.Inputs = append(pipeline.Inputs, f.control.With(own))
 	}
 	return &node{f.host.Start(f, pipeline), name}
 }

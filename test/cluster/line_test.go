@@ -73,7 +73,8 @@ func (l *line) carry(to io.Writer, from io.Reader) {
 func (l *line) setCut(cut bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.cut = cut; !cut {
+	l.cut = cut
+	if !cut {
 		for _, conn := range l.conns {
 			conn.Close()
 		}

@@ -54,7 +54,6 @@ func (f *fleet) awaitAllPolled(a, b *node) float64 {
 func TestLongLoadOfAThousandSources(t *testing.T) {
 	harness.Long(t)
 	onEachStore(t, func(f *fleet) {
-		const span = time.Minute
 		for range 1000 {
 			f.addLedger(harness.Endless, 10)
 		}
@@ -62,10 +61,10 @@ func TestLongLoadOfAThousandSources(t *testing.T) {
 		nodes := []*node{f.start("a", nil), f.start("b", nil), f.start("c", nil)}
 		nodes[0].Patience = 5 * time.Minute
 		f.awaitSaved(nodes[0])
-		time.Sleep(time.Minute) // for the hand-overs of the start to end
+		f.awaitRound(nodes[0]) // in which the hand-overs of the start end
 
 		calls, cpu, start := f.storeCalls(), f.cpuSeconds(f.db.PID()), time.Now()
-		time.Sleep(span)
+		f.awaitRound(nodes[0])
 		seconds := time.Since(start).Seconds()
 		f.Logf("measured: the store answers %.0f calls a second, with %.1f%% of a core",
 			(f.storeCalls()-calls)/seconds, 100*(f.cpuSeconds(f.db.PID())-cpu)/seconds)
@@ -74,6 +73,13 @@ func TestLongLoadOfAThousandSources(t *testing.T) {
 		}
 		f.finish(nodes...)
 	}, harness.FluentBit)
+}
+
+// awaitRound waits until every source has been polled again.
+func (f *fleet) awaitRound(n *node) {
+	for i, before := range f.requestCounts() {
+		n.Await("a poll of "+f.ledgers[i].Name, func() bool { return len(f.ledgers[i].Requests()) > before })
+	}
 }
 
 var redisCalls = regexp.MustCompile(`cmdstat_evalsha:calls=(\d+)`)

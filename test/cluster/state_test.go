@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -73,6 +74,7 @@ func TestAHandOverWaitsForATokenThatIsBeingReplaced(t *testing.T) {
 	onEachStore(t, func(f *fleet) {
 		l, answer := f.addLedger(40, 50), make(chan struct{})
 		f.keys["lease_ttl"] = longLease
+		control := f.addControl(f.keys)
 		p := f.signIn(func() {
 			select {
 			case <-answer:
@@ -81,26 +83,40 @@ func TestAHandOverWaitsForATokenThatIsBeingReplaced(t *testing.T) {
 		})
 		a := f.start("a", nil)
 		a.Await("the first sign-in", func() bool { return p.count() == 1 })
+		a.awaitPolls(control, 1)
 		rivals := f.outrank(l)
-		time.Sleep(3 * time.Second) // a node that does not wait has let go by now
-		close(answer)
-		a.AwaitLog("standing by")
-		a.Stop()
 
-		for _, rival := range rivals {
-			must(f.T, f.store.Leave(f.Context(), rival))
+		// The control has no token to wait for. It is handed over, and taken back a heartbeat later.
+		others := f.outrank(control)
+		a.AwaitLog(control.Name+"]", "standing by")
+		f.dismiss(others)
+		a.awaitPolls(control, 1)
+		if _, err := f.store.Acquire(f.Context(), l.Name, "rival", time.Minute); !errors.Is(err, storage.ErrInUse) {
+			f.Fatalf("the node has let go of the source before the token came: %v", err)
 		}
+
+		close(answer)
+		a.AwaitLog(l.Name+"]", "standing by")
+		a.Stop()
+		f.dismiss(rivals)
 		f.finishExactly(f.start("b", nil))
 	}, harness.StandIn)
+}
+
+func (f *fleet) dismiss(rivals []string) {
+	for _, rival := range rivals {
+		must(f.T, f.store.Leave(f.Context(), rival))
+	}
 }
 
 // outrank announces nodes that poll nothing, until one of them ought to have a source.
 func (f *fleet) outrank(l *harness.Ledger) (rivals []string) {
 	for {
-		rival := fmt.Sprint("rival-", len(rivals))
+		rival := fmt.Sprint("rival-for-", l.Name, "-", len(rivals))
 		roster, err := f.store.Announce(f.Context(), rival, []string{l.Name}, time.Hour)
 		must(f.T, err)
-		if rivals = append(rivals, rival); roster.Prefers(rival, l.Name) {
+		rivals = append(rivals, rival)
+		if roster.Prefers(rival, l.Name) {
 			return rivals
 		}
 	}
