@@ -127,11 +127,13 @@ func TestRunOnce(t *testing.T) {
 
 func TestALargeFileIsSavedPieceByPiece(t *testing.T) {
 	text := (&log{padding: 1000}).next(8000)
+	linesInPiece := strings.Count(text[:1<<20], "\n")
 	for name, content := range map[string]string{"a.log": text, "a.log.gz": gzipped(text), "wide.log": utf16(text)} {
 		inDir(t, everything, func(d *dir) {
 			d.write(name, content)
 			d.startWithOnePiece()
-			d.Until("its delivery", func() bool { return len(d.Sink.Lines()) > 0 })
+			// A piece takes several writes, and after a loss each waits until the one before it is delivered.
+			d.Until("its delivery", func() bool { return len(d.Sink.Lines()) >= linesInPiece })
 			d.Sleep(500 * time.Millisecond)
 			d.Crash()
 			if count := len(d.Sink.Lines()); count > 1100 {
