@@ -51,7 +51,7 @@ func (d *dir) start() { d.Source.Start() }
 func (d *dir) startWithOnePiece() {
 	d.Sink.Lose()
 	d.start()
-	d.Sleep(time.Minute)
+	d.Sleep(10 * time.Second) // so that the last failure is recent, and writes go one at a time
 	d.Sink.Heal()
 	d.Sink.Delay(time.Second)
 	lost := d.Sink.Offered()

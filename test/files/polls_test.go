@@ -127,21 +127,24 @@ func TestRunOnce(t *testing.T) {
 
 func TestALargeFileIsSavedPieceByPiece(t *testing.T) {
 	text := (&log{padding: 1000}).next(8000)
+	lines := strings.SplitAfter(text, "\n")
 	linesInPiece := strings.Count(text[:1<<20], "\n")
 	for name, content := range map[string]string{"a.log": text, "a.log.gz": gzipped(text), "wide.log": utf16(text)} {
 		inDir(t, everything, func(d *dir) {
 			d.write(name, content)
 			d.startWithOnePiece()
-			// A piece takes several writes, and after a loss each waits until the one before it is delivered.
+			// A piece takes several writes, and its last may be delivered with the start of the next piece.
 			d.Until("its delivery", func() bool { return len(d.Sink.Lines()) >= linesInPiece })
 			d.Sleep(500 * time.Millisecond)
 			d.Crash()
-			if count := len(d.Sink.Lines()); count > 1100 {
-				d.Errorf("%s: %d lines came at once", name, count)
+			count := len(d.Sink.Lines())
+			if count >= 2*linesInPiece {
+				d.Fatalf("%s: %d lines came at once", name, count)
 			}
+			d.wantText(strings.Join(lines[:count], ""))
 			d.start()
 			d.poll()
-			d.wantText(text)
+			d.wantText(strings.Join(lines[linesInPiece:], ""))
 		})
 	}
 }
