@@ -39,7 +39,8 @@ func checkSequence(stepAt int) func([]value) error {
 		span, step, reach := 0.0, 1.0, 0.0
 		for i, arg := range args {
 			n, _ := toFloat(arg.v) // it has been converted to an integer already
-			if reach += math.Abs(n); len(args) == 3 && i == stepAt {
+			reach += math.Abs(n)
+			if len(args) == 3 && i == stepAt {
 				step = max(math.Abs(n), 1)
 			} else {
 				span = n - span

@@ -24,7 +24,7 @@ var (
 )
 
 // function is a Go function or method that a template can call. A first parameter of type *render
-// is supplied, and parameters and results of type value carry their history themselves.
+// is supplied, and parameters and results of type value carry their origin themselves.
 type function struct {
 	name        string
 	fn          reflect.Value

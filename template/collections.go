@@ -9,7 +9,7 @@ import (
 )
 
 // collectionFunctions replace those of text/template and sprig that must cope with absent values,
-// or that choose among their arguments and so must pass on the history of the one they choose.
+// or that choose among their arguments and so must pass on the origin of the one they choose.
 func collectionFunctions() map[string]any {
 	return map[string]any{
 		"len": length, "index": index, "dig": dig, "dict": dict, "set": set,

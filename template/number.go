@@ -81,7 +81,8 @@ func numeric(v any) (*big.Float, error) {
 			v = 1
 		}
 	case string:
-		if x = strings.TrimSpace(x); x == "" {
+		x = strings.TrimSpace(x)
+		if x == "" {
 			v = 0
 		} else if decimal.MatchString(x) {
 			v = Number(x)

@@ -6,47 +6,47 @@ import (
 	"text/template/parse"
 )
 
-// shape recognizes templates that only pass on a part of the body, which a caller can then stream
+// A passthrough describes a template that only passes on a part of the body, which a caller can then stream
 // without rendering.
-type shape struct {
+type passthrough struct {
 	path   []string
 	isPath bool
 	query  *Query
 }
 
-func shapeOf(tree *parse.Tree) shape {
+func passthroughOf(tree *parse.Tree) passthrough {
 	nodes := slices.DeleteFunc(slices.Clone(tree.Root.Nodes), func(node parse.Node) bool {
 		text, ok := node.(*parse.TextNode)
 		return ok && len(bytes.TrimSpace(text.Text)) == 0
 	})
 	if len(nodes) != 1 {
-		return shape{}
+		return passthrough{}
 	}
 	action, ok := nodes[0].(*parse.ActionNode)
 	if !ok {
-		return shape{}
+		return passthrough{}
 	}
 	encode := unwrap(action.Pipe)
 	if len(encode.args) != 1 || !slices.Contains([]string{"toJson", "mustToJson", "toRawJson", "mustToRawJson"}, encode.function()) {
-		return shape{}
+		return passthrough{}
 	}
 	if path, ok := bodyPath(encode.args[0]); ok {
-		return shape{path: path, isPath: true}
+		return passthrough{path: path, isPath: true}
 	}
 	jq := unwrap(encode.args[0])
 	query, err := jq.constantQuery()
 	if err != nil || query == nil {
-		return shape{}
+		return passthrough{}
 	}
 	if elements, ok := query.Elements(); ok {
 		query = elements // a list of its results is the same
 	} else if !query.Iterates() {
-		return shape{}
+		return passthrough{}
 	}
 	if path, ok := bodyPath(jq.args[1]); !ok || len(path) > 0 {
-		return shape{}
+		return passthrough{}
 	}
-	return shape{query: query}
+	return passthrough{query: query}
 }
 
 func bodyPath(node parse.Node) ([]string, bool) {

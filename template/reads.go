@@ -215,7 +215,8 @@ func (a *analyzer) chain(c command, receiver reference, names []string) referenc
 	result.typ = receiver.typ
 	for _, name := range names {
 		var err error
-		if result.typ, err = memberType(result.typ, name); err != nil && a.err == nil {
+		result.typ, err = memberType(result.typ, name)
+		if err != nil && a.err == nil {
 			a.err = a.src.errorAt(startOf(c.head), err)
 		}
 	}

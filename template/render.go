@@ -101,7 +101,8 @@ func (r *render) checkComplete(v value) error {
 }
 
 func (r *render) enter(args []value) (any, error) {
-	if r.depth++; r.depth > maxIncludeDepth {
+	r.depth++
+	if r.depth > maxIncludeDepth {
 		return nil, fmt.Errorf("templates call each other more than %d deep", maxIncludeDepth)
 	}
 	return args[0], nil

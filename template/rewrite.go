@@ -278,7 +278,8 @@ func (w *rewriter) step(at parse.Node, do operation, args ...parse.Node) *parse.
 	s := &step{do: do, locate: func(err error) error { return src.errorAt(offset, err) }}
 	w.steps = append(w.steps, s)
 	operands, leaves, plain := w.fuse(args)
-	if s.operands = make([]*step, len(args)); plain {
+	s.operands = make([]*step, len(args))
+	if plain {
 		s.operands, args = operands, leaves
 	}
 	words := []parse.Node{

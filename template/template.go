@@ -51,12 +51,12 @@ type Result struct {
 
 // Template is a compiled template. It is safe for concurrent use.
 type Template struct {
-	opts     Options
-	program  *program
-	executor *gotemplate.Template
-	reads    Reads
-	shape    shape
-	constant *Result // nil unless it has no actions and no secrets
+	opts        Options
+	program     *program
+	executor    *gotemplate.Template
+	reads       Reads
+	passthrough passthrough
+	constant    *Result // nil unless it has no actions and no secrets
 
 	// text/template hands its functions no per-execution state, so renders take turns.
 	mu      sync.Mutex
@@ -70,7 +70,7 @@ func Compile(key, source string, opts Options) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Template{opts: opts, shape: shapeOf(src.main)}
+	t := &Template{opts: opts, passthrough: passthroughOf(src.main)}
 	if t.reads, err = analyze(src); err != nil {
 		return nil, err
 	}
@@ -162,8 +162,8 @@ func (t *Template) Secrets() []string { return slices.Sorted(maps.Keys(t.program
 func (t *Template) Reads() Reads { return t.reads }
 
 // BodyPath returns the keys below .Response.Body when the template is exactly toJson of that part.
-func (t *Template) BodyPath() ([]string, bool) { return t.shape.path, t.shape.isPath }
+func (t *Template) BodyPath() ([]string, bool) { return t.passthrough.path, t.passthrough.isPath }
 
 // BodyQuery returns the query when the template is exactly toJson of a constant jq query that
 // iterates or maps over .Response.Body. It gives the elements one by one.
-func (t *Template) BodyQuery() (*Query, bool) { return t.shape.query, t.shape.query != nil }
+func (t *Template) BodyQuery() (*Query, bool) { return t.passthrough.query, t.passthrough.query != nil }

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// value is a template value with its history.
+// value is a template value with its origin.
 type value struct {
 	v     any    // nil when absent, and never a nil pointer
 	name  string // how the template reached it, for errors

@@ -119,7 +119,8 @@ func (b *Batch) added(data []byte) error {
 	}
 	full := b.open
 	b.open = part{}
-	if b.memory += len(data); b.memory > inMemory {
+	b.memory += len(data)
+	if b.memory > inMemory {
 		if err := b.store(&full); err != nil {
 			return err
 		}

@@ -17,7 +17,8 @@ const (
 )
 
 func (s *scanner) spend(size int) {
-	if s.built += size; s.built > maxBuilt {
+	s.built += size
+	if s.built > maxBuilt {
 		must(format.ErrValueTooLarge)
 	}
 }
@@ -38,11 +39,11 @@ func (s *scanner) build(i int, need *template.Need) (value any, end int) {
 		i = s.skip(i)
 		count++
 	}
-	return standIn(count, need), i
+	return placeholder(count, need), i
 }
 
-// standIn is an array of count elements for a reader that needs at most their number.
-func standIn(count int, need *template.Need) []any {
+// placeholder is an array of count elements for a reader that needs at most their number.
+func placeholder(count int, need *template.Need) []any {
 	if need == nil || need.Depth != template.Length {
 		count = min(count, 1)
 	}
@@ -57,13 +58,13 @@ func keeps(need, below *template.Need, count int) bool {
 	return below != nil || need.Depth == template.Length || need.Depth == template.Truth && count == 0
 }
 
-// A detour reads one member of an object in its own way.
-type detour struct {
+// A memberReader reads one member of an object in its own way.
+type memberReader struct {
 	name string
 	read func(i int, need *template.Need) (value any, end int)
 }
 
-func (s *scanner) buildObject(i int, need *template.Need, d *detour) (object map[string]any, end int) {
+func (s *scanner) buildObject(i int, need *template.Need, d *memberReader) (object map[string]any, end int) {
 	if need == nil {
 		need = &template.Need{}
 	}
@@ -106,7 +107,8 @@ func (s *scanner) whole(i int) (value any, end int) {
 
 func (s *scanner) decode(i int) (value any, end int) {
 	var more bool
-	switch s.spend(memberCost); s.at(i) {
+	s.spend(memberCost)
+	switch s.at(i) {
 	case '"':
 		content, end := s.str(i)
 		return string(content), end
@@ -141,7 +143,7 @@ func (s *scanner) decode(i int) (value any, end int) {
 // again returns a scanner for going over the value at i once more.
 func (s *scanner) again(i int) *scanner {
 	other := *s
-	other.horizon, other.limit, other.built, other.scratch = i+stride, math.MaxInt, 0, nil
+	other.nextCheck, other.limit, other.built, other.scratch = i+stride, math.MaxInt, 0, nil
 	return &other
 }
 
@@ -162,7 +164,7 @@ func prune(value any, need *template.Need) any {
 	}
 	switch value := value.(type) {
 	case []any:
-		return standIn(len(value), need)
+		return placeholder(len(value), need)
 	case map[string]any:
 		kept := map[string]any{}
 		for name, member := range value {

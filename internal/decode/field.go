@@ -74,7 +74,8 @@ func (m *members) visit(name []byte, value int) {
 // The key is for errors.
 func (f *Field) of(key string, s *scanner, i int, m *members, all bool) (value any) {
 	if len(f.path) > 0 {
-		if i, _ = s.find(m.offset(f.path[0]), f.path[1:]); i > 0 {
+		i, _ = s.find(m.offset(f.path[0]), f.path[1:])
+		if i > 0 {
 			value, _ = s.whole(i)
 		}
 		return value

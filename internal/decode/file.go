@@ -119,10 +119,11 @@ func (l *Layout) Rows(ctx context.Context, p Piece) (Cut, error) {
 // row writes the events of a row. If it has a fault, it is written as a line of text.
 func (g *reading) row(s *scanner, rows format.Rows, row []byte) (fault, err error) {
 	read := func(text []byte, scan func()) error {
-		s.text, s.depth, s.horizon, s.limit, g.misfit = text, 0, stride, math.MaxInt, nil
+		s.text, s.depth, s.nextCheck, s.limit, g.misfit = text, 0, stride, math.MaxInt, nil
 		return catch(scan)
 	}
-	if g.rewritten, fault = rows.AppendJSON(g.rewritten[:0], row); fault == nil && len(g.rewritten) > 0 {
+	g.rewritten, fault = rows.AppendJSON(g.rewritten[:0], row)
+	if fault == nil && len(g.rewritten) > 0 {
 		err = read(g.rewritten, func() { g.values(s, true) })
 		fault = cmp.Or(err, g.misfit)
 	}

@@ -101,7 +101,8 @@ func endsAsJSON(line []byte) bool {
 type jsonRows struct{ format.LineEnd }
 
 func (j jsonRows) Cut(text []byte) (length int, closure format.Closure) {
-	if length, closure = j.Line(text); closure != format.Closed && text[0] == '{' && isJSONValue(text) {
+	length, closure = j.Line(text)
+	if closure != format.Closed && text[0] == '{' && isJSONValue(text) {
 		closure = format.Closed
 	}
 	return length, closure

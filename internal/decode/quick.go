@@ -9,8 +9,8 @@ import (
 )
 
 // Nearly all of a body is short plain strings with no space between them. The functions here take those
-// with a few wide loads and no checks. They know only what is surely good, and leave all else, faults
-// included, to the scanner.
+// with a few wide loads and no checks. They accept only what is surely valid, and leave all else,
+// errors included, to the scanner.
 
 const (
 	// longestShort is the longest string that msgpack writes with a header of one byte.
@@ -35,20 +35,25 @@ func (s *scanner) short(i int) (w *window, n int) {
 	if i+len(w) > len(s.text) {
 		return nil, -1
 	}
-	if w = (*window)(s.text[i:]); w[0] != '"' {
+	w = (*window)(s.text[i:])
+	if w[0] != '"' {
 		return nil, -1
 	}
 	m := special(binary.LittleEndian.Uint64(w[1:]))
 	if m == 0 {
-		if n, m = 8, special(binary.LittleEndian.Uint64(w[9:])); m == 0 {
-			if n, m = 16, special(binary.LittleEndian.Uint64(w[17:])); m == 0 {
-				if n, m = 24, special(binary.LittleEndian.Uint64(w[25:])); m == 0 {
+		n, m = 8, special(binary.LittleEndian.Uint64(w[9:]))
+		if m == 0 {
+			n, m = 16, special(binary.LittleEndian.Uint64(w[17:]))
+			if m == 0 {
+				n, m = 24, special(binary.LittleEndian.Uint64(w[25:]))
+				if m == 0 {
 					return nil, -1
 				}
 			}
 		}
 	}
-	if n += bits.TrailingZeros64(m) >> 3; w[1+n&longestShort] != '"' {
+	n += bits.TrailingZeros64(m) >> 3
+	if w[1+n&longestShort] != '"' {
 		return nil, -1
 	}
 	return w, n
@@ -78,7 +83,7 @@ func (w *window) pack(out []byte, n int) []byte {
 
 // nextName reports whether a comma at i is followed at once by another member.
 func (s *scanner) nextName(i int) bool {
-	return i+1 < len(s.text) && i <= s.horizon && s.text[i] == ',' && s.text[i+1] == '"'
+	return i+1 < len(s.text) && i <= s.nextCheck && s.text[i] == ',' && s.text[i+1] == '"'
 }
 
 // powersOfTen are those that a float64 holds exactly, as far as packSmallNumber needs them.
@@ -103,7 +108,8 @@ func (s *scanner) packSmallNumber(out []byte, i int) (_ []byte, end int) {
 		return out, 0
 	}
 	n, decimals := addDigits(n, text[whole+1:])
-	if end = i + whole + 1 + decimals; decimals == 0 || whole+decimals >= len(powersOfTen) || s.at(end)|0x20 == 'e' {
+	end = i + whole + 1 + decimals
+	if decimals == 0 || whole+decimals >= len(powersOfTen) || s.at(end)|0x20 == 'e' {
 		return out, 0
 	}
 	f := float64(n) / powersOfTen[decimals] // both are exact, so it is rounded once

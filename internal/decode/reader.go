@@ -28,13 +28,13 @@ import (
 // smallBody is the size up to which a Page keeps the whole text of its body.
 const smallBody = 32 << 10
 
-// A Reader reads one kind of response. It is safe for concurrent use.
+// A Reader reads one kind of response. It is never changed once it is made, so it is safe for concurrent use.
 type Reader struct {
 	Format      Format
 	Compression Compression
 	MaxSize     int64
 	Decoders    *unzstd.Pool
-	// Charset, unless empty, stands over the one that a body declares.
+	// Charset, unless empty, overrides the one that a body declares.
 	Charset string
 	Lines   Lines
 	// Dir holds the files of large bodies.
@@ -46,7 +46,7 @@ type Reader struct {
 
 	Events   *Selection
 	Encoding Encoding
-	// Items says that the events are things to fetch: they are written bare, and have ids of their own kind.
+	// Items says that the events are things to fetch: they are not wrapped, and their ids never match those of events.
 	Items bool
 	// Envelope, unless empty, is the source's name, and has each event wrapped.
 	Envelope string
@@ -69,8 +69,8 @@ type Reader struct {
 	KeepText, KeepEvents bool
 }
 
-// mostDerived bounds each thing that is made of a body on disk: its UTF-8, its JSON and its records.
-func (r *Reader) mostDerived() int64 {
+// maxDerived bounds each thing that is made of a body on disk: its UTF-8, its JSON and its records.
+func (r *Reader) maxDerived() int64 {
 	const growth = 8
 	return growth * min(max(r.MaxSize, MaxValue), math.MaxInt64/growth)
 }
@@ -128,7 +128,7 @@ func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, 
 		g.to.batch.Close()
 		return nil, err
 	}
-	wronglyEmpty := g.documents == 0 && g.query != nil && from.Status == http.StatusOK && !g.fitsNothing(l, len(spooled.data) == 0)
+	wronglyEmpty := g.documents == 0 && g.query != nil && from.Status == http.StatusOK && !g.allowsEmptyBody(l, len(spooled.data) == 0)
 	switch {
 	case budget.Exceeded(g.misfit):
 		g.page.Misfit = fmt.Errorf("key %s: %w", r.Events.key, g.misfit)
@@ -137,7 +137,8 @@ func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, 
 	case g.misfit != nil:
 		g.page.Misfit = fmt.Errorf("the body does not fit %s: %w", r.Events.name, g.misfit)
 	}
-	if g.page.Records = g.to.batch; g.query == nil && !g.taken {
+	g.page.Records = g.to.batch
+	if g.query == nil && !g.taken {
 		g.page.Records.Close()
 		g.page.Records = nil
 	}
@@ -154,7 +155,8 @@ func (r *Reader) Rendered(ctx context.Context, text string) (*Batch, error) {
 	w := walk{scanner: &s, Selection: &Selection{shape: indexed}, to: r.writer(ctx, Origin{})}
 	err := catch(func() {
 		_, end := w.down(0, nil, nil)
-		if s.finish(end); !w.taken {
+		s.finish(end)
+		if !w.taken {
 			w.to.event(&s, 0, flat)
 		}
 	})

@@ -28,7 +28,7 @@ func (r *Reader) reading(ctx context.Context, from Origin) *reading {
 
 func (g *reading) scannerOf(text []byte, release func(int)) scanner {
 	s := newScanner(g.to.ctx, text, release)
-	s.mended = &g.to.batch.tally.NotUTF8
+	s.notUTF8 = &g.to.batch.tally.NotUTF8
 	return s
 }
 
@@ -48,7 +48,8 @@ func (g *reading) document(text *spool, l format.Label) error {
 		}
 		g.kept = bytes.Clone(s.text)
 	}
-	if g.documents++; g.query == nil {
+	g.documents++
+	if g.query == nil {
 		return g.forTemplate(&s, start, l)
 	}
 	name, decoder, err := g.to.detectBody(s.text, l)
@@ -69,7 +70,7 @@ func (g *reading) document(text *spool, l format.Label) error {
 
 // rewrite returns a text of another format as JSON.
 func (g *reading) rewrite(text *spool, name Format, decoder format.Decoder) (*spool, error) {
-	to := newSpool(g.to.mostDerived(), g.to.Dir)
+	to := newSpool(g.to.maxDerived(), g.to.Dir)
 	s := g.scannerOf(text.text(), text.release)
 	var doubt, err error
 	if decoder.Rows != nil {
@@ -81,7 +82,7 @@ func (g *reading) rewrite(text *spool, name Format, decoder format.Decoder) (*sp
 		to.close()
 		return nil, err
 	}
-	if !g.allowsNothing {
+	if !g.allowsMissing {
 		g.misfit = cmp.Or(g.misfit, doubt)
 	}
 	return to.seal()
@@ -93,7 +94,7 @@ func rewriteRows(to *spool, s *scanner, name Format, decoder format.Decoder) {
 	first := true
 	to.data = append(to.data, '[')
 	for i := decoder.Start; i < len(s.text); {
-		if i > s.horizon {
+		if i > s.nextCheck {
 			s.check(i)
 		}
 		length, _ := decoder.Rows.Cut(s.text[i:min(len(s.text), i+MaxValue+1)])
@@ -131,7 +132,7 @@ func (g *reading) values(s *scanner, asRows bool) {
 		if i > start && s.at(i) != '{' && s.at(i) != '[' {
 			s.finish(i)
 		}
-		if i > s.horizon {
+		if i > s.nextCheck {
 			s.check(i)
 		}
 		i = g.value(i, i == start)
@@ -164,19 +165,20 @@ func (g *reading) value(start int, first bool) (end int) {
 	if g.query != nil && g.wantsObject() && g.to.batch.tally.Met == 0 {
 		g.page.Excuse = g.excuse(start)
 	}
-	if g.page.JSON = nil; first && g.documents == 1 && len(g.text) <= smallBody && g.space(end) == len(g.text) {
+	g.page.JSON = nil
+	if first && g.documents == 1 && len(g.text) <= smallBody && g.space(end) == len(g.text) {
 		g.page.JSON = bytes.Clone(g.text)
 	}
 	return end
 }
 
-// fitsNothing reports whether a body with no text is a page without events. Where an object or JSON is
-// expected, it is more likely a fault. One that is not bare was packed by someone who meant it.
-func (g *reading) fitsNothing(l format.Label, bare bool) bool {
+// allowsEmptyBody reports whether a body with no text is a page without events. Where an object or JSON is
+// expected, zero bytes are more likely a fault, but an empty archive was made on purpose.
+func (g *reading) allowsEmptyBody(l format.Label, zeroBytes bool) bool {
 	if g.wantsObject() {
 		return catch(func() { g.misfit = g.evaluate(nil, g.to) }) == nil && g.misfit == nil && g.to.batch.Len() == 0
 	}
-	return g.allowsNothing || !bare || !g.to.expectsJSON(l)
+	return g.allowsMissing || !zeroBytes || !g.to.expectsJSON(l)
 }
 
 // firstList returns the path below the object at i to a list of objects, or "" for none.
@@ -211,7 +213,8 @@ func (g *reading) rows(i int) {
 	}
 	last := i
 	for ; i < len(g.text); i = g.space(i) {
-		if last = i; i > g.horizon {
+		last = i
+		if i > g.nextCheck {
 			g.check(i)
 		}
 		if g.fast {
@@ -225,7 +228,8 @@ func (g *reading) rows(i int) {
 	if !g.fast && g.misfit == nil {
 		g.misfit = g.evaluate(all, g.to)
 	}
-	if g.page.Body, g.page.JSON = nil, nil; g.to.Need != nil {
+	g.page.Body, g.page.JSON = nil, nil
+	if g.to.Need != nil {
 		g.page.Body, _ = g.again(last).build(last, g.to.Need)
 	}
 }

@@ -34,16 +34,16 @@ type scanner struct {
 	// release lets go of the memory behind text before an offset. It may be nil.
 	release func(before int)
 
-	horizon int // checks are due past this offset
-	limit   int // the offset at which the value being held is too large
-	depth   int
-	built   int    // about how much memory the values being held take
-	mended  *bool  // unless nil, is set when bytes that are not UTF-8 are replaced
-	scratch []byte // the last string that had to be rewritten
+	nextCheck int // checks are due past this offset
+	limit     int // the offset at which the value being held is too large
+	depth     int
+	built     int    // about how much memory the values being held take
+	notUTF8   *bool  // unless nil, is set when bytes that are not UTF-8 are replaced
+	scratch   []byte // the last string that had to be rewritten
 }
 
 func newScanner(ctx context.Context, text []byte, release func(int)) scanner {
-	return scanner{ctx: ctx, text: text, release: release, horizon: stride, limit: math.MaxInt}
+	return scanner{ctx: ctx, text: text, release: release, nextCheck: stride, limit: math.MaxInt}
 }
 
 type failure struct{ err error }
@@ -97,7 +97,7 @@ func (s *scanner) lineAt(i int, end format.LineEnd) int {
 	line := 1
 	for start := 0; start < i; start += stride {
 		line += end.Count(s.text[start:min(i, start+stride)])
-		s.letGo(start)
+		s.releaseBefore(start)
 	}
 	return line
 }
@@ -111,7 +111,7 @@ func (s *scanner) syntax(i int, problem string) *syntaxError {
 		if n := bytes.LastIndexByte(s.text[start:end], '\n'); n >= 0 || start == 0 {
 			e.column = i - start - n
 		}
-		s.letGo(i)
+		s.releaseBefore(i)
 	}
 	return e
 }
@@ -120,7 +120,7 @@ func (s *scanner) fail(i int, problem string) {
 	panic(failure{s.syntax(i, problem)})
 }
 
-func (s *scanner) letGo(before int) {
+func (s *scanner) releaseBefore(before int) {
 	if s.release != nil {
 		s.release(before)
 	}
@@ -131,14 +131,15 @@ func (s *scanner) check(i int) {
 		must(format.ErrValueTooLarge)
 	}
 	must(s.ctx.Err())
-	s.letGo(i)
-	s.horizon = i + stride
+	s.releaseBefore(i)
+	s.nextCheck = i + stride
 }
 
 // space returns the offset of the first byte from i that is not white space.
 func (s *scanner) space(i int) int {
 	for c := s.at(i); c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = s.at(i) {
-		if i++; i > s.horizon {
+		i++
+		if i > s.nextCheck {
 			s.check(i)
 		}
 	}
@@ -158,7 +159,8 @@ func (s *scanner) open(i int, closer byte) (next int, more bool) {
 	if s.depth >= maxDepth {
 		must(fmt.Errorf("the body nests deeper than the limit of %d levels", maxDepth))
 	}
-	if i++; s.at(i) <= ' ' {
+	i++
+	if s.at(i) <= ' ' {
 		i = s.space(i)
 	}
 	if s.at(i) == closer {
@@ -170,7 +172,7 @@ func (s *scanner) open(i int, closer byte) (next int, more bool) {
 
 // advance moves from the end of an item to the next one, or to what follows the last.
 func (s *scanner) advance(i int, closer byte) (next int, more bool) {
-	if i > s.horizon {
+	if i > s.nextCheck {
 		s.check(i)
 	}
 	if c := s.at(i); c == ',' && s.at(i+1) > ' ' { // as most servers write it
@@ -194,10 +196,12 @@ func (s *scanner) name(i int) (name []byte, value int) {
 	if s.at(i) != '"' {
 		s.fail(i, "expected a name in quotes")
 	}
-	if name, i = s.str(i); s.at(i) == ':' && s.at(i+1) > ' ' {
+	name, i = s.str(i)
+	if s.at(i) == ':' && s.at(i+1) > ' ' {
 		return name, i + 1
 	}
-	if i = s.space(i); s.at(i) != ':' {
+	i = s.space(i)
+	if s.at(i) != ':' {
 		s.fail(i, "expected a colon")
 	}
 	return name, s.space(i + 1)
@@ -252,8 +256,8 @@ func (s *scanner) rewrite(start, i int) (content []byte, end int) {
 			r, size := utf8.DecodeRune(s.text[i:])
 			if size == 1 {
 				out, start = utf8.AppendRune(append(out, s.text[start:i]...), r), i+1
-				if s.mended != nil {
-					*s.mended = true
+				if s.notUTF8 != nil {
+					*s.notUTF8 = true
 				}
 			}
 			i += size
@@ -329,7 +333,8 @@ func (s *scanner) number(start int) (end int, integer bool) {
 		i = s.digits(i + 1)
 	}
 	if s.at(i)|0x20 == 'e' {
-		if i++; s.at(i) == '+' || s.at(i) == '-' {
+		i++
+		if s.at(i) == '+' || s.at(i) == '-' {
 			i++
 		}
 		i = s.digits(i)
@@ -402,7 +407,8 @@ func (s *scanner) skipObject(i int, visit func(name []byte, value int)) int {
 
 // finish checks that nothing follows the value that ends at i.
 func (s *scanner) finish(i int) {
-	if i = s.space(i); i < len(s.text) {
+	i = s.space(i)
+	if i < len(s.text) {
 		e := s.syntax(i, "more text follows the value")
 		e.trailing = true
 		must(e)

@@ -17,8 +17,8 @@ type Selection struct {
 	key, name string          // for messages
 	query     *template.Query // nil for out, which the caller renders
 	need      *template.Need  // what the general evaluator reads
-	// allowsNothing says that the query ends in // [].
-	allowsNothing bool
+	// allowsMissing says that the query ends in // [].
+	allowsMissing bool
 
 	fast     bool
 	path     []string
@@ -37,7 +37,7 @@ var orEmpty = regexp.MustCompile(`\s*//\s*\[\s*\]\s*$`)
 
 // Records selects by a jq query, for the key records.
 func Records(query *template.Query) *Selection {
-	s := &Selection{key: "records", name: "records " + query.String(), allowsNothing: orEmpty.MatchString(query.String()), shape: flat}
+	s := &Selection{key: "records", name: "records " + query.String(), allowsMissing: orEmpty.MatchString(query.String()), shape: flat}
 	if elements, ok := query.Elements(); ok {
 		query = elements
 	}
@@ -73,7 +73,8 @@ func Out(out *template.Template) *Selection {
 }
 
 func (s *Selection) follow(query *template.Query) {
-	if s.path, s.fast = query.Path(); !s.fast {
+	s.path, s.fast = query.Path()
+	if !s.fast {
 		s.path, s.each, s.fast = query.Each()
 		s.iterates = s.fast
 	}
@@ -125,12 +126,12 @@ func (w *walk) down(i int, need *template.Need, path []string) (value any, end i
 		return nil, w.to.event(w.scanner, i, flat)
 	}
 	count, end := w.elements(i)
-	return standIn(count, need), end
+	return placeholder(count, need), end
 }
 
 func (w *walk) member(i int, need *template.Need, path []string) (value any, end int) {
 	met := false
-	return w.buildObject(i, need, &detour{path[0], func(i int, need *template.Need) (any, int) {
+	return w.buildObject(i, need, &memberReader{path[0], func(i int, need *template.Need) (any, int) {
 		if met {
 			must(fmt.Errorf("the body has %q twice in one object, so it is unclear where the events are", path[0]))
 		}
@@ -156,7 +157,8 @@ func (w *walk) element(i int) (end int) {
 	} else {
 		end = w.filter(i)
 	}
-	if w.to.derived = false; w.to.Sum {
+	w.to.derived = false
+	if w.to.Sum {
 		w.to.sum(w.text[i:end]) // pages differ, whatever the query leaves of them
 	}
 	return end
@@ -242,7 +244,8 @@ func (s *Selection) evaluate(body any, to *writer) error {
 func below(value any, path []string) (_ any, present bool) {
 	for _, name := range path {
 		object, _ := value.(map[string]any)
-		if value, present = object[name]; !present {
+		value, present = object[name]
+		if !present {
 			return nil, false
 		}
 	}

@@ -93,7 +93,8 @@ func fill(r io.Reader, limit int64, dir string) (*spool, error) {
 			s.data = slices.Grow(s.data, max(len(s.data), 16<<10))
 		}
 		n, readErr := r.Read(s.data[len(s.data):min(cap(s.data), inMemory)])
-		if err = s.grew(s.data[:len(s.data)+n]); err == nil && readErr != nil {
+		err = s.grew(s.data[:len(s.data)+n])
+		if err == nil && readErr != nil {
 			if readErr == io.EOF { // a wrapped EOF is a cut-off body
 				return s.seal()
 			}
@@ -106,7 +107,8 @@ func fill(r io.Reader, limit int64, dir string) (*spool, error) {
 
 // grew takes data back with more appended to it.
 func (s *spool) grew(data []byte) error {
-	switch s.data = data; {
+	s.data = data
+	switch {
 	case s.filed+int64(len(data)) > s.limit:
 		return tooLarge(s.limit)
 	case len(data) >= inMemory || s.file != nil && len(data) >= stride:
@@ -181,7 +183,8 @@ type spoolReader struct {
 
 func (r *spoolReader) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := bytes.NewReader(r.text).ReadAt(p, offset)
-	if r.unreleased += n; r.unreleased > stride {
+	r.unreleased += n
+	if r.unreleased > stride {
 		r.spool.release(len(r.spool.data))
 		r.unreleased = 0
 	}
@@ -190,7 +193,8 @@ func (r *spoolReader) ReadAt(p []byte, offset int64) (int, error) {
 
 func (r *spoolReader) Read(p []byte) (int, error) {
 	n, err := r.ReadAt(p, r.offset)
-	if r.offset += int64(n); n > 0 {
+	r.offset += int64(n)
+	if n > 0 {
 		return n, nil
 	}
 	return 0, err

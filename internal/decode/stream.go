@@ -36,7 +36,7 @@ const (
 
 var errTooManyLayers = fmt.Errorf("it is packed more than %d times", maxLayers)
 
-// packing goes by the bytes even when a compression is given, as Content-Encoding may have undone it.
+// packing tells the compression by the first bytes, even when one is configured, as Content-Encoding may have undone it.
 func (r *Reader) packing(data []byte) Compression {
 	const zstdFrame, zstdSkippableFrame = "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"
 	switch magic := string(data[:min(len(data), magicLength)]); {
@@ -126,7 +126,8 @@ func (s *Stream) magic(limit int64) ([]byte, error) {
 	for inHole := string(magic) == "\x00\x00\x00\x00"; inHole; inHole = len(magic) > 0 && magic[0] == 0 {
 		buffered, _ := s.Peek(s.Buffered())
 		skipped, _ := s.Discard(len(buffered) - len(bytes.TrimLeft(buffered, "\x00")))
-		if s.Hole += int64(skipped); s.Hole > limit {
+		s.Hole += int64(skipped)
+		if s.Hole > limit {
 			return nil, tooLarge(limit)
 		}
 		magic, err = s.Peek(magicLength)

@@ -66,7 +66,7 @@ func (u *unpacker) zip(s *spool, outer format.Label, depth int) error {
 		return err
 	}
 	for _, file := range archive.File {
-		if file.FileInfo().IsDir() || isLitter(file.Name) {
+		if file.FileInfo().IsDir() || isDesktopFile(file.Name) {
 			continue
 		}
 		if file.UncompressedSize64 > uint64(u.unused) {
@@ -109,8 +109,8 @@ func openZip(s *spool) (*zip.Reader, error) {
 	return archive, nil
 }
 
-// isLitter reports whether a desktop put a file in a zip unasked.
-func isLitter(name string) bool {
+// isDesktopFile reports whether a desktop put a file in a zip unasked.
+func isDesktopFile(name string) bool {
 	base := path.Base(name)
 	return strings.HasPrefix(name, "__MACOSX/") || base == ".DS_Store" || base == "Thumbs.db" || base == "desktop.ini"
 }
@@ -121,7 +121,7 @@ func (u *unpacker) text(s *spool, l format.Label) error {
 	if decoder == nil {
 		return u.visit(s, l)
 	}
-	decoded, err := fill(interruptible{u.ctx, transform.NewReader(s.reader(), decoder)}, u.mostDerived(), u.Dir)
+	decoded, err := fill(interruptible{u.ctx, transform.NewReader(s.reader(), decoder)}, u.maxDerived(), u.Dir)
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ type writer struct {
 }
 
 func (r *Reader) writer(ctx context.Context, from Origin) *writer {
-	w := &writer{Reader: r, ctx: ctx, now: r.DefaultTime, batch: newBatch(r.Dir, r.mostDerived()), endpoint: from.Endpoint}
+	w := &writer{Reader: r, ctx: ctx, now: r.DefaultTime, batch: newBatch(r.Dir, r.maxDerived()), endpoint: from.Endpoint}
 	if w.now.IsZero() {
 		w.now = time.Now()
 	}
@@ -71,7 +71,8 @@ func (r *Reader) writer(ctx context.Context, from Origin) *writer {
 		w.members.add(sourceName)
 	}
 	w.members.want(r.Time)
-	if w.members.want(r.ID); len(w.members.names) > 0 {
+	w.members.want(r.ID)
+	if len(w.members.names) > 0 {
 		w.visit = w.members.visit
 	}
 	if r.Identify {
@@ -105,7 +106,8 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 	out, depth := w.open(out, shape, s.at(i) == '{')
 	clear(w.members.offsets)
 	s.limit, s.built = i+MaxValue, 0
-	if out, end = enc.value(out, s, i, depth, w.visit); end > s.limit {
+	out, end = enc.value(out, s, i, depth, w.visit)
+	if end > s.limit {
 		must(format.ErrValueTooLarge)
 	}
 	s.limit = math.MaxInt
@@ -128,7 +130,8 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 	if w.Envelope != "" {
 		out = w.envelope(out, t, id)
 	}
-	if out = enc.end(out, depth); w.SourceTag != "" && w.Envelope == "" && w.members.offset(sourceName) == 0 {
+	out = enc.end(out, depth)
+	if w.SourceTag != "" && w.Envelope == "" && w.members.offset(sourceName) == 0 {
 		out = enc.extend(out, recordAt, sourceName, w.SourceTag)
 	}
 	if w.Identify {
@@ -161,7 +164,8 @@ func (w *writer) envelope(out []byte, t time.Time, id any) []byte {
 	out = enc.text(enc.name(out, "ts", false), t.UTC().Format(time.RFC3339Nano))
 	out = enc.text(enc.name(out, sourceName, false), cmp.Or(w.given.Source, w.SourceTag, w.Envelope))
 	out = enc.text(enc.name(out, "endpoint", false), w.endpoint)
-	if out = enc.name(out, "meta", false); id == nil {
+	out = enc.name(out, "meta", false)
+	if id == nil {
 		out = enc.name(enc.object(out, 1), "request_id", true)
 	} else {
 		out = enc.text(enc.name(enc.object(out, 2), "id", true), template.Format(id))
@@ -185,7 +189,8 @@ func (w *writer) timeOf(s *scanner, i int) time.Time {
 	if t, err := w.TimeFormat.Parse(value); err == nil && Fits(t) {
 		return t
 	}
-	if w.batch.tally.NoTime++; value != nil && w.batch.tally.BadTime == "" {
+	w.batch.tally.NoTime++
+	if value != nil && w.batch.tally.BadTime == "" {
 		w.batch.tally.BadTime = template.Format(value)
 	}
 	return w.now
@@ -224,7 +229,8 @@ func (w *writer) idOf(value any, text []byte) storage.ID {
 	}
 	id := hash(w.scratch)
 	before := w.met[id]
-	switch w.met[id]++; {
+	w.met[id]++
+	switch {
 	case before > 0 && value == nil:
 		return hash(binary.BigEndian.AppendUint32(id[:], before))
 	case before > 0:

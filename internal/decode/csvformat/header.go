@@ -37,7 +37,8 @@ type sampleRow struct {
 }
 
 func (r *sampleRow) add(cell []byte) {
-	if r.cells = append(r.cells, string(cell)); !format.IsBlank(cell) {
+	r.cells = append(r.cells, string(cell))
+	if !format.IsBlank(cell) {
 		r.filled, r.width = r.filled+1, len(r.cells)
 	}
 	if columnName.Match(bytes.TrimLeft(cell, " ")) {

@@ -31,7 +31,8 @@ func (d dialect) cells(text []byte, visit func(cell []byte)) (length int, closur
 		if cell, i, err = d.cell(text, i); err != nil {
 			return i, format.Unfinished, err
 		}
-		switch visit(cell); {
+		visit(cell)
+		switch {
 		case i == len(text):
 			return i, format.Unfinished, nil
 		case text[i] != d.separator:
@@ -71,11 +72,13 @@ func (d dialect) quoted(text []byte, start int) (cell []byte, end int, err error
 		if n < 0 {
 			return nil, len(text), errOpenQuote
 		}
-		if end += n + 1; end == len(text) || text[end] != '"' {
+		end += n + 1
+		if end == len(text) || text[end] != '"' {
 			break
 		}
 	}
-	if cell = d.Normalize(text[start : end-1]); doubled {
+	cell = d.Normalize(text[start : end-1])
+	if doubled {
 		cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
 	}
 	for ; !d.ends(text, end); end++ {
@@ -118,7 +121,8 @@ func columnsOf(header []string) []column {
 	taken := map[string]int{}
 	for i, name := range header {
 		name = strings.TrimSpace(name)
-		if columns[i].named = name != ""; name == "" {
+		columns[i].named = name != ""
+		if name == "" {
 			name = "column_" + strconv.Itoa(i+1)
 		}
 		for base := name; taken[name] > 0; name = base + "_" + strconv.Itoa(taken[base]) {
@@ -138,7 +142,8 @@ func (t *table) AppendJSON(out, row []byte) ([]byte, error) {
 		if count < len(t.columns) && (len(cell) > 0 || t.columns[count].named) {
 			out = format.AppendQuoted(append(append(out, ','), t.columns[count].prefix...), cell)
 		}
-		if count++; !format.IsBlank(cell) {
+		count++
+		if !format.IsBlank(cell) {
 			filled = count
 		}
 	}

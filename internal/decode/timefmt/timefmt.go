@@ -64,7 +64,8 @@ func New(text string) (Format, error) {
 
 // Write returns t in UTC as a JSON value: an int for an epoch, else a string.
 func (f Format) Write(t time.Time) any {
-	switch t = t.UTC(); {
+	t = t.UTC()
+	switch {
 	case f.epoch != 0:
 		return int(t.UnixNano() / int64(f.epoch))
 	case f.layout == "":
@@ -183,13 +184,15 @@ func parseUsual(text string) (time.Time, error) {
 	if strings.HasPrefix(text, "/") {
 		return parseEpoch(dotNet.ReplaceAllString(text, "$1"), time.Millisecond)
 	}
-	if text = strings.ToUpper(text); text != "" && (text[len(text)-1] < '0' || text[len(text)-1] > '9') {
+	text = strings.ToUpper(text)
+	if text != "" && (text[len(text)-1] < '0' || text[len(text)-1] > '9') {
 		text = zoneName.ReplaceAllString(text, "$1")
 	}
 	text = zoneSpelling.Replace(text)
 	if len(text) >= dateLength && (text[4] == '-' || text[4] == '/') && text[7] == text[4] {
 		date := strings.ReplaceAll(text[:dateLength], "/", "-")
-		if text = text[dateLength:]; text != "" {
+		text = text[dateLength:]
+		if text != "" {
 			text = "T" + strings.TrimLeft(text, " T")
 		}
 		text = date + text

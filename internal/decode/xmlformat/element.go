@@ -47,7 +47,8 @@ func (e *element) add(key memberKey) *member {
 		m.values, m.count = append(m.values, ','), m.count+1
 		return m
 	}
-	if i = len(e.members); i >= few {
+	i = len(e.members)
+	if i >= few {
 		if e.byKey == nil {
 			e.byKey = map[memberKey]int{}
 		}
@@ -72,10 +73,12 @@ func (e *element) appendMembers(out []byte, first byte) []byte {
 	for i := range e.members {
 		m := &e.members[i]
 		// The decoder lets nothing into a name that JSON would escape.
-		if out, first = append(out, first, '"'), ','; m.isAttribute {
+		out, first = append(out, first, '"'), ','
+		if m.isAttribute {
 			out = append(out, '@')
 		}
-		if out = append(append(out, m.name...), '"', ':'); m.count == 1 {
+		out = append(append(out, m.name...), '"', ':')
+		if m.count == 1 {
 			out = append(out, m.values...)
 		} else {
 			out = append(append(append(out, '['), m.values...), ']')

@@ -50,7 +50,7 @@ func rewrite(to io.Writer, from io.Reader, s format.Sample) (doubt, err error) {
 	decoder := xml.NewDecoder(metered)
 	decoder.Entity = xml.HTMLEntity
 	decoder.CharsetReader = func(charset string, input io.Reader) (io.Reader, error) {
-		// HTTP's word stands over the document's, and one whose declaration could be read is not UTF-16.
+		// The text is UTF-8 already if HTTP named a charset, or if it says UTF-16 and this could be read.
 		if s.Charset != "" || strings.HasPrefix(strings.ToLower(charset), "utf-16") {
 			return input, nil
 		}
@@ -154,7 +154,8 @@ func (x *rewriter) end(token xml.EndElement, metered *meter) (err error) {
 		err = x.write(e.appendJSON(out))
 		length = len(x.out)
 	default:
-		if length = parent.addChild(e); parent.onPath {
+		length = parent.addChild(e)
+		if parent.onPath {
 			x.held += length
 		}
 	}

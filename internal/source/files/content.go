@@ -31,7 +31,7 @@ type content struct {
 	// stream is nil when the content is raw's own bytes, which can be read at any offset.
 	stream *decode.Stream
 	head   []byte
-	size   int64 // of a stream, known only after survey
+	size   int64 // of a stream, known only after verify
 
 	buffer   []byte
 	bufferAt int64 // where in the stream it starts
@@ -130,8 +130,8 @@ func (c *content) slide(offset int64, length int) ([]byte, error) {
 	return c.buffer[:min(length, len(c.buffer))], nil
 }
 
-// seemsToFit compares a mark with the start of the content and the bytes before it.
-func (c *content) seemsToFit(m mark) bool {
+// seemsToMatch compares a mark with the start of the content and the bytes before it.
+func (c *content) seemsToMatch(m mark) bool {
 	length := min(m.offset, span)
 	if headOf(c.head, m.offset) != m.head {
 		return false
@@ -140,24 +140,25 @@ func (c *content) seemsToFit(m mark) bool {
 	return err == nil && int64(len(text)) == length && tailOf(text) == m.tail
 }
 
-// survey returns those of the claims beyond a mark that fit the content. It reads a stream to its end,
+// verify returns those of the candidates beyond a mark that fit the content. It reads a stream to its end,
 // so that no event comes from one that is damaged or still being written.
-func (c *content) survey(ctx context.Context, from mark, claims []claim) (fitting []claim, err error) {
+func (c *content) verify(ctx context.Context, from mark, candidates []candidate) (fitting []candidate, err error) {
 	at, total := from.offset, from.sum
 	// reach reports whether the content goes as far as an offset.
 	reach := func(offset int64) bool {
 		for at < offset && err == nil && (c.stream != nil || offset <= c.size) {
 			var text []byte
-			if text, err = c.window(at, int(min(offset-at, pieceSize))); len(text) == 0 {
+			text, err = c.window(at, int(min(offset-at, pieceSize)))
+			if len(text) == 0 {
 				break
 			}
 			at, total, err = at+int64(len(text)), total.add(text), ctx.Err()
 		}
 		return at == offset
 	}
-	for _, claim := range claims {
-		if reach(claim.offset) && total == claim.sum {
-			fitting, from = append(fitting, claim), claim.mark
+	for _, candidate := range candidates {
+		if reach(candidate.offset) && total == candidate.sum {
+			fitting, from = append(fitting, candidate), candidate.mark
 		}
 	}
 	if c.stream == nil {
@@ -167,7 +168,8 @@ func (c *content) survey(ctx context.Context, from mark, claims []claim) (fittin
 	if c.stream.Packed {
 		most = from.offset + c.reader.MaxSize
 	}
-	if reach(most + 1); at > most {
+	reach(most + 1)
+	if at > most {
 		return nil, fmt.Errorf("what is new in it unpacks to more than max_response_size (%d bytes)", c.reader.MaxSize)
 	}
 	c.size = at

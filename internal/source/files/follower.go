@@ -1,6 +1,7 @@
 // Package files reads what is new in local files.
 //
-// A file is known by its content. Each has a mark: how far it was read, with a checksum of that much.
+// A file is known by its content. Each has a mark: the offset up to which it was read, with a checksum of
+// those bytes. A mark fits any file that starts with them.
 // A file that has changed goes on from the furthest mark that fits it, its own or another's, and one
 // that has not changed is not opened.
 package files
@@ -37,7 +38,7 @@ type Options struct {
 // A Follower reads the files of one source, a step at a time. It is not safe for concurrent use.
 type Follower struct {
 	Options
-	ledger *ledger
+	registry *registry
 
 	files          map[fileID]*file
 	faults         map[string]error // of the last scan
@@ -66,9 +67,9 @@ func (f *Follower) Restore(text json.RawMessage) (Snapshot, error) {
 		return nil, err
 	}
 	f.leave()
-	f.ledger, f.queue, f.leaving, f.redelivered = newLedger(entries), nil, map[string]bool{}, nil
-	f.ledger.journal.changed = false
-	return f.ledger.journal.versions, nil
+	f.registry, f.queue, f.leaving, f.redelivered = newRegistry(entries), nil, map[string]bool{}, nil
+	f.registry.journal.changed = false
+	return f.registry.journal.versions, nil
 }
 
 // A Step is a scan for files, with which each poll starts, or a piece of one file.
@@ -107,12 +108,13 @@ func (f *Follower) Step(ctx context.Context) (s Step, err error) {
 		s.Records.Close()
 		return Step{}, err
 	}
-	if s.PollDone = len(f.queue) == 0; s.PollDone {
+	s.PollDone = len(f.queue) == 0
+	if s.PollDone {
 		f.reportVanished()
-		f.ledger.expire()
+		f.registry.expire()
 		s.Failures = f.failures
 	}
-	j := &f.ledger.journal
+	j := &f.registry.journal
 	s.Snapshot, s.Moved, j.changed = j.versions, j.changed || f.redelivered != nil, false
 	s.Redelivered, f.redelivered = f.redelivered, nil
 	return s, nil

@@ -86,7 +86,8 @@ func (t *tree) list(dir string) []fs.DirEntry {
 	}
 	l := listing{id: statOf(&info).id}
 	for above := dir; above != "/"; {
-		if above = path.Dir(above); t.listings[above].id == l.id {
+		above = path.Dir(above)
+		if t.listings[above].id == l.id {
 			return nil
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"http_loader/internal/decode/format"
 )
 
-// A Snapshot is the ledger at one moment. Taking one costs nothing, however many files there are, and
+// A Snapshot is the registry at one moment. Taking one costs nothing, however many files there are, and
 // it is safe for any goroutine.
 type Snapshot []version
 
@@ -23,14 +23,15 @@ type version struct {
 	text []byte
 }
 
-// A journal is the versions of a ledger's entries. It is only appended to, or replaced.
+// A journal is the versions of a registry's entries. It is only appended to, or replaced.
 type journal struct {
 	versions Snapshot
 	changed  bool
 }
 
 func (j *journal) write(e *entry, text []byte, entries int) {
-	if j.versions, j.changed = append(j.versions, version{e, text}), true; len(j.versions) > 2*entries+64 {
+	j.versions, j.changed = append(j.versions, version{e, text}), true
+	if len(j.versions) > 2*entries+64 {
 		j.versions = j.versions.latest()
 	}
 }
@@ -76,7 +77,7 @@ type saved struct {
 func (e *entry) packed() []any {
 	m, b, s := &e.mark, &e.before, &e.stat
 	return []any{
-		&s.id.device, &s.id.inode, &s.size, &s.modified, &s.changed, &e.since, &e.orphaned, &e.done, &e.unread, &e.stray,
+		&s.id.device, &s.id.inode, &s.size, &s.modified, &s.changed, &e.since, &e.orphaned, &e.done, &e.unread, &e.rotated,
 		&m.open, &m.lines, &m.sum[0], &m.sum[1], &m.head, &m.tail,
 		&b.offset, &b.open, &b.lines, &b.sum[0], &b.sum[1], &b.head, &b.tail,
 		&e.written, &e.setAside,
@@ -98,8 +99,8 @@ func (e *entry) encode() []byte {
 	return append(base64.StdEncoding.AppendEncode(append(text, `,"rest":"`...), rest), `"}`...)
 }
 
-// mostTrimmed is more than the zeros that encode can leave out.
-const mostTrimmed = 64
+// maxTrimmed is more than the zeros that encode can leave out.
+const maxTrimmed = 64
 
 var errEntry = errors.New("the entry of a file is damaged")
 
@@ -113,7 +114,7 @@ func decodeEntries(text json.RawMessage) ([]*entry, error) {
 	entries := make([]*entry, len(all))
 	for i, s := range all {
 		e := &entry{path: s.Path, mark: mark{offset: s.Offset}}
-		s.Rest = append(s.Rest, make([]byte, mostTrimmed)...)
+		s.Rest = append(s.Rest, make([]byte, maxTrimmed)...)
 		for _, field := range e.packed() {
 			var length int
 			if n, ok := field.(*int64); ok {
@@ -126,7 +127,7 @@ func decodeEntries(text json.RawMessage) ([]*entry, error) {
 			}
 			s.Rest = s.Rest[length:]
 		}
-		if !e.mark.isSound() || !e.before.isSound() {
+		if !e.mark.isValid() || !e.before.isValid() {
 			return nil, errEntry
 		}
 		entries[i] = e
@@ -134,4 +135,4 @@ func decodeEntries(text json.RawMessage) ([]*entry, error) {
 	return entries, nil
 }
 
-func (m mark) isSound() bool { return m.open >= 0 && m.open <= min(m.offset, mostOpen) }
+func (m mark) isValid() bool { return m.open >= 0 && m.open <= min(m.offset, maxOpen) }

@@ -11,7 +11,7 @@ var (
 		path: `/var/log/"a".log`, stat: stat{fileID{-1, 1 << 40}, 9000, 1769860800e9, 1769860801e9},
 		mark:   mark{offset: 8000, open: 12, lines: 70, sum: sum{1, 1 << 31}, head: 3, tail: 4},
 		before: mark{offset: 5000, open: 1, lines: 40, sum: sum{5, 6}, head: 3, tail: 7},
-		since:  1769860000e9, orphaned: 1769860900, unread: true, stray: true,
+		since:  1769860000e9, orphaned: 1769860900, unread: true, rotated: true,
 	}
 	// savedEntries is what the first release writes for fullEntry and an empty one.
 	savedEntries = `[{"path":"/var/log/\"a\".log","offset":8000,` +
@@ -21,7 +21,7 @@ var (
 
 func TestSavedFormDoesNotChange(t *testing.T) {
 	want := []*entry{&fullEntry, {}}
-	if got := newLedger(want).journal.versions.AppendJSON(nil); string(got) != savedEntries {
+	if got := newRegistry(want).journal.versions.AppendJSON(nil); string(got) != savedEntries {
 		t.Errorf("got %s", got)
 	}
 	if got, err := decodeEntries([]byte(savedEntries)); err != nil || !reflect.DeepEqual(got, want) {
@@ -31,7 +31,7 @@ func TestSavedFormDoesNotChange(t *testing.T) {
 
 func TestASnapshotIsNotChangedByLaterSteps(t *testing.T) {
 	e := &entry{path: "/a"}
-	l := newLedger([]*entry{e})
+	l := newRegistry([]*entry{e})
 	snapshot := l.journal.versions
 	for offset := range int64(1000) {
 		l.move(e, mark{offset: offset})
@@ -58,7 +58,7 @@ func FuzzRestore(f *testing.F) {
 func BenchmarkSnapshot(b *testing.B) {
 	for _, count := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			l := newLedger(nil)
+			l := newRegistry(nil)
 			for n := range int64(count) {
 				l.add(&entry{path: fmt.Sprintf("/var/log/app/%d.log", n), stat: stat{id: fileID{1, n}}, mark: fullEntry.mark})
 			}

@@ -84,9 +84,9 @@ func (f *Follower) setAside(ctx context.Context, found *file, cause error) error
 	if !listed {
 		f.Log.Warn(fmt.Sprintf("%s cannot be read, so it goes to the dead-letter queue, from which it will be tried again: %v", found.path, cause))
 	}
-	if e := f.ledger.live[found.stat.id]; !e.setAside {
+	if e := f.registry.live[found.stat.id]; !e.setAside {
 		e.setAside, e.unread = true, e.unread || !e.written && e.mark.offset < found.stat.size
-		f.ledger.save(e)
+		f.registry.save(e)
 	}
 	return nil
 }
@@ -105,8 +105,8 @@ func (f *Follower) release(name string) bool {
 	return true
 }
 
-// rests reports whether a poll passes over a file that has not changed since it could not be read.
-func (s *scan) rests(e *entry, found *file) bool {
+// isSetAside reports whether a poll passes over a file that has not changed since it could not be read.
+func (s *scan) isSetAside(e *entry, found *file) bool {
 	if !e.setAside {
 		return found.broken && s.Letters.Len() >= deadletter.MaxLetters
 	}
@@ -118,14 +118,14 @@ func (s *scan) rests(e *entry, found *file) bool {
 	if !listed && (e.written || e.unread) {
 		s.Log.Info(found.path + " was dropped from the dead-letter queue, so it is not read until it changes")
 		e.written, e.unread = false, false
-		s.ledger.save(e)
+		s.registry.save(e)
 	}
 	return !listed
 }
 
-// sortOutLetters removes the letters that no longer stand for a file. The loss of one that went unread is
+// pruneLetters removes the letters that no longer stand for a file. The loss of one that went unread is
 // reported by its entry.
-func (s *scan) sortOutLetters(ctx context.Context) {
+func (s *scan) pruneLetters(ctx context.Context) {
 	maps.DeleteFunc(s.leaving, func(id string, _ bool) bool {
 		_, listed := s.Letters.Get(id)
 		return !listed
@@ -143,7 +143,7 @@ func (s *scan) sortOutLetters(ctx context.Context) {
 		case l.Kind != deadletter.File || s.leaving[l.ID]:
 		case found == nil && !s.isAway(l):
 			gone = append(gone, l.ID)
-		case found != nil && s.ledger.live[found.stat.id].done: // a crash came between its save and the removal
+		case found != nil && s.registry.live[found.stat.id].done: // a crash came between its save and the removal
 			s.release(found.path)
 		}
 	}

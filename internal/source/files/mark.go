@@ -34,7 +34,7 @@ func (s sum) add(text []byte) sum {
 
 func (m mark) isLong() bool { return m.offset >= span }
 
-// headOf returns the head of a mark at an offset in the content that starts so.
+// headOf returns the head of a mark at an offset, given the start of its content.
 func headOf(start []byte, offset int64) uint32 {
 	return crc32.Checksum(start[:min(offset, span, int64(len(start)))/headStep*headStep], castagnoli)
 }
@@ -51,7 +51,7 @@ func headsOf(start []byte) []uint32 {
 // tailOf returns the tail of a mark at the end of a text.
 func tailOf(text []byte) uint32 { return crc32.Checksum(text[max(0, len(text)-span):], castagnoli) }
 
-// past returns the mark at the end of a text, whose last bytes are new.
+// past returns the mark moved on by the last fresh bytes of text. Start is that of the content.
 func (m mark) past(start, text []byte, fresh int) mark {
 	m.offset += int64(fresh)
 	m.sum, m.head, m.tail = m.sum.add(text[len(text)-fresh:]), headOf(start, m.offset), tailOf(text)

@@ -22,22 +22,22 @@ var errHeld = errors.New("it looks like a copy of another file, so it waits for 
 func (v *visit) resume(ctx context.Context) error {
 	var from mark
 	own := v.entry.mark
-	if own.offset >= trustedFrom && v.content.size > own.offset && !v.layout.IsDocument() && v.content.seemsToFit(own) {
+	if own.offset >= trustedFrom && v.content.size > own.offset && !v.layout.IsDocument() && v.content.seemsToMatch(own) {
 		from = own
 	}
-	claims := v.ledger.claims(v.content.head, from.offset)
-	fitting, err := v.content.survey(ctx, from, claims)
+	candidates := v.registry.candidates(v.content.head, from.offset)
+	fitting, err := v.content.verify(ctx, from, candidates)
 	if err != nil {
 		return err
 	}
-	if from != own && !slices.Contains(fitting, claim{own, v.entry}) {
-		v.entry = v.ledger.restart(v.entry, v.poll)
+	if from != own && !slices.Contains(fitting, candidate{own, v.entry}) {
+		v.entry = v.registry.restart(v.entry, v.poll)
 	}
 	v.entry.checked = true
-	if v.entry.mark.offset == 0 && v.isBeingCopied(claims) {
+	if v.entry.mark.offset == 0 && v.isBeingCopied(candidates) {
 		return v.hold()
 	}
-	hasTwin := false
+	mayBeCopy := false
 	for _, c := range slices.Backward(fitting) {
 		switch {
 		case c.offset <= v.entry.mark.offset:
@@ -45,12 +45,12 @@ func (v *visit) resume(ctx context.Context) error {
 			v.adopt(c)
 		case v.entry.mark.offset > 0:
 		case v.isInUse(c.owner):
-			hasTwin = true
-		case v.isHeirOf(c.owner):
+			mayBeCopy = true
+		case v.isSameFileAs(c.owner):
 			v.adopt(c)
 		}
 	}
-	if hasTwin && v.entry.mark.offset == 0 && v.file.heldSince.IsZero() && !v.Once {
+	if mayBeCopy && v.entry.mark.offset == 0 && v.file.heldSince.IsZero() && !v.Once {
 		return v.hold()
 	}
 	v.file.heldSince = time.Time{}
@@ -65,38 +65,39 @@ func (v *visit) hold() error {
 }
 
 // isBeingCopied reports whether the file starts as a longer one does, and may not be whole yet.
-func (v *visit) isBeingCopied(claims []claim) bool {
-	if len(claims) == 0 || v.file.quiet() >= briefPause || !v.file.heldSince.IsZero() && time.Since(v.file.heldSince) >= longestCopy {
+func (v *visit) isBeingCopied(candidates []candidate) bool {
+	if len(candidates) == 0 || v.file.quiet() >= briefPause || !v.file.heldSince.IsZero() && time.Since(v.file.heldSince) >= longestCopy {
 		return false
 	}
-	furthest := claims[len(claims)-1]
+	furthest := candidates[len(candidates)-1]
 	return furthest.isLong() && furthest.offset > v.content.size
 }
 
-// isInUse reports whether a short mark still stands for its own file. A second file that it fits is then
-// about to take that one's place, or else only starts with the same lines.
+// isInUse reports whether the file that a short mark was made in still has that content. A second file that
+// the mark fits is then a copy made for rotation, or only starts with the same lines.
 func (v *visit) isInUse(e *entry) bool {
 	if e.orphaned == 0 && !e.done && !e.checked {
-		if e.checked = v.seemsToHold(e.path, e.stat, e.mark); !e.checked {
-			v.ledger.restart(e, v.poll)
+		e.checked = v.seemsToHold(e.path, e.stat, e.mark)
+		if !e.checked {
+			v.registry.restart(e, v.poll)
 		}
 	}
 	return e.orphaned == 0
 }
 
-// isHeirOf reports whether a file is the one that a short mark was made in. A few lines may well be
-// written twice, so that takes more than their being there.
-func (v *visit) isHeirOf(orphan *entry) bool {
+// isSameFileAs reports whether a file is the one that a short mark was made in. Two files may well
+// start with the same few lines, so the time or the name must agree too.
+func (v *visit) isSameFileAs(orphan *entry) bool {
 	return orphan.orphanedIn == v.poll || !v.file.heldSince.IsZero() || orphan.stat.modified == v.file.stat.modified ||
 		orphan.path != v.file.path && familyOf(orphan.path) == familyOf(v.file.path)
 }
 
-func (v *visit) adopt(c claim) {
+func (v *visit) adopt(c candidate) {
 	if c.owner.path != v.file.path {
 		v.Log.Debug(v.file.path + " goes on from what was read of " + c.owner.path)
 	}
 	if c.owner.orphaned != 0 && c.mark == c.owner.mark {
-		v.ledger.forget(c.owner)
+		v.registry.forget(c.owner)
 	}
-	v.ledger.move(v.entry, c.mark)
+	v.registry.move(v.entry, c.mark)
 }

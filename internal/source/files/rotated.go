@@ -10,13 +10,13 @@ import (
 // follow finds the files that rotation has taken out of the glob. Without it, what was written between
 // the last poll and the rotation would be lost.
 func (s *scan) follow() {
-	for _, e := range s.ledger.live {
+	for _, e := range s.registry.live {
 		s.noteFamily(e)
 		if s.found[e.stat.id] == nil {
 			s.followRenamed(e)
 		}
 	}
-	for e := range s.ledger.orphans {
+	for e := range s.registry.orphans {
 		s.noteFamily(e)
 	}
 	// Every poll looks, as one that falls within a rotation may see neither the old name nor the new.
@@ -38,12 +38,12 @@ func (s *scan) noteFamily(e *entry) {
 		}
 	}
 	head := e.path
-	if e.stray {
+	if e.rotated {
 		note(e.path)
 		head = familyOf(e.path)
 	}
 	// The glob may have been changed since the entry was saved.
-	if found := s.found[e.stat.id]; found != nil && found.path == head && !found.stray || matches(s.Paths, head) {
+	if found := s.found[e.stat.id]; found != nil && found.path == head && !found.rotated || matches(s.Paths, head) {
 		note(head)
 	}
 }
@@ -55,7 +55,7 @@ func familyOf(name string) string { return format.Rotation.ReplaceAllString(name
 func (s *scan) followRenamed(e *entry) {
 	name := e.path
 	now, ok := s.tree.regular(name)
-	if inPlace := ok && now.id == e.stat.id; inPlace && !e.stray {
+	if inPlace := ok && now.id == e.stat.id; inPlace && !e.rotated {
 		return // it is the glob that has changed
 	} else if !inPlace {
 		name = s.inodesIn(path.Dir(name))[e.stat.id]

@@ -10,15 +10,15 @@ import (
 	"time"
 )
 
-// mostListed is how many of the files that match are named.
-const mostListed = 200
+// maxListed is how many of the files that match are named.
+const maxListed = 200
 
 // A file is one that the last poll found, and what this process remembers of it. That is not saved.
 type file struct {
-	path  string
-	stat  stat
-	stray bool
-	since time.Time // when it was first found with that stat
+	path    string
+	stat    stat
+	rotated bool
+	since   time.Time // when it was first found with that stat
 
 	heldSince    time.Time // since when it has waited as a likely copy
 	failingSince time.Time
@@ -44,7 +44,7 @@ type scan struct {
 	inodes map[string]map[fileID]string
 }
 
-// scan brings the ledger in line with the file system, and queues the files that have something to read.
+// scan brings the registry in line with the file system, and queues the files that have something to read.
 func (f *Follower) scan(ctx context.Context) (note string, err error) {
 	s := scan{
 		Follower: f, tree: newTree(ctx, f.Exclude), found: make(map[fileID]*file, len(f.files)),
@@ -53,7 +53,7 @@ func (f *Follower) scan(ctx context.Context) (note string, err error) {
 	var listed []string
 	for _, pattern := range f.Paths {
 		err := s.tree.glob(pattern, func(name string, now stat) {
-			if s.add(name, now, false) && len(listed) < mostListed {
+			if s.add(name, now, false) && len(listed) < maxListed {
 				listed = append(listed, name)
 			}
 		})
@@ -70,15 +70,16 @@ func (f *Follower) scan(ctx context.Context) (note string, err error) {
 	f.files = s.found
 	f.reportFaults(s.tree.faults)
 	s.reconcile()
-	s.sortOutLetters(ctx)
+	s.pruneLetters(ctx)
 	return note, nil
 }
 
 func (f *Follower) describe(listed []string, count int) string {
-	was := f.matchesNothing
-	if f.matchesNothing = count == 0; count == 0 {
+	warned := f.matchesNothing
+	f.matchesNothing = count == 0
+	if count == 0 {
 		note := "no file matches " + strings.Join(f.Paths, ", ")
-		if !was {
+		if !warned {
 			f.Log.Warn(note)
 		}
 		return note
@@ -90,7 +91,7 @@ func (f *Follower) describe(listed []string, count int) string {
 }
 
 // add reports whether a file is new to this scan. One with several names is read under the first.
-func (s *scan) add(name string, now stat, stray bool) bool {
+func (s *scan) add(name string, now stat, rotated bool) bool {
 	if s.found[now.id] != nil {
 		return false
 	}
@@ -101,7 +102,7 @@ func (s *scan) add(name string, now stat, stray bool) bool {
 	if found.stat != now {
 		found.since, found.broken = time.Now(), false
 	}
-	found.path, found.stat, found.stray = name, now, stray
+	found.path, found.stat, found.rotated = name, now, rotated
 	s.found[now.id] = found
 	return true
 }
@@ -113,7 +114,7 @@ func (f *Follower) seemsToHold(name string, now stat, m mark) bool {
 		return false
 	}
 	defer c.close()
-	return c.seemsToFit(m)
+	return c.seemsToMatch(m)
 }
 
 func (f *Follower) reportFaults(faults map[string]error) {
@@ -130,25 +131,25 @@ func (f *Follower) reportFaults(faults map[string]error) {
 func (s *scan) reconcile() {
 	s.orphanVanished()
 	for id, found := range s.files {
-		e := s.ledger.live[id]
+		e := s.registry.live[id]
 		switch {
 		case e == nil:
-			e = &entry{path: found.path, stat: found.stat, written: found.stat.size > 0, stray: found.stray, since: found.stat.modified}
+			e = &entry{path: found.path, stat: found.stat, written: found.stat.size > 0, rotated: found.rotated, since: found.stat.modified}
 			if since, ok := s.families[familyOf(found.path)]; ok {
 				e.since = min(e.since, since)
 			}
-			s.ledger.add(e)
-		case e.stat != found.stat || e.path != found.path || e.stray != found.stray:
+			s.registry.add(e)
+		case e.stat != found.stat || e.path != found.path || e.rotated != found.rotated:
 			if e.stat != found.stat {
 				e.done, e.checked, e.setAside = false, false, false
 			}
 			if e.stat.size != found.stat.size || e.stat.modified != found.stat.modified {
 				e.written = found.stat.size > 0
 			}
-			e.path, e.stat, e.stray = found.path, found.stat, found.stray
-			s.ledger.save(e)
+			e.path, e.stat, e.rotated = found.path, found.stat, found.rotated
+			s.registry.save(e)
 		}
-		if !e.done && !s.rests(e, found) {
+		if !e.done && !s.isSetAside(e, found) {
 			s.queue = append(s.queue, found)
 		}
 	}

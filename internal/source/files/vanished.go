@@ -5,7 +5,7 @@ import "fmt"
 // orphanVanished orphans the entries whose files are gone, and notes which of those were not read to their end.
 func (s *scan) orphanVanished() {
 	var vanished []*entry
-	for id, e := range s.ledger.live {
+	for id, e := range s.registry.live {
 		if found := s.files[id]; found == nil {
 			vanished = append(vanished, e)
 		} else if e.written && found.stat != e.stat {
@@ -21,7 +21,7 @@ func (s *scan) orphanVanished() {
 	// and its path when its volume is mounted anew.
 	times, devices := map[int64]bool{}, map[string]int64{}
 	for id, found := range s.files {
-		if e := s.ledger.live[id]; e == nil || e.stat.modified != found.stat.modified {
+		if e := s.registry.live[id]; e == nil || e.stat.modified != found.stat.modified {
 			times[found.stat.modified], devices[found.path] = true, id.device
 		}
 	}
@@ -29,18 +29,18 @@ func (s *scan) orphanVanished() {
 		device, isThere := devices[e.path]
 		livesOn := times[e.stat.modified] || isThere && device != e.stat.id.device
 		e.unread = e.unread || e.written && !livesOn
-		s.ledger.orphan(e, s.poll)
+		s.registry.orphan(e, s.poll)
 	}
 }
 
 // reportVanished reports the files that went away before all of them was read, and have not turned up
 // in the poll after.
 func (f *Follower) reportVanished() {
-	for e := range f.ledger.orphans {
+	for e := range f.registry.orphans {
 		if e.unread && e.orphanedIn != f.poll {
 			f.Lost(fmt.Sprintf("possible gap: %s was removed or overwritten when only %d lines of it had been read", e.path, e.mark.lines))
 			e.unread = false
-			f.ledger.save(e)
+			f.registry.save(e)
 		}
 	}
 }

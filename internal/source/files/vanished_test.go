@@ -17,7 +17,7 @@ func TestAFileThatWaitedIsNotMissedOnAnotherDevice(t *testing.T) {
 	must(t, unix.Stat(name, &info))
 	before := &entry{path: name, stat: stat{id: fileID{int64(info.Dev) + 1, 1}, size: 4}, written: true}
 	f := follow(t, filepath.Dir(name), decode.Text, nil)
-	_, err := f.Restore(newLedger([]*entry{before}).journal.versions.AppendJSON(nil))
+	_, err := f.Restore(newRegistry([]*entry{before}).journal.versions.AppendJSON(nil))
 	must(t, err)
 	if events := poll(t, f) + poll(t, f); events != 2 {
 		t.Errorf("got %d events", events)

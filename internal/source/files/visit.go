@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	// briefPause is how long a file must be unchanged for a writer to have finished a burst of lines or a
-	// document. A buffered writer stops within a line for much longer, so that waits for longPause.
+	// briefPause is how long a file must be unchanged before its last event or document counts as whole.
+	// A buffered writer can stop within a line for much longer, so half a line waits for longPause.
 	briefPause = 5 * time.Second
 	longPause  = time.Minute
 )
 
-// mostOpen bounds what is read at once in search of the end of an event.
-const mostOpen = 2 * decode.MaxValue
+// maxOpen bounds what is read at once in search of the end of an event.
+const maxOpen = 2 * decode.MaxValue
 
 // A visit reads what is new in one file.
 type visit struct {
@@ -36,7 +36,7 @@ func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &visit{Follower: f, file: found, entry: f.ledger.live[found.stat.id], content: c}
+	v := &visit{Follower: f, file: found, entry: f.registry.live[found.stat.id], content: c}
 	reader := *f.Reader
 	if f.Parser != nil {
 		reader.Lines.Parse = func(out, event []byte) []byte { return f.Parser(out, event, time.Unix(0, found.stat.modified)) }
@@ -72,10 +72,11 @@ func (v *visit) read(ctx context.Context) (records *decode.Batch, over bool, err
 	headerEnd := int64(v.layout.Start)
 	v.entry.done, v.entry.written = over && max(to.offset, headerEnd) >= v.content.size, false
 	v.entry.setAside = false
-	if v.entry.unread = !v.entry.done; to.offset <= headerEnd {
+	v.entry.unread = !v.entry.done
+	if to.offset <= headerEnd {
 		to = mark{} // a header alone would fit every table of its kind
 	}
-	v.ledger.move(v.entry, to)
+	v.registry.move(v.entry, to)
 	return records, over, nil
 }
 
@@ -83,7 +84,7 @@ func (v *visit) read(ctx context.Context) (records *decode.Batch, over bool, err
 func (v *visit) piece(ctx context.Context, m *mark) (records *decode.Batch, last bool, err error) {
 	start, given := m.offset-m.open, int(m.open)
 	lead := int(min(start, span))
-	for more := pieceSize; more <= decode.MaxValue && given+more <= mostOpen; more *= 2 {
+	for more := pieceSize; more <= decode.MaxValue && given+more <= maxOpen; more *= 2 {
 		length := given + more
 		text, err := v.content.window(start-int64(lead), lead+length)
 		if err != nil {
