@@ -46,7 +46,8 @@ func openBolt(path string, options bbolt.Options) (*boltFile, error) {
 		return b.file, err
 	}
 	err := b.guard(func() (err error) {
-		if b.DB, err = bbolt.Open(path, 0o600, &options); err != nil {
+		b.DB, err = bbolt.Open(path, 0o600, &options)
+		if err != nil {
 			return err
 		}
 		b.AllocSize = 1 << 20 // the default grows a file in steps of 16 MiB
@@ -71,7 +72,8 @@ func openBolt(path string, options bbolt.Options) (*boltFile, error) {
 }
 
 func (b *boltFile) fingerprint() (now fingerprint, err error) {
-	if now.FileInfo, err = b.file.Stat(); err != nil {
+	now.FileInfo, err = b.file.Stat()
+	if err != nil {
 		return now, err
 	}
 	for page := range now.headers {

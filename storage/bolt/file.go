@@ -31,12 +31,12 @@ type File struct {
 
 	// mu is held for every use of db: bbolt may keep its locks after a fault, and whoever was waiting for
 	// one would wait for ever.
-	mu     sync.Mutex
-	db     *boltFile // nil while there is no file that can be used
-	saved  contents  // as last read or written
-	rescue *rescue   // what a lost file held, until another is open
-	stale  bool      // the file has another position than the caller knows
-	closed bool
+	mu       sync.Mutex
+	db       *boltFile // nil while there is no file that can be used
+	saved    contents  // as last read or written
+	snapshot *snapshot // what a lost file held, until another is open
+	stale    bool      // the file has another position than the caller knows
+	closed   bool
 }
 
 // OpenFile opens the state file at path, creating it if need be.
@@ -53,10 +53,10 @@ func Open(d storage.Dir, id string, log *slog.Logger) (*File, error) {
 }
 
 func newFile(dir storage.Dir, path string, log *slog.Logger) (*File, error) {
-	f := &File{SeenLimit: storage.MaxSeen, path: path, dir: dir, log: log, replaced: make(chan struct{}, 1), rescue: takeRescue(path)}
+	f := &File{SeenLimit: storage.MaxSeen, path: path, dir: dir, log: log, replaced: make(chan struct{}, 1), snapshot: takeSnapshot(path)}
 	f.seen.dir = dir.Path
 	if err := f.open(); err != nil {
-		leaveRescue(path, f.rescue)
+		keepSnapshot(path, f.snapshot)
 		return nil, f.explain(err)
 	}
 	f.stale = false
@@ -86,12 +86,12 @@ func (f *File) use(work func() error) error {
 		err = work()
 	}
 	if errors.Is(err, storage.ErrCorrupt) {
-		f.letGo()
+		f.detach()
 	}
 	return f.explain(err)
 }
 
-// change is use for work that writes.
+// change is like use, for work that writes. It refuses until a replaced file has been loaded.
 func (f *File) change(work func() error) error {
 	return f.use(func() error {
 		if f.stale {
@@ -143,7 +143,8 @@ func (f *File) commitWithIDs(change storage.Change) (evicted int, err error) {
 		return 0, err
 	}
 	err = f.db.update(func(tx *bbolt.Tx) error {
-		if evicted, err = edit.write(tx, change.ForgetBefore, f.SeenLimit); err != nil {
+		evicted, err = edit.write(tx, change.ForgetBefore, f.SeenLimit)
+		if err != nil {
 			return err
 		}
 		return writeState(tx, change.State)
@@ -165,9 +166,10 @@ func (f *File) Seen(_ context.Context, ids []storage.ID) ([]uint32, error) {
 		return times, f.explain(err)
 	}
 	err = f.use(func() error {
-		if err = f.seen.load(f.db); err == nil {
-			times, err = f.seen.lookup(ids)
+		if err := f.seen.load(f.db); err != nil {
+			return err
 		}
+		times, err = f.seen.lookup(ids)
 		return err
 	})
 	return times, err
@@ -257,8 +259,8 @@ func (f *File) Close() error {
 	f.closed = true
 	err := f.verify()
 	if err != nil {
-		f.letGo()
-		leaveRescue(f.path, f.rescue)
+		f.detach()
+		keepSnapshot(f.path, f.snapshot)
 		return f.explain(err)
 	}
 	f.seen.discard()

@@ -16,41 +16,41 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// Whatever has happened to a file, a File lets go of it, keeps what it held as a rescue, and opens what is
-// at the path as it would at a start. A file that it refuses is left alone. One that it accepts, or has had
-// to create, is given what it lacks of the rescue.
+// When its file is removed, replaced or damaged, a File closes it, keeps a snapshot of its contents in memory,
+// and opens what is at the path as it would at a start. A file that fails the checks is left alone. One that
+// passes, or is newly created, gets what it lacks from the snapshot.
 
 const (
 	// watchEvery is how often Watch looks at the file of a source that saves nothing.
 	watchEvery = 10 * time.Second
-	// rescueBatch is how many ids one transaction writes back.
-	rescueBatch = 100 * segmentSize
+	// restoreBatch is how many ids one transaction writes back.
+	restoreBatch = 100 * segmentSize
 )
 
-// A rescue is what a file held when it was lost.
-type rescue struct {
+// A snapshot is what a file held when it was lost.
+type snapshot struct {
 	contents
 	ids  *table      // nil if they had not been read
 	file fs.FileInfo // which file it was
 }
 
-// rescues has those of the Files that were closed with no file to write to, by path. It is global so that it
-// outlasts a reload of Fluent Bit.
-var rescues sync.Map
+// snapshots holds, by path, the snapshot of each File that was closed with no file to write it to. It is
+// global so that it outlasts a reload of Fluent Bit.
+var snapshots sync.Map
 
-func leaveRescue(path string, r *rescue) {
-	if r != nil {
-		rescues.Store(path, r)
+func keepSnapshot(path string, s *snapshot) {
+	if s != nil {
+		snapshots.Store(path, s)
 	}
 }
 
-func takeRescue(path string) *rescue {
-	left, _ := rescues.LoadAndDelete(path)
-	r, _ := left.(*rescue)
-	return r
+func takeSnapshot(path string) *snapshot {
+	kept, _ := snapshots.LoadAndDelete(path)
+	s, _ := kept.(*snapshot)
+	return s
 }
 
-// Watch looks after the file until ctx is done. It returns ErrReplaced when the caller must Load again.
+// Watch checks the file every watchEvery until ctx is done. It returns ErrReplaced when the caller must Load again.
 func (f *File) Watch(ctx context.Context) error {
 	tick := time.NewTicker(watchEvery)
 	defer tick.Stop()
@@ -71,7 +71,7 @@ func (f *File) Watch(ctx context.Context) error {
 	}
 }
 
-// look leaves a file that has been refused to the next save, so that it is not reported again and again.
+// look checks an open file. One that has failed its checks is left to the next save, so that it is reported once.
 func (f *File) look() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -96,17 +96,17 @@ func (f *File) verify() error {
 			return err
 		}
 	}
-	f.letGo()
+	f.detach()
 	if err := f.dir.Prepare(); err != nil {
 		return err
 	}
 	return f.open()
 }
 
-func (f *File) letGo() {
+func (f *File) detach() {
 	if f.db != nil {
-		f.rescue = &rescue{contents: f.saved, ids: f.seen.take(), file: f.db.left.FileInfo}
-		_ = f.db.close() // nothing more is asked of it
+		f.snapshot = &snapshot{contents: f.saved, ids: f.seen.take(), file: f.db.left.FileInfo}
+		_ = f.db.close() // its contents are in the snapshot
 		f.db = nil
 	}
 }
@@ -118,21 +118,21 @@ func (f *File) open() error {
 	}
 	found, err := db.contents()
 	saved := found
-	if err == nil && f.rescue != nil {
-		saved, err = f.rescue.complete(db, found)
+	if err == nil && f.snapshot != nil {
+		saved, err = f.snapshot.complete(db, found)
 	}
 	if err != nil {
 		_ = db.close() // the first error says more
 		return err
 	}
 	f.db, f.saved = db, saved
-	if f.rescue != nil {
+	if f.snapshot != nil {
 		f.report(found)
-		if f.rescue.ids != nil {
-			f.rescue.ids.free()
-			_ = f.seen.load(db) // so that they outlast another loss; their first use meets an error again
+		if f.snapshot.ids != nil {
+			f.snapshot.ids.free()
+			_ = f.seen.load(db) // so that the ids outlast another loss; an error comes again at their first use
 		}
-		f.rescue = nil
+		f.snapshot = nil
 	}
 	return nil
 }
@@ -147,12 +147,12 @@ func (b *boltFile) contents() (c contents, err error) {
 
 // report says what has come in the place of a lost file.
 func (f *File) report(found contents) {
-	same := samePosition(found.state, f.rescue.state)
+	same := samePosition(found.state, f.snapshot.state)
 	switch {
-	case same && os.SameFile(f.rescue.file, f.db.left.FileInfo): // as after a touch
+	case same && os.SameFile(f.snapshot.file, f.db.left.FileInfo): // as after a touch
 	case found.state == nil:
 		message := f.path + " was removed while in use, and has been written back"
-		if f.rescue.hasIDs && f.rescue.ids == nil {
+		if f.snapshot.hasIDs && f.snapshot.ids == nil {
 			message += " without its seen ids, so some events may be delivered again"
 		}
 		f.log.Warn(message + "; to start afresh, use http-loader state reset")
@@ -175,20 +175,20 @@ func samePosition(a, b *storage.State) bool {
 
 // complete adds to a file what it lacks, and returns what it then holds. It adds nothing to the file of
 // another server. The position comes last, together with the dead letters that it has moved past.
-func (r *rescue) complete(db *boltFile, found contents) (contents, error) {
-	if found.state != nil && r.state != nil && found.state.Origin != r.state.Origin {
+func (s *snapshot) complete(db *boltFile, found contents) (contents, error) {
+	if found.state != nil && s.state != nil && found.state.Origin != s.state.Origin {
 		return found, nil
 	}
-	needsPosition := found.state == nil && r.state != nil
-	credentials, letters := lacking(found.credentials, r.credentials), lacking(found.letters, r.letters)
-	if found.state != nil && r.state != nil && found.state.SavedAt.Before(r.state.SavedAt) {
-		credentials = r.credentials // a backup's tokens may have been spent since
+	needsPosition := found.state == nil && s.state != nil
+	credentials, letters := lacking(found.credentials, s.credentials), lacking(found.letters, s.letters)
+	if found.state != nil && s.state != nil && found.state.SavedAt.Before(s.state.SavedAt) {
+		credentials = s.credentials // a backup's tokens may have been spent since
 	}
 	if !needsPosition && len(credentials)+len(letters) == 0 {
 		return found, nil
 	}
-	if needsPosition && r.ids != nil {
-		if err := writeIDs(db, r.ids); err != nil {
+	if needsPosition && s.ids != nil {
+		if err := writeIDs(db, s.ids); err != nil {
 			return found, err
 		}
 	}
@@ -198,7 +198,7 @@ func (r *rescue) complete(db *boltFile, found contents) (contents, error) {
 			err = errors.Join(err, writeCredential(tx, name, value))
 		}
 		if err == nil && needsPosition {
-			err = writeState(tx, *r.state)
+			err = writeState(tx, *s.state)
 		}
 		return err
 	})
@@ -219,9 +219,9 @@ func writeIDs(db *boltFile, ids *table) error {
 	}
 	slices.SortFunc(sightings, oldestFirst)
 	var log seenLog
-	for batch := range slices.Chunk(sightings, rescueBatch) {
-		err := db.update(func(tx *bbolt.Tx) (err error) {
-			if log.bucket, err = tx.CreateBucketIfNotExists(seenBucket); err != nil {
+	for batch := range slices.Chunk(sightings, restoreBatch) {
+		err := db.update(func(tx *bbolt.Tx) error {
+			if err := log.open(tx); err != nil {
 				return err
 			}
 			return log.extend(batch)

@@ -110,7 +110,7 @@ func TestRemovedFileIsWrittenBack(t *testing.T) {
 
 // So many ids need a scratch file in the directory that is gone.
 func TestIDsThatWereNeverReadAreWrittenBack(t *testing.T) {
-	f := newBusyFile(t, rescueBatch+10)
+	f := newBusyFile(t, restoreBatch+10)
 	must(t, f.Close())
 	must(t, f.reopen(f.dir))
 	must(t, os.RemoveAll(f.dir.Path))

@@ -63,7 +63,8 @@ func (c *seenCache) build(tx *bbolt.Tx) error {
 	var segments []segment
 	var sightings []storage.Sighting
 	err = each(bucket, func(key, data []byte) (err error) {
-		if sightings, err = decodeSegment(data, sightings); err == nil {
+		sightings, err = decodeSegment(data, sightings)
+		if err == nil {
 			index.raiseAll(sightings)
 			segments = append(segments, describe(binary.BigEndian.Uint64(key), sightings))
 		}

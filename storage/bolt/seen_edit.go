@@ -21,7 +21,8 @@ type seenEdit struct {
 	live    int                // how many ids there will be
 }
 
-// edit finds the sightings that are news, and makes room for them while the commit can still be refused.
+// edit finds the sightings that are new or later than the known ones, and grows the index
+// for them now, while a failure can still refuse the commit.
 func (c *seenCache) edit(sightings []storage.Sighting) (*seenEdit, error) {
 	e := &seenEdit{cache: c, pending: heapTable(len(sightings))}
 	err := c.use(func() error {
@@ -31,7 +32,8 @@ func (c *seenCache) edit(sightings []storage.Sighting) (*seenEdit, error) {
 			if known >= sightings[i].At {
 				continue
 			}
-			if e.pending.raise(&sightings[i]) == 0 && known == 0 {
+			pending := e.pending.raise(&sightings[i])
+			if pending == 0 && known == 0 {
 				e.live++
 			}
 		}
@@ -46,7 +48,7 @@ func (e *seenEdit) write(tx *bbolt.Tx, forgetBefore uint32, limit int) (evicted 
 	if e.live == 0 {
 		return 0, nil
 	}
-	if e.log.bucket, err = tx.CreateBucketIfNotExists(seenBucket); err != nil {
+	if err := e.log.open(tx); err != nil {
 		return 0, err
 	}
 	if err := e.log.extend(e.fresh); err != nil {

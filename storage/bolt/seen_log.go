@@ -54,6 +54,11 @@ type seenLog struct {
 	buffer   []storage.Sighting
 }
 
+func (l *seenLog) open(tx *bbolt.Tx) (err error) {
+	l.bucket, err = tx.CreateBucketIfNotExists(seenBucket)
+	return err
+}
+
 // read returns the sightings of segment i. They are good until the next read.
 func (l *seenLog) read(i int) (_ []storage.Sighting, err error) {
 	l.buffer, err = readSegment(l.bucket, l.segments[i].key, l.buffer)

@@ -25,7 +25,7 @@ var (
 	lettersScript string
 )
 
-// client calls the functions of the two scripts, each in a transaction of its own.
+// A client calls the functions of the two scripts, each in a transaction of its own.
 type client struct{ pool *pgxpool.Pool }
 
 // Open checks a postgres:// or postgresql:// URL, and does not connect.
@@ -89,10 +89,10 @@ func (p client) hasTable(ctx context.Context, table string) (exists bool, err er
 	return exists, err
 }
 
-func (p client) Acquire(ctx context.Context, b server.LeaseRequest) (g server.LeaseReply, err error) {
-	err = p.pool.QueryRow(ctx, `SELECT * FROM http_loader_acquire($1, $2, $3, $4)`, b.Source, b.Node, b.TTL.Milliseconds(), b.Create).
-		Scan(&g.Verdict, &g.Holder, &g.Token, &g.State, &g.Credentials)
-	return g, err
+func (p client) Acquire(ctx context.Context, r server.LeaseRequest) (reply server.LeaseReply, err error) {
+	err = p.pool.QueryRow(ctx, `SELECT * FROM http_loader_acquire($1, $2, $3, $4)`, r.Source, r.Node, r.TTL.Milliseconds(), r.Create).
+		Scan(&reply.Verdict, &reply.Holder, &reply.Token, &reply.State, &reply.Credentials)
+	return reply, err
 }
 
 func (p client) Read(ctx context.Context, source string) (r server.Record, err error) {
@@ -119,7 +119,7 @@ func (p client) Letters(ctx context.Context, source, known string) (server.Lette
 	return got, nil
 }
 
-func (p client) Apply(ctx context.Context, w server.Write) (o server.WriteReply, err error) {
+func (p client) Apply(ctx context.Context, w server.Write) (reply server.WriteReply, err error) {
 	var ids []string
 	var values [][]byte
 	for id, letter := range w.Letters.Entries {
@@ -130,8 +130,8 @@ func (p client) Apply(ctx context.Context, w server.Write) (o server.WriteReply,
 		w.Source, w.Node, w.TTL.Milliseconds(), w.Token, w.Serial, w.Acknowledged, w.Restore,
 		w.State, w.Credentials, w.ClearSeen, w.Seen, int64(w.ForgetBefore), w.ForgetBudget(), w.Limit,
 		w.Letters.Stamp, ids, values,
-	).Scan(&o.Verdict, &o.Evicted)
-	return o, err
+	).Scan(&reply.Verdict, &reply.Evicted)
+	return reply, err
 }
 
 func (p client) Lookup(ctx context.Context, source string, ids []storage.ID) (times []uint32, err error) {

@@ -36,8 +36,8 @@ var (
 	script     = redigo.NewScript(-1, scriptText) // each call gives the number of keys
 )
 
-// client keeps two hashes and a sorted set for each source. No key has a time to live, so the volatile
-// eviction policies leave them alone. The client is redigo, as go-redis would add a third to the library.
+// A client keeps two hashes and a sorted set for each source. No key has a time to live, so the volatile
+// eviction policies leave them alone. It uses redigo, as go-redis would add a third to the library.
 type client struct{ pool *redigo.Pool }
 
 func recordKey(source string) string  { return "http_loader:source:" + source }
@@ -92,7 +92,8 @@ func configureTLS(config *tls.Config, query url.Values) error {
 		if err != nil {
 			return fmt.Errorf("sslrootcert: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return errors.New("sslrootcert: the file holds no certificate")
 		}
 	}
@@ -167,9 +168,9 @@ func (r client) run(ctx context.Context, keys []string, args ...any) ([]string, 
 	}))
 }
 
-func (r client) Acquire(ctx context.Context, b server.LeaseRequest) (server.LeaseReply, error) {
-	// With all the keys, a proxy that shards them refuses the bid, and not only the first commit.
-	reply, err := r.run(ctx, sourceKeys(b.Source), "acquire", b.Node, b.TTL.Milliseconds(), b.Create)
+func (r client) Acquire(ctx context.Context, request server.LeaseRequest) (server.LeaseReply, error) {
+	// With all the keys, a proxy that shards them refuses the lease, and not only the first commit.
+	reply, err := r.run(ctx, sourceKeys(request.Source), "acquire", request.Node, request.TTL.Milliseconds(), request.Create)
 	if err != nil {
 		return server.LeaseReply{}, err
 	}

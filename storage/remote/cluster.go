@@ -39,12 +39,12 @@ type Cluster struct {
 	known map[string]*lease
 }
 
-// A pool is the connections for one spelling of the URL.
+// A pool is the connections for one value of the URL, which changes when its password is rotated.
 type pool struct {
 	address
 	conn    server.Server
 	calls   sync.WaitGroup
-	checked atomic.Pointer[time.Time] // when prepare last passed; nil after an error
+	checked atomic.Pointer[time.Time] // when Prepare last passed; nil after an error
 	opened  time.Time
 	failed  atomic.Bool // a request has had an error other than running out of time
 }
@@ -92,11 +92,11 @@ func (c *Cluster) Close() error {
 	return nil
 }
 
-// enter returns the pool for the URL as it is now, and counts a call on it.
+// currentPool returns the pool for the URL as it is now, and counts a call on it.
 //
 // It replaces a pool that has failed. After a failover the URL leads to the new primary, but open connections
 // stay with the old one, which has many ways to refuse: READONLY, LOADING, MASTERDOWN, NOREPLICAS, 25006.
-func (c *Cluster) enter() (*pool, error) {
+func (c *Cluster) currentPool() (*pool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pool == nil {
@@ -118,11 +118,11 @@ func (c *Cluster) enter() (*pool, error) {
 	return c.pool, nil
 }
 
-// call makes one request. It runs apart, because a client may wait out a read when its context is cancelled,
-// so request must use nothing that its caller may change afterwards.
+// call makes one request, in a goroutine, as a client may go on waiting for a read after ctx is cancelled.
+// So request must use nothing that its caller may change afterwards.
 func call[T any](ctx context.Context, c *Cluster, request func(context.Context, server.Server) (T, error)) (T, error) {
 	var none, result T
-	p, err := c.enter()
+	p, err := c.currentPool()
 	if err != nil {
 		return none, err
 	}

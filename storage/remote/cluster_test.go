@@ -143,7 +143,7 @@ func writesBack(t *testing.T, db *servers.Database, lose func()) {
 
 	lose()
 	storetest.Eventually(t, func() error {
-		if _, err = standby.Acquire(ctx, source, "beta", time.Minute); !errors.Is(err, ErrStateLost) {
+		if _, err := standby.Acquire(ctx, source, "beta", time.Minute); !errors.Is(err, ErrStateLost) {
 			return fmt.Errorf("the standby got %w", err)
 		}
 		return nil
@@ -198,7 +198,8 @@ func picksUpPassword(t *testing.T, db *servers.Database, do chores) {
 	l := acquire(t, c, storetest.NewSource(), "alpha", time.Minute)
 	db.Do(do.setPassword...)
 	_, err = connect(t, db.URL).Peek("a").Load(t.Context())
-	if storetest.WantMessage(t, err, "password"); strings.Contains(err.Error(), servers.Password) {
+	storetest.WantMessage(t, err, "password")
+	if strings.Contains(err.Error(), servers.Password) {
 		t.Fatal(err)
 	}
 	current = strings.Replace(db.URL, servers.Password, url.QueryEscape(newPassword), 1)

@@ -15,9 +15,10 @@ import (
 	"http_loader/storage/server"
 )
 
-// releaseLimit bounds Close. A lease that could not be released runs out by itself.
-const releaseLimit = 2 * time.Second
+// releaseTimeout bounds Close. A lease that could not be released runs out by itself.
+const releaseTimeout = 2 * time.Second
 
+// A lease implements storage.Lease. It reads ids through its View.
 type lease struct {
 	View
 	node             string
@@ -25,29 +26,29 @@ type lease struct {
 	ttl              time.Duration
 	closed, restored atomic.Bool
 
-	turn    chan struct{}  // a lock on what follows, whose wait can be cancelled
+	lock    chan struct{}  // guards what follows; a channel, so that the wait can be cancelled
 	sent    int64          // the serial of the last write tried
 	saved   server.Record  // as the server last acknowledged
 	letters server.Letters // likewise; the entries are replaced and never changed, so that they can be shared
 }
 
-func newLease(c *Cluster, b server.LeaseRequest, r server.Record) *lease {
-	return &lease{View: View{c, b.Source}, node: b.Node, token: r.Token, ttl: b.TTL, turn: make(chan struct{}, 1), saved: r}
+func newLease(c *Cluster, request server.LeaseRequest, r server.Record) *lease {
+	return &lease{View: View{c, request.Source}, node: request.Node, token: r.Token, ttl: request.TTL, lock: make(chan struct{}, 1), saved: r}
 }
 
-func (l *lease) inTurn(ctx context.Context, work func() error) error {
+func (l *lease) locked(ctx context.Context, work func() error) error {
 	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
+	case l.lock <- struct{}{}:
+		defer func() { <-l.lock }()
 		return work()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// whileOpen runs work in turn, unless the lease is closed by then.
+// whileOpen runs work under the lock, unless the lease is closed by then.
 func (l *lease) whileOpen(ctx context.Context, work func() error) error {
-	return l.inTurn(ctx, func() error {
+	return l.locked(ctx, func() error {
 		if l.closed.Load() {
 			return storage.ErrClosed
 		}
@@ -210,7 +211,7 @@ func (l *lease) Close() error {
 	if l.closed.Swap(true) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), releaseLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 	defer cancel()
 	return l.release(ctx)
 }
@@ -218,14 +219,14 @@ func (l *lease) Close() error {
 // abandon ends a lease that was never handed out. Unlike release, it puts nothing back.
 func (l *lease) abandon(ctx context.Context) {
 	l.closed.Store(true)
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
 	_, _ = l.attempt(ctx, server.Write{}) // otherwise it runs out
 }
 
 // release ends a closed lease on the server. It may be repeated.
 func (l *lease) release(ctx context.Context) error {
-	return l.inTurn(ctx, func() error {
+	return l.locked(ctx, func() error {
 		if _, err := l.send(ctx, server.Write{}); !errors.Is(err, storage.ErrLeaseLost) {
 			return err
 		}

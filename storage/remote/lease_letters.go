@@ -16,7 +16,7 @@ const unknownStamp = "?"
 // process's last lease on the source, if there was one, serves unless the letters have changed since.
 func (l *lease) copyLetters(ctx context.Context, last *lease) error {
 	if last != nil {
-		err := last.inTurn(ctx, func() error {
+		err := last.locked(ctx, func() error {
 			l.letters = last.letters
 			return nil
 		})

@@ -166,7 +166,8 @@ func WantSeen(t testing.TB, s storage.Store, sightings ...storage.Sighting) {
 	must(t, err)
 	want := map[storage.ID]uint32{}
 	for i, sighting := range sightings {
-		if want[sighting.ID] = sighting.At; times[i] != sighting.At {
+		want[sighting.ID] = sighting.At
+		if times[i] != sighting.At {
 			t.Fatalf("id %d was seen at %d, want %d", i, times[i], sighting.At)
 		}
 	}
@@ -222,7 +223,8 @@ func WantFiles(t *testing.T, dir string, want ...string) {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	if slices.Sort(want); !slices.Equal(names, want) {
+	slices.Sort(want)
+	if !slices.Equal(names, want) {
 		t.Fatalf("the directory holds %q, want %q", names, want)
 	}
 }

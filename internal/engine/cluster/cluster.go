@@ -65,7 +65,8 @@ func Join(url URL, source string, ttl time.Duration) (*Member, error) {
 	n := nodes[key]
 	if n == nil {
 		n = &node{key: key, url: url, members: map[string]*Member{}, stopped: make(chan struct{}), beat: make(chan struct{})}
-		if n.store, err = remote.Open(n.address); err != nil {
+		n.store, err = remote.Open(n.address)
+		if err != nil {
 			return nil, err
 		}
 		nodes[key] = n
@@ -87,8 +88,8 @@ func (n *node) address() (string, error) {
 	return url()
 }
 
-// farewellTime is how long a node waits to take back its announcement, which otherwise runs out.
-const farewellTime = 2 * time.Second
+// leaveTimeout is how long a node waits to take back its announcement, which otherwise runs out.
+const leaveTimeout = 2 * time.Second
 
 // leave removes a source. After the last, the other nodes are told at once.
 func (n *node) leave(source string) error {
@@ -112,7 +113,7 @@ func (n *node) leave(source string) error {
 		stop()
 		select {
 		case <-n.stopped:
-		case <-time.After(farewellTime):
+		case <-time.After(leaveTimeout):
 		}
 	}
 	return n.store.Close()

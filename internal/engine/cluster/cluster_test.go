@@ -71,7 +71,7 @@ func TestAStandbyDoesNotStartAfreshOnAnEmptiedStore(t *testing.T) {
 	_, err := p.rival.Acquire(t.Context(), "source", "rival", time.Hour)
 	must(t, err)
 	p.outrank()
-	p.waitUntil(func(error) bool { return p.member.witnessed })
+	p.waitUntil(func(error) bool { return p.member.sawHolder })
 
 	p.db.Do("FLUSHALL")
 	p.waitUntil(func(why error) bool { return errors.Is(why, remote.ErrStateLost) })
@@ -107,21 +107,22 @@ func TestNodesAreExpectedBackOnlyAfterAnOutage(t *testing.T) {
 	alone := remote.Roster{Nodes: map[string][]string{"a": nil}}
 	var v view
 	for i, step := range []struct {
-		roster   remote.Roster
-		err      error
-		patience time.Duration
-		want     int
+		roster remote.Roster
+		err    error
+		grace  time.Duration
+		want   int
 	}{
 		{roster: both, want: 2},
 		{err: errors.New("down"), want: 2},
-		{roster: alone, patience: time.Hour, want: 2},
-		{roster: both, patience: time.Hour, want: 2},
-		{roster: alone, patience: time.Hour, want: 1},
+		{roster: alone, grace: time.Hour, want: 2},
+		{roster: both, grace: time.Hour, want: 2},
+		{roster: alone, grace: time.Hour, want: 1},
 		{roster: both, want: 2},
 		{err: errors.New("down"), want: 2},
 		{roster: alone, want: 1},
 	} {
-		if v.update(step.roster, step.err, step.patience); len(v.roster.Nodes) != step.want {
+		v.update(step.roster, step.err, step.grace)
+		if len(v.roster.Nodes) != step.want {
 			t.Errorf("after step %d there are %d nodes, want %d", i, len(v.roster.Nodes), step.want)
 		}
 	}

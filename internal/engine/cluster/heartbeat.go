@@ -8,25 +8,25 @@ import (
 	"http_loader/storage/remote"
 )
 
-// gatherTime lets the inputs of a starting process enlist before its first announcement.
-const gatherTime = 100 * time.Millisecond
+// startDelay lets the inputs of a starting process join before its first announcement.
+const startDelay = 100 * time.Millisecond
 
 // heartbeat announces the node until ctx is done, and then takes that back.
 func (n *node) heartbeat(ctx context.Context) {
 	defer close(n.stopped)
-	// An announcement that was abandoned could reach the store after the farewell, and undo it.
-	patient := context.WithoutCancel(ctx)
-	for rest := gatherTime; ; {
+	// An announcement that was abandoned could reach the store after Leave, and undo it.
+	uncancelled := context.WithoutCancel(ctx)
+	for wait := startDelay; ; {
 		select {
-		case <-time.After(rest):
+		case <-time.After(wait):
 		case <-ctx.Done():
-			call, cancel := context.WithTimeout(patient, farewellTime)
+			call, cancel := context.WithTimeout(uncancelled, leaveTimeout)
 			defer cancel()
 			_ = n.store.Leave(call, Name()) // otherwise the announcement runs out
 			return
 		}
-		sources, ttl := n.enlisted()
-		call, cancel := context.WithTimeout(patient, leaseTime(ttl))
+		sources, ttl := n.activeSources()
+		call, cancel := context.WithTimeout(uncancelled, leaseTime(ttl))
 		roster, err := n.store.Announce(call, Name(), sources, leaseTime(ttl))
 		cancel()
 
@@ -35,17 +35,17 @@ func (n *node) heartbeat(ctx context.Context) {
 		close(n.beat)
 		n.beat = make(chan struct{})
 		n.mu.Unlock()
-		rest = min(ttl/10, time.Second)
+		wait = min(ttl/10, time.Second)
 	}
 }
 
-// enlisted returns the sources to announce, sorted, and the shortest lease_ttl among them.
-func (n *node) enlisted() (sources []string, ttl time.Duration) {
+// activeSources returns the sources to announce, sorted, and the shortest lease_ttl among them.
+func (n *node) activeSources() (sources []string, ttl time.Duration) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	ttl = time.Hour
 	for source, m := range n.members {
-		if m.enlisted {
+		if m.active {
 			sources, ttl = append(sources, source), min(ttl, m.ttl)
 		}
 	}
@@ -53,7 +53,7 @@ func (n *node) enlisted() (sources []string, ttl time.Duration) {
 	return sources, ttl
 }
 
-// A view is what a node believes of the others.
+// A view is what a node last learnt of the others.
 type view struct {
 	roster remote.Roster
 	err    error // of the last heartbeat
@@ -63,13 +63,14 @@ type view struct {
 
 // update takes in a heartbeat's outcome. The first node back after an outage finds itself alone. It keeps
 // to its old share for a while, as the others may hold positions and tokens that the store has not.
-func (v *view) update(roster remote.Roster, err error, patience time.Duration) {
+func (v *view) update(roster remote.Roster, err error, grace time.Duration) {
 	recovered := v.err != nil
-	if v.err = err; err != nil {
+	v.err = err
+	if err != nil {
 		return
 	}
 	if recovered && v.expectUntil.IsZero() {
-		v.expectUntil = time.Now().Add(patience)
+		v.expectUntil = time.Now().Add(grace)
 	}
 	for name := range v.roster.Nodes {
 		if _, back := roster.Nodes[name]; !back && time.Now().Before(v.expectUntil) {
@@ -79,32 +80,35 @@ func (v *view) update(roster remote.Roster, err error, patience time.Duration) {
 	v.roster, v.expectUntil = roster, time.Time{}
 }
 
-// An advice says which node should poll a source.
-type advice int
+// An assignment says which node should poll a source.
+type assignment int
 
 const (
-	undecided advice = iota // the source is not in the roster yet
+	undecided assignment = iota // the source is not in the roster yet
 	ours
 	theirs
 )
 
-// advise has a source announced from the next heartbeat on. It returns the advice so far, a channel that
-// is closed when there may be news, and what is wrong with the store.
-func (n *node) advise(m *Member) (a advice, next <-chan struct{}, err error) {
+// watch has a source announced from the next heartbeat on. It returns the assignment so far, a channel that
+// is closed when there may be a change, and what is wrong with the store.
+func (n *node) watch(m *Member) (a assignment, next <-chan struct{}, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	m.enlisted = true
+	m.active = true
 	if n.stop == nil {
 		var ctx context.Context
 		ctx, n.stop = context.WithCancel(context.Background())
 		go n.heartbeat(ctx)
 	}
-	switch _, announced := slices.BinarySearch(n.view.roster.Nodes[Name()], m.source); {
-	case !announced:
-	case n.view.roster.Prefers(Name(), m.source):
-		a = ours
-	default:
-		a = theirs
+	return n.view.assignmentOf(m.source), n.beat, n.view.err
+}
+
+func (v *view) assignmentOf(source string) assignment {
+	if _, announced := slices.BinarySearch(v.roster.Nodes[Name()], source); !announced {
+		return undecided
 	}
-	return a, n.beat, n.view.err
+	if v.roster.Prefers(Name(), source) {
+		return ours
+	}
+	return theirs
 }

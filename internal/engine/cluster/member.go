@@ -12,13 +12,13 @@ import (
 
 // A Member is one source of this node. Acquire, Await and Keep are called one at a time.
 type Member struct {
-	node     *node
-	url      URL
-	source   string
-	ttl      time.Duration
-	enlisted bool // under the node's lock
-	// witnessed says that the last bid found another node holding the lease.
-	witnessed bool
+	node   *node
+	url    URL
+	source string
+	ttl    time.Duration
+	active bool // heartbeats announce it; under the node's lock
+	// sawHolder says that the last Acquire found another node holding the lease.
+	sawHolder bool
 }
 
 // Leave ends the membership. Its lease must be closed.
@@ -31,19 +31,19 @@ func (m *Member) Peek() remote.View { return m.node.store.Peek(m.source) }
 func (m *Member) Acquire(ctx context.Context) (storage.Lease, error) {
 	lease, err := m.node.store.Acquire(ctx, m.source, Name(), leaseTime(m.ttl))
 	if taken := errors.Is(err, storage.ErrInUse); taken || err == nil {
-		m.witnessed = taken
+		m.sawHolder = taken
 	}
 	return lease, err
 }
 
-// witnessEvery is how many heartbeats a standby leaves the other node to take the lease.
-const witnessEvery = 4
+// probeEvery is how many heartbeats a standby leaves the other node to take the lease.
+const probeEvery = 4
 
 // Await takes the lease once it is this node's to take. Until then it tells waiting why not, again
 // and again: ErrStandby, or what is wrong with the store.
 func (m *Member) Await(ctx context.Context, waiting func(why error)) (storage.Lease, error) {
 	for beats := 0; ; {
-		a, next, why := m.node.advise(m)
+		a, next, why := m.node.watch(m)
 		switch {
 		case why != nil:
 			beats = 0
@@ -52,12 +52,15 @@ func (m *Member) Await(ctx context.Context, waiting func(why error)) (storage.Le
 			if err == nil {
 				return lease, nil
 			}
-			if why = err; errors.Is(err, storage.ErrInUse) {
+			why = err
+			if errors.Is(err, storage.ErrInUse) {
 				why = ErrStandby
 			}
 		case a == theirs:
-			if why, beats = ErrStandby, beats+1; !m.witnessed && beats%witnessEvery == 0 {
-				m.witness(ctx)
+			why = ErrStandby
+			beats++
+			if !m.sawHolder && beats%probeEvery == 0 {
+				m.probe(ctx)
 			}
 		}
 		if why != nil && ctx.Err() == nil {
@@ -71,10 +74,10 @@ func (m *Member) Await(ctx context.Context, waiting func(why error)) (storage.Le
 	}
 }
 
-// witness bids for a lease that another node ought to have. A refusal teaches this process that the
-// source has a state, and that its own copy is stale: should the store lose its data, this node then
-// neither starts afresh nor goes back. And if that has happened, a bid by the last holder puts it back.
-func (m *Member) witness(ctx context.Context) {
+// probe asks for a lease that another node ought to have. A refusal tells this process that the source
+// has a state, and that its own copy is stale: should the store lose its data, this node then neither starts
+// afresh nor goes back. If the store has lost it already and this node was the last holder, asking restores it.
+func (m *Member) probe(ctx context.Context) {
 	if lease, err := m.Acquire(ctx); err == nil {
 		_ = lease.Close() // one that cannot be released runs out
 	}
@@ -89,8 +92,9 @@ func (m *Member) Keep(ctx context.Context, lease storage.Lease, handOver func())
 	var beat <-chan struct{}
 	for renewed := time.Now(); ; {
 		if handOver != nil {
-			var a advice
-			if a, beat, _ = m.node.advise(m); a == theirs {
+			var a assignment
+			a, beat, _ = m.node.watch(m)
+			if a == theirs {
 				handOver()
 				handOver, beat = nil, nil
 			}
