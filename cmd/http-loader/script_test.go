@@ -93,7 +93,7 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Fatalf("it did not appear")
 }
 
-// signal TERM|HUP|USR1 signals the programs in the background.
+// signal TERM|HUP|USR1|CONT signals the programs in the background.
 func send(ts *testscript.TestScript, _ bool, args []string) {
 	for _, cmd := range ts.BackgroundCmds() {
 		ts.Check(cmd.Process.Signal(unix.SignalNum("SIG" + args[0])))

@@ -145,8 +145,12 @@ func (f *fixture) serveInMemory(handler http.HandlerFunc) {
 	f.t.Cleanup(server.Close)
 	f.Dial = func(context.Context, string, string) (net.Conn, error) {
 		near, far := net.Pipe()
-		l.conns <- far
-		return near, nil
+		select {
+		case l.conns <- far:
+			return near, nil
+		case <-l.closed: // the transport goes on with a dial whose request has found another connection
+			return nil, net.ErrClosed
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -154,19 +155,22 @@ func TestAnIdleCursorCostsOneRequestAPoll(t *testing.T) {
 
 func TestALinkThatIsAlwaysOfferedIsWhereTheNextPollStarts(t *testing.T) {
 	each(t, map[string]bool{"two headers": false, "one header": true}, func(r *rig.Rig, joined bool) {
-		total, throttled := 2500, false
+		var total atomic.Int64
+		var throttled atomic.Bool
+		total.Store(2500)
 		r.ServeFunc("api.test", func(w http.ResponseWriter, req *http.Request) {
-			if throttled {
+			if throttled.Load() {
 				w.WriteHeader(http.StatusTooManyRequests)
 				return
 			}
 			after := number(req.URL.Query(), "after", 0)
 			var events []string
-			for n := after; n < min(total, after+1000); n++ {
+			for n := after; n < min(int(total.Load()), after+1000); n++ {
 				events = append(events, fmt.Sprintf(`{"id":%d,"at":946684800}`, n))
 			}
 			links := []string{fmt.Sprintf(`<%s>; rel="self"`, req.URL), fmt.Sprintf(`</events?after=%d>; rel="next"`, after+len(events))}
-			if w.Header()["Link"] = links; joined {
+			w.Header()["Link"] = links
+			if joined {
 				w.Header().Set("Link", strings.Join(links, ", "))
 			}
 			fmt.Fprint(w, "["+strings.Join(events, ",")+"]")
@@ -174,10 +178,11 @@ func TestALinkThatIsAlwaysOfferedIsWhereTheNextPollStarts(t *testing.T) {
 		s := r.Start(input(styles["link"], open, keys{"records": ".", "limit": "1000", "has_more_path": "length >= 1000"}))
 		r.Sleep(59 * time.Second)
 		r.Equal(sent(r, "after"), []string{"", "1000", "2000"})
-		throttled = true
+		throttled.Store(true)
 		r.Sleep(time.Minute)
 		s.Stop()
-		total, throttled = 2501, false
+		total.Store(2501)
+		throttled.Store(false)
 		s.Start()
 		r.Equal(slices.Compact(sent(r, "after")[3:]), []string{"2500"})
 		r.Equal(len(s.Sink.Lines()), 2501)
@@ -315,10 +320,9 @@ func TestACursorThatStopsBringingEventsIsDropped(t *testing.T) {
 
 func TestTheEmptyEndOfAListThatGrowsAtItsStartIsNoPlaceToStay(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
-		bodies := map[string]string{"": `{"items":[{"id":"a"}],"cursor":"a"}`, "a": `{"items":[]}`}
-		byToken(r, bodies)
+		byToken(r, map[string]string{"": `{"items":[{"id":"a"}],"cursor":"a"}`, "a": `{"items":[]}`})
 		s := r.Start(input(byCursor))
-		bodies[""] = `{"items":[{"id":"b"},{"id":"a"}],"cursor":"a"}`
+		byToken(r, map[string]string{"": `{"items":[{"id":"b"},{"id":"a"}],"cursor":"a"}`, "a": `{"items":[]}`})
 		r.Sleep(time.Hour)
 		wantIDs(r, s, "a", "b")
 	})
