@@ -3,7 +3,7 @@ BUILD := $(GO) build -trimpath -ldflags='-s -w'
 TEST := GO=$(GO) sh test/run.sh
 FUZZ_TIME ?= 30s
 
-.PHONY: all http_loader.so bin/http-loader demo test test-browser test-long sim soak fuzz lint bench docs clean
+.PHONY: all http_loader.so bin/http-loader demo test test-race test-browser test-long sim soak fuzz lint bench docs clean
 
 all: http_loader.so bin/http-loader
 
@@ -19,6 +19,9 @@ demo: all
 
 test: all
 	@$(TEST)
+
+test-race: all
+	@GO=$(GO) sh test/race.sh
 
 # A module of its own, so that the browser's driver is no dependency of ours.
 test-browser: bin/http-loader

@@ -30,6 +30,7 @@ type opener func(t testing.TB, source string, limit int) storage.Store
 
 func eachStore(t *testing.T, test func(*testing.T, opener)) {
 	t.Run("file", func(t *testing.T) {
+		t.Parallel()
 		dir := t.TempDir()
 		test(t, func(t testing.TB, source string, limit int) storage.Store {
 			f, err := bolt.OpenFile(filepath.Join(dir, source))
@@ -40,7 +41,10 @@ func eachStore(t *testing.T, test func(*testing.T, opener)) {
 		})
 	})
 	storetest.EachDatabase(t, func(t *testing.T, db *servers.Database) { test(t, openerOf(db.URL)) })
-	t.Run("pgbouncer", func(t *testing.T) { test(t, openerOf(servers.PgBouncer(t, servers.Postgres(t)))) })
+	t.Run("pgbouncer", func(t *testing.T) {
+		t.Parallel()
+		test(t, openerOf(servers.PgBouncer(t, servers.Postgres(t))))
+	})
 }
 
 func openerOf(url string) opener {

@@ -2,7 +2,10 @@
 # Runs go test with these arguments, or on every package, and then says what was skipped.
 set -eu
 cd "$(dirname "$0")/.."
-[ $# -gt 0 ] || set -- ./...
+
+# Packages start in this order. The longest suites mostly wait, so they come first and the others run beside them.
+[ $# -gt 0 ] || set -- ./test/e2e ./test/cluster ./...
+side_by_side=$(($(getconf _NPROCESSORS_ONLN) + 2))
 
 # Property tests draw the same cases in every run, unless RAPID_SEED names others.
 export RAPID_SEED="${RAPID_SEED:-1}" RAPID_NOFAILFILE=true
@@ -11,6 +14,6 @@ export RAPID_SEED="${RAPID_SEED:-1}" RAPID_NOFAILFILE=true
 # The count is 1 because go test's cache does not know of the programs that tests start.
 {
 	status=0
-	"${GO:-go}" test -trimpath -v -count=1 -timeout 30m "$@" 2>&1 || status=$?
+	"${GO:-go}" test -trimpath -v -count=1 -timeout 30m -p "$side_by_side" "$@" 2>&1 || status=$?
 	echo "go test ended with $status"
 } | awk -f test/report.awk

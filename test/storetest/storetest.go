@@ -197,10 +197,13 @@ var Databases = map[string]func(testing.TB) *servers.Database{
 	"postgres": servers.Postgres,
 }
 
-// EachDatabase runs test on a new Redis and a new PostgreSQL.
+// EachDatabase runs test on a new Redis and a new PostgreSQL, side by side.
 func EachDatabase(t *testing.T, test func(*testing.T, *servers.Database)) {
 	for name, start := range Databases {
-		t.Run(name, func(t *testing.T) { test(t, start(t)) })
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, start(t))
+		})
 	}
 }
 

@@ -1,0 +1,42 @@
+#!/bin/sh
+# Runs the tests under the race detector, which makes them several times slower. So it leaves out what
+# make test runs and cannot show a race.
+set -eu
+cd "$(dirname "$0")/.."
+
+# These suites only drive programs that are built apart, without the detector.
+apart='/test/(bench|cluster|destinations|e2e|install|soak|upgrade)$'
+
+skip=$(sed '/^#/d' <<'LIST' | paste -s -d '|'
+# The same, in other suites
+InThePlugin$
+# Limits of size, memory and time
+TakesTooMuchMemoryIsStopped$
+^TestGuardsChangeNoResult$
+^TestLimitsOfNestingAndSize$
+^TestBombsAreRefused
+^TestLargeBodiesPassThroughFiles$
+^TestALargeBodyStaysOutOfMemory$
+^TestAFileThatGoesWhileItWaitsItsTurn$
+^TestTenThousandFiles$
+^TestFileStaysFlat$
+^TestFullQueueIsNotCarriedToAndFro$
+# Thousands of cases or polls that take the same path
+^TestNoFunctionDereferencesNil$
+^TestRandomTokensAreKnownByTheirLook$
+^TestFlippedBitIsNeverBelieved$
+^TestTheScoreOnTheSimulators$
+^TestAQueuedItemKeepsItsSchedule
+# All but a few seeds, stores and vendors
+^TestEveryChildArrivesOrIsQueued/seed_..
+^TestHistories$/..
+^TestConformance$/pgbouncer
+^TestConformance$/./model/seed_[1-9]
+^TestEveryEventArrivesOnce$/^[^o]
+LIST
+)
+
+# A program with the detector otherwise waits a second before it exits.
+export GORACE="atexit_sleep_ms=0 ${GORACE:-}" SIM_SEEDS="${SIM_SEEDS:-40}" RAPID_CHECKS="${RAPID_CHECKS:-100}"
+# shellcheck disable=SC2046 # one argument for each package
+exec sh test/run.sh -race -vet=off -skip "$skip" $("${GO:-go}" list ./... | grep -vE "$apart")
