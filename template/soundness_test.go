@@ -15,7 +15,8 @@ import (
 // TestMain makes the property tests repeatable. RAPID_SEED and flags on the command line still win.
 func TestMain(m *testing.M) {
 	seed := cmp.Or(os.Getenv("RAPID_SEED"), "1")
-	for name, setting := range map[string]string{"rapid.seed": seed, "rapid.checks": "3000", "rapid.nofailfile": "true"} {
+	checks := cmp.Or(os.Getenv("RAPID_CHECKS"), "3000")
+	for name, setting := range map[string]string{"rapid.seed": seed, "rapid.checks": checks, "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, setting); err != nil {
 			panic(err)
 		}

@@ -4,12 +4,15 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-# These suites only drive programs that are built apart, without the detector.
+# These suites only drive programs that are built apart, without the detector. After a change to their mocks,
+# run "sh test/run.sh -race ./test/NAME".
 apart='/test/(bench|cluster|destinations|e2e|install|soak|upgrade)$'
 
 skip=$(sed '/^#/d' <<'LIST' | paste -s -d '|'
 # The same, in other suites
 InThePlugin$
+^TestIn(TheCommand|FluentBit)$
+^TestThePluginThrough
 # Limits of size, memory and time
 TakesTooMuchMemoryIsStopped$
 ^TestGuardsChangeNoResult$
@@ -19,6 +22,9 @@ TakesTooMuchMemoryIsStopped$
 ^TestALargeBodyStaysOutOfMemory$
 ^TestAFileThatGoesWhileItWaitsItsTurn$
 ^TestTenThousandFiles$
+^TestALargeResponseResumes$
+^TestALargeFileIsSavedPieceByPiece$
+^TestThePositionHoldsWhileTheQueueIsFull$
 ^TestFileStaysFlat$
 ^TestFullQueueIsNotCarriedToAndFro$
 # Thousands of cases or polls that take the same path
@@ -27,8 +33,10 @@ TakesTooMuchMemoryIsStopped$
 ^TestFlippedBitIsNeverBelieved$
 ^TestTheScoreOnTheSimulators$
 ^TestAQueuedItemKeepsItsSchedule
-# All but a few seeds, stores and vendors
-^TestEveryChildArrivesOrIsQueued/seed_..
+^TestPromptEventsComeAtOnce
+# All but a few seeds, cases and vendors
+^TestEveryChildArrivesOrIsQueued/seed_([3-9]|..)
+^TestAChildThatKeepsFailingHoldsUpNoOther$/(one_by_one|in_batches)$
 ^TestHistories$/..
 ^TestConformance$/pgbouncer
 ^TestConformance$/./model/seed_[1-9]
@@ -38,5 +46,6 @@ LIST
 
 # A program with the detector otherwise waits a second before it exits.
 export GORACE="atexit_sleep_ms=0 ${GORACE:-}" SIM_SEEDS="${SIM_SEEDS:-40}" RAPID_CHECKS="${RAPID_CHECKS:-100}"
+# The longest suite starts first.
 # shellcheck disable=SC2046 # one argument for each package
-exec sh test/run.sh -race -vet=off -skip "$skip" $("${GO:-go}" list ./... | grep -vE "$apart")
+exec sh test/run.sh -race -vet=off -skip "$skip" ./test/declared $("${GO:-go}" list ./... | grep -vE "$apart")

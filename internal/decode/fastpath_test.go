@@ -19,7 +19,9 @@ import (
 // The properties are checked on the same cases in every run, unless flags or RAPID_SEED name others.
 func init() {
 	must(errors.Join(
-		flag.Set("rapid.seed", cmp.Or(os.Getenv("RAPID_SEED"), "1")), flag.Set("rapid.checks", "5000"), flag.Set("rapid.nofailfile", "true"),
+		flag.Set("rapid.seed", cmp.Or(os.Getenv("RAPID_SEED"), "1")),
+		flag.Set("rapid.checks", cmp.Or(os.Getenv("RAPID_CHECKS"), "5000")),
+		flag.Set("rapid.nofailfile", "true"),
 	))
 }
 
