@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"unsafe"
 
+	"http_loader/internal/source/kinds"
+
 	flb "github.com/fluent/fluent-bit-go/input"
 
 	"http_loader/internal/config"
@@ -41,7 +43,7 @@ func (b *bridge) input(init unsafe.Pointer) config.Input {
 		}
 		return in
 	}
-	for _, key := range config.KeyNames() {
+	for _, key := range config.KeyNames(kinds.Blank()) {
 		in.Properties = append(in.Properties, config.Property{Key: key, Value: flb.FLBPluginConfigKey(init, key)})
 	}
 	return in

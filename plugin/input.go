@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/admin"
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
@@ -75,7 +77,7 @@ func (in *input) openSource(spec config.Input) error {
 	if len(spec.Properties) == 0 {
 		return errors.New("this input has no keys: give it a url, or else see that the plugin is not loaded twice, by -e and by plugins")
 	}
-	c, err := config.Parse(spec, in.log)
+	c, err := kinds.Parse(spec, in.log)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"os"
 	"strings"
 
+	"http_loader/internal/source"
+
 	"github.com/spf13/cobra"
 
 	"http_loader/internal/cli/inputs"
@@ -82,7 +84,7 @@ type target struct {
 	cmd   *cobra.Command
 	// input and config are unset when there is only an address.
 	input  inputs.Input
-	config *config.Source
+	config *source.Config
 }
 
 // targets returns the inputs that are named, or else all.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"http_loader/internal/config"
-	"http_loader/internal/paging"
+	"http_loader/internal/source"
 )
 
 func (f *stateFlags) setCommand() *cobra.Command {
@@ -73,10 +73,13 @@ func (t target) positionAt(text string) ([]byte, error) {
 		return nil, fmt.Errorf("--watermark: %w", err)
 	case t.config == nil:
 		return nil, errors.New("--watermark needs the config, with -c")
-	case !t.config.Windows.On:
+	}
+	timeline, ok := t.config.Kind.(source.Timeline)
+	switch {
+	case !ok || !t.config.Windowed:
 		return nil, fmt.Errorf("input %s has no time window, and so no watermark; use --position", t.name)
 	case moment.Time(now).After(now):
 		return nil, errors.New("--watermark lies ahead, so the events until then would never be read")
 	}
-	return paging.PositionAt(t.config, moment.Time(now))
+	return timeline.PositionAt(moment.Time(now))
 }

@@ -20,14 +20,14 @@ type Admin struct {
 	RecordDir string
 }
 
-func (s *Source) adminKeys() group {
+func (s *Common) adminKeys() Group {
 	a := &s.Admin
-	return group{"Operations", []key{
-		{"enabled", flag(&a.Enabled), "on", "With `off`, the input starts paused."},
-		{"admin_listen", text(&a.Listen), "",
-			"`host:port` of the [admin API and status page](operations.md), which show every input of the process."},
-		{"admin_token", credential(&a.Token), "", "Bearer token that they ask for. Without one, they listen on loopback only."},
-		{"record_dir", text(&a.RecordDir), "", "Record every exchange here, for `http-loader run --replay`."},
+	return Group{Title: "Operations", Keys: []Key{
+		{Name: "enabled", Value: Flag(&a.Enabled), Default: "on", Help: "With `off`, the input starts paused."},
+		{Name: "admin_listen", Value: Text(&a.Listen),
+			Help: "`host:port` of the [admin API and status page](operations.md), which show every input of the process."},
+		{Name: "admin_token", Value: Credential(&a.Token), Help: "Bearer token that they ask for. Without one, they listen on loopback only."},
+		{Name: "record_dir", Value: Text(&a.RecordDir), Help: "Record every exchange here, for `http-loader run --replay`."},
 	}}
 }
 

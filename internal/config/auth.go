@@ -70,85 +70,85 @@ type Digest struct {
 	Username, Password secret.Text
 }
 
-func (c *Client) authGroups() []group {
-	return []group{c.fixedKeys(), c.OAuth2.keys(), c.Google.keys(), c.AWS.keys(), c.HMAC.keys(), c.Cookie.keys(), c.Digest.keys()}
+func (c *Client) authGroups() []Group {
+	return []Group{c.fixedKeys(), c.OAuth2.keys(), c.Google.keys(), c.AWS.keys(), c.HMAC.keys(), c.Cookie.keys(), c.Digest.keys()}
 }
 
-func (c *Client) fixedKeys() group {
-	return group{"Tokens and passwords", []key{
-		{"auth_bearer_token", credential(&c.Bearer.Token), "", "Token for the `Authorization` header."},
-		{"auth_bearer_prefix", text(&c.Bearer.Prefix), "", "The word before it, such as `SSWS`, or `none`. Unset, it is `Bearer`."},
-		{"auth_basic_username", live(&c.Basic.Username), "", "User name for HTTP Basic authentication, or an API key that stands for one."},
-		{"auth_basic_password", credential(&c.Basic.Password), "", "Its password, if it has one."},
-		{"auth_header", repeatable(credential(&c.APIKey.Header)), "", "Headers that hold API keys, one `Name: value` a line."},
-		{"auth_query", credential(&c.APIKey.Query), "", "Query parameters that hold API keys, as `name=value&name=value`."},
+func (c *Client) fixedKeys() Group {
+	return Group{Title: "Tokens and passwords", Keys: []Key{
+		{Name: "auth_bearer_token", Value: Credential(&c.Bearer.Token), Help: "Token for the `Authorization` header."},
+		{Name: "auth_bearer_prefix", Value: Text(&c.Bearer.Prefix), Help: "The word before it, such as `SSWS`, or `none`. Unset, it is `Bearer`."},
+		{Name: "auth_basic_username", Value: Live(&c.Basic.Username), Help: "User name for HTTP Basic authentication, or an API key that stands for one."},
+		{Name: "auth_basic_password", Value: Credential(&c.Basic.Password), Help: "Its password, if it has one."},
+		{Name: "auth_header", Value: Repeatable(Credential(&c.APIKey.Header)), Help: "Headers that hold API keys, one `Name: value` a line."},
+		{Name: "auth_query", Value: Credential(&c.APIKey.Query), Help: "Query parameters that hold API keys, as `name=value&name=value`."},
 	}}
 }
 
-func (o *OAuth2) keys() group {
-	return group{"OAuth2", []key{
-		{"oauth2_token_url", live(&o.TokenURL), "", "Token endpoint. Turns OAuth2 on, by default with the client-credentials grant."},
-		{"oauth2_client_id", live(&o.ClientID), "", "Client id."},
-		{"oauth2_client_secret", credential(&o.ClientSecret), "", "Client secret."},
-		{"oauth2_scopes", repeatable(text(&o.Scopes)), "", "Scopes, separated by spaces. The key may be repeated."},
-		{"oauth2_endpoint_params", live(&o.EndpointParams), "", "More parameters for the token request, as a query string."},
-		{"oauth2_refresh_token", credential(&o.RefreshToken), "", "Turns the refresh-token grant on. When the server replaces it, the new one is saved with the state."},
-		{"oauth2_private_key", multiline(credential(&o.PrivateKey)), "", "RSA, EC or Ed25519 key, as PEM or JWK, that signs a JWT in place of a client secret (`private_key_jwt`)."},
-		{"oauth2_private_key_file", text(&o.PrivateKeyFile), "", "`oauth2_private_key` from a file."},
-		{"oauth2_key_id", live(&o.KeyID), "", "The JWT's `kid`. Unset, a JWK's own is used."},
-		{"oauth2_jwt_audience", text(&o.Audience), "", "The JWT's `aud`. Unset, it is `oauth2_token_url`."},
-		{"oauth2_jwt_subject", text(&o.Subject), "", "The user to act as. Turns the JWT-bearer grant on."},
-		{"oauth2_dpop", flag(&o.DPoP), "off", "Bind tokens to a key, and prove it with each request (DPoP, RFC 9449)."},
+func (o *OAuth2) keys() Group {
+	return Group{Title: "OAuth2", Keys: []Key{
+		{Name: "oauth2_token_url", Value: Live(&o.TokenURL), Help: "Token endpoint. Turns OAuth2 on, by default with the client-credentials grant."},
+		{Name: "oauth2_client_id", Value: Live(&o.ClientID), Help: "Client id."},
+		{Name: "oauth2_client_secret", Value: Credential(&o.ClientSecret), Help: "Client secret."},
+		{Name: "oauth2_scopes", Value: Repeatable(Text(&o.Scopes)), Help: "Scopes, separated by spaces. The key may be repeated."},
+		{Name: "oauth2_endpoint_params", Value: Live(&o.EndpointParams), Help: "More parameters for the token request, as a query string."},
+		{Name: "oauth2_refresh_token", Value: Credential(&o.RefreshToken), Help: "Turns the refresh-token grant on. When the server replaces it, the new one is saved with the state."},
+		{Name: "oauth2_private_key", Value: Multiline(Credential(&o.PrivateKey)), Help: "RSA, EC or Ed25519 key, as PEM or JWK, that signs a JWT in place of a client secret (`private_key_jwt`)."},
+		{Name: "oauth2_private_key_file", Value: Text(&o.PrivateKeyFile), Help: "`oauth2_private_key` from a file."},
+		{Name: "oauth2_key_id", Value: Live(&o.KeyID), Help: "The JWT's `kid`. Unset, a JWK's own is used."},
+		{Name: "oauth2_jwt_audience", Value: Text(&o.Audience), Help: "The JWT's `aud`. Unset, it is `oauth2_token_url`."},
+		{Name: "oauth2_jwt_subject", Value: Text(&o.Subject), Help: "The user to act as. Turns the JWT-bearer grant on."},
+		{Name: "oauth2_dpop", Value: Flag(&o.DPoP), Default: "off", Help: "Bind tokens to a key, and prove it with each request (DPoP, RFC 9449)."},
 	}}
 }
 
-func (g *Google) keys() group {
-	return group{"Google", []key{
-		{"google_credentials", credential(&g.Credentials), "", "A service account's JSON key."},
-		{"google_credentials_file", text(&g.CredentialsFile), "", "`google_credentials` from a file."},
-		{"google_scopes", text(&g.Scopes), "", "Scopes, separated by spaces."},
-		{"google_subject", text(&g.Subject), "", "The user to act as, by domain-wide delegation."},
+func (g *Google) keys() Group {
+	return Group{Title: "Google", Keys: []Key{
+		{Name: "google_credentials", Value: Credential(&g.Credentials), Help: "A service account's JSON key."},
+		{Name: "google_credentials_file", Value: Text(&g.CredentialsFile), Help: "`google_credentials` from a file."},
+		{Name: "google_scopes", Value: Text(&g.Scopes), Help: "Scopes, separated by spaces."},
+		{Name: "google_subject", Value: Text(&g.Subject), Help: "The user to act as, by domain-wide delegation."},
 	}}
 }
 
-func (a *AWS) keys() group {
-	return group{"AWS", []key{
-		{"aws_service", text(&a.Service), "", "Signing name, such as `cloudtrail` or `s3`. Turns Signature Version 4 on."},
-		{"aws_region", text(&a.Region), "", "Region to sign for."},
-		{"aws_access_key_id", live(&a.AccessKeyID), "", "Access key id. Unset, the AWS SDK's credential chain is used."},
-		{"aws_secret_access_key", credential(&a.SecretAccessKey), "", "Its secret key."},
-		{"aws_session_token", credential(&a.SessionToken), "", "Its session token, if it is temporary."},
-		{"aws_profile", text(&a.Profile), "", "Profile in the shared AWS config files."},
-		{"aws_role_arn", text(&a.RoleARN), "", "Role to assume with those credentials."},
-		{"aws_external_id", text(&a.ExternalID), "", "External id that the role asks for."},
+func (a *AWS) keys() Group {
+	return Group{Title: "AWS", Keys: []Key{
+		{Name: "aws_service", Value: Text(&a.Service), Help: "Signing name, such as `cloudtrail` or `s3`. Turns Signature Version 4 on."},
+		{Name: "aws_region", Value: Text(&a.Region), Help: "Region to sign for."},
+		{Name: "aws_access_key_id", Value: Live(&a.AccessKeyID), Help: "Access key id. Unset, the AWS SDK's credential chain is used."},
+		{Name: "aws_secret_access_key", Value: Credential(&a.SecretAccessKey), Help: "Its secret key."},
+		{Name: "aws_session_token", Value: Credential(&a.SessionToken), Help: "Its session token, if it is temporary."},
+		{Name: "aws_profile", Value: Text(&a.Profile), Help: "Profile in the shared AWS config files."},
+		{Name: "aws_role_arn", Value: Text(&a.RoleARN), Help: "Role to assume with those credentials."},
+		{Name: "aws_external_id", Value: Text(&a.ExternalID), Help: "External id that the role asks for."},
 	}}
 }
 
-func (h *HMAC) keys() group {
-	return group{"HMAC", []key{
-		{"hmac_secret", credential(&h.Secret), "", "Key to sign with. Turns HMAC signing on."},
-		{"hmac_secret_encoding", choice(&h.SecretEncoding, "text", "base64", "hex"), "text", "How that key is written."},
-		{"hmac_id", live(&h.ID), "", "The key's public name, which the two templates see as `.ID`."},
-		{"hmac_algorithm", choice(&h.Algorithm, "sha1", "sha256", "sha512"), "sha256", "Hash function."},
-		{"hmac_message", multiline(live(&h.Message)), "", "Template of the text to sign, over [the request as it is sent](auth.md#hmac)."},
-		{"hmac_header", repeatable(live(&h.Header)), "", "Template of the headers that carry the signature, `.Hex` or `.Base64`: one `Name: value` a line."},
+func (h *HMAC) keys() Group {
+	return Group{Title: "HMAC", Keys: []Key{
+		{Name: "hmac_secret", Value: Credential(&h.Secret), Help: "Key to sign with. Turns HMAC signing on."},
+		{Name: "hmac_secret_encoding", Value: Choice(&h.SecretEncoding, "text", "base64", "hex"), Default: "text", Help: "How that key is written."},
+		{Name: "hmac_id", Value: Live(&h.ID), Help: "The key's public name, which the two templates see as `.ID`."},
+		{Name: "hmac_algorithm", Value: Choice(&h.Algorithm, "sha1", "sha256", "sha512"), Default: "sha256", Help: "Hash function."},
+		{Name: "hmac_message", Value: Multiline(Live(&h.Message)), Help: "Template of the text to sign, over [the request as it is sent](auth.md#hmac)."},
+		{Name: "hmac_header", Value: Repeatable(Live(&h.Header)), Help: "Template of the headers that carry the signature, `.Hex` or `.Base64`: one `Name: value` a line."},
 	}}
 }
 
-func (c *Cookie) keys() group {
-	return group{"Cookie login", []key{
-		{"auth_cookie_url", live(&c.URL), "", "Login URL. The cookies it sets go with every request."},
-		{"auth_cookie_method", text(&c.Method), "", "Method of the login: GET, or POST when it has a body."},
-		{"auth_cookie_header", repeatable(live(&c.Header)), "", "Headers of the login, one `Name: value` a line."},
-		{"auth_cookie_body", live(&c.Body), "", "Body of the login."},
-		{"auth_cookie_exp", duration(&c.Expiry), "0s", "Log in again after this long. At `0s`, only when a cookie runs out or is refused."},
+func (c *Cookie) keys() Group {
+	return Group{Title: "Cookie login", Keys: []Key{
+		{Name: "auth_cookie_url", Value: Live(&c.URL), Help: "Login URL. The cookies it sets go with every request."},
+		{Name: "auth_cookie_method", Value: Text(&c.Method), Help: "Method of the login: GET, or POST when it has a body."},
+		{Name: "auth_cookie_header", Value: Repeatable(Live(&c.Header)), Help: "Headers of the login, one `Name: value` a line."},
+		{Name: "auth_cookie_body", Value: Live(&c.Body), Help: "Body of the login."},
+		{Name: "auth_cookie_exp", Value: Duration(&c.Expiry), Default: "0s", Help: "Log in again after this long. At `0s`, only when a cookie runs out or is refused."},
 	}}
 }
 
-func (d *Digest) keys() group {
-	return group{"Digest", []key{
-		{"auth_digest_username", live(&d.Username), "", "User name for HTTP digest authentication."},
-		{"auth_digest_password", credential(&d.Password), "", "Its password."},
+func (d *Digest) keys() Group {
+	return Group{Title: "Digest", Keys: []Key{
+		{Name: "auth_digest_username", Value: Live(&d.Username), Help: "User name for HTTP digest authentication."},
+		{Name: "auth_digest_password", Value: Credential(&d.Password), Help: "Its password."},
 	}}
 }
 

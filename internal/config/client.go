@@ -45,30 +45,31 @@ const (
 	TLS13 TLSVersion = "1.3"
 )
 
-func (c *Client) groups() []group {
-	return append([]group{
-		{"Connection", []key{
-			{"timeout", duration(&c.Timeout), "0s", "Limit on one attempt, from its login to the end of its body. At `0s`, the [built-in limits](connections.md#time-limits) apply."},
-			{"allowed_hosts", list(&c.AllowedHosts), "", "More hosts that may receive this input's credentials and headers: `host`, `host:port` or `*.domain`."},
-			{"proxy", live(&c.Proxy), "", "Proxy URL: `http`, `https` or `socks5`. Of several, separated by commas, the first that connects is used. Unset, `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` apply."},
-			{"no_proxy", list(&c.NoProxy), "", "Hosts, domains, networks or URLs that are reached directly."},
+// Groups returns its keys.
+func (c *Client) Groups() []Group {
+	return append([]Group{
+		{Title: "Connection", Keys: []Key{
+			{Name: "timeout", Value: Duration(&c.Timeout), Default: "0s", Help: "Limit on one attempt, from its login to the end of its body. At `0s`, the [built-in limits](connections.md#time-limits) apply."},
+			{Name: "allowed_hosts", Value: List(&c.AllowedHosts), Help: "More hosts that may receive this input's credentials and headers: `host`, `host:port` or `*.domain`."},
+			{Name: "proxy", Value: Live(&c.Proxy), Help: "Proxy URL: `http`, `https` or `socks5`. Of several, separated by commas, the first that connects is used. Unset, `HTTP_PROXY`, `HTTPS_PROXY` and `NO_PROXY` apply."},
+			{Name: "no_proxy", Value: List(&c.NoProxy), Help: "Hosts, domains, networks or URLs that are reached directly."},
 		}},
-		{"TLS", []key{
-			{"tls_cert", multiline(live(&c.TLS.Cert)), "", "Client certificate, as PEM."},
-			{"tls_key", multiline(credential(&c.TLS.Key)), "", "Its private key, as PEM."},
-			{"ca_cert", multiline(live(&c.TLS.CA)), "", "Certificate authorities to trust beside the system's, as PEM."},
-			{"tls_cert_file", text(&c.TLS.CertFile), "", "`tls_cert` from a file."},
-			{"tls_key_file", text(&c.TLS.KeyFile), "", "`tls_key` from a file."},
-			{"ca_cert_file", text(&c.TLS.CAFile), "", "`ca_cert` from a file."},
-			{"ca_only", flag(&c.TLS.CAOnly), "off", "Trust only `ca_cert`, and not the system's authorities."},
-			{"tls_min_version", choice(&c.TLS.MinVersion, TLS12, TLS13), string(TLS12), "The oldest version of TLS to accept."},
+		{Title: "TLS", Keys: []Key{
+			{Name: "tls_cert", Value: Multiline(Live(&c.TLS.Cert)), Help: "Client certificate, as PEM."},
+			{Name: "tls_key", Value: Multiline(Credential(&c.TLS.Key)), Help: "Its private key, as PEM."},
+			{Name: "ca_cert", Value: Multiline(Live(&c.TLS.CA)), Help: "Certificate authorities to trust beside the system's, as PEM."},
+			{Name: "tls_cert_file", Value: Text(&c.TLS.CertFile), Help: "`tls_cert` from a file."},
+			{Name: "tls_key_file", Value: Text(&c.TLS.KeyFile), Help: "`tls_key` from a file."},
+			{Name: "ca_cert_file", Value: Text(&c.TLS.CAFile), Help: "`ca_cert` from a file."},
+			{Name: "ca_only", Value: Flag(&c.TLS.CAOnly), Default: "off", Help: "Trust only `ca_cert`, and not the system's authorities."},
+			{Name: "tls_min_version", Value: Choice(&c.TLS.MinVersion, TLS12, TLS13), Default: string(TLS12), Help: "The oldest version of TLS to accept."},
 		}},
 		c.Limits.keys(),
 	}, c.authGroups()...)
 }
 
-// check finds the faults that lie between keys.
-func (c *Client) check() error {
+// Check finds the faults that lie between keys.
+func (c *Client) Check() error {
 	return cmp.Or(c.TLS.check(), c.checkAuthorization(), c.checkOAuth2(), c.AWS.check(), c.HMAC.check(), c.Cookie.check(), c.Digest.check())
 }
 

@@ -16,12 +16,12 @@ type Cluster struct {
 	LeaseTTL time.Duration
 }
 
-func (s *Source) clusterKeys() group {
-	return group{"Cluster", []key{
-		{"state_url", credential(&s.Cluster.URL), "",
-			"Keep the state in Redis (`redis://`, `rediss://`) or PostgreSQL (`postgres://`), for [several nodes](cluster.md)."},
-		{"lease_ttl", parsed("duration", &s.Cluster.LeaseTTL, parseLease), "30s",
-			"Another node takes over within this time of a crash."},
+func (s *Common) clusterKeys() Group {
+	return Group{Title: "Cluster", Keys: []Key{
+		{Name: "state_url", Value: Credential(&s.Cluster.URL),
+			Help: "Keep the state in Redis (`redis://`, `rediss://`) or PostgreSQL (`postgres://`), for [several nodes](cluster.md)."},
+		{Name: "lease_ttl", Value: Parsed("duration", &s.Cluster.LeaseTTL, parseLease), Default: "30s",
+			Help: "Another node takes over within this time of a crash."},
 	}}
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // include adds the keys of a config_file that the input itself does not give.
-func (p *parser) include(path string, rows []key) error {
+func (p *Parser) include(path string) error {
 	if path == "" {
 		return nil
 	}
@@ -21,7 +21,7 @@ func (p *parser) include(path string, rows []key) error {
 	for i, w := range written {
 		properties[i] = w.Property
 	}
-	more, err := collect(properties, rows, true)
+	more, err := collect(properties, p.rows, true)
 	if err != nil {
 		return &Error{"config_file", fmt.Errorf("%s: %w", path, err)}
 	}

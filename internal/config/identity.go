@@ -23,7 +23,7 @@ func identity(alias string, given keys) string {
 	hash := sha256.New()
 	for _, name := range slices.Concat([]string{"preset", "stream"}, placeSettings, []string{"method", "url", "body", "path", "script"}) {
 		if given.has(name) {
-			fmt.Fprintf(hash, "%s=%q\n", name, withoutCredentials(given[name].text(value{})))
+			fmt.Fprintf(hash, "%s=%q\n", name, withoutCredentials(given[name].text(Value{})))
 		}
 	}
 	return fmt.Sprintf("source-%x", hash.Sum(nil)[:8])

@@ -27,16 +27,16 @@ type Headroom struct {
 	Share    float64 // of the whole quota, from 0 to below 1
 }
 
-func (l *Limits) keys() group {
-	return group{"Rate limits", []key{
-		{"rate_limit", parsed("rate", &l.Rate, parseRate), "",
-			"Requests a second, evenly spaced. `50/m`, `1750/h` and `5/10s` work too. Unset or `0`, there is no limit."},
-		{"rate_limit_headroom", parsed("count or percentage", &l.Headroom, parseHeadroom), "0",
-			"How much of the quota in the API's headers to leave for its other clients, such as `10` or `20%`."},
-		{"rate_limit_headers", parsed("list", &l.Headers, parseQuotaHeaders), "",
-			"For an API with its own names: the headers that give what remains of the quota, its reset and its size, in that order. The last two may be left out."},
-		{"rate_limit_group", text(&l.Group), "",
-			"Inputs of one process that give the same name share one rate, one quota and each other's `Retry-After`."},
+func (l *Limits) keys() Group {
+	return Group{Title: "Rate limits", Keys: []Key{
+		{Name: "rate_limit", Value: Parsed("rate", &l.Rate, parseRate),
+			Help: "Requests a second, evenly spaced. `50/m`, `1750/h` and `5/10s` work too. Unset or `0`, there is no limit."},
+		{Name: "rate_limit_headroom", Value: Parsed("count or percentage", &l.Headroom, parseHeadroom), Default: "0",
+			Help: "How much of the quota in the API's headers to leave for its other clients, such as `10` or `20%`."},
+		{Name: "rate_limit_headers", Value: Parsed("list", &l.Headers, parseQuotaHeaders),
+			Help: "For an API with its own names: the headers that give what remains of the quota, its reset and its size, in that order. The last two may be left out."},
+		{Name: "rate_limit_group", Value: Text(&l.Group),
+			Help: "Inputs of one process that give the same name share one rate, one quota and each other's `Retry-After`."},
 	}}
 }
 

@@ -35,79 +35,78 @@ type keys map[string]setting
 
 func (k keys) has(name string) bool { return len(k[name].lines) > 0 }
 
-type parser struct {
+// A Parser reads the keys of one input.
+type Parser struct {
+	Secrets *secret.Set
+	Log     *slog.Logger
+
 	given   keys
-	secrets *secret.Set
-	log     *slog.Logger
+	rows    []Key    // bound to the schema that is being read
+	refused []string // by a rule
 }
 
-// Parse checks an input's keys. A fault in a key is an *Error, with no secret in it. Templates write
-// to log.
-func Parse(in Input, log *slog.Logger) (*Source, error) {
-	s := &Source{Name: in.Name}
-	rows := s.rows()
-	p := &parser{secrets: secret.NewSet("")}
-	var err error
-	if p.given, err = collect(in.Properties, rows, false); err != nil {
-		return nil, err
+// Parse checks an input's keys, and returns the schema that holds their values. blank makes a new one. A fault in
+// a key is an *Error, with no secret in it. Templates write to log.
+func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err error) {
+	first := blank()
+	base, p := first.common(), &Parser{Secrets: secret.NewSet(""), rows: rowsOf(first)}
+	if err := p.gather(in, base); err != nil {
+		return schema, err
 	}
-	// These two decide how the others are read.
-	if err := p.set(rows, "config_file"); err != nil {
-		return nil, err
+	p.Secrets = secret.NewSet(base.secretsDir)
+	p.Log = p.Secrets.Logger(log)
+	p.hideVariables()
+	own := maps.Clone(p.given)
+	base.Name, base.ID, base.Secrets = in.Name, identity(in.Alias, own), p.Secrets
+	read := func() error {
+		schema, p.refused = blank(), nil
+		*schema.common(), p.rows = *base, rowsOf(schema)
+		return p.readAll(schema)
 	}
-	if err := p.include(s.configFile, rows); err != nil {
-		return nil, err
+	if p.Has("preset") {
+		err = p.readWithPreset(base, own, read)
+	} else if err = p.Check(Unless(false, "it needs preset", Names(presetKeys().Keys)...)); err == nil {
+		err = read()
 	}
-	if err := p.set(rows, "secrets_dir"); err != nil {
-		return nil, err
+	if err == nil {
+		schema.common().shown = p.show(own)
 	}
-	s.Secrets = secret.NewSet(s.secretsDir)
-	p.secrets, p.log = s.Secrets, s.Secrets.Logger(log)
-	p.hideVariables(rows)
-	s.ID, s.own = identity(in.Alias, p.given), maps.Clone(p.given) // before a preset adds to them
-	if h, err := p.inherit(rows, s.own); err != nil {
-		return nil, err
-	} else if h != nil {
-		return h.parse(*s)
-	}
-	if err := p.readAll(s); err != nil {
-		return nil, err
-	}
-	return s, s.finish(p)
+	return schema, err
 }
 
-func (p *parser) readAll(s *Source) error {
-	for _, row := range s.rows() {
+// gather takes the keys of the input and of its config_file, and reads the two that decide how the others are read.
+func (p *Parser) gather(in Input, base *Common) (err error) {
+	if p.given, err = collect(in.Properties, p.rows, false); err != nil {
+		return err
+	}
+	if err := p.set("config_file"); err != nil {
+		return err
+	}
+	if err := p.include(base.configFile); err != nil {
+		return err
+	}
+	return p.set("secrets_dir")
+}
+
+func (p *Parser) readAll(schema Schema) error {
+	for _, row := range p.rows {
 		if err := p.read(row); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (s *Source) groups() []group { return append([]group{presetKeys()}, s.table()...) }
-
-func (s *Source) rows() []key {
-	var rows []key
-	for _, g := range s.groups() {
-		rows = append(rows, g.keys...)
+	if err := schema.common().Admin.finish(); err != nil {
+		return err
 	}
-	return rows
+	return schema.Finish(p)
 }
 
 // KeyNames lists every key, for a host that can only be asked for one by name.
-func KeyNames() []string {
-	names := []string{"headers"}
-	for _, row := range new(Source).rows() {
-		names = append(names, row.name)
-	}
-	return names
-}
+func KeyNames(schema Schema) []string { return append(Names(rowsOf(schema)), "headers") }
 
-func find(rows []key, name string) (key, bool) {
-	i := slices.IndexFunc(rows, func(row key) bool { return row.name == name })
+func find(rows []Key, name string) (Key, bool) {
+	i := slices.IndexFunc(rows, func(row Key) bool { return row.Name == name })
 	if i < 0 {
-		return key{}, false
+		return Key{}, false
 	}
 	return rows[i], true
 }
@@ -116,7 +115,7 @@ func find(rows []key, name string) (key, bool) {
 var ErrTwice = errors.New("it is given twice")
 
 // collect sorts properties by key, and refuses those that we would otherwise pass over in silence.
-func collect(properties []Property, rows []key, verbatim bool) (keys, error) {
+func collect(properties []Property, rows []Key, verbatim bool) (keys, error) {
 	given := keys{}
 	for _, property := range properties {
 		name := strings.ToLower(property.Key)
@@ -128,7 +127,7 @@ func collect(properties []Property, rows []key, verbatim bool) (keys, error) {
 		case !known && isHostKey(name), strings.TrimSpace(property.Value) == "":
 		case !known:
 			return nil, &Error{name, unknown(name, rows)}
-		case given.has(name) && !row.value.many:
+		case given.has(name) && !row.Value.many:
 			return nil, &Error{name, ErrTwice}
 		default:
 			given[name] = setting{append(given[name].lines, strings.TrimSpace(property.Value)), verbatim}
@@ -137,32 +136,32 @@ func collect(properties []Property, rows []key, verbatim bool) (keys, error) {
 	return given, nil
 }
 
-func (p *parser) set(rows []key, name string) error {
-	row, _ := find(rows, name)
+func (p *Parser) set(name string) error {
+	row, _ := find(p.rows, name)
 	return p.read(row)
 }
 
 // read sets a row's field from what was given, or from its default.
-func (p *parser) read(row key) error {
-	given := p.given[row.name]
-	text := given.text(row.value)
+func (p *Parser) read(row Key) error {
+	given := p.given[row.Name]
+	text := given.text(row.Value)
 	if text == "" {
-		text = row.def
+		text = row.Default
 	}
 	if text == "" {
 		return nil
 	}
-	err := row.value.set(p, row.name, text)
-	if err != nil && row.value.quotesMayCount && len(given.lines) == 1 && row.value.set(p, row.name, given.lines[0]) == nil {
+	err := row.Value.set(p, row.Name, text)
+	if err != nil && row.Value.quotesMayCount && len(given.lines) == 1 && row.Value.set(p, row.Name, given.lines[0]) == nil {
 		return nil
 	}
 	if err != nil {
-		return &Error{row.name, errors.New(p.secrets.Mask(err.Error()))}
+		return &Error{row.Name, errors.New(p.Secrets.Mask(err.Error()))}
 	}
 	return nil
 }
 
-func (s setting) text(v value) string {
+func (s setting) text(v Value) string {
 	if s.verbatim {
 		return strings.Join(s.lines, "\n")
 	}
@@ -174,14 +173,14 @@ func (s setting) text(v value) string {
 }
 
 // unknown is the error for a key that is not in the table.
-func unknown(name string, rows []key) error {
+func unknown(name string, rows []Key) error {
 	if strings.HasPrefix(name, "tls.") || name == "tls" {
 		return errors.New("it has no effect on this plugin; use ca_cert_file, tls_cert_file and tls_key_file")
 	}
 	best, bestDistance := "", len(name)/3+1
 	for _, row := range rows {
-		if d := distance(name, row.name); d <= bestDistance && (best == "" || d < bestDistance) {
-			best, bestDistance = row.name, d
+		if d := distance(name, row.Name); d <= bestDistance && (best == "" || d < bestDistance) {
+			best, bestDistance = row.Name, d
 		}
 	}
 	if best == "" {

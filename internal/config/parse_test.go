@@ -1,8 +1,8 @@
-package config
+package config_test
 
 import (
 	"errors"
-	goflag "flag"
+	"flag"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -11,26 +11,33 @@ import (
 	"testing"
 	"time"
 
+	"http_loader/internal/config"
+	"http_loader/internal/source"
+	"http_loader/internal/source/kinds"
 	"http_loader/template"
 )
 
-var update = goflag.Bool("update", false, "rewrite docs/keys.md")
+var update = flag.Bool("update", false, "rewrite docs/keys.md")
 
-// parseLines parses lines of "key value".
-func parseLines(lines ...string) (*Source, error) {
-	var in Input
+// inputOf takes lines of "key value".
+func inputOf(lines ...string) (in config.Input) {
 	for _, line := range lines {
 		key, value, _ := strings.Cut(line, " ")
-		if in.Properties = append(in.Properties, Property{key, value}); key == "alias" {
+		in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
+		if key == "alias" {
 			in.Alias = value
 		}
 	}
-	return Parse(in, slog.New(slog.DiscardHandler))
+	return in
+}
+
+func parseLines(lines ...string) (*source.Config, error) {
+	return kinds.Parse(inputOf(lines...), slog.New(slog.DiscardHandler))
 }
 
 const someURL = "url http://api.test/"
 
-func mustParse(t *testing.T, lines ...string) *Source {
+func mustParse(t *testing.T, lines ...string) *source.Config {
 	t.Helper()
 	s, err := parseLines(lines...)
 	if err != nil {
@@ -42,7 +49,7 @@ func mustParse(t *testing.T, lines ...string) *Source {
 func wantFault(t *testing.T, lines []string, key, message string) {
 	t.Helper()
 	_, err := parseLines(lines...)
-	if fault, ok := errors.AsType[*Error](err); !ok || fault.Key != key || !strings.Contains(err.Error(), message) {
+	if fault, ok := errors.AsType[*config.Error](err); !ok || fault.Key != key || !strings.Contains(err.Error(), message) {
 		t.Errorf("%q\n got %v\nwant key %s: ...%s...", lines, err, key, message)
 	}
 }
@@ -102,7 +109,7 @@ func TestAFaultShowsNoSecret(t *testing.T) {
 func TestDefaultsAndTheHostsKeys(t *testing.T) {
 	s := mustParse(t, "Name http_loader", "URL http://api.test/", "Tag a", "storage.type filesystem", "core.id 1", "timeout ")
 	got := []any{rendered(t, s.PullInterval), rendered(t, s.MaxRetries), s.OnError, s.Delivery, s.Bodies.MaxSize, s.DataExp, s.ExitOnStop}
-	if want := []any{"1s", "1", Repeat, Delivered, int64(1 << 30), time.Duration(0), false}; !slices.Equal(got, want) {
+	if want := []any{"1s", "1", source.OnErrorRepeat, config.Delivered, int64(1 << 30), time.Duration(0), false}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -203,7 +210,7 @@ func TestIdentityIsPinned(t *testing.T) {
 }
 
 func TestNoKeyIsListedTwice(t *testing.T) {
-	names := slices.Sorted(slices.Values(KeyNames()))
+	names := slices.Sorted(slices.Values(config.KeyNames(kinds.Blank())))
 	for i, name := range names[1:] {
 		if name == names[i] {
 			t.Errorf("%s is in the table twice", name)
@@ -214,11 +221,11 @@ func TestNoKeyIsListedTwice(t *testing.T) {
 func TestReferencePage(t *testing.T) {
 	const path = "../../docs/keys.md"
 	if *update {
-		if err := os.WriteFile(path, []byte(Reference()), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(config.Reference(kinds.Blank())), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if page, err := os.ReadFile(path); string(page) != Reference() {
+	if page, err := os.ReadFile(path); string(page) != config.Reference(kinds.Blank()) {
 		t.Errorf("docs/keys.md is out of date (%v): run make docs", err)
 	}
 }

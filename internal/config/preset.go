@@ -19,48 +19,41 @@ var (
 	presetSettings = slices.Concat(placeSettings, signInSettings)
 )
 
-// presetKeys fill no field of a Source: they only go into the keys that a preset gives.
-func presetKeys() group {
-	plain, hidden := text(new(string)), credential(new(secret.Text))
-	return group{"Presets", []key{
-		{"preset", plain, "", "A built-in [preset](presets.md), or the path of a preset file. Any other key overrides the preset's."},
-		{"stream", plain, "", "Which of the preset's kinds of event to read."},
-		{"base_url", plain, "", "The API's origin: scheme, host and port."},
-		{"org", plain, "", "The organization whose events are read."},
-		{"account", plain, "", "The account whose events are read."},
-		{"tenant", plain, "", "The tenant whose events are read."},
-		{"region", plain, "", "The region whose events are read."},
-		{"token", hidden, "", "The token to sign in with."},
-		{"api_key", hidden, "", "An API key, where the vendor has that beside or in place of a token."},
-		{"client_id", plain, "", "The public half of a pair of credentials."},
-		{"client_secret", hidden, "", "The secret half."},
-		{"private_key", hidden, "", "A private key, or a service account's JSON key."},
-		{"user", plain, "", "The user to sign in as."},
+// presetKeys fill no field: they only go into the keys that a preset gives.
+func presetKeys() Group {
+	plain, hidden := Text(new(string)), Credential(new(secret.Text))
+	return Group{Title: "Presets", Keys: []Key{
+		{Name: "preset", Value: plain, Help: "A built-in [preset](presets.md), or the path of a preset file. Any other key overrides the preset's."},
+		{Name: "stream", Value: plain, Help: "Which of the preset's kinds of event to read."},
+		{Name: "base_url", Value: plain, Help: "The API's origin: scheme, host and port."},
+		{Name: "org", Value: plain, Help: "The organization whose events are read."},
+		{Name: "account", Value: plain, Help: "The account whose events are read."},
+		{Name: "tenant", Value: plain, Help: "The tenant whose events are read."},
+		{Name: "region", Value: plain, Help: "The region whose events are read."},
+		{Name: "token", Value: hidden, Help: "The token to sign in with."},
+		{Name: "api_key", Value: hidden, Help: "An API key, where the vendor has that beside or in place of a token."},
+		{Name: "client_id", Value: plain, Help: "The public half of a pair of credentials."},
+		{Name: "client_secret", Value: hidden, Help: "The secret half."},
+		{Name: "private_key", Value: hidden, Help: "A private key, or a service account's JSON key."},
+		{Name: "user", Value: plain, Help: "The user to sign in as."},
 	}}
 }
 
-// An heir is an input that takes keys from a preset.
-type heir struct {
-	*parser
+// A presetParser reads an input that takes keys from a preset.
+type presetParser struct {
+	*Parser
 	preset *preset.Preset
 	stream preset.Stream
-	rows   []key
 	own    keys // what the user wrote
 }
 
-// inherit adds the keys of the input's preset to those that were given. Without one it returns nil.
-func (p *parser) inherit(rows []key, own keys) (*heir, error) {
-	h := &heir{parser: p, rows: rows, own: own}
-	for _, row := range presetKeys().keys {
-		if p.given.has(row.name) && !p.given.has("preset") {
-			return nil, &Error{row.name, errors.New("it needs preset")}
-		}
+// inherit adds the keys of the input's preset to those that were given.
+func (p *Parser) inherit(own keys) (*presetParser, error) {
+	h := &presetParser{Parser: p, own: own}
+	for _, row := range presetKeys().Keys {
 		if err := p.read(row); err != nil {
 			return nil, err
 		}
-	}
-	if !p.given.has("preset") {
-		return nil, nil
 	}
 	var err error
 	if h.preset, err = preset.Load(h.plain("preset")); err != nil {
@@ -83,8 +76,8 @@ func (p *parser) inherit(rows []key, own keys) (*heir, error) {
 }
 
 // plain returns a setting with its secrets put in.
-func (h *heir) plain(name string) string {
-	text, _ := h.secrets.Text(h.own[name].text(value{})).Get() // inherit has read them all
+func (h *presetParser) plain(name string) string {
+	text, _ := h.Secrets.Text(h.own[name].text(Value{})).Get() // inherit has read them all
 	return text
 }
 
@@ -96,16 +89,16 @@ var rivals = map[string][]string{
 }
 
 // take adds one of the preset's keys, unless the user has overridden it. Headers are overridden by name.
-func (h *heir) take(name, text string) error {
+func (h *presetParser) take(name, text string) error {
 	row, known := find(h.rows, name)
-	if _, isSetting := find(presetKeys().keys, name); isSetting || name == "config_file" || name == "secrets_dir" {
+	if _, isSetting := find(presetKeys().Keys, name); isSetting || name == "config_file" || name == "secrets_dir" {
 		return h.flaw(name, errors.New("it belongs in the input"))
 	} else if !known {
 		return h.flaw(name, unknown(name, h.rows))
 	}
 	own := ""
 	if name == "header" || name == "auth_header" {
-		own = h.own[name].text(row.value)
+		own = h.own[name].text(row.Value)
 		text = strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(text)), func(line string) bool {
 			return slices.Contains(headerNames(own), headerNames(line)[0])
 		}), "")
@@ -120,7 +113,7 @@ func (h *heir) take(name, text string) error {
 }
 
 // fault is an error in a setting. It says what the setting is, and what the credential needs.
-func (h *heir) fault(name, problem string) error {
+func (h *presetParser) fault(name, problem string) error {
 	message := "the preset " + h.preset.Name + " " + problem
 	if s := h.preset.Setting(name); s.Help != "" {
 		if message += ": it is " + s.Help; s.Example != "" {
@@ -137,6 +130,6 @@ func (h *heir) fault(name, problem string) error {
 }
 
 // flaw is an error in the preset's file.
-func (h *heir) flaw(where string, err error) error {
+func (h *presetParser) flaw(where string, err error) error {
 	return &Error{"preset", fmt.Errorf("%s: %s: %w", h.preset.Name, where, err)}
 }

@@ -14,28 +14,28 @@ import (
 )
 
 // spell returns a setting as it must be written in a key's text to remain mere text there.
-func (h *heir) spell(name string, in key, around string) (text string, err error) {
-	isTemplate := in.value.kind == "template" || in.name == "hmac_message" || in.name == "hmac_header"
+func (h *presetParser) spell(name string, in Key, around string) (text string, err error) {
+	isTemplate := in.Value.kind == "template" || in.Name == "hmac_message" || in.Name == "hmac_header"
 	switch {
 	case !slices.Contains(signInSettings, name):
 		text, err = h.place(name, len(placeSettings))
 	case isTemplate:
-		return "", h.flaw(in.name, fmt.Errorf("${%s} cannot stand in a template; use auth_header or auth_query", name))
+		return "", h.flaw(in.Name, fmt.Errorf("${%s} cannot stand in a template; use auth_header or auth_query", name))
 	case !h.own.has(name):
 		return "", h.fault(name, "needs it")
 	default:
 		// Its secrets are left for the key to read, which it does again when they are rotated.
-		if text = h.own[name].text(in.value); text != h.plain(name) {
+		if text = h.own[name].text(in.Value); text != h.plain(name) {
 			return text, nil
 		}
 	}
 	switch {
 	case name == "base_url":
 		return text, err
-	case strings.HasSuffix(in.name, "body") && strings.IndexAny(around, "{[") == 0:
+	case strings.HasSuffix(in.Name, "body") && strings.IndexAny(around, "{[") == 0:
 		quoted, _ := json.Marshal(text) // a string always marshals
 		text = string(quoted[1 : len(quoted)-1])
-	case percentEncoded.MatchString(in.name):
+	case percentEncoded.MatchString(in.Name):
 		return strings.ReplaceAll(url.QueryEscape(text), "+", "%20"), err
 	}
 	if isTemplate {
@@ -49,7 +49,7 @@ var percentEncoded = regexp.MustCompile(`(url|body|query|params)$`)
 
 // place returns the checked value of a setting that is not for signing in. Defaults may refer to others
 // up to a depth.
-func (h *heir) place(name string, depth int) (text string, err error) {
+func (h *presetParser) place(name string, depth int) (text string, err error) {
 	described := h.preset.Setting(name)
 	switch {
 	case name == "stream":
@@ -71,7 +71,7 @@ func (h *heir) place(name string, depth int) (text string, err error) {
 		}
 	}
 	if !described.Admits(text) {
-		return "", h.fault(name, fmt.Sprintf("cannot use %.60q", h.secrets.Mask(text)))
+		return "", h.fault(name, fmt.Sprintf("cannot use %.60q", h.Secrets.Mask(text)))
 	}
 	return text, nil
 }

@@ -11,7 +11,7 @@ import (
 
 // signIn picks the preset's way to sign in that takes the user's settings and has most of the user's
 // keys. It picks none for a user who has another.
-func (h *heir) signIn() (preset.Keys, error) {
+func (h *presetParser) signIn() (preset.Keys, error) {
 	ways := slices.Clone(h.preset.SignIn)
 	if len(ways) == 0 {
 		ways = []preset.Keys{nil}
@@ -44,7 +44,7 @@ func (h *heir) signIn() (preset.Keys, error) {
 var signInKind = regexp.MustCompile(`^(auth_[a-z]+|oauth2|google|aws|hmac)`)
 
 // replaces reports whether the user signs in otherwise: by keys of another kind, or by a header.
-func (h *heir) replaces(way preset.Keys) bool {
+func (h *presetParser) replaces(way preset.Keys) bool {
 	kinds := map[string]bool{}
 	for name := range h.own {
 		if kind := signInKind.FindString(name); kind != "" {
@@ -57,7 +57,7 @@ func (h *heir) replaces(way preset.Keys) bool {
 		}
 	}
 	wanted := headerNames(cmp.Or(way["auth_header"], "Authorization:"))
-	sent := headerNames(h.own["header"].text(value{lines: true}))
+	sent := headerNames(h.own["header"].text(Value{lines: true}))
 	return len(kinds) > 0 || slices.ContainsFunc(wanted, func(name string) bool { return slices.Contains(sent, name) })
 }
 

@@ -1,4 +1,4 @@
-package config
+package config_test
 
 import (
 	"log/slog"
@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"http_loader/internal/secret"
+	"http_loader/internal/source/kinds"
 )
 
 var okta = []string{"preset okta", "base_url https://example.okta.com/"}
@@ -39,14 +39,11 @@ func TestAPresetFillsInTheKeys(t *testing.T) {
 	wantEqual(t, rendered(t, s.URL), "https://example.okta.com/api/v1/logs?sortOrder=ASCENDING")
 	wantEqual(t, s.Client.Bearer.Prefix+" "+shown(t, s.Client.Bearer.Token), "SSWS {{.Index}}${org}")
 	wantEqual(t, s.Secrets.Mask("{{.Index}}${org}"), secret.Hidden)
-	wantEqual(t, s.Paging.Style, LinkPaging)
-	wantEqual(t, s.Windows.Retention, 90*24*time.Hour)
 	wantEqual(t, strings.Contains(s.Permission, "okta.logs.read"), true)
 
 	wantEqual(t, rendered(t, mustParse(t, "preset 1password", "token t").URL), "https://events.1password.com/api/v2/auditevents")
 	s = mustParse(t, "preset 1Password", "stream ItemUsages", "token t")
 	wantEqual(t, rendered(t, s.URL), "https://events.1password.com/api/v2/itemusages")
-	wantEqual(t, s.Windows.Sweep, 25*time.Hour)
 	wantEqual(t, rendered(t, mustParse(t, "preset aws-cloudtrail", "region eu-west-1").URL), "https://cloudtrail.eu-west-1.amazonaws.com/")
 }
 
@@ -97,13 +94,8 @@ func TestHeadersAreOverriddenByName(t *testing.T) {
 }
 
 func TestAnOverrideShedsWhatNoLongerFits(t *testing.T) {
-	s := mustParse(t, "preset 1password", "token t", "pagination page", "limit 7")
-	wantEqual(t, s.Paging.CursorPath == nil && !s.Paging.CursorOnly, true)
-	wantEqual(t, [2]int{s.Paging.First, s.Paging.Limit}, [2]int{1, 7})
-
-	s = mustParse(t, "preset github", "token t", "url https://ghes.test/api/v3/log")
-	wantEqual(t, s.Windows.On, false)
-	wantEqual(t, s.Paging.Style, LinkPaging)
+	s := mustParse(t, "preset github", "token t", "url https://ghes.test/api/v3/log")
+	wantEqual(t, s.Windowed, false)
 
 	s = mustParse(t, "preset slack", "token t", "out {{toJson .Response.Body}}")
 	wantEqual(t, s.Events.Records == nil && s.Out != nil, true)
@@ -115,8 +107,7 @@ func TestAnOverrideShedsWhatNoLongerFits(t *testing.T) {
 
 func TestTheKeysThatAreShedAreLogged(t *testing.T) {
 	var logged strings.Builder
-	in := Input{Properties: []Property{{"preset", "slack"}, {"token", "t"}, {"out", "{{toJson .Response.Body}}"}}}
-	_, err := Parse(in, slog.New(slog.NewTextHandler(&logged, nil)))
+	_, err := kinds.Parse(inputOf("preset slack", "token t", "out {{toJson .Response.Body}}"), slog.New(slog.NewTextHandler(&logged, nil)))
 	wantEqual(t, err, nil)
 	_, message, _ := strings.Cut(logged.String(), "msg=")
 	wantEqual(t, message, `"these keys of the preset slack do not fit the input's own, and are left out: id_path, records, time_path"`+"\n")

@@ -7,7 +7,7 @@ import (
 
 const referenceHead = `# Keys
 
-<!-- Made from the key table in internal/config by "make docs". -->
+<!-- Made from the tables of keys by "make docs". -->
 
 Key names may be in any letter case. An unknown key, a bad value or a missing secret fails start-up,
 naming the input and the key. Fluent Bit's own keys (` + "`alias`, `tag`, `mem_buf_limit`, `storage.type`" + `)
@@ -27,18 +27,18 @@ work as on any input, and ` + "`core.*`" + ` keys are ignored.
 `
 
 // Reference returns the page that lists every key, in Markdown.
-func Reference() string {
+func Reference(schema Schema) string {
 	var page strings.Builder
 	page.WriteString(referenceHead)
 	escape := strings.NewReplacer("|", `\|`).Replace
-	for _, g := range new(Source).groups() {
-		fmt.Fprintf(&page, "\n## %s\n\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n", g.title)
-		for _, row := range g.keys {
-			def := row.def
+	for _, g := range groupsOf(schema) {
+		fmt.Fprintf(&page, "\n## %s\n\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n", g.Title)
+		for _, row := range g.Keys {
+			def := row.Default
 			if def != "" {
 				def = "`" + def + "`"
 			}
-			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", row.name, row.value.kind, escape(def), escape(row.help))
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", row.Name, row.Value.kind, escape(def), escape(row.Help))
 		}
 	}
 	return page.String()

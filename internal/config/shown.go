@@ -12,7 +12,7 @@ import (
 // Only the values that are listed here are shown, and so a new kind of value starts out hidden.
 var (
 	plainKinds = []string{
-		"on or off", "duration", "time or duration", "time format", "size", "number", "rate", "count or percentage", "jq", "globs",
+		flagKind, "duration", "time or duration", "time format", "size", "number", "rate", "count or percentage", "jq", "globs",
 	}
 	plainKeys = regexp.MustCompile(`^(preset|stream|region|charset|source_tag|next_url_header|link_rel|rate_limit_headers|admin_listen)$|_(param|dir|scopes)$`)
 	// addressKeys show their scheme and host. A path may be a secret, as that of a webhook is.
@@ -24,27 +24,34 @@ var (
 
 // Shown returns the keys that the user wrote, those of a config_file too, with secret.Hidden for every
 // value that could hold a secret.
-func (s *Source) Shown() map[string]string {
-	rows := new(Source).rows()
+func (s *Common) Shown() map[string]string {
 	shown := map[string]string{}
-	for name, given := range s.own {
-		row, _ := find(rows, name)
-		shown[name] = s.Secrets.Mask(row.show(given.text(row.value)))
+	for name, text := range s.shown {
+		shown[name] = s.Secrets.Mask(text)
 	}
 	return shown
 }
 
-func (k key) show(text string) string {
-	isChoice := strings.HasPrefix(k.value.kind, "`")
+func (p *Parser) show(own keys) map[string]string {
+	shown := map[string]string{}
+	for name, given := range own {
+		row, _ := find(p.rows, name)
+		shown[name] = row.show(given.text(row.Value))
+	}
+	return shown
+}
+
+func (k Key) show(text string) string {
+	isChoice := strings.HasPrefix(k.Value.kind, "`")
 	switch {
-	case isChoice, slices.Contains(plainKinds, k.value.kind), plainKeys.MatchString(k.name):
+	case isChoice, slices.Contains(plainKinds, k.Value.kind), plainKeys.MatchString(k.Name):
 		return text
-	case addressKeys.MatchString(k.name) && !strings.Contains(text, "@"):
+	case addressKeys.MatchString(k.Name) && !strings.Contains(text, "@"):
 		if host := addressHost.FindString(text); host != text {
 			return host + secret.Hidden
 		}
 		return text
-	case slices.Contains(timingKeys, k.name) && !strings.Contains(text, "{{"):
+	case slices.Contains(timingKeys, k.Name) && !strings.Contains(text, "{{"):
 		return text
 	}
 	return secret.Hidden

@@ -14,20 +14,20 @@ import (
 	"http_loader/internal/secret"
 )
 
-// A value reads the text of a key into a field.
-type value struct {
+// A Value reads the text of a key into a field.
+type Value struct {
 	kind  string // what the reference page calls it
 	lines bool   // the text has several lines: in a classic config `\n` separates them
 	many  bool   // the key may be repeated, each giving more lines
-	set   func(p *parser, key, text string) error
+	set   func(p *Parser, key, text string) error
 
 	quotesMayCount bool // quotes around the text may be part of it, as around a jq string
 }
 
-// parsed makes a value whose secrets are put in once, at start.
-func parsed[T any](kind string, field *T, parse func(string) (T, error)) value {
-	return value{kind: kind, set: func(p *parser, _, text string) (err error) {
-		if text, err = resolve(p.secrets.Text(text)); err == nil {
+// Parsed makes a value whose secrets are put in once, at start.
+func Parsed[T any](kind string, field *T, parse func(string) (T, error)) Value {
+	return Value{kind: kind, set: func(p *Parser, _, text string) (err error) {
+		if text, err = resolve(p.Secrets.Text(text)); err == nil {
 			*field, err = parse(text)
 		}
 		return err
@@ -41,54 +41,56 @@ func resolve(t secret.Text) (string, error) {
 	return t.Get()
 }
 
-func text(field *string) value {
-	return parsed("text", field, func(s string) (string, error) { return s, nil })
+// Text makes a value that is its text.
+func Text(field *string) Value {
+	return Parsed("text", field, func(s string) (string, error) { return s, nil })
 }
 
-// live makes a value whose secrets are read anew on each use.
-func live(field *secret.Text) value {
-	return value{kind: "text", set: func(p *parser, _, text string) error {
-		*field = p.secrets.Text(text)
+// Live makes a value whose secrets are read anew on each use.
+func Live(field *secret.Text) Value {
+	return Value{kind: "text", set: func(p *Parser, _, text string) error {
+		*field = p.Secrets.Text(text)
 		_, err := resolve(*field)
 		return err
 	}}
 }
 
-// credential is live for a value that is a secret however it was written.
-func credential(field *secret.Text) value {
-	return value{kind: "secret", set: func(p *parser, key, text string) error {
-		*field = p.secrets.Text(text)
+// Credential is live for a value that is a secret however it was written.
+func Credential(field *secret.Text) Value {
+	return Value{kind: "secret", set: func(p *Parser, key, text string) error {
+		*field = p.Secrets.Text(text)
 		plain, err := resolve(*field)
-		p.secrets.Add(key, plain)
+		p.Secrets.Add(key, plain)
 		return err
 	}}
 }
 
-// multiline marks a value as one of several lines, such as PEM.
-func multiline(v value) value {
+// Multiline marks a value as one of several lines, such as PEM.
+func Multiline(v Value) Value {
 	v.lines = true
 	return v
 }
 
-// repeatable marks a value whose key may stand several times, as Fluent Bit users write headers.
-func repeatable(v value) value {
+// Repeatable marks a value whose key may stand several times, as Fluent Bit users write headers.
+func Repeatable(v Value) Value {
 	v.lines, v.many = true, true
 	return v
 }
 
-// list makes a value of items separated by commas or white space.
-func list(field *[]string) value {
-	return repeatable(parsed("list", field, func(s string) ([]string, error) { return items(s), nil }))
+// List makes a value of items separated by commas or white space.
+func List(field *[]string) Value {
+	return Repeatable(Parsed("list", field, func(s string) ([]string, error) { return items(s), nil }))
 }
 
 func items(s string) []string { return strings.Fields(strings.ReplaceAll(s, ",", " ")) }
 
-func choice[T ~string](field *T, options ...T) value {
+// Choice makes a value that is one of the options.
+func Choice[T ~string](field *T, options ...T) Value {
 	names := make([]string, len(options))
 	for i, option := range options {
 		names[i] = string(option)
 	}
-	return parsed("`"+strings.Join(names, "`, `")+"`", field, func(s string) (T, error) {
+	return Parsed("`"+strings.Join(names, "`, `")+"`", field, func(s string) (T, error) {
 		if option := T(strings.ToLower(s)); slices.Contains(options, option) {
 			return option, nil
 		}
@@ -96,20 +98,53 @@ func choice[T ~string](field *T, options ...T) value {
 	})
 }
 
-func flag(field *bool) value { return parsed("on or off", field, ParseBool) }
+const flagKind = "on or off"
 
-func duration(field *time.Duration) value { return parsed("duration", field, ParseDuration) }
+// Flag makes a value that is on or off.
+func Flag(field *bool) Value { return Parsed(flagKind, field, ParseBool) }
 
-func size(field *int64) value { return parsed("size", field, ParseSize) }
+// Duration makes a value that is a duration.
+func Duration(field *time.Duration) Value { return Parsed("duration", field, ParseDuration) }
 
-func count(field *int, least, most int) value {
-	return parsed("number", field, func(text string) (int, error) {
+// Size makes a value that is a number of bytes.
+func Size(field *int64) Value { return Parsed("size", field, ParseSize) }
+
+// Count makes a value that is a whole number within bounds.
+func Count(field *int, least, most int) Value {
+	return Parsed("number", field, func(text string) (int, error) {
 		n, err := ParseCount(text)
 		if err != nil || n < least || n > most {
 			return 0, fmt.Errorf("%.60q is not a whole number from %d to %d", text, least, most)
 		}
 		return n, nil
 	})
+}
+
+// TimeFormat makes a value that says how times are written.
+func TimeFormat(field *timefmt.Format) Value { return Parsed("time format", field, timefmt.New) }
+
+var assignment = regexp.MustCompile(`^(\w+)\s*=\s*(.*)$`)
+
+// Variables makes a value of NAME=value lines, whose secrets are read anew on each use.
+func Variables(field *map[string]secret.Text) Value {
+	return Repeatable(Value{kind: "text", set: func(p *Parser, key, text string) error {
+		*field = map[string]secret.Text{}
+		for i, line := range strings.Split(text, "\n") {
+			if line = strings.TrimSpace(line); line == "" {
+				continue
+			}
+			parts := assignment.FindStringSubmatch(line)
+			if parts == nil {
+				return fmt.Errorf("line %d is not of the form `NAME=value`", i+1)
+			}
+			var variable secret.Text
+			if err := Live(&variable).set(p, key, parts[2]); err != nil {
+				return err
+			}
+			(*field)[parts[1]] = variable
+		}
+		return nil
+	}})
 }
 
 // ParseBool reads a truth value as Fluent Bit and Go templates write it.

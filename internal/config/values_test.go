@@ -1,8 +1,10 @@
-package config
+package config_test
 
 import (
 	"testing"
 	"time"
+
+	"http_loader/internal/config"
 )
 
 func TestAMomentThatCouldMeanNowOrLongAgoIsRefused(t *testing.T) {
@@ -11,7 +13,7 @@ func TestAMomentThatCouldMeanNowOrLongAgoIsRefused(t *testing.T) {
 	}
 	now := time.Unix(1_800_000_000, 0)
 	for text, want := range map[string]int64{"now": now.Unix(), "0s": now.Unix(), "0d": now.Unix(), "1970-01-01T00:00:00Z": 0} {
-		moment, err := ParseMoment(text)
+		moment, err := config.ParseMoment(text)
 		wantEqual(t, err, nil)
 		wantEqual(t, moment.Time(now).Unix(), want)
 	}

@@ -8,11 +8,11 @@ var requestTexts = []string{
 }
 
 // hideVariables hides what a ${VAR} has put into the requests that the user wrote.
-func (p *parser) hideVariables(rows []key) {
+func (p *Parser) hideVariables() {
 	texts := map[string]string{}
 	for _, name := range requestTexts {
-		row, _ := find(rows, name)
-		texts[name] = p.given[name].text(row.value)
+		row, _ := find(p.rows, name)
+		texts[name] = p.given[name].text(row.Value)
 	}
-	p.secrets.AddVariables(texts)
+	p.Secrets.AddVariables(texts)
 }

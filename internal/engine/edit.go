@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"http_loader/internal/paging"
 	"http_loader/internal/secret"
+	"http_loader/internal/source"
 	"http_loader/storage"
 )
 
@@ -43,7 +43,7 @@ func (s *Source) Saved(ctx context.Context) (Saved, error) {
 		}
 		saved.DeadLetters = len(letters)
 	}
-	if position = paging.MaskPosition(s.config.Secrets.Mask(position)); position == "" {
+	if position = source.MaskPosition(s.config.Secrets.Mask(position)); position == "" {
 		position = "null"
 	}
 	saved.Position = asJSON(position)
@@ -100,7 +100,7 @@ func (s *Source) SetPosition(ctx context.Context, position []byte) error {
 
 // checkKept refuses a position that the planner has understood only in part. A misspelt one would
 // otherwise be a reset.
-func checkKept(given map[string]json.RawMessage, position paging.Position) error {
+func checkKept(given map[string]json.RawMessage, position source.Position) error {
 	text, err := position()
 	if err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"http_loader/internal/httpclient"
-	"http_loader/internal/paging"
 	"http_loader/internal/secret"
+	"http_loader/internal/source"
 )
 
 const (
@@ -71,7 +71,7 @@ func (t tap) Read(p []byte) (int, error) {
 }
 
 // conclude adds what came of an attempt, and remembers it.
-func (s *Source) conclude(e *exchange, reply *paging.Reply, step paging.Step) {
+func (s *Source) conclude(e *exchange, reply *source.Reply, step source.Step) {
 	e.At, e.Status, e.Header, e.Seconds = reply.SentAt, reply.Status, reply.Header, reply.ReceivedAt.Sub(reply.SentAt).Seconds()
 	e.Records, e.Duplicates, e.Why = step.Records.Len(), max(0, len(step.Records.IDs())-step.Records.Len()), step.Why
 	if step.Err != nil {
@@ -86,7 +86,8 @@ func (s *Source) conclude(e *exchange, reply *paging.Reply, step paging.Step) {
 		}
 		s.stats.recent = append(s.stats.recent, *e)
 		status.Duplicates += uint64(e.Duplicates)
-		if status.Watermark = watermark; step.Err == nil && (step.Moved || step.PollDone) {
+		status.Watermark = watermark
+		if step.Outcome.Succeeded() {
 			status.LastSuccess = time.Now()
 		}
 	})

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"http_loader/internal/paging"
+	"http_loader/internal/source"
 	"http_loader/storage"
 )
 
@@ -28,11 +28,11 @@ func OnFate(ctx context.Context, f func(Fate) error) bool {
 	return ok
 }
 
-func (s *Source) tellFate(e *exchange, step paging.Step) {
+func (s *Source) tellFate(e *exchange, step source.Step) {
 	if e.followers == nil {
 		return
 	}
-	fate := Fate{Failed: step.Err != nil, Moved: step.Moved, Stop: step.Stop, Records: step.Records.Len()}
+	fate := Fate{Failed: step.Outcome.Failed(), Moved: step.Moved, Stop: step.Outcome == source.Stop, Records: step.Records.Len()}
 	kept := step.Records.KeptIDs()
 	for _, id := range step.Records.IDs() {
 		if len(kept) > 0 && kept[0] == id {

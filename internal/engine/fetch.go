@@ -10,8 +10,8 @@ import (
 
 	"http_loader/internal/decode"
 	"http_loader/internal/httpclient"
-	"http_loader/internal/paging"
 	"http_loader/internal/secret"
+	"http_loader/internal/source"
 	"http_loader/internal/threads"
 )
 
@@ -20,47 +20,54 @@ const errorBodyLimit = 1 << 20
 
 // An outcome is what one attempt brought.
 type outcome struct {
-	reply    *paging.Reply
+	reply    *source.Reply
 	exchange *exchange
 }
 
-// prepare returns the work of one attempt at a unit, which is for another goroutine to do.
-func (s *Source) prepare(ctx context.Context, unit paging.Unit) (work func() outcome, err error) {
+// prepare returns the work of one attempt at a task, which is for another goroutine to do.
+func (s *Source) prepare(ctx context.Context, task source.Task) (work func() outcome, err error) {
+	fetch, err := task.Prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
 	e := &exchange{shown: keptBody, head: s.spareHead}
-	if s.spareHead = nil; s.watch != nil {
+	s.spareHead = nil
+	if s.watch != nil {
 		e.shown = watchedBody
 	}
-	var get func(context.Context) *paging.Reply
-	if local, ok := unit.(paging.Local); ok {
-		e.URL = local.String()
-		s.stats.update(func(status *Status) { status.Reading = e.URL })
-		get, err = local.Prepare(ctx)
-	} else {
-		var reader *decode.Reader
-		e.request, reader, err = unit.Request(ctx)
-		get = func(ctx context.Context) *paging.Reply { return s.fetch(ctx, e, reader) }
+	var get func() *source.Reply
+	switch fetch := fetch.(type) {
+	case source.Local:
+		e.URL = fetch.Name
+		s.stats.update(func(status *Status) { status.Reading = fetch.Name })
+		get = func() *source.Reply {
+			reply := &source.Reply{SentAt: time.Now()}
+			reply.Err = fetch.Run(ctx)
+			reply.ReceivedAt = time.Now()
+			return reply
+		}
+	case source.HTTP:
+		e.request = fetch.Request
+		get = func() *source.Reply { return s.fetch(ctx, e, fetch.Reader) }
 	}
 	return func() (o outcome) {
-		o = outcome{&paging.Reply{}, e}
+		o = outcome{&source.Reply{}, e}
 		defer contain(&o.reply.Err)
 		s.threads.Begin()
 		defer func() { s.threads.End(e.request != nil && e.Bytes <= threads.SmallPage) }()
-		start := time.Now()
-		if o.reply = get(ctx); o.reply.ReceivedAt.IsZero() {
-			o.reply.SentAt, o.reply.ReceivedAt = start, time.Now()
-		}
+		o.reply = get()
 		return o
-	}, err
+	}, nil
 }
 
 // askedWait returns how long the server asked us to wait.
-func askedWait(reply *paging.Reply) time.Duration {
+func askedWait(reply *source.Reply) time.Duration {
 	return max(httpclient.AskedWait(reply.Err), httpclient.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
 }
 
 // fetch makes one attempt at a request, and reads the reply to its end.
-func (s *Source) fetch(ctx context.Context, e *exchange, reader *decode.Reader) *paging.Reply {
-	reply := &paging.Reply{SentAt: time.Now()}
+func (s *Source) fetch(ctx context.Context, e *exchange, reader *decode.Reader) *source.Reply {
+	reply := &source.Reply{SentAt: time.Now()}
 	reply.Err = s.receive(ctx, e, reader, reply)
 	reply.ReceivedAt = time.Now()
 	if ctx.Err() == nil {
@@ -73,7 +80,7 @@ func (s *Source) fetch(ctx context.Context, e *exchange, reader *decode.Reader) 
 	return reply
 }
 
-func (s *Source) receive(ctx context.Context, e *exchange, reader *decode.Reader, reply *paging.Reply) error {
+func (s *Source) receive(ctx context.Context, e *exchange, reader *decode.Reader, reply *source.Reply) error {
 	response, err := s.send(context.WithValue(ctx, exchangeKey{}, e), e.request)
 	if err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"http_loader/internal/paging"
+	"http_loader/internal/source"
 	"http_loader/storage"
 )
 
@@ -26,7 +26,7 @@ const (
 // A mark is a position that holds once a number of writes are delivered.
 type mark struct {
 	writes   uint64
-	position paging.Position // nil for records that move nothing
+	position source.Position // nil for records that move nothing
 	urgent   bool            // leaving it unsaved would repeat records
 
 	seen         []storage.Sighting

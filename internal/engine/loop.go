@@ -6,20 +6,20 @@ import (
 	"fmt"
 	"time"
 
-	"http_loader/internal/paging"
+	"http_loader/internal/source"
 )
 
-// A flight is a unit and the attempt at it that is under way, if any.
+// A flight is a task and the attempt at it that is under way, if any.
 type flight struct {
-	unit    paging.Unit
+	task    source.Task
 	outcome chan outcome
 }
 
-// run is the loop. Units are fetched side by side, and finish in the order in which they were planned.
+// run is the loop. Tasks are fetched side by side, and finish in the order in which they were planned.
 func (p *pass) run(ctx context.Context) error {
 	for {
 		err := p.launch(ctx)
-		if errors.Is(err, paging.ErrNotDue) {
+		if errors.Is(err, source.ErrNotDue) {
 			p.log.Info(fmt.Sprintf("%v before %s", err, p.wake.Format(time.RFC3339)))
 			return nil
 		}
@@ -27,7 +27,7 @@ func (p *pass) run(ctx context.Context) error {
 			return context.Cause(ctx) // a template that was cut short is no failure
 		}
 		if err != nil {
-			if err := p.fail(paging.Step{Err: err}, nil); err != nil {
+			if err := p.fail(source.Failure{Err: err}, nil); err != nil {
 				return err
 			}
 		}
@@ -60,14 +60,14 @@ func (p *pass) launch(ctx context.Context) error {
 	}
 	for i := 0; ; i++ {
 		if i == len(p.queue) {
-			unit, wake, err := p.planner.Next(ctx)
-			if p.wake = wake; unit == nil {
+			task, wake, err := p.planner.Next(ctx)
+			if p.wake = wake; task == nil {
 				return err
 			}
-			p.queue = append(p.queue, &flight{unit: unit})
+			p.queue = append(p.queue, &flight{task: task})
 		}
 		if f := p.queue[i]; f.outcome == nil {
-			work, err := p.prepare(ctx, f.unit)
+			work, err := p.prepare(ctx, f.task)
 			if err != nil {
 				return err
 			}
@@ -78,7 +78,7 @@ func (p *pass) launch(ctx context.Context) error {
 	}
 }
 
-// await returns the outcome for the oldest unit, or none when it is time to launch again.
+// await returns the outcome for the oldest task, or none when it is time to launch again.
 func (p *pass) await(ctx context.Context) (outcome, error) {
 	var head <-chan outcome
 	if len(p.queue) > 0 {
@@ -132,7 +132,7 @@ func (p *pass) drain(ctx context.Context) error {
 	return p.keeper.drain(ctx)
 }
 
-// finish hands the oldest unit its reply and carries out the step that follows.
+// finish hands the oldest task its reply and carries out the step that follows.
 func (p *pass) finish(ctx context.Context, o outcome) (done bool, err error) {
 	defer func() { o.reply.Page.Records.Close() }()
 	p.stats.setPhase(Blocked)
@@ -140,60 +140,59 @@ func (p *pass) finish(ctx context.Context, o outcome) (done bool, err error) {
 		return true, err
 	}
 	p.stats.setPhase(Fetching)
-	step := p.queue[0].unit.Finish(ctx, o.reply)
+	step := p.queue[0].task.Finish(ctx, o.reply)
 	defer step.Records.Close()
 	if ctx.Err() != nil {
 		return true, context.Cause(ctx) // the step may be the work of a template that was cut short
 	}
 	p.conclude(o.exchange, o.reply, step)
-	var position paging.Position
+	var position source.Position
 	if step.Moved {
 		position = p.planner.Position()
 	}
-	if step.Err == nil || step.GivenUp {
+	if step.Outcome != source.Retry {
 		p.queue = p.queue[1:]
 	}
-	if step.Err == nil {
-		if step.Moved || step.PollDone {
-			p.failures.over("requests succeed")
-		}
-		if step.PollDone {
-			p.stats.update(func(status *Status) { status.Polls++ })
-		}
-		done = step.Stop || p.once && step.PollDone
-		if !done {
-			// The next page is fetched while this one is emitted. A fault is met again after that.
-			_ = p.launch(ctx)
-		}
+	if step.Outcome.Succeeded() {
+		p.failures.over("requests succeed")
+	}
+	if step.Outcome == source.Wait {
+		p.stats.update(func(status *Status) { status.Polls++ })
+	}
+	done = step.Outcome == source.Stop || p.once && step.Outcome == source.Wait
+	if !done && !step.Outcome.Failed() {
+		// The next page is fetched while this one is emitted. A fault is met again after that.
+		_ = p.launch(ctx)
 	}
 	if err := p.emit(ctx, step, position); err != nil {
 		return true, err
 	}
-	if step.Stop {
+	if step.Outcome == source.Stop {
 		p.log.Info("the stop template is true: nothing more will be asked")
 	}
-	if step.Err != nil {
-		return false, p.fail(step, o.reply)
+	if step.Outcome.Failed() {
+		return false, p.fail(step.Failure, o.reply)
 	}
 	return done, nil
 }
 
 // fail starts the backoff, or ends a single poll. The reply is nil if there was no attempt.
-func (p *pass) fail(step paging.Step, reply *paging.Reply) error {
-	if step.Throttled {
+func (p *pass) fail(f source.Failure, reply *source.Reply) error {
+	if f.Throttled {
 		p.client.Throttle(reply.Header)
 	}
-	if p.failures.fault = faultOf(step, reply); p.failures.fault == Forbidden && p.config.Permission != "" {
-		step.Err = fmt.Errorf("%w; the credential needs %s", step.Err, p.config.Permission)
+	p.failures.fault = faultOf(f, reply)
+	if p.failures.fault == Forbidden && p.config.Permission != "" {
+		f.Err = fmt.Errorf("%w; the credential needs %s", f.Err, p.config.Permission)
 	}
-	if p.once && !step.Retry {
-		return step.Err
+	if p.once && !f.Transient {
+		return f.Err
 	}
 	p.stats.update(func(status *Status) { status.Retries++ })
 	now := time.Now()
-	p.notUntil, p.askedUntil = now.Add(p.failures.failed(step.Err, step.Wait)), now
-	if step.Paced {
-		p.notUntil = now.Add(step.Wait)
+	p.notUntil, p.askedUntil = now.Add(p.failures.failed(f.Err, f.Delay)), now
+	if f.Paced {
+		p.notUntil = now.Add(f.Delay)
 	}
 	if reply != nil {
 		p.askedUntil = now.Add(askedWait(reply))
@@ -203,7 +202,7 @@ func (p *pass) fail(step paging.Step, reply *paging.Reply) error {
 }
 
 // emit writes a step's records, and has the position that follows them saved once they are delivered.
-func (p *pass) emit(ctx context.Context, step paging.Step, position paging.Position) error {
+func (p *pass) emit(ctx context.Context, step source.Step, position source.Position) error {
 	err := step.Records.Each(func(data []byte, count int) error { return p.out.write(ctx, data, count) })
 	if err != nil {
 		return err

@@ -12,10 +12,9 @@ import (
 	"net/url"
 	"runtime/debug"
 
-	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/httpclient"
-	"http_loader/internal/paging"
+	"http_loader/internal/source"
 	"http_loader/internal/threads"
 	"http_loader/storage"
 	"http_loader/template"
@@ -40,7 +39,7 @@ const (
 
 // Options is what a Source is made from.
 type Options struct {
-	Config   *config.Source
+	Config   *source.Config
 	Log      *slog.Logger
 	Encoding decode.Encoding
 	Keeping  Keeping
@@ -68,7 +67,7 @@ type Options struct {
 
 // A Source polls one input's API, or its files. Its methods are safe for concurrent use.
 type Source struct {
-	config   *config.Source
+	config   *source.Config
 	log      *slog.Logger
 	once     bool
 	encoding decode.Encoding
@@ -78,7 +77,7 @@ type Source struct {
 	grouped  bool               // pages may share a write
 	client   *httpclient.Client // nil for files
 	send     Sender
-	planner  paging.Planner
+	planner  source.Planner
 	state    *state
 	// vault keeps a rotated token. It is state, except that a range borrows the live input's.
 	vault *state
@@ -120,8 +119,8 @@ func (s *Source) open(ctx context.Context, o Options) error {
 		}
 	}
 	var home *url.URL
-	if !o.Config.Files.IsSet() {
-		request, err := paging.Home(ctx, o.Config)
+	if !o.Config.Local {
+		request, err := source.Home(ctx, o.Config)
 		if err != nil {
 			return err
 		}
@@ -143,8 +142,8 @@ func (s *Source) open(ctx context.Context, o Options) error {
 	if err := s.borrowVault(ctx); err != nil {
 		return err
 	}
-	s.planner = paging.New(paging.Options{
-		Source: o.Config, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.dir.Path,
+	s.planner = source.NewPlanner(source.Options{
+		Config: o.Config, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.dir.Path,
 		Once: o.Once, Range: o.Range, Seen: s.state.seen, Send: s.send, Lost: s.lost, Letters: &s.state.letters,
 	})
 	return nil
@@ -166,18 +165,16 @@ func (s *Source) borrowVault(ctx context.Context) error {
 	return err
 }
 
-func checkRange(c *config.Source) error {
-	switch {
-	case !c.Windows.On:
+func checkRange(c *source.Config) error {
+	timeline, ok := c.Kind.(source.Timeline)
+	if !ok || !c.Windowed {
 		return errors.New("a range needs a source with a time window: since_param, or a template that reads .Window")
-	case !c.Windows.Closed && c.Events.TimePath == nil && c.Children.Events.TimePath == nil:
-		return errors.New("a range needs until_param, or time_path to tell where it ends")
 	}
-	return nil
+	return timeline.CheckRange(c)
 }
 
 // Config returns what the source was made from.
-func (s *Source) Config() *config.Source { return s.config }
+func (s *Source) Config() *source.Config { return s.config }
 
 // lost reports events that will not be collected, or may not be.
 func (s *Source) lost(what string) {

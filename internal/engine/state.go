@@ -10,17 +10,16 @@ import (
 	"sync"
 	"time"
 
-	"http_loader/internal/config"
 	"http_loader/internal/deadletter"
 	"http_loader/internal/engine/cluster"
-	"http_loader/internal/paging"
+	"http_loader/internal/source"
 	"http_loader/storage"
 	"http_loader/storage/bolt"
 )
 
 // state is a source's saved position. Only whoever has the control's turn changes it.
 type state struct {
-	config  *config.Source
+	config  *source.Config
 	log     *slog.Logger
 	stats   *stats
 	keeping Keeping
@@ -99,7 +98,7 @@ type unchangingLetters struct{ deadletter.Reader }
 func (unchangingLetters) ChangeDeadLetters(context.Context, map[string][]byte) error { return nil }
 
 // restore puts a planner at the saved position. The store is held.
-func (s *state) restore(ctx context.Context, planner paging.Planner) error {
+func (s *state) restore(ctx context.Context, planner source.Planner) error {
 	if !s.loaded {
 		if err := s.load(ctx); err != nil {
 			return err
@@ -113,7 +112,7 @@ func (s *state) restore(ctx context.Context, planner paging.Planner) error {
 		s.announced = true
 		s.announce()
 	}
-	if s.position == nil && (s.config.Windows.On || s.config.Script.Since) {
+	if s.position == nil && s.config.Anchored {
 		// start_from must not slide while the API is down. No server has had a say in this position yet,
 		// so it may be kept when a wrong URL is put right.
 		return s.commit(ctx, "", mark{position: planner.Position()})

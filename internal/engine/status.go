@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"http_loader/internal/httpclient"
-	"http_loader/internal/paging"
 	"http_loader/internal/secret"
+	"http_loader/internal/source"
 )
 
 // A Phase is what a source is doing.
@@ -91,7 +91,7 @@ type Status struct {
 	// History is the records of each minute, ending with this one.
 	History [HistoryMinutes]uint64
 
-	// InFlight is the units being fetched, and Undelivered the pages whose position waits for delivery.
+	// InFlight is the tasks being fetched, and Undelivered the pages whose position waits for delivery.
 	InFlight, Undelivered int
 	httpclient.Status
 }
@@ -140,7 +140,7 @@ func (s *stats) emitted(records int) {
 }
 
 // attempted counts one request.
-func (s *stats) attempted(reply *paging.Reply, bytes int64) {
+func (s *stats) attempted(reply *source.Reply, bytes int64) {
 	took := reply.ReceivedAt.Sub(reply.SentAt)
 	bucket, _ := slices.BinarySearch(LatencyBounds[:], took)
 	s.update(func(status *Status) {
@@ -154,14 +154,14 @@ func (s *stats) attempted(reply *paging.Reply, bytes int64) {
 	})
 }
 
-// faultOf names the kind of a step's error. The reply is nil if there was no attempt.
-func faultOf(step paging.Step, reply *paging.Reply) Fault {
+// faultOf names the kind of a failure. The reply is nil if there was no attempt.
+func faultOf(f source.Failure, reply *source.Reply) Fault {
 	switch {
-	case errors.Is(step.Err, paging.ErrStuck):
+	case errors.Is(f.Err, source.ErrStuck):
 		return Stuck
 	case reply == nil:
 		return BadResponse
-	case step.Throttled || httpclient.Throttled(reply.Status, reply.Header):
+	case f.Throttled || httpclient.Throttled(reply.Status, reply.Header):
 		return Throttled
 	case reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden:
 		return Forbidden

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"http_loader/internal/paging"
+	"http_loader/internal/source"
 )
 
 // Preview returns the request that would open the next poll if that were now, without sending it. It is
@@ -14,17 +14,19 @@ import (
 func (s *Source) Preview(ctx context.Context) (_ Exchange, err error) {
 	defer contain(&err)
 	s.planner.Hurry()
-	unit, wake, err := s.planner.Next(ctx)
-	if _, local := unit.(paging.Local); local || unit == nil {
-		if errors.Is(err, paging.ErrNotDue) {
-			err = nil
-		}
+	task, wake, err := s.planner.Next(ctx)
+	if errors.Is(err, source.ErrNotDue) {
+		err = nil
+	}
+	if task == nil {
 		return Exchange{At: wake}, s.mask(err)
 	}
-	e := exchange{Exchange: Exchange{At: time.Now()}, shown: watchedBody}
-	if e.request, _, err = unit.Request(ctx); err != nil {
+	fetch, err := task.Prepare(ctx)
+	next, isHTTP := fetch.(source.HTTP)
+	if !isHTTP || err != nil {
 		return Exchange{}, s.mask(err)
 	}
+	e := exchange{Exchange: Exchange{At: time.Now()}, request: next.Request, shown: watchedBody}
 	return e.masked(s.config.Secrets), nil
 }
 

@@ -39,11 +39,11 @@ func TestKeysThatDependOnEachOther(t *testing.T) {
 		oauth2 + " auth_cookie_url":                              "",
 		oauth2 + " auth_digest_username auth_digest_password":    "key auth_digest_username: cannot be given with oauth2_token_url",
 	} {
-		in := config.Input{Properties: []config.Property{{Key: "url", Value: "https://api.test"}}}
+		var in config.Input
 		for key := range strings.FieldsSeq(keys) {
 			in.Properties = append(in.Properties, config.Property{Key: key, Value: "value"})
 		}
-		_, err := config.Parse(in, slog.New(slog.DiscardHandler))
+		_, err := parse(in, slog.New(slog.DiscardHandler))
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", keys, err, want)
 		}

@@ -57,14 +57,26 @@ func (f *fixture) configure(keys ...string) *fixture {
 
 func (f *fixture) parse(keys ...string) error {
 	var in config.Input
-	for pair := range slices.Chunk(append(keys, "url", f.Home.String(), "secrets_dir", f.secretsDir, "no_proxy", "*"), 2) {
+	for pair := range slices.Chunk(append(keys, "secrets_dir", f.secretsDir, "no_proxy", "*"), 2) {
 		in.Properties = append(in.Properties, config.Property{Key: pair[0], Value: pair[1]})
 	}
-	source, err := config.Parse(in, f.Log)
+	c, err := parse(in, f.Log)
 	if err == nil {
-		f.Config, f.Secrets = source.Client, source.Secrets
+		f.Config, f.Secrets = c.Client, c.Secrets
 	}
 	return err
+}
+
+// clientKeys is the schema of an input that has only a client.
+type clientKeys struct {
+	config.Common
+	config.Client
+}
+
+func (c *clientKeys) Finish(*config.Parser) error { return c.Check() }
+
+func parse(in config.Input, log *slog.Logger) (*clientKeys, error) {
+	return config.Parse(in, log, func() *clientKeys { return new(clientKeys) })
 }
 
 func (f *fixture) start() *fixture {

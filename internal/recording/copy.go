@@ -14,13 +14,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"http_loader/internal/source"
+
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/storage"
 )
@@ -49,7 +50,7 @@ type copier struct {
 	unused  int64  // of max_response_size
 }
 
-func newCopier(bodies config.Bodies, response http.Header, dir string, mask func(string) string) *copier {
+func newCopier(bodies source.Bodies, response http.Header, dir string, mask func(string) string) *copier {
 	_, contentType, _ := mime.ParseMediaType(response.Get("Content-Type")) // a malformed one says nothing
 	return &copier{mask: mask, charset: cmp.Or(bodies.Charset, contentType["charset"]), dir: dir, unused: bodies.MaxSize}
 }

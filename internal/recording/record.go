@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"http_loader/internal/config"
+	"http_loader/internal/source"
+
 	"http_loader/internal/engine"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
@@ -23,7 +24,7 @@ var ErrFiles = errors.New("a source that reads files has no exchanges to record"
 
 // Recorder returns the poll.Options.Intercept that appends a source's exchanges to its tape in dir. A tape
 // that cannot be written costs a warning in the source's log, and nothing else.
-func Recorder(c *config.Source, dir string) func(engine.Sender) engine.Sender {
+func Recorder(c *source.Config, dir string) func(engine.Sender) engine.Sender {
 	r := &recorder{config: c, writer: writer{path: pathOf(c, dir)}}
 	return func(next engine.Sender) engine.Sender {
 		return func(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
@@ -33,7 +34,7 @@ func Recorder(c *config.Source, dir string) func(engine.Sender) engine.Sender {
 }
 
 type recorder struct {
-	config *config.Source
+	config *source.Config
 	writer writer
 
 	mu sync.Mutex

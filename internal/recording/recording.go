@@ -11,7 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"http_loader/internal/config"
+	"http_loader/internal/source"
+
 	"http_loader/storage"
 )
 
@@ -49,6 +50,6 @@ type entry struct {
 }
 
 // pathOf returns where a source's tape is. Like its state, it is found by the source's id.
-func pathOf(c *config.Source, dir string) string {
+func pathOf(c *source.Config, dir string) string {
 	return filepath.Join(dir, url.PathEscape(c.ID)+suffix)
 }

@@ -21,6 +21,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/cli/demo"
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
@@ -76,7 +78,7 @@ func (s *studio) options() engine.Options {
 		}
 	}
 	log := slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	c, err := config.Parse(in, log)
+	c, err := kinds.Parse(in, log)
 	must(s.T, err)
 	return engine.Options{Config: c, Log: log, Encoding: decode.JSONLines, Once: true}
 }

@@ -15,7 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"http_loader/internal/config"
+	"http_loader/internal/source"
+
 	"http_loader/internal/engine"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
@@ -36,7 +37,7 @@ var errEnd = errors.New("the recording has ended")
 // nothing, waits for nothing and leaves the saved state alone. It fails if the tape has gaps, or if a
 // response that was good when it was recorded is not now.
 func Replay(ctx context.Context, o engine.Options, dir string, sink engine.Sink) error {
-	if o.Config.Files.IsSet() {
+	if o.Config.Local {
 		return ErrFiles
 	}
 	tape, err := openReader(pathOf(o.Config, dir))
@@ -69,7 +70,7 @@ func Replay(ctx context.Context, o engine.Options, dir string, sink engine.Sink)
 // A player answers a source's requests with the responses on a tape, in order, whatever it asks.
 type player struct {
 	engine.Sink
-	config  *config.Source
+	config  *source.Config
 	scratch string // a directory
 	source  *engine.Source
 	end     context.CancelCauseFunc

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"http_loader/internal/source"
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/admin"
 	"http_loader/internal/config"
 	"http_loader/internal/engine"
@@ -100,12 +103,12 @@ func TestReload(t *testing.T) {
 
 var quiet = slog.New(slog.DiscardHandler)
 
-func parse(t *testing.T, keys rig.Keys) (*config.Source, error) {
+func parse(t *testing.T, keys rig.Keys) (*source.Config, error) {
 	in := config.Input{Name: "a"}
 	for key, value := range keys.With(rig.Keys{"url": "http://127.0.0.1/", "data_dir": t.TempDir()}) {
 		in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
 	}
-	return config.Parse(in, quiet)
+	return kinds.Parse(in, quiet)
 }
 
 func TestOnlyATokenOpensMoreThanLoopback(t *testing.T) {

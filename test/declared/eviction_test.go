@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
@@ -23,7 +25,7 @@ func TestEvictingANeededIDIsReported(t *testing.T) {
 			for key, value := range (rig.Keys{"url": "http://api.test/", "records": ".", "id_path": ".id", "no_proxy": "*", "data_dir": r.DataDir}) {
 				in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
 			}
-			parsed, err := config.Parse(in, log)
+			parsed, err := kinds.Parse(in, log)
 			r.Must(err)
 			store, err := bolt.OpenFile(filepath.Join(r.DataDir, "state"))
 			r.Must(err)

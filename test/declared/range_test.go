@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
@@ -29,7 +31,7 @@ func pollWith(r *rig.Rig, a *api, k keys, o engine.Options) ([]string, error) {
 	for key, value := range k.With(keys{"data_dir": r.DataDir}) {
 		in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
 	}
-	parsed, err := config.Parse(in, log)
+	parsed, err := kinds.Parse(in, log)
 	r.Must(err)
 	send := func(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
 		w, req := httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, request.Method, request.URL.String(), nil)

@@ -153,7 +153,7 @@ func TestPagesThatGoNowhereFail(t *testing.T) {
 	type loop struct{ url, logged string }
 	each(t, map[string]loop{
 		"the same": {"'/?after=2'", "the page that it was called for"},
-		"a cycle":  {"'/?after=' + (r.body.next == 2 ? 2 : 0)", "form a cycle"},
+		"a cycle":  {"'/?after=' + (r.body.next == 2 ? 2 : 0)", "in a cycle"},
 	}, func(r *rig.Rig, c loop) {
 		r.Serve(host, newFeed(9))
 		s := r.Source(scripted(r, parse+"function getNextPage(ctx, q, r) { return {url: "+c.url+"} }", nil))

@@ -6,11 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"http_loader/internal/source/kinds"
+
 	"go.yaml.in/yaml/v3"
 
 	"http_loader/internal/config"
-	"http_loader/internal/paging"
 	"http_loader/internal/preset"
+	"http_loader/internal/source"
 	"http_loader/test/vendors"
 )
 
@@ -58,12 +60,12 @@ func TestEveryExampleLeadsToItsVendor(t *testing.T) {
 		"terraform": "app.terraform.io", "zendesk": "example.zendesk.com",
 	} {
 		t.Run(name, func(t *testing.T) {
-			source := parseExample(t, load(t, name))
-			home, err := paging.Home(t.Context(), source)
+			c := parseExample(t, load(t, name))
+			home, err := source.Home(t.Context(), c)
 			if err != nil {
 				t.Fatal(err)
 			}
-			endpoint, _ := source.Client.OAuth2.TokenURL.Get() // it holds no secret
+			endpoint, _ := c.Client.OAuth2.TokenURL.Get() // it holds no secret
 			if got := strings.TrimSpace(home.URL.Host + " " + endpoint); got != want || home.URL.Scheme != "https" {
 				t.Errorf("got %s://%s, want %s", home.URL.Scheme, got, want)
 			}
@@ -71,7 +73,7 @@ func TestEveryExampleLeadsToItsVendor(t *testing.T) {
 	}
 }
 
-func parseExample(t *testing.T, p *preset.Preset) *config.Source {
+func parseExample(t *testing.T, p *preset.Preset) *source.Config {
 	var inputs []map[string]string
 	if err := yaml.Unmarshal([]byte(p.Example()), &inputs); err != nil {
 		t.Fatal(err)
@@ -83,7 +85,7 @@ func parseExample(t *testing.T, p *preset.Preset) *config.Source {
 		}
 		in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
 	}
-	source, err := config.Parse(in, slog.New(slog.DiscardHandler))
+	source, err := kinds.Parse(in, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}

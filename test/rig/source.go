@@ -10,6 +10,9 @@ import (
 	"slices"
 	"testing/synctest"
 
+	"http_loader/internal/source"
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
@@ -39,7 +42,7 @@ type Source struct {
 	Range *template.Window
 
 	rig    *Rig
-	config *config.Source
+	config *source.Config
 	cancel context.CancelFunc // nil unless it has been started and not stopped
 	done   chan struct{}
 	err    error
@@ -97,7 +100,7 @@ func (s *Source) launch(once bool) (err error) {
 		in.Properties = append(in.Properties, config.Property{Key: name, Value: keys[name]})
 	}
 	log := s.rig.logger(in.Name)
-	if s.config, err = config.Parse(in, log); err != nil {
+	if s.config, err = kinds.Parse(in, log); err != nil {
 		return err
 	}
 	source, err := engine.Open(s.rig.Context(), engine.Options{

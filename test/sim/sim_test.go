@@ -21,6 +21,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
@@ -94,7 +96,7 @@ func (s *simulation) configure(dir string) {
 			}
 		},
 	})
-	source, err := config.Parse(in, log)
+	source, err := kinds.Parse(in, log)
 	if err != nil {
 		s.t.Fatalf("seed %d: %v", s.Seed, err)
 	}

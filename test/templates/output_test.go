@@ -131,9 +131,9 @@ func TestLostRecordsAreFetchedAgain(t *testing.T) {
 		s.Sink.Lose()
 		r.Sleep(10 * time.Minute)
 		r.WantLog("ERROR", "going back to the saved position")
-		// The page is fetched once more, and then kept. One more is fetched ahead.
-		wantAfters(r, 0, 1, 2, 3, 4, 2, 3)
-		r.Equal(len(r.Requests()), 7)
+		// The page is fetched once more, and then kept, as is the next, to be offered in its place. One more is fetched ahead.
+		wantAfters(r, 0, 1, 2, 3, 4, 2, 3, 4)
+		r.Equal(len(r.Requests()), 8)
 		if offers := s.Sink.Offered() - 5; offers < 5 || offers > 12 {
 			r.Errorf("%d pages were offered in ten minutes", offers)
 		}

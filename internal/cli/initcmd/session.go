@@ -11,11 +11,13 @@ import (
 	"strconv"
 	"strings"
 
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
 	"http_loader/internal/httpclient"
-	"http_loader/internal/paging"
+	"http_loader/internal/source"
 )
 
 const (
@@ -59,12 +61,12 @@ type page struct {
 	events []event
 }
 
-func parse(keys Keys, s secrets) (*config.Source, error) {
+func parse(keys Keys, s secrets) (*source.Config, error) {
 	in := config.Input{Name: "init"}
 	for _, key := range keys {
 		in.Properties = append(in.Properties, config.Property{Key: key.Name, Value: s.reveal(key.Value)})
 	}
-	c, err := config.Parse(in, quiet)
+	c, err := kinds.Parse(in, quiet)
 	if err == nil {
 		s.addTo(c.Secrets)
 	}
@@ -80,7 +82,7 @@ func newSession(ctx context.Context, request Keys, secrets secrets, o Options) (
 		return nil, errors.New("init keeps no state, so it does not spend a refresh token; give it an access token with --bearer")
 	}
 	s := &session{secrets: secrets, mask: c.Secrets.Mask, replies: map[string]reply{}}
-	if s.home, err = paging.Home(ctx, c); err != nil {
+	if s.home, err = source.Home(ctx, c); err != nil {
 		return nil, err
 	}
 	s.client, err = httpclient.New(httpclient.Options{Config: c.Client, Home: s.home.URL, Secrets: c.Secrets, Log: quiet, Dial: o.Dial})

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/cli/flbconf"
 	"http_loader/internal/config"
 	"http_loader/internal/httpclient"
-	"http_loader/internal/paging"
+	"http_loader/internal/source"
 )
 
 // An Input is one http_loader input, as it is written.
@@ -66,12 +68,12 @@ func Names(all []Input) (names []string) {
 }
 
 // Parse checks the input's keys. Its templates write to log.
-func (in Input) Parse(log *slog.Logger) (*config.Source, error) {
+func (in Input) Parse(log *slog.Logger) (*source.Config, error) {
 	spec := config.Input{Name: in.Name, Alias: in.Get("alias")}
 	for _, p := range in.Properties {
 		spec.Properties = append(spec.Properties, config.Property{Key: p.Key, Value: p.Value})
 	}
-	return config.Parse(spec, log)
+	return kinds.Parse(spec, log)
 }
 
 // Fault names the input in an error, with the line of the key that is at fault.
@@ -86,27 +88,27 @@ func (in Input) Fault(err error) error {
 
 // Check is Parse, and also finds what only opening the source would: a first request that cannot be rendered,
 // and certificates and keys that cannot be used. It sends nothing and leaves the state alone.
-func (in Input) Check(ctx context.Context) (*config.Source, error) {
+func (in Input) Check(ctx context.Context) (*source.Config, error) {
 	quiet := slog.New(slog.DiscardHandler)
-	source, err := in.Parse(quiet)
-	if err != nil || source.Files.IsSet() {
-		return source, err
+	c, err := in.Parse(quiet)
+	if err != nil || c.Local {
+		return c, err
 	}
-	request, err := paging.Home(ctx, source)
+	request, err := source.Home(ctx, c)
 	if err != nil {
-		return nil, masked(source, err)
+		return nil, masked(c, err)
 	}
-	c, err := httpclient.New(httpclient.Options{Config: source.Client, Home: request.URL, Secrets: source.Secrets, Log: quiet})
+	client, err := httpclient.New(httpclient.Options{Config: c.Client, Home: request.URL, Secrets: c.Secrets, Log: quiet})
 	if err != nil {
-		return nil, masked(source, err)
+		return nil, masked(c, err)
 	}
-	c.Close()
-	return source, nil
+	client.Close()
+	return c, nil
 }
 
-func masked(source *config.Source, err error) error {
+func masked(c *source.Config, err error) error {
 	if fault, ok := errors.AsType[*config.Error](err); ok {
-		return &config.Error{Key: fault.Key, Err: errors.New(source.Secrets.Mask(fault.Err.Error()))}
+		return &config.Error{Key: fault.Key, Err: errors.New(c.Secrets.Mask(fault.Err.Error()))}
 	}
-	return errors.New(source.Secrets.Mask(err.Error()))
+	return errors.New(c.Secrets.Mask(err.Error()))
 }

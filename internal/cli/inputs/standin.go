@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"slices"
 
-	"http_loader/internal/config"
+	"http_loader/internal/source"
+
 	"http_loader/internal/secret"
 )
 
@@ -29,7 +30,7 @@ func StandIn(err error) (name string, ok bool) {
 }
 
 // ParseOffline is Parse for a source that will send nothing, and so can do without its secrets.
-func (in Input) ParseOffline(log *slog.Logger) (*config.Source, error) {
+func (in Input) ParseOffline(log *slog.Logger) (*source.Config, error) {
 	in.Properties = slices.Clone(in.Properties)
 	for i, p := range in.Properties {
 		if p.Value == "" && len(p.Unset) > 0 && (secret.Sensitive(p.Key) || secret.Sensitive(p.Unset[0]) || account.MatchString(p.Key)) {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"http_loader/internal/source"
+
 	"http_loader/internal/cli/inputs"
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
@@ -22,7 +24,7 @@ var errInterrupted = errors.New("interrupted before the poll was complete")
 // A parsed input is one that is to be run.
 type parsed struct {
 	inputs.Input
-	config *config.Source
+	config *source.Config
 	log    *slog.Logger
 }
 
@@ -88,7 +90,7 @@ func (r *runner) openParsed(ctx context.Context, list []parsed) (*fleet, error) 
 
 func (f *fleet) add(ctx context.Context, p parsed) (err error) {
 	options := engine.Options{Config: p.config, Log: p.log, Encoding: decode.JSONLines, Once: f.Once, Range: f.Range, Threads: f.threads}
-	if dir := cmp.Or(f.Record, p.config.Admin.RecordDir); f.Record != "" && p.config.Files.IsSet() {
+	if dir := cmp.Or(f.Record, p.config.Admin.RecordDir); f.Record != "" && p.config.Local {
 		p.log.Warn(recording.ErrFiles.Error())
 	} else if dir != "" {
 		options.Intercept = recording.Recorder(p.config, dir)

@@ -29,7 +29,7 @@ type meter struct {
 // progress returns a line for each source that is working through a backlog.
 func (f *fleet) progress(now time.Time) (lines []string) {
 	for _, m := range f.members {
-		goal := now.Add(-m.config.Windows.Delay)
+		goal := now.Add(-m.config.Delay)
 		if f.Range != nil {
 			goal = f.Range.End
 		}

@@ -7,10 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"http_loader/internal/source"
+
 	"http_loader/internal/admin"
 	"http_loader/internal/cli/terminal"
 	"http_loader/internal/engine"
-	"http_loader/internal/paging"
 )
 
 // logState says how each source is doing, and where it would resume.
@@ -21,11 +22,11 @@ func (f *fleet) logState(ctx context.Context) {
 	}
 }
 
-func logPosition(ctx context.Context, source *engine.Source, log *slog.Logger) {
-	if saved, err := source.Saved(ctx); err != nil {
+func logPosition(ctx context.Context, s *engine.Source, log *slog.Logger) {
+	if saved, err := s.Saved(ctx); err != nil {
 		log.Warn("the saved position cannot be read: " + err.Error())
 	} else {
-		log.Info(fmt.Sprintf("position in %s: %s", saved.Place, paging.WithoutEvents(saved.Position)))
+		log.Info(fmt.Sprintf("position in %s: %s", saved.Place, source.WithoutEvents(saved.Position)))
 	}
 }
 

@@ -65,8 +65,8 @@ func (r *report) heading(source *engine.Source) {
 	c := source.Config()
 	fmt.Fprintf(r.out, "Input %s\n", terminal.Safe(c.Name))
 	switch ways := source.SignsIn(); {
-	case c.Files.IsSet():
-		r.line("path", strings.Join(c.Files.Paths, "\n"))
+	case c.Local:
+		r.line("path", strings.Join(c.Paths, "\n"))
 	case len(ways) > 0:
 		r.line("signs in", "by "+strings.Join(ways, " and ")+", added to each request as it is sent")
 	default:

@@ -11,7 +11,8 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"http_loader/internal/config"
+	"http_loader/internal/source"
+
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
 	"http_loader/internal/httpclient"
@@ -44,9 +45,9 @@ type Trial struct {
 }
 
 // Open prepares a trial that writes its report to out. An error means that the config must change.
-func Open(ctx context.Context, c config.Source, o Options, out io.Writer, log *slog.Logger) (*Trial, error) {
-	t := &Trial{Options: o, report: &report{out: out, full: o.Full, secrets: c.Secrets}, unlisted: c.Files.IsSet()}
-	c.Paging.Concurrency = 1 // pages that are asked ahead would muddle the story
+func Open(ctx context.Context, c source.Config, o Options, out io.Writer, log *slog.Logger) (*Trial, error) {
+	t := &Trial{Options: o, report: &report{out: out, full: o.Full, secrets: c.Secrets}, unlisted: c.Local}
+	c.Concurrency = 1 // pages that are asked ahead would muddle the story
 	var err error
 	t.source, err = engine.Open(ctx, engine.Options{
 		Config: &c, Log: slog.New(hushed{log.Handler(), &t.over}), Encoding: decode.JSONLines,

@@ -13,7 +13,7 @@ var presetsByClock = [][2]string{{"conferdeploy", "carbon-black"}, {"sentinelone
 
 // checkClock finds a request that takes its range from the clock, and not from what has been read.
 func (s *subject) checkClock() {
-	if s.source == nil || s.source.Windows.On {
+	if s.source == nil || s.source.Windowed {
 		return
 	}
 	keys, _ := withKeysOfFile(s.Input)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"http_loader/internal/source/kinds"
+
 	"http_loader/internal/cli/flbconf"
 	"http_loader/internal/cli/inputs"
 	"http_loader/internal/config"
@@ -121,7 +123,7 @@ func (m *mender) mend(fault *config.Error) bool {
 	switch key, misspelt := errors.AsType[config.Misspelt](fault.Err); {
 	case stoodIn:
 		m.standIns = append(m.standIns, name)
-	case i >= 0 && misspelt && !slices.Contains(config.KeyNames(), fault.Key) && m.keys.Get(key.Likely) == "":
+	case i >= 0 && misspelt && !slices.Contains(config.KeyNames(kinds.Blank()), fault.Key) && m.keys.Get(key.Likely) == "":
 		m.keys.Properties[i].Key, m.mended[key.Likely] = key.Likely, true
 	case fault.Key == "url" && m.keys.Get("url") != standInURL:
 		m.drop("url")
@@ -151,7 +153,7 @@ func relatedKeys(text string) (keys []string) {
 	if text = quoted.ReplaceAllString(text, ""); !relation.MatchString(text) {
 		return nil
 	}
-	known := config.KeyNames()
+	known := config.KeyNames(kinds.Blank())
 	for _, name := range word.FindAllString(strings.ReplaceAll(text, "time window", ""), -1) {
 		if slices.Contains(known, name) {
 			keys = append(keys, name)
@@ -165,7 +167,7 @@ func (m *mender) followsFromMending(fault *config.Error, related []string) bool 
 	if text := fault.Err.Error(); relation.MatchString(text) {
 		keys = append(keys, "preset", "path", "script", "config_file") // each brings or replaces other keys
 		if way := wayToSignIn.FindString(fault.Key); way != "" {
-			keys = append(keys, slices.DeleteFunc(config.KeyNames(), func(key string) bool { return !strings.HasPrefix(key, way) })...)
+			keys = append(keys, slices.DeleteFunc(config.KeyNames(kinds.Blank()), func(key string) bool { return !strings.HasPrefix(key, way) })...)
 		}
 		if ofRequest.MatchString(text) {
 			keys = append(keys, "url", "method", "header", "body", "since_param")

@@ -9,9 +9,10 @@ import (
 	"fmt"
 	"slices"
 
+	"http_loader/internal/source"
+
 	"http_loader/internal/cli/flbconf"
 	"http_loader/internal/cli/inputs"
-	"http_loader/internal/config"
 )
 
 // Severity says whether a config can be used in spite of a problem.
@@ -67,7 +68,7 @@ type subject struct {
 	inputs.Input
 	report *Report
 	// source is what is left of it without its faulty keys, or nil.
-	source *config.Source
+	source *source.Config
 	// altered says that its request is not as it was written, and so neither is the name of its state.
 	altered bool
 }

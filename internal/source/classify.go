@@ -1,0 +1,188 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"http_loader/internal/config"
+	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/secret"
+	"http_loader/template"
+	"http_loader/template/budget"
+)
+
+// An Action is what error_action gives.
+type Action string
+
+// The actions.
+const (
+	NoAction       Action = ""
+	RetryAction    Action = "retry"
+	ThrottleAction Action = "throttle"
+	ResetAction    Action = "reset"
+	SkipAction     Action = "skip"
+)
+
+var errStillRetry = errors.New("the retry template is true for the response")
+
+// Classify decides whether a reply is a failure, and whether its request is sent again as it is. skip may be nil.
+func (c *Core) Classify(ctx context.Context, a *Attempt, reply *Reply, skip *template.Template) *Response {
+	r := &Response{Failure: Failure{Err: reply.Err, Delay: httpclient.AskedWait(reply.Err)}, Reply: reply, Attempt: *a, Scope: a.Scope}
+	retry := true
+	if reply.Err == nil {
+		r.Scope.see(a.Request, reply)
+		retry = r.Scope.Truth(ctx, "retry", c.Config.Retry)
+		r.Err = c.failure(ctx, reply, retry)
+	}
+	if r.Err == nil {
+		r.Discard = r.Scope.Truth(ctx, "skip", skip)
+	}
+	if r.Err == nil && !r.Discard {
+		r.Err = reply.Page.Misfit
+	}
+	if r.Err == nil {
+		return r
+	}
+	r.Err, r.Delay = a.Explain(r.Err), max(r.Delay, httpclient.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
+	if budget.Exceeded(r.Err) {
+		return r // the fault is the config's, so error_action must not skip the page or drop the cursor for it
+	}
+	c.applyErrorAction(ctx, r)
+	if c.Config.Declared {
+		// A single poll of many pages should not end at a request that it was only told to repeat.
+		retry = retry || r.Throttled || r.Action == RetryAction || r.Action == NoAction && httpclient.Throttled(reply.Status, reply.Header)
+	}
+	r.Transient = retry && !errors.Is(reply.Err, decode.ErrTooLarge) &&
+		a.retries < evaluate(ctx, &r.Scope, "max_retries", c.Config.MaxRetries, config.ParseCount, 1)
+	if r.Transient {
+		a.retries++
+	}
+	if reply.Status != 0 && c.Config.Concurrency > 1 {
+		r.Delay = max(0, r.Delay-time.Since(reply.ReceivedAt)) // it may have waited behind others that asked the same
+	}
+	return r
+}
+
+func (c *Core) applyErrorAction(ctx context.Context, r *Response) {
+	var err error
+	if r.Action, err = c.errorAction(ctx, r.Reply); err != nil {
+		r.Err = fmt.Errorf("%w; and on that response: %w", r.Err, &config.Error{Key: "error_action", Err: err})
+	}
+	r.Throttled = r.Action == ThrottleAction
+	if r.Throttled {
+		r.Delay = max(r.Delay, httpclient.ServerWait(http.StatusTooManyRequests, r.Reply.Header, r.Reply.ReceivedAt))
+	}
+}
+
+// failure returns what is wrong with a response that was read whole.
+func (c *Core) failure(ctx context.Context, reply *Reply, retry bool) error {
+	// A redirect that could not be followed has no events, which does not mean that there are none.
+	redirected := c.Config.Declared && reply.Status/100 == 3 && reply.Status != http.StatusNotModified
+	if reply.IsError() || redirected {
+		return reply.StatusError()
+	}
+	// A body of another shape than the query expects holds no error at that place.
+	found, err := First(ctx, c.Config.ErrorPath, reply.Page.Body)
+	if budget.Exceeded(err) {
+		return &config.Error{Key: "error_path", Err: err}
+	}
+	if !IsEmpty(found) {
+		if found == true && reply.Page.JSON != nil {
+			found = string(reply.Page.JSON)
+		}
+		return fmt.Errorf("status %d, but the body holds an error: %s", reply.Status, c.Excerpt(found))
+	}
+	if c.Config.ErrorPath == nil && reply.Page.Misfit == nil && !IsEmpty(reply.Page.Excuse) {
+		return fmt.Errorf("status %d, but the body has an error in place of events (set error_path if it is none): %s", reply.Status,
+			c.Excerpt(reply.Page.Excuse))
+	}
+	if c.Config.ErrorPath == nil {
+		if err := c.singledOut(ctx, reply); err != nil {
+			return err
+		}
+	}
+	if retry {
+		return errStillRetry
+	}
+	return nil
+}
+
+// singledOut returns an error if error_action names something in a successful response. One that has an
+// answer for a blank response too was written for failures only.
+func (c *Core) singledOut(ctx context.Context, reply *Reply) error {
+	a, err := c.errorAction(ctx, reply)
+	if budget.Exceeded(err) {
+		return &config.Error{Key: "error_action", Err: err}
+	}
+	if a == NoAction {
+		return nil
+	}
+	blank := Reply{Status: reply.Status, Page: decode.Page{Body: map[string]any{}}}
+	if a, _ := c.errorAction(ctx, &blank); a != NoAction { // a query that fails on it gives no action
+		return nil
+	}
+	return fmt.Errorf("status %d, but error_action takes it for an error: %s", reply.Status,
+		c.Excerpt(reply.Page.Body))
+}
+
+// errorAction evaluates error_action. It has no say on a response that did not arrive.
+func (c *Core) errorAction(ctx context.Context, reply *Reply) (Action, error) {
+	_, cutOff := errors.AsType[*decode.ReadError](reply.Err)
+	if c.Config.ErrorAction == nil || reply.Status == 0 || cutOff {
+		return NoAction, nil
+	}
+	headers := map[string]any{}
+	for name := range reply.Header {
+		headers[strings.ToLower(name)] = reply.Header.Get(name)
+	}
+	result, err := First(ctx, c.Config.ErrorAction, map[string]any{"status": reply.Status, "body": reply.Page.Body, "headers": headers})
+	if _, isObject := reply.Page.Body.(map[string]any); err != nil && !isObject && !budget.Exceeded(err) {
+		return NoAction, nil // a gateway's error page is not what the query was written for
+	}
+	text, _ := result.(string)
+	switch a := Action(text); {
+	case err != nil || IsEmpty(result):
+		return NoAction, err
+	case a == RetryAction || a == ThrottleAction || a == ResetAction || a == SkipAction:
+		return a, nil
+	}
+	return NoAction, fmt.Errorf("it gives %.40q, not retry, throttle, reset, skip or null", template.Format(result))
+}
+
+// First returns the first result of a key's query, or nil if the key is not set.
+func First(ctx context.Context, query *template.Query, input any) (any, error) {
+	if query == nil {
+		return nil, nil
+	}
+	return query.First(ctx, input)
+}
+
+// IsEmpty reports whether a JSON value is null, false, zero or has nothing in it.
+func IsEmpty(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return len(value) == 0
+	case map[string]any:
+		return len(value) == 0
+	}
+	return value == nil || value == false || value == "" || value == 0
+}
+
+// Explain names the request in an error.
+func (a *Attempt) Explain(err error) error {
+	endpoint := secret.Endpoint(a.Request.URL)
+	if strings.Contains(err.Error(), endpoint) {
+		return err
+	}
+	return fmt.Errorf("%s %s: %w", a.Request.Method, endpoint, err)
+}
+
+// Excerpt returns the start of a JSON value, for a message. It is masked before it is cut, which could halve a secret.
+func (c *Core) Excerpt(value any) string {
+	return decode.Excerpt(c.Config.Secrets.Mask(template.Format(value)))
+}

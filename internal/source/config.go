@@ -1,0 +1,187 @@
+package source
+
+import (
+	"strings"
+	"time"
+
+	"http_loader/internal/config"
+	"http_loader/internal/decode"
+	"http_loader/internal/decode/timefmt"
+	"http_loader/template"
+)
+
+// OnError says what follows a response that refuses the request itself.
+type OnError string
+
+// The values of the key on_error.
+const (
+	OnErrorRepeat  OnError = "repeat"
+	OnErrorAdvance OnError = "advance"
+	OnErrorReset   OnError = "reset"
+)
+
+// A Config is the checked config of one input. A template or query that was not given and has no default is nil.
+type Config struct {
+	config.Common
+	// Kind is the one that has claimed it, and holds the values of that kind's keys.
+	Kind Kind
+	Traits
+	Extension Extension
+
+	Method, URL, Header, Body *template.Template
+	Wait, PullInterval        *template.Template
+	Retry, MaxRetries         *template.Template
+	Skip, Out, Stop           *template.Template
+	StoreResponseBody         *template.Template
+	ErrorPath, ErrorAction    *template.Query
+	OnError                   OnError
+	ExitOnStop                bool
+	Jitter                    time.Duration
+
+	// These mean something only for a Declared source.
+	StartFrom   config.Moment
+	ParamFormat timefmt.Format // of the times that it sends
+	MaxPages    int            // 0: no limit
+	Concurrency int            // how many tasks may be under way at once
+
+	Events Events
+	Bodies Bodies
+	Client config.Client
+
+	kinds []Kind
+}
+
+// Events says how the events of one kind of response are found, and what identifies them.
+type Events struct {
+	Format   decode.Format
+	Records  *template.Query
+	TimePath *template.Query
+	IDPath   *template.Query
+}
+
+// Bodies holds what applies to every kind of response.
+type Bodies struct {
+	Compression decode.Compression
+	Charset     string
+	MaxSize     int64
+	TimeFormat  timefmt.Format
+	Envelope    bool
+	SourceTag   string
+}
+
+// An Extension is a part that one kind plays in a source of any kind, as a script's hooks do.
+type Extension struct {
+	// Wrap, unless nil, stands between the engine and the planner.
+	Wrap func(Options, Planner) Planner
+	// FindsEvents says that it does so in place of records. KeepText and KeepEvents are as in a decode.Reader.
+	FindsEvents, KeepText, KeepEvents bool
+}
+
+// New returns a blank Config, which one of the kinds will claim.
+func New(kinds ...Kind) *Config { return &Config{kinds: kinds} }
+
+// Finish implements config.Schema.
+func (c *Config) Finish(p *config.Parser) error {
+	if err := c.chooseKind(p); err != nil {
+		return err
+	}
+	if c.URL == nil && !c.Local {
+		return config.Errorf("url", "it is required")
+	}
+	var rules []config.Rule
+	for _, kind := range c.kinds {
+		rules = append(rules, kind.Rules(p, c)...)
+	}
+	if err := p.Check(append(c.rules(p), rules...)...); err != nil {
+		return err
+	}
+	if c.OnError == "" {
+		c.OnError = OnErrorRepeat
+	}
+	if err := c.settleStoredBody(); err != nil {
+		return err
+	}
+	return c.Client.Check()
+}
+
+func (c *Config) chooseKind(p *config.Parser) error {
+	for _, kind := range c.kinds {
+		claimed, err := kind.Claim(p, c)
+		if claimed || err != nil {
+			c.Kind = kind
+			return err
+		}
+	}
+	return nil // the last kind takes whatever has a URL, and nothing else gets past that rule
+}
+
+// RecordKeys are those that make records of a body's events, where out renders them.
+var RecordKeys = []string{"records", "time_path", "id_path", "source_tag", "format"}
+
+func (c *Config) rules(p *config.Parser) []config.Rule {
+	const besideOut = "it cannot be used together with out"
+	if c.Local {
+		return nil // it has none of these keys
+	}
+	return []config.Rule{
+		config.Unless(!p.Has("out"), besideOut, RecordKeys...),
+		config.Unless(!p.Has("out") || !c.Bodies.Envelope, besideOut, "envelope"),
+		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "jitter"),
+	}
+}
+
+// UseRecords has the events found by records, unless the key out is given.
+func (c *Config) UseRecords(p *config.Parser) error {
+	if p.Has("out") {
+		return nil
+	}
+	c.Out = nil
+	if !p.Has("skip") {
+		c.Skip = nil // an empty object where events should be is a fault, not a page to pass over
+	}
+	return p.FallBack("records", ".")
+}
+
+// PollInterval is the default of pull_interval where that is the time between polls, and not between pages.
+const PollInterval = "60s"
+
+// Declare makes the source Declared, with the defaults of one.
+func (c *Config) Declare(p *config.Parser) error {
+	c.Declared = true
+	if err := p.FallBack("pull_interval", PollInterval); err != nil {
+		return err
+	}
+	if !p.Has("jitter") {
+		c.Jitter = c.fixedInterval() / 10
+	}
+	return c.UseRecords(p)
+}
+
+// settleStoredBody drops a store_response_body that is the whole body, which resumes exactly as storing
+// the parts that are read does. Calyptia's manual prints that without its braces.
+func (c *Config) settleStoredBody() error {
+	if c.StoreResponseBody == nil {
+		return nil
+	}
+	text, _ := c.StoreResponseBody.Constant()
+	path, isPath := c.StoreResponseBody.BodyPath()
+	if isPath && len(path) == 0 || text == "toJson .Response.Body" {
+		c.StoreResponseBody = nil
+	} else if strings.Contains(text, ".Response") {
+		return config.Errorf("store_response_body", "it would store that very text; put it between {{ and }}")
+	}
+	return nil
+}
+
+// fixedInterval returns pull_interval where no template computes it, else 0.
+func (c *Config) fixedInterval() time.Duration {
+	text, _ := c.PullInterval.Constant()
+	interval, _ := config.ParseDuration(text) // a constant was checked when it was read
+	return interval
+}
+
+// Constant returns the template of a text that has no actions.
+func Constant(text string) *template.Template {
+	t, _ := template.Compile("constant", text, template.Options{}) // only an action can be at fault
+	return t
+}

@@ -1,0 +1,106 @@
+// Package paged is the kind of source that declares its paging, its time windows and its children.
+package paged
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"http_loader/internal/config"
+	"http_loader/internal/decode"
+	"http_loader/internal/source"
+	"http_loader/internal/source/paged/style"
+	"http_loader/internal/source/paged/window"
+	"http_loader/template"
+)
+
+// Kind is the keys of such a source.
+type Kind struct {
+	styles  style.Choice
+	common  style.Common
+	style   style.Style // the chosen one
+	hasMore *template.Query
+
+	sinceParam, untilParam string
+	calendar               window.Calendar
+	maxResults             int // 0: no limit
+
+	child, setup source.RequestKeys
+	childEvents  source.Events
+	batch        int // 0: .Item is one item, not a list
+}
+
+// Claim implements source.Kind.
+func (k *Kind) Claim(p *config.Parser, c *source.Config) (bool, error) {
+	asked := source.ReadsOf(c.Method, c.URL, c.Header, c.Body)
+	c.Windowed, c.Lists = k.sinceParam != "" || asked.Window || asked.WindowEnd, k.child.URL != nil
+	for _, name := range []string{"overlap", "sweep"} {
+		if p.Has(name) && !c.Windowed && c.Events.IDPath != nil {
+			p.Log.Warn(fmt.Sprintf("key %s has no effect: %s", name, needsWindow))
+		}
+	}
+	if k.styles.Name == "" && !c.Windowed && !c.Lists && k.setup.URL == nil {
+		return false, nil
+	}
+	c.Anchored, c.Delay = c.Windowed, k.calendar.Delay
+	if c.Windowed && c.OnError == "" {
+		c.OnError = source.OnErrorReset
+	}
+	k.common.FirstGiven, k.common.TemplatesSend = p.Has("first"), asked.Cursor
+	k.style, k.child.Prefix, k.setup.Prefix = k.styles.Style(k.common), "each_", "setup_"
+	k.calendar.Step, k.calendar.Closed = c.ParamFormat.Step(), k.untilParam != "" || asked.WindowEnd
+	if k.style.Next == nil && k.calendar.Closed && k.maxResults == 0 {
+		k.maxResults = k.common.Limit // with no next page, a full one may have been cut short
+	}
+	return true, c.Declare(p)
+}
+
+// NewPlanner implements source.Kind.
+func (k *Kind) NewPlanner(o source.Options) source.Planner { return k.newPlanner(o) }
+
+func (k *Kind) newPlanner(o source.Options) *planner {
+	c := o.Config
+	need := k.style.Need.Merge(source.NeedOf(k.hasMore)).Merge(source.ReadsOf(k.child.URL, k.child.Body).Body)
+	list, child := decode.Reader{Need: need, Sum: true, Identify: c.Windowed || c.Lists, Items: c.Lists}, decode.Reader{}
+	switch {
+	case o.Range == nil || k.calendar.Closed:
+	case c.Lists && c.Events.TimePath == nil:
+		child.NotAfter = o.Range.End
+	default:
+		list.NotAfter = o.Range.End
+	}
+	d := &planner{Core: source.NewCore(o, list), Kind: k}
+	d.pause = cmp.Or(d.FixedInterval, source.DefaultInterval)
+	if c.Lists {
+		d.childReader = o.NewReader(child, k.childEvents)
+	}
+	return d
+}
+
+// CheckRange implements source.Timeline.
+func (k *Kind) CheckRange(c *source.Config) error {
+	if !k.calendar.Closed && c.Events.TimePath == nil && k.childEvents.TimePath == nil {
+		return errors.New("a range needs until_param, or time_path to tell where it ends")
+	}
+	return nil
+}
+
+// PositionAt implements source.Timeline.
+func (k *Kind) PositionAt(t time.Time) ([]byte, error) {
+	t = k.calendar.Floor(t)
+	return json.Marshal(position{Timeline: window.Timeline{Floor: t, Planned: t}})
+}
+
+// ForReplay implements source.Replayer.
+func (k *Kind) ForReplay(c *source.Config) {
+	// Windows stay on, as they are why events without an id are told apart by their content.
+	c.Kind = &Kind{calendar: window.Calendar{Step: k.calendar.Step, Overlap: time.Hour}}
+	c.StartFrom, _ = config.ParseMoment("7d") // it is a duration
+	c.Method, c.URL, c.Header, c.Body = nil, source.Constant("http://replay.invalid/"), nil, nil
+	c.Stop, c.MaxPages, c.Concurrency = nil, 0, 1
+	if c.Lists {
+		c.Events, c.Skip, c.Lists, c.Windowed = k.childEvents, nil, false, false
+	}
+}

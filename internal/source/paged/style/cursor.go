@@ -1,0 +1,48 @@
+package style
+
+import (
+	"context"
+
+	"http_loader/internal/config"
+	"http_loader/internal/source"
+	"http_loader/template"
+)
+
+// cursor sends back a value that the body offers.
+type cursor struct {
+	path  *template.Query
+	param string
+	alone bool
+}
+
+func (*cursor) name() string { return "cursor" }
+
+func (c *cursor) keys() []config.Key {
+	return []config.Key{
+		{Name: "cursor_path", Value: config.Query(&c.path), Help: "For `cursor`: the next cursor in the body."},
+		{Name: "cursor_param", Value: config.Text(&c.param), Help: "Where the cursor is sent. Or let a template read `.Cursor`."},
+		{Name: "cursor_only", Value: config.Flag(&c.alone), Default: "off", Help: "Send the cursor with no other parameter."},
+	}
+}
+
+func (c *cursor) style(common Common) Style {
+	return Style{
+		Param: c.param, Alone: c.alone, Why: "cursor_path gives a cursor to the next page", Need: source.NeedOf(c.path), Next: c.next,
+		Rules: []config.Rule{
+			config.Unless(c.path != nil && (c.param != "" || common.TemplatesSend),
+				"cursor needs cursor_path, and cursor_param or a template that reads .Cursor", "pagination"),
+			config.Unless(!c.alone || c.param != "", "it needs cursor_param", "cursor_only"),
+		},
+	}
+}
+
+func (c *cursor) next(ctx context.Context, _ Token, reply *source.Reply, _ int) (Token, error) {
+	found, err := source.First(ctx, c.path, reply.Page.Body)
+	switch {
+	case err != nil:
+		return Token{}, &config.Error{Key: "cursor_path", Err: err}
+	case source.IsEmpty(found) && found != 0:
+		return Token{}, nil
+	}
+	return Token{found}, nil
+}

@@ -1,0 +1,49 @@
+package style
+
+import (
+	"context"
+
+	"http_loader/internal/config"
+	"http_loader/internal/source"
+	"http_loader/template"
+)
+
+// nextURL follows a URL in the body, or in a header of the API's own.
+type nextURL struct {
+	path    *template.Query
+	headers []string
+}
+
+func (*nextURL) name() string { return "next_url" }
+
+func (n *nextURL) keys() []config.Key {
+	return []config.Key{
+		{Name: "next_url_path", Value: config.Query(&n.path), Help: "For `next_url`: the next URL in the body."},
+		{Name: "next_url_header", Value: config.List(&n.headers), Help: "For `next_url`: the header that holds it."},
+	}
+}
+
+func (n *nextURL) style(Common) Style {
+	return Style{
+		IsLink: true, Why: "the response offers a next URL", Need: source.NeedOf(n.path), Next: n.next,
+		Rules: []config.Rule{config.Unless(n.path != nil || n.headers != nil, "next_url needs next_url_path or next_url_header", "pagination")},
+	}
+}
+
+func (n *nextURL) next(ctx context.Context, _ Token, reply *source.Reply, _ int) (Token, error) {
+	const key = "next_url_path"
+	for _, name := range n.headers {
+		if link := reply.Header.Get(name); link != "" {
+			return linkToken(key, link, reply)
+		}
+	}
+	found, err := source.First(ctx, n.path, reply.Page.Body)
+	link, isText := found.(string)
+	switch {
+	case err != nil:
+		return Token{}, config.Errorf(key, "the next link: %w", err)
+	case !isText && !source.IsEmpty(found):
+		return Token{}, config.Errorf(key, "the next link: it gives something other than a URL")
+	}
+	return linkToken(key, link, reply)
+}

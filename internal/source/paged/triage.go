@@ -1,0 +1,362 @@
+package paged
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"http_loader/internal/httpclient"
+	"http_loader/internal/source"
+	"http_loader/internal/source/paged/window"
+	"http_loader/storage"
+)
+
+// Triage tells a child that is at fault from an API that is down:
+//
+//  1. A child fails, and is asked for again after the backoff.
+//  2. From its second failure on, another child is fetched before each attempt, as a probe. That is one
+//     that has succeeded since the trouble began, the control, or else one that a look-ahead finds in the list.
+//  3. If the probe succeeds and the child then fails again, it is at fault. A batch is halved, and a single
+//     item goes to the dead-letter queue. Otherwise the backoff grows, and the position holds.
+//
+// Failures come in runs, so for a while after such a verdict the steps follow each other without a backoff.
+// Nothing of this is saved: a restart begins at step 1.
+
+const (
+	// failuresToProbe is how often a child fails before it is compared with another. A failure that took
+	// slowFailure or longer is enough by itself.
+	failuresToProbe = 2
+	slowFailure     = 10 * time.Second
+	// controlLife is how long after its first success a child is used as a probe. A cache may go on serving
+	// it when nothing else can be had.
+	controlLife = 10 * time.Minute
+	// runLength is how long after a verdict a failure is taken for part of the same run.
+	runLength = time.Minute
+	// freshListing is the age up to which a link is not suspected of having expired.
+	freshListing = 5 * time.Second
+	// mostTries bounds the failures in a row, and the relistings of a page, that go without a backoff, and
+	// that a single poll puts up with.
+	mostTries = 4
+	// mostErrors is the number of errors in a row from which we ask for nothing that is likely to give another.
+	// Five would open the circuit breaker.
+	mostErrors = 3
+)
+
+// A moment counts the attempts at children that have ended. One that was sent at a moment started after those.
+type moment int
+
+// A suspicion is what is known of an item that has failed.
+type suspicion struct {
+	failures int
+	failedAt moment
+	// batch is the size of the largest batch that it may be in, or 0 for any.
+	batch int
+}
+
+type triage struct {
+	now      moment
+	suspects map[storage.ID]suspicion
+	// streak counts the failures since the last success. The last of them ended at failedAt, and was for failing.
+	streak   int
+	failedAt moment
+	failing  []item
+	// errorsInRow counts the last replies, of any task, that the circuit breaker takes for an API in trouble.
+	errorsInRow int
+	// The last success was sent and ended at these.
+	successSent, successEnded moment
+
+	control   *itemRequest
+	controlAt time.Time
+	verdictAt time.Time
+
+	// probing says that a probe comes before the next attempt, which is not before retryAt.
+	probing   bool
+	retryAt   time.Time
+	lookAhead *lookAhead
+	// aside says that a task is under way which is no part of the poll: a probe, a look-ahead's page or a letter.
+	aside bool
+}
+
+// concernsAll reports whether a failure says nothing about its request: we are throttled, cannot sign in, or
+// the circuit breaker is open.
+func concernsAll(failure source.Failure, reply *source.Reply) bool {
+	return failure.Throttled || httpclient.Throttled(reply.Status, reply.Header) ||
+		httpclient.SignInStatus(reply.Err) != 0 || httpclient.AskedWait(reply.Err) > 0
+}
+
+// count takes note of any reply.
+func (t *triage) count(reply *source.Reply) {
+	t.errorsInRow++
+	if reply.Err == nil && (reply.Status < http.StatusBadRequest || reply.Status == http.StatusForbidden || reply.Refused()) {
+		t.errorsInRow = 0
+	}
+}
+
+// nextWithChildren is Next for a source that has children. While they fail, and for whatever is no part of
+// the poll, one request is made at a time.
+func (d *planner) nextWithChildren(ctx context.Context) (task source.Task, wake time.Time, err error) {
+	t := &d.triage
+	letterDue, letterAt := d.letterDue()
+	if t.aside || d.flying > 0 && (t.streak > 0 || t.probing || letterDue) {
+		return nil, time.Time{}, nil
+	}
+	if letterDue {
+		task = d.nextLetter(ctx)
+		letterAt = d.letters.nextAt
+	}
+	if task == nil && t.probing {
+		task, wake = d.nextProbe(ctx)
+	}
+	t.aside = task != nil
+	if !t.aside && !t.probing {
+		task, wake, err = d.nextOfPoll(ctx)
+	}
+	if shortfall := d.shortfall(); errors.Is(err, source.ErrNotDue) && shortfall != nil {
+		err = shortfall
+	}
+	if err == nil && !letterAt.IsZero() && (wake.IsZero() || letterAt.Before(wake)) {
+		wake = letterAt
+	}
+	return task, wake, err
+}
+
+// Hurry implements source.Planner.
+func (d *planner) Hurry() {
+	d.Core.Hurry()
+	d.triage.retryAt = time.Time{}
+	if d.triage.lookAhead != nil {
+		d.triage.lookAhead.hurry()
+	}
+}
+
+// suspectsLink reports whether a child's link may have expired, so that the list is to be read anew for it.
+func suspectsLink(r *source.Response) bool {
+	return r.Action == source.ResetAction || r.Action == source.NoAction && r.Reply.Status/100 == 4
+}
+
+// failed decides what follows a failure that may be the child's own.
+func (c *child) failed(ctx context.Context, r *source.Response) source.Step {
+	t, f, l := &c.d.triage, c.itemPage, c.itemPage.parent.run
+	mayBeExpired := suspectsLink(r)
+	before := t.suspects[c.items[0].id]
+	oldListing := time.Since(f.listedAt) > freshListing
+	oldLink := mayBeExpired && oldListing && f.listedAfter < before.failedAt
+	atFault := before.failures >= failuresToProbe && t.streak == 0 && !oldLink && !concernsAll(r.Failure, r.Reply) &&
+		before.failedAt <= t.successSent && t.successEnded <= c.sent
+	inRun := t.hasControl() && time.Since(t.verdictAt) < runLength && r.Delay == 0 && t.streak < mostTries && l.relistings < mostTries
+
+	switch {
+	case len(c.items) > 1 && (atFault || inRun):
+		t.narrow(c.items)
+		c.d.beginRunOfFailures()
+		t.probing = t.errorsInRow >= mostErrors
+		return c.putBack(source.Failure{}, whyNarrowed)
+	case atFault:
+		return c.setAside(ctx, r)
+	case t.streak > 0 && c.sent < t.failedAt: // it was under way beside one whose failure has been dealt with
+		t.suspect(c.items, r.Reply)
+		return c.putBack(source.Failure{}, source.WhyAgain)
+	}
+	failures := t.suspect(c.items, r.Reply)
+	t.streak, t.failedAt, t.failing = t.streak+1, t.now, c.items
+	t.probing = failures >= failuresToProbe || inRun && t.errorsInRow >= mostErrors
+
+	var failure source.Failure
+	if !inRun {
+		if mayBeExpired && r.Action == source.NoAction {
+			r.Advise("if the item is gone for good, let error_action give skip for this response")
+		}
+		failure = c.backOff(r.Failure, failures, mayBeExpired)
+	}
+	if mayBeExpired && (!inRun || oldListing) {
+		return c.relist(failure)
+	}
+	return c.putBack(failure, source.WhyAgain)
+}
+
+// backOff spaces the attempts at a child. The loop's own backoff is not enough, as anything that succeeds in
+// between ends it.
+func (c *child) backOff(failure source.Failure, failures int, relists bool) source.Failure {
+	t, l := &c.d.triage, c.itemPage.parent.run
+	tries := max(t.streak, failures)
+	if relists {
+		tries = max(tries, l.relistings+1)
+	}
+	t.retryAt = time.Now().Add(source.RestartDelay(tries))
+	// With no other child to go by there is no sign of an outage, and the list is watched for the next one.
+	failure.Paced = t.lookAhead != nil && t.probing && len(t.lookAhead.others(t.failing)) == 0
+	if !failure.Paced {
+		failure.Delay = max(failure.Delay, source.RestartDelay(tries))
+	}
+	// A single poll ends at the first failure after a search for another child.
+	failure.Transient = t.lookAhead == nil && t.streak < mostTries && l.relistings < mostTries
+	return failure
+}
+
+// setAside moves an item that is at fault to the dead-letter queue. If that has no room, the position holds.
+func (c *child) setAside(ctx context.Context, r *source.Response) source.Step {
+	t := &c.d.triage
+	if err := c.d.addLetter(ctx, &c.itemRequest, r.Err); err != nil {
+		failures := t.suspect(c.items, &source.Reply{})
+		t.streak++
+		full := source.Failure{Err: fmt.Errorf("%w; %w", r.Err, err), Delay: max(r.Delay, source.RestartDelay(failures))}
+		return c.putBack(full, source.WhyAgain)
+	}
+	c.d.beginRunOfFailures()
+	t.forget(c.items)
+	step := c.finished(c.done(), 1)
+	step.Why = whySetAside
+	return step
+}
+
+// beginRunOfFailures follows a verdict, which explains the relistings so far.
+func (d *planner) beginRunOfFailures() {
+	d.triage.verdictAt = time.Now()
+	for _, l := range d.runs {
+		l.relistings = 0
+	}
+}
+
+// suspect notes a failure, and returns how many the first of its items has had.
+func (t *triage) suspect(items []item, reply *source.Reply) (failures int) {
+	t.now++
+	if t.suspects == nil {
+		t.suspects = map[storage.ID]suspicion{}
+	}
+	for _, it := range items {
+		s := t.suspects[it.id]
+		s.failures, s.failedAt = s.failures+1, t.now
+		if reply.ReceivedAt.Sub(reply.SentAt) >= slowFailure {
+			s.failures = max(s.failures, failuresToProbe)
+		}
+		t.suspects[it.id] = s
+	}
+	return t.suspects[items[0].id].failures
+}
+
+// narrow has a batch asked for in halves, each of which starts with no failure.
+func (t *triage) narrow(items []item) {
+	if t.suspects == nil {
+		t.suspects = map[storage.ID]suspicion{}
+	}
+	for _, it := range items {
+		t.suspects[it.id] = suspicion{batch: (len(items) + 1) / 2}
+	}
+}
+
+// batchSize returns how many of the waiting items go into the next batch.
+func (t *triage) batchSize(waiting []item, most int) (n int) {
+	for n < min(most, len(waiting)) {
+		if limit := t.suspects[waiting[n].id].batch; limit > 0 {
+			most = min(most, limit)
+		}
+		if n < most {
+			n++
+		}
+	}
+	return n
+}
+
+// succeeded notes a child's success, which is evidence against those that fail.
+func (t *triage) succeeded(r *itemRequest) {
+	t.now++
+	t.streak, t.lookAhead, t.successSent, t.successEnded = 0, nil, r.sent, t.now
+	if len(t.suspects) > 0 && (t.control == nil || t.control.items[0].id != r.items[0].id) {
+		t.control, t.controlAt = &itemRequest{d: r.d, listing: r.listing, items: r.items[:1]}, time.Now()
+	}
+}
+
+func (t *triage) hasControl() bool { return t.control != nil && time.Since(t.controlAt) < controlLife }
+
+// forget ends the suspicion of items that are done.
+func (t *triage) forget(items []item) {
+	for _, it := range items {
+		delete(t.suspects, it.id)
+	}
+	if len(t.suspects) == 0 {
+		t.acquit()
+	}
+}
+
+// acquit ends every suspicion. The control is kept only for the rest of a run of failures.
+func (t *triage) acquit() {
+	t.suspects, t.streak, t.probing, t.lookAhead = nil, 0, false, nil
+	if t.control != nil && time.Since(t.verdictAt) >= runLength {
+		t.control = nil
+	}
+}
+
+// nextProbe returns a probe, or a page in search of one. With neither it says when to ask again, or ends the probing.
+func (d *planner) nextProbe(ctx context.Context) (source.Task, time.Time) {
+	t := &d.triage
+	if t.hasControl() {
+		return &probe{itemRequest: *t.control, again: true}, time.Time{}
+	}
+	if t.lookAhead == nil {
+		t.lookAhead = &lookAhead{d: d}
+	}
+	page, wake := t.lookAhead.nextPage(ctx)
+	if page != nil {
+		return page, time.Time{}
+	}
+	if c := t.lookAhead.pick(t.failing); c != nil {
+		return &probe{itemRequest: itemRequest{d: d, listing: *c.listing, items: []item{c.item}}}, time.Time{}
+	}
+	t.probing = !d.Once && time.Now().Before(t.retryAt)
+	if !t.probing {
+		return nil, time.Time{}
+	}
+	if wake.IsZero() {
+		return nil, t.retryAt
+	}
+	return nil, window.Earlier(wake, t.retryAt)
+}
+
+// A probe is the task for a child that is fetched to see whether any succeeds.
+type probe struct {
+	itemRequest
+	// again says that it is the control, whose events have been delivered.
+	again bool
+}
+
+func (p *probe) Finish(ctx context.Context, reply *source.Reply) source.Step {
+	t := &p.d.triage
+	t.aside = false
+	r := p.classify(ctx, reply)
+	if r.Err != nil {
+		return p.failed(r)
+	}
+	step := source.Step{Outcome: source.Skip}
+	if !p.again {
+		var err error
+		if step, err = p.take(ctx, r); err != nil {
+			return source.Failure{Err: err}.Restart(source.WhyAgain)
+		}
+		p.d.withdraw(p.items[0].id)
+		delete(t.suspects, p.items[0].id)
+	}
+	t.succeeded(&p.itemRequest)
+	t.probing, step.Why = false, whyOthersWork
+	return step
+}
+
+// failed leaves a probe's failure unreported, unless it calls for a wait: that of the child itself comes next.
+func (p *probe) failed(r *source.Response) source.Step {
+	t := &p.d.triage
+	t.streak = max(t.streak, 1)
+	held := concernsAll(r.Failure, r.Reply)
+	switch {
+	case held && r.Reply.Status == 0: // it was never sent
+	case p.again:
+		t.control = nil
+	default:
+		t.probing = t.lookAhead.missed(r.Reply) && t.errorsInRow <= mostErrors
+	}
+	if held || r.Delay > 0 {
+		r.Transient = false
+		return r.Restart(source.WhyAgain)
+	}
+	return source.Step{Outcome: source.Skip, Why: whyOthersFail}
+}
