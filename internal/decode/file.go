@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"time"
 
 	"http_loader/internal/decode/format"
 )
@@ -17,33 +18,40 @@ type Layout struct {
 	// Start is the offset of the first row: after a byte order mark, a title and a header.
 	Start int
 
-	reader Reader
-	origin Origin
+	reader *Reader
+	label  format.Label
 	rows   format.Rows // nil for a document
 	end    format.LineEnd
 }
 
 // Layout returns the layout of a file from the first format.HeadLength bytes of its Stream.
-func (r *Reader) Layout(head []byte, path string) (*Layout, error) {
-	text := bytes.TrimPrefix(head, []byte(byteOrderMark))
-	l := &Layout{Start: len(head) - len(text), reader: *r, origin: Origin{Endpoint: path}, end: format.LineEndOf(text)}
+func (r *Reader) Layout(head []byte, path string, modified time.Time) (*Layout, error) {
+	label := format.Label{Name: path, Modified: modified}
 	if r.packing(head) == Zip {
-		return l, nil
+		return &Layout{reader: r, label: label}, nil
 	}
+	text := bytes.TrimPrefix(head, []byte(byteOrderMark))
 	if err := refuseBinary(text); err != nil {
 		return nil, err
 	}
-	if r.Charset != "" {
-		l.reader.Charset = "utf-8" // the Stream has seen to it
-	}
-	s := r.sample(text, format.Label{Name: path})
+	s := r.sample(text, label)
 	s.IsFile, s.More = true, len(head) == format.HeadLength
 	name, decoder, err := r.detect(s)
 	if err != nil {
 		return nil, err
 	}
-	l.reader.Format, l.rows, l.Start = name, decoder.Rows, l.Start+decoder.Start
-	return l, nil
+	start := len(head) - len(text) + decoder.Start
+	return &Layout{Start: start, reader: r.forStream(name), label: label, rows: decoder.Rows, end: format.LineEndOf(text)}, nil
+}
+
+// forStream returns a reader for a Stream whose format is known.
+func (r *Reader) forStream(name Format) *Reader {
+	derived := *r
+	derived.Format = name
+	if r.Charset != "" {
+		derived.Charset = "utf-8" // the Stream has decoded it
+	}
+	return &derived
 }
 
 // IsDocument reports whether the file is read by Document, and not by Rows.
@@ -51,7 +59,7 @@ func (l *Layout) IsDocument() bool { return l.rows == nil }
 
 // Document reads content to its end. The caller closes the records.
 func (l *Layout) Document(ctx context.Context, content io.Reader) (*Batch, error) {
-	page, err := l.reader.Read(ctx, content, l.origin)
+	page, err := l.reader.read(ctx, content, Origin{Endpoint: l.label.Name}, l.label)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +95,7 @@ type Cut struct {
 
 // Rows reads the rows at the start of a piece.
 func (l *Layout) Rows(ctx context.Context, p Piece) (Cut, error) {
-	g := l.reader.reading(ctx, l.origin)
+	g := l.reader.reading(ctx, Origin{Endpoint: l.label.Name})
 	start := int(min(max(0, int64(l.Start)-p.Offset), int64(len(p.Text))))
 	c := Cut{Records: g.to.batch, Used: start, Closed: start}
 	s := g.scannerOf(nil, nil)

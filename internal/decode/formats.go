@@ -48,9 +48,6 @@ func Formats() []Format {
 	return names
 }
 
-// Lines says how the lines of a text become events.
-type Lines = format.Lines
-
 func headOf(text []byte) []byte { return text[:min(len(text), format.HeadLength)] }
 
 // sample describes a response or a file to the formats.
@@ -59,7 +56,7 @@ func (r *Reader) sample(text []byte, l format.Label) format.Sample {
 	fields.want(r.Time)
 	fields.want(r.ID)
 	return format.Sample{
-		Label: l, Settings: format.Settings{Lines: r.Lines}, Head: headOf(text), More: len(text) > format.HeadLength,
+		Label: l, Settings: r.Settings, Head: headOf(text), More: len(text) > format.HeadLength,
 		Path: r.Events.path, HasFields: r.Time != nil || r.ID != nil, Fields: fields.names,
 	}
 }

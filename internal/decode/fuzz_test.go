@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"http_loader/internal/decode/format"
@@ -155,9 +156,9 @@ func FuzzPieces(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, step uint8, multiline bool) {
 		r := newReader("")
 		if multiline {
-			r.Format, r.Lines = Text, Lines{Start: unindented, Most: 3}
+			r.Format, r.Settings.Lines = Text, format.Lines{Start: unindented, Most: 3}
 		}
-		layout, err := r.Layout([]byte(text), "file")
+		layout, err := r.Layout([]byte(text), "file", time.Time{})
 		if err != nil || layout.IsDocument() {
 			return
 		}

@@ -36,7 +36,8 @@ type Reader struct {
 	Decoders    *unzstd.Pool
 	// Charset, unless empty, overrides the one that a body declares.
 	Charset string
-	Lines   Lines
+	// Settings are passed on to the formats.
+	Settings format.Settings
 	// Dir holds the files of large bodies.
 	Dir string
 	// Need is what the caller reads of a body.
@@ -114,6 +115,10 @@ type Page struct {
 
 // Read reads a body to its end. The caller closes the page's records.
 func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, error) {
+	return r.read(ctx, body, from, from.label())
+}
+
+func (r *Reader) read(ctx context.Context, body io.Reader, from Origin, l format.Label) (*Page, error) {
 	spooled, err := fill(body, r.MaxSize, r.Dir)
 	if err != nil {
 		return nil, err
@@ -123,7 +128,6 @@ func (r *Reader) Read(ctx context.Context, body io.Reader, from Origin) (*Page, 
 
 	g := r.reading(ctx, from)
 	u := unpacker{Reader: r, ctx: ctx, unused: r.MaxSize, visit: g.document}
-	l := from.label()
 	if err := u.layer(spooled, l, 0); err != nil {
 		g.to.batch.Close()
 		return nil, err

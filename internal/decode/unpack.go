@@ -74,7 +74,7 @@ func (u *unpacker) zip(s *spool, outer format.Label, depth int) error {
 		}
 		stream, err := file.Open()
 		if err == nil {
-			err = u.inner(stream, Zip, format.Label{Charset: outer.Charset, Name: file.Name}, depth)
+			err = u.inner(stream, Zip, format.Label{Charset: outer.Charset, Name: file.Name, Modified: outer.Modified}, depth)
 			_ = stream.Close() // it was only read
 		}
 		if err != nil {

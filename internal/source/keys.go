@@ -22,8 +22,7 @@ type FormatOwner interface{ Formats() []decode.Format }
 
 // FormatValue makes a value that is one of the formats of bodies, or one of more.
 func FormatValue(field *decode.Format, more ...decode.Format) config.Value {
-	formats := []decode.Format{decode.AutoFormat, decode.JSON, decode.NDJSON, decode.CSV, decode.XML, decode.Text}
-	return config.Choice(field, append(formats, more...)...)
+	return config.Choice(field, append(decode.Formats(), more...)...)
 }
 
 func (c *Config) moreFormats() (formats []decode.Format) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"regexp"
+	"time"
 )
 
 // A Closure says how sure it is that a row has ended, were its text to grow.
@@ -71,9 +72,12 @@ type Lines struct {
 	// Start, unless nil, matches the first line of an event, which runs on for up to Most lines.
 	Start *regexp.Regexp
 	Most  int
-	// Parse, unless nil, appends an event as a JSON object, or returns nil if it has another form.
-	Parse func(out, event []byte) []byte
+	Parse Parser // may be nil
 }
+
+// A Parser appends an event as a JSON object, or returns nil if it has another form. Modified is the time
+// of the event's file.
+type Parser func(out, event []byte, modified time.Time) []byte
 
 // ErrNoMatch is what AppendJSON returns beside {"log": row}, for a row that Lines.Parse does not take.
 var ErrNoMatch = errors.New("it does not match the pattern")

@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // HeadLength is how much of a text decides its format.
@@ -54,7 +55,8 @@ func (s Sample) HidesJSON() bool { return !s.IsFile && !s.Says("log") && jsonBel
 type Label struct {
 	MediaType string
 	Charset   string
-	Name      string // of the file, or the URL's path
+	Name      string    // of the file, or the URL's path
+	Modified  time.Time // of a local file
 }
 
 // Rotation matches what rotating and compressing add to the name of a file.

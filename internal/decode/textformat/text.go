@@ -3,6 +3,7 @@ package textformat
 
 import (
 	"bytes"
+	"time"
 
 	"http_loader/internal/decode/format"
 )
@@ -22,12 +23,13 @@ func (Format) Detect(s format.Sample) bool {
 
 // Open never fails.
 func (Format) Open(s format.Sample) (format.Decoder, error) {
-	return format.Decoder{Rows: rows{s.Lines, format.LineEndOf(s.Head)}}, nil
+	return format.Decoder{Rows: rows{s.Lines, format.LineEndOf(s.Head), s.Modified}}, nil
 }
 
 type rows struct {
 	format.Lines
 	format.LineEnd
+	modified time.Time
 }
 
 func (t rows) Cut(text []byte) (length int, closure format.Closure) {
@@ -53,7 +55,7 @@ func (t rows) AppendJSON(out, row []byte) ([]byte, error) {
 	if t.Parse == nil {
 		return format.AppendLog(out, event), nil
 	}
-	if parsed := t.Parse(out, event); parsed != nil {
+	if parsed := t.Parse(out, event, t.modified); parsed != nil {
 		return parsed, nil
 	}
 	return format.AppendLog(out, event), format.ErrNoMatch

@@ -146,12 +146,12 @@ func (x *rewriter) end(token xml.EndElement, metered *meter) (err error) {
 		return nil
 	case parent.isParent && e.name.Local == x.path[len(x.path)-1]:
 		metered.read = x.held
-		out := append(x.out[:0], ',')
+		x.out = append(x.out[:0], ',')
 		if x.events == 0 {
-			out = x.opening()
+			x.out = x.opening()
 		}
 		x.events++
-		err = x.write(e.appendJSON(out))
+		err = x.write(e.appendJSON(x.out))
 		length = len(x.out)
 	default:
 		length = parent.addChild(e)

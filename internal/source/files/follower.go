@@ -24,7 +24,6 @@ type Options struct {
 	// Paths are absolute globs. Exclude is matched against absolute paths.
 	Paths, Exclude []string
 	Reader         *decode.Reader
-	Parser         Parser // may be nil
 	// Once says that no poll follows, so none is waited for to tell a copy from a new file.
 	Once bool
 	Log  *slog.Logger

@@ -10,6 +10,7 @@ import (
 
 	"http_loader/internal/deadletter"
 	"http_loader/internal/decode"
+	"http_loader/internal/decode/format"
 	"http_loader/template"
 )
 
@@ -20,13 +21,16 @@ func must(b testing.TB, err error) {
 	}
 }
 
-func follow(b testing.TB, dir string, format decode.Format, parser Parser) *Follower {
+func follow(b testing.TB, dir string, name decode.Format, parser format.Parser) *Follower {
 	all, err := template.CompileQuery(".")
 	must(b, err)
 	f := New(Options{
-		Paths: []string{dir + "/*"}, Parser: parser, Log: slog.Default(), Lost: func(what string) { b.Error(what) },
+		Paths: []string{dir + "/*"}, Log: slog.Default(), Lost: func(what string) { b.Error(what) },
 		Letters: &deadletter.Queue{},
-		Reader:  &decode.Reader{Format: format, MaxSize: 1 << 30, Events: decode.Records(all), Encoding: decode.MsgPack},
+		Reader: &decode.Reader{
+			Settings: format.Settings{Lines: format.Lines{Parse: parser}},
+			Format:   name, MaxSize: 1 << 30, Events: decode.Records(all), Encoding: decode.MsgPack,
+		},
 	})
 	_, err = f.Restore(nil)
 	must(b, err)
@@ -51,7 +55,7 @@ func BenchmarkFile(b *testing.B) {
 	for _, c := range []struct {
 		name, line string
 		format     decode.Format
-		parser     Parser
+		parser     format.Parser
 	}{
 		{"ndjson", `{"list":[` + strings.Repeat("{"+member+"},", 8) + "{}]," + member + "}", decode.NDJSON, nil},
 		{"text", accessLine, decode.Text, nil},

@@ -12,6 +12,7 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
+	"http_loader/internal/decode/format"
 	"http_loader/internal/source"
 )
 
@@ -24,8 +25,7 @@ const (
 // Kind is the kind of source that reads local files.
 type Kind struct {
 	paths, exclude []string
-	lines          decode.Lines
-	parser         Parser
+	lines          format.Lines
 	format         decode.Format // as it was given
 }
 
@@ -42,7 +42,7 @@ func (k *Kind) keys() []config.Key {
 		{Name: "multiline", Value: config.Parsed("regular expression", &k.lines.Start, regexp.Compile),
 			Help: "Matches the first line of an event. The lines up to the next such line belong to it."},
 		{Name: "multiline_max_lines", Value: config.Count(&k.lines.Most, 1, 1_000_000), Default: "500", Help: "The line after this many starts another event."},
-		{Name: "grok", Value: config.Parsed("pattern", &k.parser, Grok),
+		{Name: "grok", Value: config.Parsed("pattern", &k.lines.Parse, Grok),
 			Help: "A preset, or a regular expression with `%{PATTERN:name}` or named groups. It sets `format` to `grok`."},
 	}
 }
@@ -87,9 +87,9 @@ func (k *Kind) Claim(p *config.Parser, c *source.Config) (bool, error) {
 	c.Local, c.Paths = true, k.paths
 	err := errors.Join(c.UseRecords(p), p.FallBack("pull_interval", "10s"))
 	if k.format == syslogFormat {
-		k.parser, err = Syslog, errors.Join(err, p.FallBack("time_path", ".time"))
+		k.lines.Parse, err = Syslog, errors.Join(err, p.FallBack("time_path", ".time"))
 	}
-	if k.parser != nil || k.lines.Start != nil {
+	if k.lines.Parse != nil || k.lines.Start != nil {
 		c.Events.Format = decode.Text
 	}
 	return true, err
@@ -112,7 +112,7 @@ func (k *Kind) Rules(p *config.Parser, c *source.Config) []config.Rule {
 	return []config.Rule{
 		config.Unless(false, "it cannot be used together with path", slices.DeleteFunc(p.Given(), applies)...),
 		config.Unless(k.format == decode.AutoFormat || k.format == grokFormat, "it needs format: grok", "grok"),
-		config.Unless(k.format != grokFormat || k.parser != nil, "grok needs the key grok", "format"),
+		config.Unless(k.format != grokFormat || k.lines.Parse != nil, "grok needs the key grok", "format"),
 		config.Unless(isParsed || k.format == decode.AutoFormat || k.format == decode.Text, "it needs format: text, syslog or grok", "multiline"),
 		config.Unless(k.lines.Start != nil, "it needs multiline", "multiline_max_lines"),
 	}

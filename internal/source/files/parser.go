@@ -15,10 +15,6 @@ import (
 	"http_loader/internal/decode/format"
 )
 
-// A Parser appends an event as a JSON object, or returns nil if it has another form. The event's file
-// was last written at a time.
-type Parser func(out, event []byte, written time.Time) []byte
-
 var grokPresets = map[string]string{
 	"apache_common":   `^%{HTTPD_COMMONLOG}$`,
 	"apache_combined": `^%{HTTPD_COMBINEDLOG}$`,
@@ -29,7 +25,7 @@ var bareName = regexp.MustCompile(`^\w+$`)
 
 // Grok returns the Parser for a preset, the name of a grok pattern, or a regular expression with
 // %{PATTERN:name} or named groups in it.
-func Grok(pattern string) (Parser, error) {
+func Grok(pattern string) (format.Parser, error) {
 	if preset, ok := grokPresets[pattern]; ok {
 		pattern = preset
 	} else if bareName.MatchString(pattern) {

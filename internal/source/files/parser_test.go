@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"http_loader/internal/decode/format"
 )
 
 var written = time.Date(2026, 1, 15, 0, 0, 0, 0, time.UTC)
@@ -69,7 +71,7 @@ func FuzzParsers(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		for _, parse := range []Parser{Syslog, nginx} {
+		for _, parse := range []format.Parser{Syslog, nginx} {
 			if got := parse(nil, line, written); got != nil && !json.Valid(got) {
 				t.Errorf("got %s", got)
 			}

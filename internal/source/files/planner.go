@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"http_loader/internal/decode"
+	"http_loader/internal/decode/format"
 	"http_loader/internal/source"
 )
 
@@ -24,9 +25,9 @@ type planner struct {
 
 // NewPlanner implements source.Kind.
 func (k *Kind) NewPlanner(o source.Options) source.Planner {
-	p := &planner{Core: source.NewCore(o, decode.Reader{Lines: k.lines})}
+	p := &planner{Core: source.NewCore(o, decode.Reader{Settings: format.Settings{Lines: k.lines}})}
 	p.follower = New(Options{
-		Paths: k.paths, Exclude: k.exclude, Reader: p.Reader, Parser: k.parser, Once: o.Once, Log: o.Log, Lost: o.Lost,
+		Paths: k.paths, Exclude: k.exclude, Reader: p.Reader, Once: o.Once, Log: o.Log, Lost: o.Lost,
 		Letters: o.Letters, Secrets: o.Config.Secrets,
 	})
 	return p

@@ -37,11 +37,7 @@ func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
 		return nil, err
 	}
 	v := &visit{Follower: f, file: found, entry: f.registry.live[found.stat.id], content: c}
-	reader := *f.Reader
-	if f.Parser != nil {
-		reader.Lines.Parse = func(out, event []byte) []byte { return f.Parser(out, event, time.Unix(0, found.stat.modified)) }
-	}
-	if v.layout, err = reader.Layout(c.head, found.path); err == nil {
+	if v.layout, err = f.Reader.Layout(c.head, found.path, time.Unix(0, found.stat.modified)); err == nil {
 		err = v.resume(ctx)
 	}
 	if err != nil {
