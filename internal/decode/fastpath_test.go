@@ -77,8 +77,8 @@ func readBothWays(t *rapid.T, r *Reader, body string) (page *Page, whole any, re
 
 	values, _ := decodeAll([]byte(body))
 	general := r.writer(t.Context(), Origin{})
-	misfit := r.Events.evaluate(values[0], general)
-	if same(t, "misfit", page.Misfit != nil, misfit != nil); misfit == nil {
+	mismatch := r.Events.evaluate(values[0], general)
+	if same(t, "mismatch", page.Mismatch != nil, mismatch != nil); mismatch == nil {
 		records = page.Records.Len()
 		same(t, "records", valuesOf(page.Records), valuesOf(general.batch))
 	}
@@ -154,7 +154,7 @@ func TestOutEqualsItsRendering(t *testing.T) {
 		}
 		page, err := r.Read(t.Context(), strings.NewReader(body), origin(""))
 		must(err)
-		got, failed := []any(nil), page.Misfit != nil
+		got, failed := []any(nil), page.Mismatch != nil
 		if page.Records == nil {
 			got, failed = render(page.Body)
 		} else if !failed {

@@ -63,9 +63,9 @@ func (l *Layout) Document(ctx context.Context, content io.Reader) (*Batch, error
 	if err != nil {
 		return nil, err
 	}
-	if page.Misfit != nil {
+	if page.Mismatch != nil {
 		page.Records.Close()
-		return nil, page.Misfit
+		return nil, page.Mismatch
 	}
 	return page.Records, nil
 }
@@ -127,13 +127,13 @@ func (l *Layout) Rows(ctx context.Context, p Piece) (Cut, error) {
 // row writes the events of a row. If it has a fault, it is written as a line of text.
 func (g *reading) row(s *scanner, rows format.Rows, row []byte) (fault, err error) {
 	read := func(text []byte, scan func()) error {
-		s.text, s.depth, s.nextCheck, s.limit, g.misfit = text, 0, stride, math.MaxInt, nil
+		s.text, s.depth, s.nextCheck, s.limit, g.mismatch = text, 0, stride, math.MaxInt, nil
 		return catch(scan)
 	}
 	g.rewritten, fault = rows.AppendJSON(g.rewritten[:0], row)
 	if fault == nil && len(g.rewritten) > 0 {
 		err = read(g.rewritten, func() { g.values(s, true) })
-		fault = cmp.Or(err, g.misfit)
+		fault = cmp.Or(err, g.mismatch)
 	}
 	if _, ours := errors.AsType[*ReadError](err); fault == nil || ours || s.ctx.Err() != nil {
 		return nil, cmp.Or(err, s.ctx.Err())

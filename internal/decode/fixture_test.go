@@ -45,7 +45,7 @@ func encoded(b *Batch) (all []byte) {
 	return all
 }
 
-// lines returns a body's records with a space between them, or its error or misfit.
+// lines returns a body's records with a space between them, or its error or mismatch.
 func lines(t testing.TB, r *Reader, contentType, body string) (string, error) {
 	t.Helper()
 	page, err := r.Read(t.Context(), strings.NewReader(body), origin(contentType))
@@ -53,8 +53,8 @@ func lines(t testing.TB, r *Reader, contentType, body string) (string, error) {
 		return "", err
 	}
 	records := encoded(page.Records)
-	if page.Misfit != nil {
-		return "", page.Misfit
+	if page.Mismatch != nil {
+		return "", page.Mismatch
 	}
 	return strings.ReplaceAll(strings.TrimSpace(string(records)), "\n", " "), nil
 }

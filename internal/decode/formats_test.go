@@ -154,7 +154,7 @@ func TestXML(t *testing.T) {
 		page, err := r.Read(t.Context(), strings.NewReader(body), origin(""))
 		must(err)
 		equal(t, page.Body, want)
-		equal(t, page.Misfit == nil, body == feed)
+		equal(t, page.Mismatch == nil, body == feed)
 	}
 }
 

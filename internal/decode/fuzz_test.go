@@ -104,7 +104,7 @@ func FuzzXML(f *testing.F) {
 		if err != nil && strings.Contains(err.Error(), "the JSON") {
 			t.Fatal(err)
 		}
-		if err != nil || page.Misfit != nil || !utf8.ValidString(body) {
+		if err != nil || page.Mismatch != nil || !utf8.ValidString(body) {
 			return
 		}
 		decoder := xml.NewDecoder(strings.NewReader(body))

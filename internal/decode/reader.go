@@ -102,11 +102,11 @@ type Page struct {
 	JSON json.RawMessage
 	// Records are its events. They are nil when the out template must be rendered for them.
 	Records *Batch
-	// Misfit says why the events could not be taken from a body that is otherwise good. The caller
+	// Mismatch says why the events could not be taken from a body that is otherwise good. The caller
 	// may know better what such a body means.
-	Misfit error
-	// Excuse is the member error or errors of a body that has no events.
-	Excuse any
+	Mismatch error
+	// ErrorMember is the member error or errors of a body that has no events.
+	ErrorMember any
 	// Text is all of the body, unpacked. Of several documents it is the last.
 	Text []byte
 	// Events are what the records were made from, each with its own time if it has one.
@@ -134,12 +134,12 @@ func (r *Reader) read(ctx context.Context, body io.Reader, from Origin, l format
 	}
 	wronglyEmpty := g.documents == 0 && g.query != nil && from.Status == http.StatusOK && !g.allowsEmptyBody(l, len(spooled.data) == 0)
 	switch {
-	case budget.Exceeded(g.misfit):
-		g.page.Misfit = fmt.Errorf("key %s: %w", r.Events.key, g.misfit)
+	case budget.Exceeded(g.mismatch):
+		g.page.Mismatch = fmt.Errorf("key %s: %w", r.Events.key, g.mismatch)
 	case wronglyEmpty:
-		g.page.Misfit = fmt.Errorf("the body does not fit %s: it is empty (end the query with // [] if that means no events)", r.Events.name)
-	case g.misfit != nil:
-		g.page.Misfit = fmt.Errorf("the body does not fit %s: %w", r.Events.name, g.misfit)
+		g.page.Mismatch = fmt.Errorf("the body does not fit %s: it is empty (end the query with // [] if that means no events)", r.Events.name)
+	case g.mismatch != nil:
+		g.page.Mismatch = fmt.Errorf("the body does not fit %s: %w", r.Events.name, g.mismatch)
 	}
 	g.page.Records = g.to.batch
 	if g.query == nil && !g.taken {

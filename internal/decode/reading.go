@@ -83,7 +83,7 @@ func (g *reading) rewrite(text *spool, name Format, decoder format.Decoder) (*sp
 		return nil, err
 	}
 	if !g.allowsMissing {
-		g.misfit = cmp.Or(g.misfit, doubt)
+		g.mismatch = cmp.Or(g.mismatch, doubt)
 	}
 	return to.seal()
 }
@@ -153,17 +153,17 @@ func (g *reading) value(start int, first bool) (end int) {
 	}
 	if !g.taken {
 		g.page.Body, end = g.again(start).build(start, g.to.Need.Merge(g.need))
-		if g.query != nil && g.misfit == nil {
-			g.misfit = g.evaluate(g.page.Body, g.to)
+		if g.query != nil && g.mismatch == nil {
+			g.mismatch = g.evaluate(g.page.Body, g.to)
 		}
-		if errors.Is(g.misfit, errNothing) && g.at(start) == '{' {
+		if errors.Is(g.mismatch, errNothing) && g.at(start) == '{' {
 			if path := g.again(start).firstList(start); path != "" {
-				g.misfit = fmt.Errorf("it gives nothing, though the body has a list at %.100s", path)
+				g.mismatch = fmt.Errorf("it gives nothing, though the body has a list at %.100s", path)
 			}
 		}
 	}
 	if g.query != nil && g.wantsObject() && g.to.batch.tally.Met == 0 {
-		g.page.Excuse = g.excuse(start)
+		g.page.ErrorMember = g.errorMember(start)
 	}
 	g.page.JSON = nil
 	if first && g.documents == 1 && len(g.text) <= smallBody && g.space(end) == len(g.text) {
@@ -176,7 +176,7 @@ func (g *reading) value(start int, first bool) (end int) {
 // expected, zero bytes are more likely a fault, but an empty archive was made on purpose.
 func (g *reading) allowsEmptyBody(l format.Label, zeroBytes bool) bool {
 	if g.wantsObject() {
-		return catch(func() { g.misfit = g.evaluate(nil, g.to) }) == nil && g.misfit == nil && g.to.batch.Len() == 0
+		return catch(func() { g.mismatch = g.evaluate(nil, g.to) }) == nil && g.mismatch == nil && g.to.batch.Len() == 0
 	}
 	return g.allowsMissing || !zeroBytes || !g.to.expectsJSON(l)
 }
@@ -197,10 +197,10 @@ func (s *scanner) firstList(i int) (path string) {
 	return path
 }
 
-var excuseNeed = &template.Need{Keys: map[string]*template.Need{"error": {Depth: template.Whole}, "errors": {Depth: template.Whole}}}
+var errorMemberNeed = &template.Need{Keys: map[string]*template.Need{"error": {Depth: template.Whole}, "errors": {Depth: template.Whole}}}
 
-func (g *reading) excuse(start int) any {
-	body, _ := g.again(start).build(start, excuseNeed)
+func (g *reading) errorMember(start int) any {
+	body, _ := g.again(start).build(start, errorMemberNeed)
 	object, _ := body.(map[string]any)
 	return cmp.Or(object["error"], object["errors"])
 }
@@ -225,8 +225,8 @@ func (g *reading) rows(i int) {
 			all = append(all, row)
 		}
 	}
-	if !g.fast && g.misfit == nil {
-		g.misfit = g.evaluate(all, g.to)
+	if !g.fast && g.mismatch == nil {
+		g.mismatch = g.evaluate(all, g.to)
 	}
 	g.page.Body, g.page.JSON = nil, nil
 	if g.to.Need != nil {
@@ -260,6 +260,6 @@ func (g *reading) forTemplate(s *scanner, start int, l format.Label) error {
 	if err := refuseBinary(head); err != nil {
 		return unreadable(l, err)
 	}
-	g.page, g.taken, g.misfit = Page{Body: string(s.text)}, false, nil
+	g.page, g.taken, g.mismatch = Page{Body: string(s.text)}, false, nil
 	return nil
 }

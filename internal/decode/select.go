@@ -99,9 +99,9 @@ func (s *Selection) follow(query *template.Query) {
 type walk struct {
 	*scanner
 	*Selection
-	to     *writer
-	taken  bool // the events were where the selection expects them
-	misfit error
+	to       *writer
+	taken    bool // the events were where the selection expects them
+	mismatch error
 
 	projector *projector
 	editor    editor
@@ -168,10 +168,10 @@ func (w *walk) element(i int) (end int) {
 func (w *walk) filter(i int) (end int) {
 	w.built = 0
 	element, end := w.build(i, w.testNeed)
-	if w.misfit == nil {
-		w.misfit = w.test.Run(w.ctx, element, func(any) error {
+	if w.mismatch == nil {
+		w.mismatch = w.test.Run(w.ctx, element, func(any) error {
 			w.derive(i)
-			return w.misfit
+			return w.mismatch
 		})
 	}
 	return end
@@ -199,8 +199,8 @@ func (w *walk) derive(i int) (end int) {
 	} else {
 		element, end = w.build(i, w.eachNeed)
 	}
-	if w.misfit == nil {
-		w.misfit = w.each.Run(w.ctx, element, func(result any) error {
+	if w.mismatch == nil {
+		w.mismatch = w.each.Run(w.ctx, element, func(result any) error {
 			if object, ok := result.(map[string]any); ok && edits {
 				w.to.text(w.editor.with(object, w.edit.Changed), w.shape)
 			} else {

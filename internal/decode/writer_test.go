@@ -29,7 +29,7 @@ func batchOf(t testing.TB, r *Reader, body string) *Batch {
 	t.Helper()
 	page, err := r.Read(t.Context(), strings.NewReader(body), origin(""))
 	must(err)
-	must(page.Misfit)
+	must(page.Mismatch)
 	return page.Records
 }
 

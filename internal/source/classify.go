@@ -43,7 +43,7 @@ func (c *Core) Classify(ctx context.Context, a *Attempt, reply *Reply, skip *tem
 		r.Discard = r.Scope.Truth(ctx, "skip", skip)
 	}
 	if r.Err == nil && !r.Discard {
-		r.Err = reply.Page.Misfit
+		r.Err = reply.Page.Mismatch
 	}
 	if r.Err == nil {
 		return r
@@ -97,9 +97,9 @@ func (c *Core) failure(ctx context.Context, reply *Reply, retry bool) error {
 		}
 		return fmt.Errorf("status %d, but the body holds an error: %s", reply.Status, c.Excerpt(found))
 	}
-	if c.Config.ErrorPath == nil && reply.Page.Misfit == nil && !IsEmpty(reply.Page.Excuse) {
+	if c.Config.ErrorPath == nil && reply.Page.Mismatch == nil && !IsEmpty(reply.Page.ErrorMember) {
 		return fmt.Errorf("status %d, but the body has an error in place of events (set error_path if it is none): %s", reply.Status,
-			c.Excerpt(reply.Page.Excuse))
+			c.Excerpt(reply.Page.ErrorMember))
 	}
 	if c.Config.ErrorPath == nil {
 		if err := c.singledOut(ctx, reply); err != nil {

@@ -75,7 +75,7 @@ func (c *Core) Read(ctx context.Context, r *Response) {
 		r.Discard = r.Scope.Truth(ctx, "skip", c.Config.Skip)
 	}
 	switch {
-	case r.Reply.Page.Misfit != nil, r.Err != nil && !r.Reply.IsError():
+	case r.Reply.Page.Mismatch != nil, r.Err != nil && !r.Reply.IsError():
 	case !r.Discard:
 		r.Records = c.records(ctx, &r.Scope, r.Reply)
 	case c.Config.Declared: // the events still count in the paging, as far as they can be had

@@ -41,7 +41,7 @@ func (h hooks) parse(ctx context.Context, hooked script.Context, reader *decode.
 		return nil
 	}
 	events, err := h.program.ParseResponse(ctx, hooked, response)
-	reply.Page.Misfit = err
+	reply.Page.Mismatch = err
 	if err != nil {
 		return nil
 	}
@@ -51,7 +51,7 @@ func (h hooks) parse(ctx context.Context, hooked script.Context, reader *decode.
 		given[i].Source, _ = decode.Parse(e.Source).(string)
 	}
 	from := decode.Origin{Header: reply.Header, Endpoint: h.options.Config.Secrets.Mask(secret.Endpoint(reply.URL))}
-	reply.Page.Records, reply.Page.Misfit = reader.Given(ctx, from, given)
+	reply.Page.Records, reply.Page.Mismatch = reader.Given(ctx, from, given)
 	return events
 }
 
