@@ -3,9 +3,10 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-# Packages start in this order. The longest suites mostly wait, so they come first and the others run beside them.
-[ $# -gt 0 ] || set -- ./test/e2e ./test/cluster ./...
-side_by_side=$(($(getconf _NPROCESSORS_ONLN) + 2))
+# Packages start in this order. The longest suite mostly waits, so it comes first and has a place of its own
+# beside one package for each core. With test/cluster next to it, the servers of both would be starved.
+[ $# -gt 0 ] || set -- ./test/e2e ./...
+side_by_side=$(($(getconf _NPROCESSORS_ONLN) + 1))
 
 # Property tests draw the same cases in every run, unless RAPID_SEED names others.
 export RAPID_SEED="${RAPID_SEED:-1}" RAPID_NOFAILFILE=true

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"http_loader/storage"
+	"http_loader/storage/remote"
 	"http_loader/test/harness"
+	"http_loader/test/storetest"
 )
 
 // An issuer takes each refresh token once.
@@ -113,8 +115,11 @@ func (f *fleet) dismiss(rivals []string) {
 func (f *fleet) outrank(l *harness.Ledger) (rivals []string) {
 	for {
 		rival := fmt.Sprint("rival-for-", l.Name, "-", len(rivals))
-		roster, err := f.store.Announce(f.Context(), rival, []string{l.Name}, time.Hour)
-		must(f.T, err)
+		var roster remote.Roster
+		storetest.Eventually(f, func() (err error) { // on a busy machine, connecting may time out
+			roster, err = f.store.Announce(f.Context(), rival, []string{l.Name}, time.Hour)
+			return err
+		})
 		rivals = append(rivals, rival)
 		if roster.Prefers(rival, l.Name) {
 			return rivals
