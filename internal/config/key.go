@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"http_loader/internal/secret"
 )
 
 // A Key is one row of the table.
@@ -44,6 +46,9 @@ func Errorf(key, format string, args ...any) error { return &Error{key, fmt.Erro
 func (e *Error) Error() string { return "key " + e.Key + ": " + e.Err.Error() }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// Masked implements secret.Maskable.
+func (e *Error) Masked(secrets *secret.Set) error { return &Error{e.Key, secrets.MaskError(e.Err)} }
 
 // A Rule says that keys make no sense unless something is so. Passing over them would leave the user believing
 // in paging or windows that are not there.
