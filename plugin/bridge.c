@@ -66,7 +66,7 @@ void hl_bridge_free(struct hl_bridge *b)
 	if (b->engine_fd >= 0)
 		close(b->engine_fd);
 	hl_free_samples(b);
-	hl_free_sight(&b->sight);
+	hl_free_snapshot(&b->snapshot);
 	free(b->followed);
 	free(b->outputs);
 	pthread_cond_destroy(&b->done);
@@ -114,7 +114,7 @@ static bool advance(struct hl_bridge *b, enum hl_stage from, enum hl_stage to)
 
 static void append(struct hl_bridge *b)
 {
-	b->sight.append_failed = b->size > 0 && hl_api.append(b->input, b->records, NULL, 0, b->data, b->size) != 0;
+	b->snapshot.append_failed = b->size > 0 && hl_api.append(b->input, b->records, NULL, 0, b->data, b->size) != 0;
 	set_stage(b, HL_AT_ENGINE);
 }
 
@@ -126,7 +126,7 @@ static int on_input_thread(void *input, void *config, void *context)
 	if (!b)
 		return 0;
 	if (woken_for(b, b->input_fd, HL_AT_INPUT, &paused)) {
-		b->sight.paused = paused;
+		b->snapshot.paused = paused;
 		append(b);
 		wake(b->engine_fd);
 	} else if (advance(b, HL_TO_APPEND, HL_APPENDING)) {

@@ -77,19 +77,19 @@ func (b *bridge) survey() (route, error) {
 	return b.route, b.routeErr
 }
 
-func (b *bridge) call(data []byte, records int, options option) (sight, error) {
+func (b *bridge) call(data []byte, records int, options option) (snapshot, error) {
 	if !C.hl_bridge_call(b.c, unsafe.Pointer(unsafe.SliceData(data)), C.size_t(len(data)), C.size_t(records), C.int(options)) {
-		return sight{}, errExiting
+		return snapshot{}, errExiting
 	}
-	c := &b.c.sight
+	c := &b.c.snapshot
 	switch {
 	case bool(c.incomplete):
-		return sight{}, errNoMemory
+		return snapshot{}, errNoMemory
 	case bool(c.unproved):
-		return sight{}, unproved("the list of chunks")
+		return snapshot{}, unproved("the list of chunks")
 	}
 	escorted := options&escort != 0
-	return sight{
+	return snapshot{
 		appendFailed: bool(c.append_failed), paused: bool(c.paused), storageError: syscall.Errno(c.storage_error),
 		heldBefore: int(c.held_before), held: int(c.held),
 		listed: options&withChunks != 0, chunks: chunks(c.chunks), metrics: text(c.metrics),

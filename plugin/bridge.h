@@ -38,7 +38,7 @@ struct hl_chunk {
 };
 
 /* What the engine's thread saw, all in one moment. */
-struct hl_sight {
+struct hl_snapshot {
 	bool incomplete; /* memory ran out, so parts are missing */
 	bool unproved;   /* the list of chunks is not what we took it for */
 	bool append_failed;
@@ -104,7 +104,7 @@ struct hl_bridge {
 	const void *data;
 	size_t size, records;
 	int options;
-	struct hl_sight sight;
+	struct hl_snapshot snapshot;
 	size_t write_size; /* of the last call that had records */
 
 	struct hl_metric *metrics; /* belongs to the engine's thread */
@@ -145,16 +145,16 @@ bool hl_follow(struct hl_bridge *b, uintptr_t input, uintptr_t collect, uintptr_
 bool hl_watch_output(struct hl_bridge *b, uintptr_t output);
 bool hl_append_meanwhile(struct hl_bridge *b, void *config);
 
-/* sight.c, escort.c and chunks.c: on the engine's thread. */
+/* snapshot.c, escort.c and chunks.c: on the engine's thread. */
 void hl_look(struct hl_bridge *b, void *config);
 void hl_escort(struct hl_bridge *b, void *config);
 void hl_list_chunks(struct hl_bridge *b, struct hl_buffer *list);
 void hl_dispatch(struct hl_bridge *b, void *config);
 size_t hl_held_bytes(struct hl_bridge *b);
 void hl_check_storage(struct hl_bridge *b);
-void hl_add(struct hl_sight *sight, struct hl_buffer *buffer, const void *data, size_t size);
-void hl_add_metrics(struct hl_sight *sight, struct hl_buffer *buffer, void *metrics);
-void hl_free_sight(struct hl_sight *sight);
+void hl_add(struct hl_snapshot *snapshot, struct hl_buffer *buffer, const void *data, size_t size);
+void hl_add_metrics(struct hl_snapshot *snapshot, struct hl_buffer *buffer, void *metrics);
+void hl_free_snapshot(struct hl_snapshot *snapshot);
 
 /* Where an input keeps its other lists, counted in lists from its properties. */
 enum { HL_INPUTS_NODE = -3, HL_DIRECT_ROUTES_LIST = -2, HL_ROUTES_LIST = -1, HL_COLLECTORS_LIST = 1, HL_CHUNKS_LIST = 2 };

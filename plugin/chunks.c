@@ -62,7 +62,7 @@ static bool add_chunks_of(struct hl_bridge *b, struct hl_buffer *list, void *inp
 			return false;
 		ssize_t size = hl_api.chunk_size(chunk);
 		struct hl_chunk seen = {id_of(chunk), size > 0 ? size : 0, chunk->records, input != b->input};
-		hl_add(&b->sight, list, &seen, sizeof seen);
+		hl_add(&b->snapshot, list, &seen, sizeof seen);
 	}
 	return true;
 }
@@ -74,5 +74,5 @@ void hl_list_chunks(struct hl_bridge *b, struct hl_buffer *list)
 	if (b->options & HL_CHUNKS)
 		for (size_t i = 0; i < b->followed_count; i++)
 			if (!add_chunks_of(b, list, b->followed[i].input))
-				b->sight.unproved = true;
+				b->snapshot.unproved = true;
 }

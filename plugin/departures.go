@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"http_loader/internal/engine"
+	"http_loader/internal/logging"
 )
 
 const (
@@ -42,11 +43,11 @@ const (
 // departures follows an input's writes until they have left Fluent Bit. On a nil departures, which
 // follows nothing, the methods that a sink calls under every delivery do nothing.
 type departures struct {
-	log     *slog.Logger
-	route   *route
-	custody custody
-	losses  losses
-	trial   bool // see poll.Handling
+	log    *slog.Logger
+	route  *route
+	chunks chunkTracker
+	losses losses
+	trial  bool // see engine.Handling
 
 	delivered uint64      // writes that have left, with all before them
 	writes    []heldWrite // the accepted ones after those
@@ -60,7 +61,7 @@ type departures struct {
 	transit  time.Duration // how long the last took to leave
 	retry    retry
 	patience time.Duration
-	warnedAt time.Time
+	warnings logging.Throttle
 	// eager is set once a drop may have been another input's. We then flush each write at once, so that
 	// ours are rarely held in the moment of the next such drop.
 	eager bool
@@ -83,7 +84,10 @@ type retry struct {
 }
 
 func newDepartures(h host, name string, r *route, log *slog.Logger) *departures {
-	return &departures{log: log, route: r, losses: losses{host: h, input: name, route: r}, window: firstWindow, patience: hangTime}
+	return &departures{
+		log: log, route: r, losses: losses{host: h, input: name, route: r},
+		window: firstWindow, patience: hangTime, warnings: logging.Throttle{Every: reminder},
+	}
 }
 
 // idle reports whether no write is outstanding.
@@ -122,14 +126,14 @@ func (d *departures) freeze() {
 
 func (d *departures) reset() {
 	if d != nil {
-		d.custody.abandon()
+		d.chunks.abandon()
 		d.delivered, d.writes, d.bytes, d.released = 0, nil, 0, 0
 		d.expecting, d.frozen, d.retry = false, false, retry{}
 	}
 }
 
-// see takes in a sight. An error says that records were lost.
-func (d *departures) see(s sight, thorough bool) error {
+// update takes in a snapshot. An error says that records were lost.
+func (d *departures) update(s snapshot, thorough bool) error {
 	if d == nil {
 		return nil
 	}
@@ -159,15 +163,15 @@ func (d *departures) see(s sight, thorough bool) error {
 }
 
 // follow notes which chunks hold which writes.
-func (d *departures) follow(s sight) error {
+func (d *departures) follow(s snapshot) error {
 	write, lingering := d.released+1, d.released < d.accepted()
 	var left []heldChunk
 	if s.escorted {
-		left = d.custody.see(s.chunksBefore, write, lingering)
-		d.custody.see(s.chunks, write, s.wrote)
-		d.custody.see(s.chunksRouted, write, false)
+		left = d.chunks.update(s.chunksBefore, write, lingering)
+		d.chunks.update(s.chunks, write, s.wrote)
+		d.chunks.update(s.chunksRouted, write, false)
 	} else {
-		left = d.custody.see(s.chunks, write, false)
+		left = d.chunks.update(s.chunks, write, false)
 	}
 	for _, chunk := range left {
 		d.retry.overtaken = d.retry.overtaken || d.retrying() && chunk.seenAt.Sub(d.retry.first) >= trickleTime/2
@@ -191,7 +195,7 @@ func (d *departures) follow(s sight) error {
 // depart counts the writes that have left. No output has dropped any.
 func (d *departures) depart() error {
 	left := d.released
-	if oldest, found := d.custody.oldest(); found {
+	if oldest, found := d.chunks.oldest(); found {
 		left = min(left, oldest.firstWrite-1)
 	}
 	if left <= d.delivered {
@@ -237,19 +241,14 @@ func (d *departures) checkHang() error {
 
 // giveUp counts as lost what outputs have not finished with.
 func (d *departures) giveUp(format, detail string) error {
-	d.custody.abandon()
+	d.chunks.abandon()
 	return refusal(format, detail)
 }
 
 // refusal is a loss that may be due to the records themselves.
 func refusal(format, detail string) error { return engine.Refusal{Err: fmt.Errorf(format, detail)} }
 
-func (d *departures) warn(message string) {
-	if time.Since(d.warnedAt) >= reminder {
-		d.warnedAt = time.Now()
-		d.log.Warn(message)
-	}
-}
+func (d *departures) warn(message string) { d.warnings.Log(d.log, slog.LevelWarn, "", message) }
 
 // unconfirmed returns the number of records that have been accepted, and not seen to leave.
 func (d *departures) unconfirmed() (records int) {
@@ -265,7 +264,7 @@ func (d *departures) holdsAny() bool {
 	if d == nil {
 		return false
 	}
-	_, found := d.custody.oldest()
+	_, found := d.chunks.oldest()
 	return found
 }
 
@@ -282,13 +281,13 @@ func (d *departures) stalled() bool {
 	if d.retrying() {
 		return time.Since(d.retry.pageAt) < trickleTime
 	}
-	oldest, found := d.custody.oldest()
+	oldest, found := d.chunks.oldest()
 	return found && time.Since(oldest.seenAt) >= stallAge
 }
 
 // full reports whether Fluent Bit holds as much as it may.
 func (d *departures) full() bool {
-	if chunks, bytes := d.custody.total(abandoned); chunks >= maxAbandoned || bytes >= maxAbandonedBytes {
+	if chunks, bytes := d.chunks.total(abandoned); chunks >= maxAbandoned || bytes >= maxAbandonedBytes {
 		if time.Since(d.movedAt) >= time.Minute {
 			d.warn("an output never finished with many of this input's records; fetching waits until it does, or for a restart")
 		}
@@ -301,6 +300,6 @@ func (d *departures) full() bool {
 	if len(d.route.emitters) > 0 {
 		mostChunks = maxEmittedChunks
 	}
-	chunks, bytes := d.custody.total(outstanding)
+	chunks, bytes := d.chunks.total(outstanding)
 	return d.bytes >= window || bytes >= maxHeld || chunks >= mostChunks
 }

@@ -89,51 +89,51 @@ static void empty_queues(struct hl_bridge *b, void *config)
 		for (size_t i = 1; i < b->followed_count; i++)
 			moved |= collect(b, &b->followed[i], config);
 	}
-	b->sight.cycle |= moved;
+	b->snapshot.cycle |= moved;
 }
 
 static void read_filters(struct hl_bridge *b, struct hl_buffer *text)
 {
 	for (struct hl_followed *f = b->followed; f < b->followed + b->followed_count; f++)
 		if (f->filter_metrics)
-			hl_add_metrics(&b->sight, text, f->filter_metrics);
+			hl_add_metrics(&b->snapshot, text, f->filter_metrics);
 }
 
 static void take_write(struct hl_bridge *b, void *config)
 {
-	struct hl_sight *sight = &b->sight;
+	struct hl_snapshot *snapshot = &b->snapshot;
 
-	read_filters(b, &sight->filters_before);
-	hl_add_metrics(sight, &sight->metrics_before, b->table->input_metrics(b->input));
+	read_filters(b, &snapshot->filters_before);
+	hl_add_metrics(snapshot, &snapshot->metrics_before, b->table->input_metrics(b->input));
 	lift_limits(b);
-	sight->declined = !hl_append_meanwhile(b, config);
+	snapshot->declined = !hl_append_meanwhile(b, config);
 	empty_queues(b, config);
 	restore_limits(b);
-	read_filters(b, &sight->filters);
-	sight->jammed = an_emitter_is_paused(b);
+	read_filters(b, &snapshot->filters);
+	snapshot->jammed = an_emitter_is_paused(b);
 }
 
 void hl_escort(struct hl_bridge *b, void *config)
 {
-	struct hl_sight *sight = &b->sight;
+	struct hl_snapshot *snapshot = &b->snapshot;
 
-	sight->append_failed = false;
-	sight->paused = hl_bridge_paused(b) || an_emitter_is_paused(b);
-	sight->crowded = an_emitter_is_crowded(b);
-	if (!sight->paused)
+	snapshot->append_failed = false;
+	snapshot->paused = hl_bridge_paused(b) || an_emitter_is_paused(b);
+	snapshot->crowded = an_emitter_is_crowded(b);
+	if (!snapshot->paused)
 		lift_limits(b);
 	empty_queues(b, config);
-	if (!sight->paused)
+	if (!snapshot->paused)
 		restore_limits(b);
 	hl_dispatch(b, config);
-	hl_list_chunks(b, &sight->chunks_before);
-	sight->held_before = hl_held_bytes(b);
+	hl_list_chunks(b, &snapshot->chunks_before);
+	snapshot->held_before = hl_held_bytes(b);
 
-	sight->declined = b->size > 0 && (sight->paused || sight->unproved || !has_room(b));
-	if (b->size > 0 && !sight->declined)
+	snapshot->declined = b->size > 0 && (snapshot->paused || snapshot->unproved || !has_room(b));
+	if (b->size > 0 && !snapshot->declined)
 		take_write(b, config);
 	hl_check_storage(b);
-	hl_list_chunks(b, &sight->chunks);
+	hl_list_chunks(b, &snapshot->chunks);
 	hl_dispatch(b, config);
-	hl_list_chunks(b, &sight->chunks_routed);
+	hl_list_chunks(b, &snapshot->chunks_routed);
 }

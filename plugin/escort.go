@@ -11,9 +11,12 @@ const (
 	filterDropped = "fluentbit_filter_drop_records_total"
 )
 
-// judge tells from the sight of an escort whether the write has reached chunks that outputs will take. It has
+// An escort is a call in which the engine's thread takes a write through the filters and their emitters to its
+// chunks, with nothing else running in between. Whatever has grown by its end therefore holds that write.
+
+// judge tells from the snapshot of an escort whether the write has reached chunks that outputs will take. It has
 // not, and yet nothing is wrong, if filters have dropped all of it.
-func (r *route) judge(s sight) (routed bool, err error) {
+func (r *route) judge(s snapshot) (routed bool, err error) {
 	switch {
 	case s.cycle:
 		return false, errors.New("rewrite_tag filters pass them round in a cycle")

@@ -54,13 +54,13 @@ func (e *fakeEngine) countsByRoute() bool { return e.modern }
 
 func (e *fakeEngine) survey() (route, error) { return e.route, nil }
 
-func (e *fakeEngine) call(data []byte, records int, options option) (sight, error) {
+func (e *fakeEngine) call(data []byte, records int, options option) (snapshot, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.exiting {
-		return sight{}, errExiting
+		return snapshot{}, errExiting
 	}
-	s := sight{paused: e.isPaused, escorted: options&escort != 0, listed: options&withChunks != 0, metricsBefore: e.metrics(0)}
+	s := snapshot{paused: e.isPaused, escorted: options&escort != 0, listed: options&withChunks != 0, metricsBefore: e.metrics(0)}
 	if s.escorted {
 		e.send()
 		s.declined = len(data) > 0 && e.isPaused

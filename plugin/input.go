@@ -85,10 +85,12 @@ func (in *input) openSource(spec config.Input) error {
 	if c.Admin.RecordDir != "" {
 		options.Intercept = recording.Recorder(c, c.Admin.RecordDir)
 	}
-	if in.source, err = engine.Open(context.Background(), options); err != nil {
+	in.source, err = engine.Open(context.Background(), options)
+	if err != nil {
 		return err
 	}
-	if in.unlist, err = hub.Add(in.source, in.log); err != nil {
+	in.unlist, err = hub.Add(in.source, in.log)
+	if err != nil {
 		return errors.Join(err, in.source.Close())
 	}
 	return nil

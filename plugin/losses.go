@@ -42,8 +42,8 @@ const (
 	routeDrops  = "fluentbit_routing_logs_drop_records_total"
 )
 
-// read takes in a sight with the outputs' metrics. wasRetried says that an outstanding write may have been.
-func (l *losses) read(s sight, wasRetried bool) (r report, err error) {
+// read takes in a snapshot with the outputs' metrics. wasRetried says that an outstanding write may have been.
+func (l *losses) read(s snapshot, wasRetried bool) (r report, err error) {
 	before, now := l.outputs, countOutputs(s.metrics)
 	for _, output := range l.route.outputs {
 		if _, counted := now.drops[output]; !counted {

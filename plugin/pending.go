@@ -24,8 +24,8 @@ type pendingWrite struct {
 	quiet               int // looks in a row that found the input running
 }
 
-// outcome tells from a later sight whether Fluent Bit has dealt with the write.
-func (w *pendingWrite) outcome(after sight) (taken bool, err error) {
+// outcome tells from a later snapshot whether Fluent Bit has dealt with the write.
+func (w *pendingWrite) outcome(after snapshot) (taken bool, err error) {
 	w.quiet++
 	if after.paused {
 		w.quiet = 0

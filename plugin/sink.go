@@ -45,7 +45,7 @@ type engineSink struct {
 	unflushed load
 	flushAt   time.Time // when that is due
 	pending   *pendingWrite
-	last      sight
+	last      snapshot
 	lost      error // until Reset
 }
 
@@ -98,7 +98,7 @@ func (s *engineSink) call(data []byte, records int, options option) error {
 	seen, err := s.host.call(data, records, options)
 	if err == nil {
 		s.last = seen
-		err = errors.Join(s.departures.see(seen, options&withOutputs != 0), s.settle())
+		err = errors.Join(s.departures.update(seen, options&withOutputs != 0), s.settle())
 	}
 	if errors.Is(err, errUnproved) && s.unproved == nil {
 		s.unproved, s.pending = err, nil
@@ -109,7 +109,7 @@ func (s *engineSink) call(data []byte, records int, options option) error {
 	return err
 }
 
-// settle counts the pending write if the last sight shows it accepted.
+// settle counts the pending write if the last snapshot shows it accepted.
 func (s *engineSink) settle() error {
 	w := s.pending
 	switch {
@@ -175,7 +175,7 @@ func (s *engineSink) unless(ctx context.Context, blocked func() bool) error {
 	})
 }
 
-// Ready implements poll.Sink. A pause holds back only new pages: one that is begun goes on, so that a
+// Ready implements engine.Sink. A pause holds back only new pages: one that is begun goes on, so that a
 // shutdown, which looks the same, does not cut it in two.
 func (s *engineSink) Ready(ctx context.Context) error {
 	return s.unless(ctx, func() bool { return s.host.paused() || s.full() || s.departures.stalled() })
@@ -188,7 +188,7 @@ func (s *engineSink) full() bool {
 	return s.last.held >= maxHeld
 }
 
-// Write implements poll.Sink.
+// Write implements engine.Sink.
 func (s *engineSink) Write(ctx context.Context, data []byte, count int) error {
 	if err := s.unless(ctx, s.full); err != nil {
 		return err
@@ -238,7 +238,7 @@ func (s *engineSink) prepare(write load) error {
 	return nil
 }
 
-// Delivered implements poll.Sink. During a pause it keeps looking until every write has left: the pause
+// Delivered implements engine.Sink. During a pause it keeps looking until every write has left: the pause
 // may be a shutdown, which ends soon after the last one does, and then nothing more can be seen.
 func (s *engineSink) Delivered(ctx context.Context) (writes uint64, err error) {
 	deadline := time.Now().Add(watchTime)
@@ -257,7 +257,7 @@ func (s *engineSink) Delivered(ctx context.Context) (writes uint64, err error) {
 	return writes, err
 }
 
-// Reset implements poll.Sink. What Fluent Bit still holds is likely to be dropped too, and would be
+// Reset implements engine.Sink. What Fluent Bit still holds is likely to be dropped too, and would be
 // taken for a failure of the next page, so it is given time to go.
 func (s *engineSink) Reset(ctx context.Context) error {
 	deadline := time.Now().Add(resetTime)

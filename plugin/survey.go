@@ -131,14 +131,17 @@ func (b *bridge) readOwn(p *hostPipeline) (own hostInput, err error) {
 	if !named {
 		return own, unproved("the name of the input")
 	}
-	if own.tag, err = readTag(i); err != nil {
+	own.tag, err = readTag(i)
+	if err != nil {
 		return own, err
 	}
-	if own.filters, own.processed, err = readProcessors(p.config, input, i); err != nil {
+	own.filters, own.processed, err = readProcessors(p.config, input, i)
+	if err != nil {
 		return own, err
 	}
 	own.processors = len(own.filters)
-	if own.matched, err = readRoutes(b.list(C.HL_ROUTES_LIST), p.outputs); err != nil {
+	own.matched, err = readRoutes(b.list(C.HL_ROUTES_LIST), p.outputs)
+	if err != nil {
 		return own, err
 	}
 	own.direct, err = readRoutes(b.list(C.HL_DIRECT_ROUTES_LIST), p.outputs)

@@ -1,7 +1,7 @@
 /*
  * Fluent Bit gives each Go input a timer for the stock callback, which a bridge does not need. At any
  * input's pause it closes the newest input's, without a lock, and 3.2 closes it twice. A second close can
- * hit any descriptor, such as the timer that ends a shutdown. So the timer is kept out of its sight.
+ * hit any descriptor, such as the timer that ends a shutdown. So the timer is kept out of its snapshot.
  */
 #include "bridge.h"
 

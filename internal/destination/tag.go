@@ -50,7 +50,8 @@ func contains(pieces []string, tag string) bool {
 		return false
 	}
 	for _, piece := range pieces[1 : len(pieces)-1] {
-		if _, rest, found = strings.Cut(rest, piece); !found {
+		_, rest, found = strings.Cut(rest, piece)
+		if !found {
 			return false
 		}
 	}

@@ -70,7 +70,8 @@ func (c *Core) Classify(ctx context.Context, a *Attempt, reply *Reply, skip *tem
 
 func (c *Core) applyErrorAction(ctx context.Context, r *Response) {
 	var err error
-	if r.Action, err = c.errorAction(ctx, r.Reply); err != nil {
+	r.Action, err = c.errorAction(ctx, r.Reply)
+	if err != nil {
 		r.Err = fmt.Errorf("%w; and on that response: %w", r.Err, &config.Error{Key: "error_action", Err: err})
 	}
 	r.Throttled = r.Action == ThrottleAction

@@ -65,7 +65,8 @@ func setPath(object map[string]any, p Param) error {
 			object[name] = map[string]any{}
 		}
 		var isObject bool
-		if object, isObject = object[name].(map[string]any); !isObject {
+		object, isObject = object[name].(map[string]any)
+		if !isObject {
 			return fmt.Errorf("cannot put %s into the body: its %s is not an object", p.Name, name)
 		}
 	}

@@ -19,10 +19,10 @@ type disk struct {
 	dir string
 }
 
-func newDisk(t *testing.T) disk {
+func newDisk(t *testing.T, size string) disk {
 	t.Helper()
 	dir := t.TempDir()
-	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=8m"); err != nil {
+	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size="+size); err != nil {
 		t.Skip("SKIPPED: the tests of a full disk need the right to mount a tmpfs")
 	}
 	t.Cleanup(func() { must(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
@@ -66,7 +66,7 @@ func TestACorruptStateFile(t *testing.T) {
 
 func TestAFullDataDirAtStart(t *testing.T) {
 	harness.Each(t, func(t *testing.T, h host) {
-		d, r := newDisk(t), newRig(t, h, nil, pair(120)...)
+		d, r := newDisk(t, "8m"), newRig(t, h, nil, pair(120)...)
 		r.Inputs[0]["data_dir"] = d.dir
 		d.fill()
 		p := r.start()
@@ -79,7 +79,7 @@ func TestAFullDataDirAtStart(t *testing.T) {
 
 func TestADataDirThatFillsUp(t *testing.T) {
 	harness.Each(t, func(t *testing.T, h host) {
-		d, r := newDisk(t), newRig(t, h, nil, pair(harness.Endless)...)
+		d, r := newDisk(t, "8m"), newRig(t, h, nil, pair(harness.Endless)...)
 		a := r.ledgers[0]
 		// The position grows, so that the file must.
 		r.Inputs[0] = r.Inputs[0].With(keys{"data_dir": d.dir, "skip": `{{set_variable "v" (repeat (int (mul .Index 2000)) "x")}}false`})
@@ -101,7 +101,7 @@ func TestFullFilesystemStorage(t *testing.T) {
 	eachDelivery(t, func(t *testing.T, h host, delivery keys) {
 		books := append(pair(harness.Endless), harness.Book{Name: "memory", Events: harness.Endless})
 		books[0].Padding, books[1].Padding = 1000, 1000
-		d, r := newDisk(t), newRig(t, h, delivery, books...)
+		d, r := newDisk(t, "8m"), newRig(t, h, delivery, books...)
 		r.useFilesystem(d.dir)
 		r.Inputs[2]["storage.type"] = "memory"
 		d.fill()
@@ -123,7 +123,7 @@ func TestFilesystemStorageThatKeepsFillingUp(t *testing.T) {
 		books := pair(1500)
 		books[0].Padding, books[1].Padding = 8000, 8000
 		r := newRig(t, h, delivery, books...)
-		r.useFilesystem(newDisk(t).dir)
+		r.useFilesystem(newDisk(t, "2m").dir) // less than two inputs send before any delivery
 		r.receiver.Set(harness.Stalled)
 		p := r.start()
 		p.AwaitLog(noSpace, goingBack)
@@ -137,7 +137,7 @@ func TestAFullDiskUnderAFileOutput(t *testing.T) {
 	for name, atStart := range map[string]bool{"at start": true, "later": false} {
 		t.Run(name, func(t *testing.T) {
 			harness.On(t, func(t *testing.T, h host) {
-				d, r := newDisk(t), newRig(t, h, nil, harness.Book{Name: "a", Events: harness.Endless, Padding: 200})
+				d, r := newDisk(t, "8m"), newRig(t, h, nil, harness.Book{Name: "a", Events: harness.Endless, Padding: 200})
 				l := r.ledgers[0]
 				r.Outputs = []keys{{"name": "file", "match": "*", "path": d.dir, "format": "plain"}}
 				if atStart {

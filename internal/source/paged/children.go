@@ -80,7 +80,8 @@ func (p *page) startItemPage(ctx context.Context, step source.Step, t turn, r *s
 	}
 	isQueued := idsOf(queued)
 	var err error
-	if f.waiting, err = itemsOf(step.Records, func(id storage.ID) bool { return !isQueued[id] }); err != nil {
+	f.waiting, err = itemsOf(step.Records, func(id storage.ID) bool { return !isQueued[id] })
+	if err != nil {
 		return source.Failure{Err: err}.Retry()
 	}
 	if d.spot != nil {

@@ -102,7 +102,8 @@ func (d *planner) recallItem(l deadletter.Letter) (it item, from listing, triedA
 		return it, from, triedAt, errStoredItem
 	}
 	from.scope = source.Scope{Data: template.Data{Index: stored.Index}, Vars: stored.Variables}
-	if from.base, err = url.Parse(stored.Base); err != nil || from.scope.Recall(stored.Page) != nil {
+	from.base, err = url.Parse(stored.Base)
+	if err != nil || from.scope.Recall(stored.Page) != nil {
 		return it, from, triedAt, errStoredItem
 	}
 	from.scope.Data.Window, from.scope.Data.Cursor = stored.Window, stored.Cursor.Value
@@ -136,7 +137,8 @@ func (q *itemRequest) name(ctx context.Context) string {
 func (d *planner) addLetter(ctx context.Context, q *itemRequest, cause error) (err error) {
 	l := letterFor(q.items[0].id).Failed(d.masked(cause.Error()))
 	l.Name = q.name(ctx)
-	if l.Data, err = d.storeItem(q.items[0], q.listing, time.Now()); err != nil {
+	l.Data, err = d.storeItem(q.items[0], q.listing, time.Now())
+	if err != nil {
 		return err
 	}
 	if err := d.putLetters(ctx, l); err != nil {
@@ -188,7 +190,8 @@ func (d *planner) refreshLetters(ctx context.Context, from listing, items []item
 		if err == nil && bytes.Equal(text, old.text) {
 			continue
 		}
-		if l.Data, err = d.storeItem(it, from, triedAt); err != nil {
+		l.Data, err = d.storeItem(it, from, triedAt)
+		if err != nil {
 			return err
 		}
 		if l.ID == sought {

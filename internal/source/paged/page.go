@@ -94,7 +94,8 @@ func (p *page) Finish(ctx context.Context, reply *source.Reply) source.Step {
 // Follow implements source.Pager.
 func (p *page) Follow(ctx context.Context, r *source.Response) (err error) {
 	d := p.d
-	if p.turn, err = p.readTurn(ctx, r); err != nil {
+	p.turn, err = p.readTurn(ctx, r)
+	if err != nil {
 		return err
 	}
 	t := &p.turn

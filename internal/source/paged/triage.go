@@ -331,7 +331,8 @@ func (p *probe) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	step := source.Step{Outcome: source.Skip}
 	if !p.again {
 		var err error
-		if step, err = p.take(ctx, r); err != nil {
+		step, err = p.take(ctx, r)
+		if err != nil {
 			return source.Failure{Err: err}.Restart(source.WhyAgain)
 		}
 		p.d.withdraw(p.items[0].id)

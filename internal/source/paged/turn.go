@@ -67,11 +67,13 @@ func (p *page) readTurn(ctx context.Context, r *source.Response) (t turn, err er
 		t.asked = r.Attempt.Request.URL.String()
 	}
 	if d.style.Next != nil {
-		if t.next, err = d.style.Next(ctx, l.Token, r.Reply, t.tally.Met); err != nil {
+		t.next, err = d.style.Next(ctx, l.Token, r.Reply, t.tally.Met)
+		if err != nil {
 			return t, err
 		}
 	}
-	if t.lead, err = d.serversWord(ctx, r.Reply); err != nil {
+	t.lead, err = d.serversWord(ctx, r.Reply)
+	if err != nil {
 		return t, err
 	}
 	if t.lead == ends && !t.next.IsFirst() && !t.same() && (t.tally.Met > 0 || !d.style.Numbered) {

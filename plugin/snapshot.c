@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-void hl_add(struct hl_sight *sight, struct hl_buffer *buffer, const void *data, size_t size)
+void hl_add(struct hl_snapshot *snapshot, struct hl_buffer *buffer, const void *data, size_t size)
 {
 	if (buffer->size + size > buffer->capacity) {
 		size_t capacity = 2 * (buffer->size + size);
 		char *grown = realloc(buffer->data, capacity);
 		if (!grown) {
-			sight->incomplete = true;
+			snapshot->incomplete = true;
 			return;
 		}
 		buffer->data = grown;
@@ -21,15 +21,15 @@ void hl_add(struct hl_sight *sight, struct hl_buffer *buffer, const void *data, 
 	buffer->size += size;
 }
 
-void hl_add_metrics(struct hl_sight *sight, struct hl_buffer *buffer, void *metrics)
+void hl_add_metrics(struct hl_snapshot *snapshot, struct hl_buffer *buffer, void *metrics)
 {
 	char *text = metrics ? hl_api.metrics_text(metrics) : NULL;
 
 	if (!text) {
-		sight->incomplete = true;
+		snapshot->incomplete = true;
 		return;
 	}
-	hl_add(sight, buffer, text, strlen(text));
+	hl_add(snapshot, buffer, text, strlen(text));
 	hl_api.destroy_text(text);
 }
 
@@ -37,7 +37,7 @@ static void add_output_metrics(struct hl_bridge *b)
 {
 	for (size_t i = 0; i < b->output_count; i++) {
 		void *all = b->table->output_metrics(b->outputs[i]), *counters = hl_copy_counters(all);
-		hl_add_metrics(&b->sight, &b->sight.metrics, counters ? counters : all);
+		hl_add_metrics(&b->snapshot, &b->snapshot.metrics, counters ? counters : all);
 		if (counters)
 			hl_api.destroy_metrics(counters);
 	}
@@ -45,16 +45,16 @@ static void add_output_metrics(struct hl_bridge *b)
 
 static void read_metrics(struct hl_bridge *b, void *config)
 {
-	struct hl_sight *sight = &b->sight;
+	struct hl_snapshot *snapshot = &b->snapshot;
 
 	if (b->options & HL_ROUTES) {
 		void *all = hl_api.all_metrics(config);
-		hl_add_metrics(sight, &sight->metrics, all);
+		hl_add_metrics(snapshot, &snapshot->metrics, all);
 		if (all)
 			hl_api.destroy_metrics(all);
 		return;
 	}
-	hl_add_metrics(sight, &sight->metrics, b->table->input_metrics(b->input));
+	hl_add_metrics(snapshot, &snapshot->metrics, b->table->input_metrics(b->input));
 	if (b->options & HL_OUTPUTS)
 		add_output_metrics(b);
 }
@@ -78,42 +78,42 @@ void hl_dispatch(struct hl_bridge *b, void *config)
 /* Notes what is held now that the ring is drained, and tries the disk if a write may have gone to it. */
 void hl_check_storage(struct hl_bridge *b)
 {
-	b->sight.held = hl_held_bytes(b);
+	b->snapshot.held = hl_held_bytes(b);
 	if (b->size > 0)
 		b->write_size = b->size;
-	if (b->uses_filesystem && b->storage_path && b->options & HL_PENDING && !b->sight.declined)
-		b->sight.storage_error = hl_try_storage(b->storage_path, b->write_size, b->sight.held <= b->sight.held_before);
+	if (b->uses_filesystem && b->storage_path && b->options & HL_PENDING && !b->snapshot.declined)
+		b->snapshot.storage_error = hl_try_storage(b->storage_path, b->write_size, b->snapshot.held <= b->snapshot.held_before);
 }
 
-static void clear(struct hl_sight *sight)
+static void clear(struct hl_snapshot *snapshot)
 {
-	sight->incomplete = sight->unproved = sight->declined = sight->crowded = sight->jammed = sight->cycle = false;
-	sight->storage_error = 0;
-	sight->chunks_before.size = sight->chunks_routed.size = 0;
-	sight->metrics_before.size = sight->metrics.size = sight->filters_before.size = sight->filters.size = 0;
+	snapshot->incomplete = snapshot->unproved = snapshot->declined = snapshot->crowded = snapshot->jammed = snapshot->cycle = false;
+	snapshot->storage_error = 0;
+	snapshot->chunks_before.size = snapshot->chunks_routed.size = 0;
+	snapshot->metrics_before.size = snapshot->metrics.size = snapshot->filters_before.size = snapshot->filters.size = 0;
 }
 
 void hl_look(struct hl_bridge *b, void *config)
 {
-	clear(&b->sight);
+	clear(&b->snapshot);
 	if (b->options & HL_ESCORT) {
 		hl_escort(b, config);
 	} else {
-		b->sight.held_before = hl_held_bytes(b);
+		b->snapshot.held_before = hl_held_bytes(b);
 		hl_api.drain_rings(config, NULL);
 		hl_check_storage(b);
-		hl_list_chunks(b, &b->sight.chunks);
+		hl_list_chunks(b, &b->snapshot.chunks);
 	}
 	read_metrics(b, config);
 }
 
-void hl_free_sight(struct hl_sight *sight)
+void hl_free_snapshot(struct hl_snapshot *snapshot)
 {
-	free(sight->chunks_before.data);
-	free(sight->chunks.data);
-	free(sight->chunks_routed.data);
-	free(sight->metrics_before.data);
-	free(sight->metrics.data);
-	free(sight->filters_before.data);
-	free(sight->filters.data);
+	free(snapshot->chunks_before.data);
+	free(snapshot->chunks.data);
+	free(snapshot->chunks_routed.data);
+	free(snapshot->metrics_before.data);
+	free(snapshot->metrics.data);
+	free(snapshot->filters_before.data);
+	free(snapshot->filters.data);
 }

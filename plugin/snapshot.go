@@ -17,7 +17,7 @@ type option int
 // A host is Fluent Bit, as the bridge reaches it. Calls must not overlap.
 type host interface {
 	// call appends records, if there are any, lets the engine take them, and looks at the result.
-	call(data []byte, records int, options option) (sight, error)
+	call(data []byte, records int, options option) (snapshot, error)
 	// survey reads the pipeline. It is called once, before the first write.
 	survey() (route, error)
 	paused() bool
@@ -31,8 +31,8 @@ type chunk struct {
 	emitted       bool
 }
 
-// A sight is struct hl_sight.
-type sight struct {
+// A snapshot is struct hl_snapshot.
+type snapshot struct {
 	appendFailed, paused bool
 	storageError         syscall.Errno
 	heldBefore, held     int
@@ -56,7 +56,8 @@ func (m metrics) series(name string) iter.Seq2[string, float64] {
 	return func(yield func(string, float64) bool) {
 		for rest := string(m); ; {
 			var found bool
-			if _, rest, found = strings.Cut(rest, "Z "+name+"{"); !found {
+			_, rest, found = strings.Cut(rest, "Z "+name+"{")
+			if !found {
 				return
 			}
 			line, _, _ := strings.Cut(rest, "\n")

@@ -2,9 +2,9 @@ package main
 
 import "time"
 
-// custody follows which writes Fluent Bit still holds. It appends a write to an open chunk or to a new one,
+// A chunkTracker follows which writes Fluent Bit still holds. It appends a write to an open chunk or to a new one,
 // and frees a chunk when every output is done with it. So the writes before the oldest chunk's first have left.
-type custody struct {
+type chunkTracker struct {
 	chunks map[uint64]heldChunk // by id
 }
 
@@ -20,14 +20,14 @@ type heldChunk struct {
 type holder int
 
 const (
-	stranger    holder = iota // other inputs', in an emitter that we share
+	otherInputs holder = iota // other inputs', in an emitter that we share
 	outstanding               // those of writes that are not yet delivered
 	abandoned                 // ours, but they count as lost, so the chunk holds up nothing
 )
 
-// see takes in the chunks that are held now, and returns the outstanding ones that have left. A chunk that
+// update takes in the chunks that are held now, and returns the outstanding ones that have left. A chunk that
 // is new or has grown holds write, or later ones. One of an emitter does so only if emitted is set.
-func (c *custody) see(chunks []chunk, write uint64, emitted bool) (left []heldChunk) {
+func (c *chunkTracker) update(chunks []chunk, write uint64, emitted bool) (left []heldChunk) {
 	before := c.chunks
 	c.chunks = make(map[uint64]heldChunk, len(chunks))
 	for _, seen := range chunks {
@@ -49,7 +49,7 @@ func (c *custody) see(chunks []chunk, write uint64, emitted bool) (left []heldCh
 }
 
 // oldest returns the outstanding chunk that has the earliest write.
-func (c *custody) oldest() (oldest heldChunk, found bool) {
+func (c *chunkTracker) oldest() (oldest heldChunk, found bool) {
 	for _, held := range c.chunks {
 		if held.holder == outstanding && (!found || held.firstWrite < oldest.firstWrite) {
 			oldest, found = held, true
@@ -59,7 +59,7 @@ func (c *custody) oldest() (oldest heldChunk, found bool) {
 }
 
 // total returns the number of chunks with a holder, and their bytes.
-func (c *custody) total(h holder) (chunks, bytes int) {
+func (c *chunkTracker) total(h holder) (chunks, bytes int) {
 	for _, held := range c.chunks {
 		if held.holder == h {
 			chunks, bytes = chunks+1, bytes+held.size
@@ -68,7 +68,7 @@ func (c *custody) total(h holder) (chunks, bytes int) {
 	return chunks, bytes
 }
 
-func (c *custody) abandon() {
+func (c *chunkTracker) abandon() {
 	for id, held := range c.chunks {
 		if held.holder == outstanding {
 			c.chunks[id] = heldChunk{size: held.size, holder: abandoned}

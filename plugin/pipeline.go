@@ -17,7 +17,7 @@ var newestTested = destination.Version{Major: 5, Minor: 1, Patch: 1}
 
 var sayNewer sync.Once
 
-// Limits implements poll.Pipeline. It fails if records could be lost unseen.
+// Limits implements engine.Pipeline. It fails if records could be lost unseen.
 func (s *engineSink) Limits(context.Context) (engine.Limits, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -78,7 +78,7 @@ func joinLines(errs []error) error {
 	return all
 }
 
-// Handle implements poll.Pipeline.
+// Handle implements engine.Pipeline.
 func (s *engineSink) Handle(h engine.Handling) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -88,7 +88,7 @@ func (s *engineSink) Handle(h engine.Handling) {
 	}
 }
 
-// Abandoned implements poll.Pipeline.
+// Abandoned implements engine.Pipeline.
 func (s *engineSink) Abandoned() (chunks int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -96,7 +96,7 @@ func (s *engineSink) Abandoned() (chunks int) {
 		return 0
 	}
 	_ = s.look() // a loss is kept for the next call, and at exit the count is of no use
-	chunks, _ = s.departures.custody.total(abandoned)
+	chunks, _ = s.departures.chunks.total(abandoned)
 	return chunks
 }
 
@@ -106,11 +106,11 @@ type heldSink struct {
 	why error
 }
 
-// Limits implements poll.Pipeline.
+// Limits implements engine.Pipeline.
 func (s heldSink) Limits(context.Context) (engine.Limits, error) { return engine.Limits{}, s.why }
 
-// Handle implements poll.Pipeline.
+// Handle implements engine.Pipeline.
 func (heldSink) Handle(engine.Handling) {}
 
-// Abandoned implements poll.Pipeline.
+// Abandoned implements engine.Pipeline.
 func (heldSink) Abandoned() int { return 0 }
