@@ -5,7 +5,9 @@ import (
 	"log/slog"
 	"net/url"
 	"sync"
+	"time"
 
+	"http_loader/internal/logging"
 	"http_loader/internal/secret"
 )
 
@@ -17,7 +19,7 @@ type guard struct {
 	allowed hostPatterns
 	secrets *secret.Set
 	log     *slog.Logger
-	audits  *sparseLog
+	audits  *logging.Throttle
 
 	mu   sync.Mutex
 	told map[string]bool // by origin
@@ -28,11 +30,16 @@ func newGuard(o Options) (*guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &guard{allowed: allowed, secrets: o.Secrets, log: o.Log, audits: newSparseLog(o.Log), told: map[string]bool{}}, nil
+	return &guard{allowed: allowed, secrets: o.Secrets, log: o.Log, audits: newThrottle(), told: map[string]bool{}}, nil
+}
+
+// newThrottle is for lines that may come once a day or many times a second.
+func newThrottle() *logging.Throttle {
+	return &logging.Throttle{Every: 10 * time.Minute, CountRepeats: true}
 }
 
 // audit records that a credential was read or exchanged. The log adds the input and the time.
-func (g *guard) audit(event string) { g.audits.write(slog.LevelInfo, event, "audit: "+event) }
+func (g *guard) audit(event string) { g.audits.Log(g.log, slog.LevelInfo, event, "audit: "+event) }
 
 // standing is how far a hop's host is trusted.
 type standing int

@@ -41,13 +41,14 @@ type pacer struct {
 }
 
 func newPacer(o Options, next http.RoundTripper) *pacer {
-	notes := newSparseLog(o.Log)
+	waits := newThrottle()
 	tell := func(why string, wait time.Duration) {
-		level := slog.LevelDebug
-		if wait >= notableWait {
-			level = slog.LevelInfo
+		line := fmt.Sprintf("waiting %s, as %s", wait.Round(100*time.Millisecond), why)
+		if wait < notableWait {
+			o.Log.Debug(line)
+			return
 		}
-		notes.write(level, why, fmt.Sprintf("waiting %s, as %s", wait.Round(100*time.Millisecond), why))
+		waits.Log(o.Log, slog.LevelInfo, why, line)
 	}
 	if names := o.Config.Limits.Headers; names.Remaining != "" {
 		next = withQuotaHeaders(names, next)

@@ -2,6 +2,7 @@ package logging
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -11,28 +12,36 @@ import (
 type Throttle struct {
 	// Every is how long a kind of line is not repeated.
 	Every time.Duration
+	// CountRepeats has a line say how many of its kind went to the debug level since the last.
+	CountRepeats bool
 
 	mu       sync.Mutex
 	loggedAt map[string]time.Time // by kind
+	repeats  map[string]int       // since then
 }
 
 // Log logs a message at a level, or as a debug line if one of its kind was logged lately.
 func (t *Throttle) Log(log *slog.Logger, level slog.Level, kind, message string) {
-	if !t.due(kind) {
+	due, repeats := t.note(kind)
+	if !due {
 		level = slog.LevelDebug
+	} else if t.CountRepeats && repeats > 0 {
+		message += fmt.Sprintf(" (and %d times since the last such line)", repeats)
 	}
 	log.Log(context.Background(), level, message)
 }
 
-func (t *Throttle) due(kind string) bool {
+func (t *Throttle) note(kind string) (due bool, repeats int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if last, ever := t.loggedAt[kind]; ever && time.Since(last) < t.Every {
-		return false
+		t.repeats[kind]++
+		return false, 0
 	}
 	if t.loggedAt == nil {
-		t.loggedAt = map[string]time.Time{}
+		t.loggedAt, t.repeats = map[string]time.Time{}, map[string]int{}
 	}
-	t.loggedAt[kind] = time.Now()
-	return true
+	repeats = t.repeats[kind]
+	t.loggedAt[kind], t.repeats[kind] = time.Now(), 0
+	return true, repeats
 }
