@@ -234,7 +234,7 @@ func isConcurrent(t *testing.T, open opener) {
 	defer close(committed)
 	workers.Go(func() {
 		for page := range committed {
-			times, err := s.Seen(t.Context(), storetest.IdsOf(storetest.Sighted(page*size, size, 1)))
+			times, err := s.Seen(t.Context(), storetest.IDsOf(storetest.Sighted(page*size, size, 1)))
 			if err != nil || slices.Contains(times, 0) {
 				t.Errorf("ids of page %d are missing: %v", page, err)
 			}

@@ -82,7 +82,7 @@ func changeSomeLetters(t *testing.T, s storage.Store, random *rand.Rand, model m
 
 func wantModel(t *testing.T, s storage.Store, model map[storage.ID]uint32, universe int) {
 	t.Helper()
-	ids := storetest.IdsOf(storetest.Sighted(0, universe, 1))
+	ids := storetest.IDsOf(storetest.Sighted(0, universe, 1))
 	times, err := s.Seen(t.Context(), ids)
 	must(t, err)
 	for i, id := range ids {

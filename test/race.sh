@@ -28,6 +28,7 @@ TakesTooMuchMemoryIsStopped$
 ^TestFileStaysFlat$
 ^TestFullQueueIsNotCarriedToAndFro$
 # Thousands of cases or polls that take the same path
+^TestEditsEqualTheGeneralEvaluator$
 ^TestNoFunctionDereferencesNil$
 ^TestRandomTokensAreKnownByTheirLook$
 ^TestFlippedBitIsNeverBelieved$

@@ -54,7 +54,7 @@ func processCPU(b *testing.B) time.Duration {
 // Turn returns how long the store took over one page, by the clock and in this process's CPU time.
 func (p *Pager) Turn(b *testing.B) (elapsed, cpu time.Duration) {
 	seen := Sighted(p.next*PageIDs, PageIDs, uint32(p.next+1))
-	ids := IdsOf(seen)
+	ids := IDsOf(seen)
 	p.next++
 	start, used := time.Now(), processCPU(b)
 	_, err := p.Store.Seen(b.Context(), ids)

@@ -67,8 +67,8 @@ func Sighted(first, count int, at uint32) []storage.Sighting {
 	return sightings
 }
 
-// IdsOf returns the ids of sightings.
-func IdsOf(sightings []storage.Sighting) []storage.ID {
+// IDsOf returns the ids of sightings.
+func IDsOf(sightings []storage.Sighting) []storage.ID {
 	ids := make([]storage.ID, len(sightings))
 	for i, s := range sightings {
 		ids[i] = s.ID
@@ -162,7 +162,7 @@ func Export(t testing.TB, s storage.Store) map[storage.ID]uint32 {
 // WantSeen checks that the store holds these sightings and no others.
 func WantSeen(t testing.TB, s storage.Store, sightings ...storage.Sighting) {
 	t.Helper()
-	times, err := s.Seen(t.Context(), IdsOf(sightings))
+	times, err := s.Seen(t.Context(), IDsOf(sightings))
 	must(t, err)
 	want := map[storage.ID]uint32{}
 	for i, sighting := range sightings {
