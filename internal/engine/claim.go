@@ -10,7 +10,7 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/engine/cluster"
-	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/live"
 	"http_loader/storage"
 	"http_loader/storage/bolt"
 )
@@ -55,7 +55,7 @@ func (s *state) chooseDir() (err error) {
 }
 
 func (s *state) join(c config.Cluster) (err error) {
-	url := func() (string, error) { return c.URL.GetEscaped(httpclient.EscapeInURL) }
+	url := func() (string, error) { return c.URL.GetEscaped(live.EscapeInURL) }
 	switch s.member, err = cluster.Join(url, s.config.ID, c.LeaseTTL); {
 	case errors.Is(err, cluster.ErrShared):
 		return fmt.Errorf("%w; give each input an alias of its own", err)

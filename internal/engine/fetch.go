@@ -10,6 +10,7 @@ import (
 
 	"http_loader/internal/decode"
 	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/secret"
 	"http_loader/internal/source"
 	"http_loader/internal/threads"
@@ -62,7 +63,7 @@ func (s *Source) prepare(ctx context.Context, task source.Task) (work func() out
 
 // askedWait returns how long the server asked us to wait.
 func askedWait(reply *source.Reply) time.Duration {
-	return max(httpclient.AskedWait(reply.Err), httpclient.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
+	return max(httpclient.AskedWait(reply.Err), ratelimit.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
 }
 
 // fetch makes one attempt at a request, and reads the reply to its end.

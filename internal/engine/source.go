@@ -14,6 +14,7 @@ import (
 
 	"http_loader/internal/decode"
 	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/source"
 	"http_loader/internal/threads"
 	"http_loader/storage"
@@ -124,7 +125,7 @@ func (s *Source) open(ctx context.Context, o Options) error {
 		if err != nil {
 			return err
 		}
-		home, s.state.origin = request.URL, httpclient.Origin(request.URL)
+		home, s.state.origin = request.URL, httpx.Origin(request.URL)
 		s.client, err = httpclient.New(httpclient.Options{
 			Config: o.Config.Client, Home: home, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial, Vault: s.vault,
 		})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/secret"
 	"http_loader/internal/source"
 )
@@ -161,7 +162,7 @@ func faultOf(f source.Failure, reply *source.Reply) Fault {
 		return Stuck
 	case reply == nil:
 		return BadResponse
-	case f.Throttled || httpclient.Throttled(reply.Status, reply.Header):
+	case f.Throttled || ratelimit.Throttled(reply.Status, reply.Header):
 		return Throttled
 	case reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden:
 		return Forbidden

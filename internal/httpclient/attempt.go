@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"http_loader/internal/httpclient/httpx"
 )
 
 // An attempt is one call of Do, with its body. Its hops follow each other, so it needs no lock.
@@ -26,7 +28,7 @@ func startAttempt(ctx context.Context, timeout time.Duration) (context.Context, 
 	ctx, cancel := context.WithCancelCause(ctx)
 	a.deadline = time.Now().Add(timeout)
 	a.timer = time.AfterFunc(timeout, func() {
-		cancel(limitError(fmt.Sprintf("not finished within the timeout of %s", timeout)))
+		cancel(httpx.TimeoutError(fmt.Sprintf("not finished within the timeout of %s", timeout)))
 	})
 	return ctx, func() {
 		a.timer.Stop()

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"http_loader/internal/httpclient/httpx"
 )
 
 // auth is the ways to sign in that a config asks for, each wrapped around the next.
@@ -57,7 +59,7 @@ func (c *Client) SignsIn() []string { return slices.Clone(c.auth.methods) }
 func (a *auth) RoundTrip(req *http.Request) (*http.Response, error) {
 	a.used.Do(func() {
 		if len(a.methods) > 0 {
-			a.guard.audit("credentials are in use for " + Origin(req.URL) + ", by " + strings.Join(a.methods, " and "))
+			a.guard.audit("credentials are in use for " + httpx.Origin(req.URL) + ", by " + strings.Join(a.methods, " and "))
 		}
 	})
 	return a.top.RoundTrip(req)
@@ -83,8 +85,8 @@ func (a *auth) cookies(next http.RoundTripper) (http.RoundTripper, error) {
 func (a *auth) signing(sign func(*http.Request) error) func(http.RoundTripper) (http.RoundTripper, error) {
 	return func(next http.RoundTripper) (http.RoundTripper, error) {
 		trial, _ := http.NewRequest(http.MethodGet, "https://trial.invalid/", strings.NewReader("")) // the URL is valid
-		return roundTripFunc(func(req *http.Request) (*http.Response, error) {
-			req = rewound(req)
+		return httpx.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
+			req = httpx.Rewind(req)
 			if err := sign(req); err != nil {
 				return nil, err
 			}

@@ -12,6 +12,9 @@ import (
 	"github.com/aws/smithy-go/encoding/httpbinding"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/httpclient/live"
+	"http_loader/internal/httpclient/ratelimit"
 )
 
 // An awsSigner signs requests with Signature Version 4.
@@ -38,13 +41,13 @@ func (a *auth) aws(next http.RoundTripper) (http.RoundTripper, error) {
 }
 
 func (a *auth) readAWSKeys() (aws.Credentials, error) {
-	c, r := a.Config.AWS, keyReader{secrets: a.Secrets}
+	c, r := a.Config.AWS, live.Reader{Secrets: a.Secrets}
 	keys := aws.Credentials{
-		AccessKeyID:     r.plain("aws_access_key_id", c.AccessKeyID),
-		SecretAccessKey: r.hidden("aws_secret_access_key", c.SecretAccessKey),
-		SessionToken:    r.hidden("aws_session_token", c.SessionToken),
+		AccessKeyID:     r.Plain("aws_access_key_id", c.AccessKeyID),
+		SecretAccessKey: r.Secret("aws_secret_access_key", c.SecretAccessKey),
+		SessionToken:    r.Secret("aws_session_token", c.SessionToken),
 	}
-	return keys, r.err
+	return keys, r.Err
 }
 
 func (s *awsSigner) sign(req *http.Request, keys aws.Credentials) error {
@@ -53,7 +56,7 @@ func (s *awsSigner) sign(req *http.Request, keys aws.Credentials) error {
 		return err
 	}
 	req.URL.RawQuery = query.Encode()
-	sum := sha256.Sum256(bodyBytes(req))
+	sum := sha256.Sum256(httpx.BodyBytes(req))
 	bodyHash := hex.EncodeToString(sum[:])
 	if s.config.Service == "s3" {
 		req.URL.RawPath = httpbinding.EscapePath(req.URL.Path, false) // S3 checks this spelling, whichever was sent
@@ -80,5 +83,5 @@ func (k awsKeys) send(req *http.Request, next http.RoundTripper) (*http.Response
 // refusedBy also knows the 403 that AWS sends where others send a 401.
 func (awsKeys) refusedBy(resp *http.Response) bool {
 	return resp.StatusCode == http.StatusUnauthorized ||
-		resp.StatusCode == http.StatusForbidden && !Throttled(resp.StatusCode, resp.Header)
+		resp.StatusCode == http.StatusForbidden && !ratelimit.Throttled(resp.StatusCode, resp.Header)
 }

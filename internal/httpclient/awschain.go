@@ -20,6 +20,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/httpx"
 )
 
 // awsRecheck is how long credentials that give no expiry are kept. Some services refuse old ones with a
@@ -43,7 +44,7 @@ func (c *awsChain) obtain(ctx context.Context) (credential, time.Duration, error
 	}
 	keys, err := provider.Retrieve(ctx)
 	if err != nil {
-		return nil, 0, explained(ctx, c.explain(err))
+		return nil, 0, httpx.Cause(ctx, c.explain(err))
 	}
 	c.auth.Secrets.Add("aws secret access key", keys.SecretAccessKey)
 	c.auth.Secrets.Add("aws session token", keys.SessionToken)
@@ -124,9 +125,9 @@ func (c *awsChain) send(login context.Context, req *http.Request) (*http.Respons
 		return io.NopCloser(bytes.NewReader(body)), nil
 	}
 	if req.URL.Scheme == "http" { // the instance's or container's own service, which no proxy can reach
-		return c.auth.direct.RoundTrip(rewound(req))
+		return c.auth.direct.RoundTrip(httpx.Rewind(req))
 	}
-	return c.auth.wire.RoundTrip(rewound(req))
+	return c.auth.wire.RoundTrip(httpx.Rewind(req))
 }
 
 func (c *awsChain) explain(err error) error {

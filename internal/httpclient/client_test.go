@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/test/servers"
 )
 
@@ -91,7 +92,7 @@ func TestNewNamesTheFaultyKey(t *testing.T) {
 }
 
 func TestParseHeader(t *testing.T) {
-	header, err := ParseHeader("\r\n  accept: a/b\r\n\nX-Time:12:30 \n\tAccept : c/d\nX-Empty:\n")
+	header, err := httpx.ParseHeader("\r\n  accept: a/b\r\n\nX-Time:12:30 \n\tAccept : c/d\nX-Empty:\n")
 	must(t, err)
 	equal(t, "header", header, http.Header{"Accept": {"a/b", "c/d"}, "X-Time": {"12:30"}, "X-Empty": {""}})
 
@@ -101,7 +102,7 @@ func TestParseHeader(t *testing.T) {
 		": b":                       "line 1 is not of the form `Name: value`",
 		"\n\nA: " + canary + "\rB:": "line 3 has a control character in its value",
 	} {
-		if _, err := ParseHeader(text); err == nil || err.Error() != want {
+		if _, err := httpx.ParseHeader(text); err == nil || err.Error() != want {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
@@ -113,6 +114,6 @@ func TestOrigin(t *testing.T) {
 		"http://api.test":          "http://api.test:80",
 		"http://[::1]:8080/":       "http://[::1]:8080",
 	} {
-		equal(t, text, Origin(mustURL(t, text)), want)
+		equal(t, text, httpx.Origin(mustURL(t, text)), want)
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/httpclient/live"
 	"http_loader/internal/secret"
 )
 
@@ -37,21 +39,16 @@ func newCookieLogin(c config.Cookie, g *guard, wire http.RoundTripper) (*cookieL
 
 // read returns the login request, with the present values of its secrets.
 func (c *cookieLogin) read() (*Request, error) {
-	u, err := readURL(c.config.URL)
-	if err != nil {
-		return nil, &config.Error{Key: "auth_cookie_url", Err: err}
+	r := live.Reader{Secrets: c.guard.secrets}
+	u := r.URL("auth_cookie_url", c.config.URL)
+	header := r.Header("auth_cookie_header", c.config.Header)
+	body := r.Escaped("auth_cookie_body", c.config.Body, live.EscapeInBody)
+	if r.Err != nil {
+		return nil, r.Err
 	}
-	header, err := readHeader(c.config.Header)
-	if err != nil {
-		return nil, &config.Error{Key: "auth_cookie_header", Err: err}
-	}
-	body, err := c.config.Body.GetEscaped(escapeInBody)
-	if err != nil {
-		return nil, &config.Error{Key: "auth_cookie_body", Err: err}
-	}
-	if formStart.MatchString(body) {
+	if live.IsForm(body) {
 		body = strings.TrimSpace(body) // the line break that ends a YAML block is no part of the last value
-		setDefault(header, "Content-Type", "application/x-www-form-urlencoded")
+		httpx.SetDefault(header, "Content-Type", "application/x-www-form-urlencoded")
 	}
 	method := http.MethodGet
 	if body != "" {
@@ -82,15 +79,15 @@ func (c *cookieLogin) obtain(ctx context.Context) (credential, time.Duration, er
 // fill logs in, and returns the time until auth_cookie_exp or the end of the first cookie to run out.
 func (c *cookieLogin) fill(ctx context.Context, jar *jar, r *Request) (time.Duration, error) {
 	var set []*http.Cookie
-	bare := roundTripFunc(func(req *http.Request) (*http.Response, error) {
+	bare := httpx.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
 		resp, err := c.wire.RoundTrip(req)
 		if err == nil {
 			set = append(set, jar.keep(req.URL, resp)...)
 		}
 		return resp, err
 	})
-	signed := roundTripFunc(func(req *http.Request) (*http.Response, error) {
-		req = rewound(req)
+	signed := httpx.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
+		req = httpx.Rewind(req)
 		jar.sign(req)
 		return bare(req)
 	})
@@ -182,8 +179,8 @@ func (j *jar) send(req *http.Request, next http.RoundTripper) (*http.Response, e
 
 // refusedBy also knows the way of web applications, which send a lapsed session back to the login.
 func (j *jar) refusedBy(resp *http.Response) bool {
-	if to, err := resp.Location(); err == nil && isRedirect(resp.StatusCode) {
-		return Origin(to) == Origin(j.login) && to.Path == j.login.Path
+	if to, err := resp.Location(); err == nil && httpx.IsRedirect(resp.StatusCode) {
+		return httpx.Origin(to) == httpx.Origin(j.login) && to.Path == j.login.Path
 	}
 	return resp.StatusCode == http.StatusUnauthorized
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/icholy/digest"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/httpclient/live"
 	"http_loader/internal/secret"
 )
 
@@ -39,7 +41,7 @@ func (d *digestAuth) RoundTrip(req *http.Request) (*http.Response, error) {
 		return resp, err
 	}
 	if challenge, _ := digest.FindChallenge(resp.Header); challenge != nil { // else the 401 is the answer
-		discard(resp)
+		httpx.Discard(resp)
 		return d.send(req, challenge)
 	}
 	return resp, nil
@@ -47,8 +49,8 @@ func (d *digestAuth) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // send answers a new challenge or, given none, the origin's last.
 func (d *digestAuth) send(req *http.Request, challenge *digest.Challenge) (*http.Response, error) {
-	req = rewound(req)
-	if n := d.use(Origin(req.URL), challenge); n.challenge != nil {
+	req = httpx.Rewind(req)
+	if n := d.use(httpx.Origin(req.URL), challenge); n.challenge != nil {
 		if err := d.sign(req, n); err != nil {
 			return nil, err
 		}
@@ -69,14 +71,14 @@ func (d *digestAuth) use(origin string, challenge *digest.Challenge) nonce {
 }
 
 func (d *digestAuth) sign(req *http.Request, n nonce) error {
-	r := keyReader{secrets: d.secrets}
+	r := live.Reader{Secrets: d.secrets}
 	o := digest.Options{
 		Method: req.Method, URI: req.URL.RequestURI(), GetBody: req.GetBody, Count: n.count,
-		Username: r.plain("auth_digest_username", d.config.Username),
-		Password: r.hidden("auth_digest_password", d.config.Password),
+		Username: r.Plain("auth_digest_username", d.config.Username),
+		Password: r.Secret("auth_digest_password", d.config.Password),
 	}
-	if r.err != nil {
-		return r.err
+	if r.Err != nil {
+		return r.Err
 	}
 	answer, err := digest.Digest(n.challenge, o)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/httpclient/jwt"
 	"http_loader/internal/secret"
 )
@@ -34,18 +35,18 @@ func newDPoP() *dpop {
 }
 
 func (d *dpop) forGrants(next http.RoundTripper) http.RoundTripper {
-	return roundTripFunc(func(req *http.Request) (*http.Response, error) { return d.send(req, d.key, "", next) })
+	return httpx.RoundTripFunc(func(req *http.Request) (*http.Response, error) { return d.send(req, d.key, "", next) })
 }
 
 // send passes req on with a new proof, and keeps the nonce that comes back.
 func (d *dpop) send(req *http.Request, key *jwt.Key, accessToken string, next http.RoundTripper) (*http.Response, error) {
-	issuer := nonceIssuer{Origin(req.URL), accessToken != ""}
+	issuer := nonceIssuer{httpx.Origin(req.URL), accessToken != ""}
 	target := &url.URL{Scheme: req.URL.Scheme, Host: cmp.Or(req.Host, req.URL.Host), Path: cmp.Or(req.URL.Path, "/"), RawPath: req.URL.RawPath}
 	proof, err := key.Prove(jwt.Proof{Method: req.Method, URL: secret.Endpoint(target), Nonce: d.nonce(issuer, ""), AccessToken: accessToken})
 	if err != nil {
 		return nil, err
 	}
-	req = rewound(req)
+	req = httpx.Rewind(req)
 	req.Header.Set("DPoP", proof)
 	resp, err := next.RoundTrip(req)
 	if err == nil {
@@ -79,6 +80,6 @@ func (b boundToken) send(req *http.Request, next http.RoundTripper) (*http.Respo
 	if err != nil || resp.StatusCode < http.StatusBadRequest || !strings.Contains(strings.Join(resp.Header.Values("WWW-Authenticate"), ","), useNonce) {
 		return resp, err
 	}
-	discard(resp)
+	httpx.Discard(resp)
 	return b.dpop.send(req, b.key, b.token.AccessToken, next)
 }

@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/secret"
 )
 
@@ -56,10 +56,10 @@ func (f *follower) follow(ctx context.Context, r *Request) (*http.Response, erro
 		if err != nil && redirects > 0 {
 			return nil, fmt.Errorf("redirected to %s: %w", secret.Endpoint(h.url), err)
 		}
-		if err != nil || !isRedirect(resp.StatusCode) {
+		if err != nil || !httpx.IsRedirect(resp.StatusCode) {
 			return resp, err
 		}
-		discard(resp)
+		httpx.Discard(resp)
 		if redirects == maxRedirects {
 			return nil, fmt.Errorf("still redirected after %d redirects", maxRedirects)
 		}
@@ -67,15 +67,6 @@ func (f *follower) follow(ctx context.Context, r *Request) (*http.Response, erro
 			return nil, err
 		}
 	}
-}
-
-func isRedirect(status int) bool {
-	switch status {
-	case http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther,
-		http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
-		return true
-	}
-	return false
 }
 
 func (f *follower) next(h hop, resp *http.Response) (hop, error) {
@@ -129,16 +120,10 @@ func (h hop) request(ctx context.Context, header http.Header) (*http.Request, er
 			req.Header.Add(name, value)
 		}
 	}
-	setDefault(req.Header, "User-Agent", userAgent)
-	setDefault(req.Header, "Accept-Encoding", acceptEncoding)
+	httpx.SetDefault(req.Header, "User-Agent", userAgent)
+	httpx.SetDefault(req.Header, "Accept-Encoding", acceptEncoding)
 	if len(h.body) > 0 && json.Valid(h.body) {
-		setDefault(req.Header, "Content-Type", "application/json")
+		httpx.SetDefault(req.Header, "Content-Type", "application/json")
 	}
 	return req, nil
-}
-
-// discard closes a response that nobody will read. Reading a short one first keeps its connection.
-func discard(resp *http.Response) {
-	_, _ = io.CopyN(io.Discard, resp.Body, 4<<10) // a fault here costs only the connection
-	resp.Body.Close()
 }

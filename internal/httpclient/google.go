@@ -11,7 +11,9 @@ import (
 
 	"golang.org/x/oauth2/clientcredentials"
 
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/httpclient/jwt"
+	"http_loader/internal/httpclient/live"
 )
 
 const googleTokenURL = "https://oauth2.googleapis.com/token"
@@ -32,11 +34,11 @@ func (a *auth) google(next http.RoundTripper) (http.RoundTripper, error) {
 }
 
 func (a *auth) readGoogle() (*grant, error) {
-	c, r := a.Config.Google, &keyReader{secrets: a.Secrets}
-	from, text := r.document("google_credentials", c.Credentials, c.CredentialsFile)
-	g, err := a.googleGrant(from, text)
-	r.fail(from, err)
-	return g, r.err
+	c, r := a.Config.Google, &live.Reader{Secrets: a.Secrets}
+	account := r.SecretDocument("google_credentials", c.Credentials, c.CredentialsFile)
+	g, err := a.googleGrant(account.Key, account.Text)
+	r.Fail(account.Key, err)
+	return g, r.Err
 }
 
 func (a *auth) googleGrant(from, text string) (*grant, error) {
@@ -55,7 +57,7 @@ func (a *auth) googleGrant(from, text string) (*grant, error) {
 		return nil, fmt.Errorf("its private_key: %w", err)
 	}
 	key.ID = account.KeyID
-	endpoint, err := parseURL(cmp.Or(account.TokenURL, googleTokenURL), "https", "http")
+	endpoint, err := httpx.ParseURL(cmp.Or(account.TokenURL, googleTokenURL), "https", "http")
 	if err != nil {
 		return nil, fmt.Errorf("its token_uri is %w", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/logging"
 	"http_loader/internal/secret"
 )
@@ -68,7 +69,7 @@ func (g *guard) standing(home *url.URL, r *Request, h hop) standing {
 
 // admitBare checks that a hop which gets no credentials carries none in its URL or body either.
 func (g *guard) admitBare(h hop, s standing) error {
-	origin := Origin(h.url)
+	origin := httpx.Origin(h.url)
 	why := "the config does not name that host; add it to allowed_hosts if it should have them"
 	if s == downgrade {
 		why = "they never go from https down to http, even to a host in allowed_hosts"

@@ -23,6 +23,8 @@ import (
 	"github.com/Masterminds/sprig/v3"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/httpclient/live"
 	"http_loader/internal/secret"
 )
 
@@ -62,22 +64,22 @@ func (h *hmacSigner) sign(req *http.Request) error {
 	if err != nil {
 		return err
 	}
-	r := &keyReader{secrets: h.secrets}
-	parts.ID = r.plain("hmac_id", h.config.ID)
+	r := &live.Reader{Secrets: h.secrets}
+	parts.ID = r.Plain("hmac_id", h.config.ID)
 	mac := hmac.New(hashes[h.config.Algorithm], h.key(r))
 	mac.Write([]byte(h.message.render(r, parts)))
 	sum := mac.Sum(nil)
 	parts.Hex, parts.Base64 = hex.EncodeToString(sum), base64.StdEncoding.EncodeToString(sum)
 	h.secrets.Add("hmac signature", parts.Hex) // it lets the request be sent again
 	h.secrets.Add("hmac signature in base64", parts.Base64)
-	header, err := ParseHeader(h.header.render(r, parts))
-	r.fail("hmac_header", err)
+	header, err := httpx.ParseHeader(h.header.render(r, parts))
+	r.Fail("hmac_header", err)
 	maps.Copy(req.Header, header)
-	return r.err
+	return r.Err
 }
 
-func (h *hmacSigner) key(r *keyReader) (key []byte) {
-	text := r.hidden("hmac_secret", h.config.Secret)
+func (h *hmacSigner) key(r *live.Reader) (key []byte) {
+	text := r.Secret("hmac_secret", h.config.Secret)
 	var err error
 	switch h.config.SecretEncoding {
 	case "base64":
@@ -88,7 +90,7 @@ func (h *hmacSigner) key(r *keyReader) (key []byte) {
 		key = []byte(text)
 	}
 	if err != nil { // which quotes a part of the secret
-		r.fail("hmac_secret", errors.New("not "+h.config.SecretEncoding+", which hmac_secret_encoding says it is"))
+		r.Fail("hmac_secret", errors.New("not "+h.config.SecretEncoding+", which hmac_secret_encoding says it is"))
 	}
 	return key
 }
@@ -102,7 +104,7 @@ func partsOf(req *http.Request) (*signedParts, error) {
 	return &signedParts{
 		Method: req.Method, Host: strings.ToLower(cmp.Or(req.Host, req.URL.Host)), Path: cmp.Or(req.URL.EscapedPath(), "/"),
 		Query: req.URL.RawQuery, SortedQuery: sortedQuery(query), URL: req.URL,
-		Header: req.Header, Body: string(bodyBytes(req)),
+		Header: req.Header, Body: string(httpx.BodyBytes(req)),
 		Time: now, Date: now.Format("Mon, 02 Jan 2006 15:04:05") + " -0000", Nonce: rand.Text(),
 	}, nil
 }
@@ -112,7 +114,7 @@ func sortedQuery(query url.Values) string {
 	var pairs [][]string
 	for name, values := range query {
 		for _, value := range values {
-			pairs = append(pairs, []string{percentEncode(name), percentEncode(value)})
+			pairs = append(pairs, []string{httpx.PercentEncode(name), httpx.PercentEncode(value)})
 		}
 	}
 	slices.SortFunc(pairs, slices.Compare)
@@ -133,18 +135,18 @@ type liveTemplate struct {
 	compiled *template.Template
 }
 
-func (t *liveTemplate) render(r *keyReader, parts *signedParts) string {
+func (t *liveTemplate) render(r *live.Reader, parts *signedParts) string {
 	var out strings.Builder
 	compiled, err := t.current()
 	if err == nil {
 		err = compiled.Execute(&out, parts)
 	}
-	r.fail(t.key, err)
+	r.Fail(t.key, err)
 	return out.String()
 }
 
 func (t *liveTemplate) current() (*template.Template, error) {
-	text, err := t.source.GetEscaped(escapeInTemplate)
+	text, err := t.source.GetEscaped(live.EscapeInTemplate)
 	if err != nil {
 		return nil, err
 	}

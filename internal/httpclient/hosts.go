@@ -1,46 +1,23 @@
 package httpclient
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"net"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/httpx"
 )
-
-var defaultPorts = map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}
-
-// Origin returns scheme://host:port in lower case, with the default port filled in.
-func Origin(u *url.URL) string {
-	return strings.ToLower(u.Scheme + "://" + net.JoinHostPort(u.Hostname(), port(u)))
-}
-
-func port(u *url.URL) string {
-	return cmp.Or(u.Port(), defaultPorts[strings.ToLower(u.Scheme)])
-}
 
 // sameSite reports whether u is at home's origin, or at the https twin of a plain one.
 func sameSite(home, u *url.URL) bool {
 	if home.Scheme == u.Scheme && home.Host == u.Host {
 		return true
 	}
-	upgraded := home.Scheme == "http" && port(home) == "80" && u.Scheme == "https" && port(u) == "443"
-	return Origin(home) == Origin(u) || upgraded && strings.EqualFold(home.Hostname(), u.Hostname())
-}
-
-// parseURL reads a whole URL with one of the schemes. Unlike those of url.Parse, its errors quote
-// nothing of it.
-func parseURL(text string, schemes ...string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme) {
-		return nil, errors.New("not a valid URL that starts with " + strings.Join(schemes, ":// or ") + "://")
-	}
-	return u, nil
+	upgraded := home.Scheme == "http" && httpx.Port(home) == "80" && u.Scheme == "https" && httpx.Port(u) == "443"
+	return httpx.Origin(home) == httpx.Origin(u) || upgraded && strings.EqualFold(home.Hostname(), u.Hostname())
 }
 
 // A hostPattern is an item of allowed_hosts or no_proxy.
@@ -93,7 +70,7 @@ func parseHost(item string) (hostPattern, bool) {
 func (p hostPattern) match(u *url.URL) bool {
 	host := strings.ToLower(u.Hostname())
 	switch {
-	case p.port != "" && p.port != port(u):
+	case p.port != "" && p.port != httpx.Port(u):
 		return false
 	case p.network.IsValid():
 		addr, err := netip.ParseAddr(host)

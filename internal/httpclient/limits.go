@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/httpclient/ratelimit"
 )
 
@@ -62,7 +63,7 @@ func withQuotaHeaders(names config.QuotaHeaders, next http.RoundTripper) http.Ro
 	copies := map[string]string{
 		"X-Ratelimit-Named-Remaining": names.Remaining, "X-Ratelimit-Named-Reset": names.Reset, "X-Ratelimit-Named-Limit": names.Limit,
 	}
-	return roundTripFunc(func(req *http.Request) (*http.Response, error) {
+	return httpx.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
 		resp, err := next.RoundTrip(req)
 		if err != nil {
 			return nil, err
@@ -88,16 +89,16 @@ func (p *pacer) RoundTrip(req *http.Request) (resp *http.Response, err error) {
 			pass.Unanswered()
 			return
 		}
-		if Throttled(resp.StatusCode, resp.Header) {
+		if ratelimit.Throttled(resp.StatusCode, resp.Header) {
 			p.pause(resp.StatusCode, resp.Header)
 		}
-		pass.Answered(standingQuotas(resp.StatusCode, resp.Header, time.Now()))
+		pass.Answered(ratelimit.Quotas(resp.StatusCode, resp.Header, time.Now()))
 	}()
 	return p.next.RoundTrip(req)
 }
 
 func (p *pacer) pause(status int, h http.Header) {
-	wait := ServerWait(status, h, time.Now())
+	wait := ratelimit.ServerWait(status, h, time.Now())
 	if wait == 0 {
 		wait = shortestPause
 	}
@@ -108,7 +109,7 @@ func (p *pacer) pause(status int, h http.Header) {
 // a 404, comes from an API that works.
 func healthOf(resp *http.Response) ratelimit.Outcome {
 	switch status := resp.StatusCode; {
-	case Throttled(status, resp.Header):
+	case ratelimit.Throttled(status, resp.Header):
 		return ratelimit.Unknown
 	case status >= http.StatusInternalServerError, status == http.StatusUnauthorized, status == http.StatusRequestTimeout:
 		return ratelimit.Failed

@@ -13,13 +13,16 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/httpclient/ratelimit"
 )
 
 // obey answers as the query says: after a delay, with a status and headers, and cut off or not.
 func obey(w http.ResponseWriter, r *http.Request) {
 	delay, _ := time.ParseDuration(r.FormValue("delay"))
 	time.Sleep(delay)
-	header, _ := ParseHeader(r.FormValue("header"))
+	header, _ := httpx.ParseHeader(r.FormValue("header"))
 	maps.Copy(w.Header(), header)
 	if r.FormValue("cut") != "" {
 		w.Header().Set("Content-Length", "10")
@@ -77,7 +80,7 @@ func TestOneInputsAnswerHoldsItsGroup(t *testing.T) {
 	}{
 		{429, "Retry-After: 30", "0", 30 * time.Second},
 		{429, "Retry-After: 2\nX-RateLimit-Remaining: 0\nX-RateLimit-Reset: 3000", "0", 2 * time.Second},
-		{429, "Retry-After: 99999999", "0", maxWait},
+		{429, "Retry-After: 99999999", "0", ratelimit.MaxWait},
 		{429, "", "0", time.Second},
 		{403, "X-RateLimit-Remaining: 0\nX-RateLimit-Reset: 946684845", "0", 45 * time.Second},
 		{403, "X-RateLimit-Remaining: 9\nX-RateLimit-Reset: 946684845", "0", 0},
@@ -87,7 +90,7 @@ func TestOneInputsAnswerHoldsItsGroup(t *testing.T) {
 		{200, "X-RateLimit-Remaining: 5\nX-RateLimit-Reset: 7", "5", 7 * time.Second},
 		{200, "X-Rate-Limit-Limit: 60\nX-Rate-Limit-Remaining: 12\nX-Rate-Limit-Reset: 946684820", "20%", 20 * time.Second},
 		{200, "X-Rate-Limit-Limit: 60\nX-Rate-Limit-Remaining: 13\nX-Rate-Limit-Reset: 946684820", "20%", 0},
-		{200, "X-Ratelimit-Limit: 100\nX-Ratelimit-Remaining: 3", "10%", unknownReset},
+		{200, "X-Ratelimit-Limit: 100\nX-Ratelimit-Remaining: 3", "10%", 5 * time.Second},
 		{200, `RateLimit: "minute";r=50;t=30, "day";r=2;t=800`, "2", 800 * time.Second},
 	} {
 		inMemory(t, obey, func(t *testing.T, f *fixture) {
@@ -184,7 +187,7 @@ func TestAQuotaUnderTheAPIsOwnNames(t *testing.T) {
 	for want, keys := range map[time.Duration][]string{
 		0:                {"rate_limit_headroom", "10"},
 		40 * time.Second: {"rate_limit_headroom", "10%", "rate_limit_headers", names},
-		unknownReset:     {"rate_limit_headroom", "10", "rate_limit_headers", "X-Quota-Left"},
+		5 * time.Second:  {"rate_limit_headroom", "10", "rate_limit_headers", "X-Quota-Left"},
 	} {
 		inMemory(t, obey, func(t *testing.T, f *fixture) {
 			f.configure(keys...).start().answeredWith(http.StatusOK, low)
@@ -196,5 +199,5 @@ func TestAQuotaUnderTheAPIsOwnNames(t *testing.T) {
 	resp, err := f.Do(t.Context(), f.request("/?status=403&header="+url.QueryEscape("X-Quota-Left: 0\nX-Quota-Renewal: 40"), ""))
 	must(t, err)
 	defer resp.Body.Close()
-	equal(t, "the wait that a 403 asks for", ServerWait(resp.StatusCode, resp.Header, time.Now()), 40*time.Second)
+	equal(t, "the wait that a 403 asks for", ratelimit.ServerWait(resp.StatusCode, resp.Header, time.Now()), 40*time.Second)
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"http_loader/internal/httpclient/jwt"
+	"http_loader/internal/httpclient/live"
 )
 
 const (
@@ -48,22 +49,20 @@ func (a *auth) oauth2(next http.RoundTripper) (http.RoundTripper, error) {
 }
 
 func (a *auth) readOAuth2() (*grant, error) {
-	c, r := a.Config.OAuth2, &keyReader{secrets: a.Secrets}
-	endpoint, err := readURL(c.TokenURL)
-	r.fail("oauth2_token_url", err)
-	params, err := readForm(c.EndpointParams)
-	r.fail("oauth2_endpoint_params", err)
+	c, r := a.Config.OAuth2, &live.Reader{Secrets: a.Secrets}
+	endpoint := r.URL("oauth2_token_url", c.TokenURL)
+	params := r.Form("oauth2_endpoint_params", c.EndpointParams)
 	if params.Has("scope") && c.Scopes != "" {
-		r.fail("oauth2_endpoint_params", errors.New("has a scope, and so has oauth2_scopes: keep one"))
+		r.Fail("oauth2_endpoint_params", errors.New("has a scope, and so has oauth2_scopes: keep one"))
 	}
-	if r.err != nil {
-		return nil, r.err
+	if r.Err != nil {
+		return nil, r.Err
 	}
 	a.Secrets.AddRequest("oauth2", endpoint, nil, []byte(params.Encode()))
 	g := &grant{endpoint: endpoint, endpointKey: "oauth2_token_url", Config: clientcredentials.Config{
 		TokenURL:       endpoint.String(),
-		ClientID:       r.plain("oauth2_client_id", c.ClientID),
-		ClientSecret:   r.hidden("oauth2_client_secret", c.ClientSecret),
+		ClientID:       r.Plain("oauth2_client_id", c.ClientID),
+		ClientSecret:   r.Secret("oauth2_client_secret", c.ClientSecret),
 		Scopes:         strings.Fields(c.Scopes),
 		EndpointParams: params,
 	}}
@@ -73,22 +72,22 @@ func (a *auth) readOAuth2() (*grant, error) {
 	if c.RefreshToken.IsSet() {
 		g.proofKey = "oauth2_refresh_token"
 		params.Set("grant_type", "refresh_token")
-		params.Set("refresh_token", r.hidden(g.proofKey, c.RefreshToken))
+		params.Set("refresh_token", r.Secret(g.proofKey, c.RefreshToken))
 	}
-	return g, r.err
+	return g, r.Err
 }
 
 // readPrivateKey has g prove who the client is by a JWT or, given a subject, makes the JWT the grant.
-func (a *auth) readPrivateKey(r *keyReader, g *grant) {
+func (a *auth) readPrivateKey(r *live.Reader, g *grant) {
 	c := a.Config.OAuth2
-	from, text := r.document("oauth2_private_key", c.PrivateKey, c.PrivateKeyFile)
-	key, err := jwt.ParseKey(text)
+	pem := r.SecretDocument("oauth2_private_key", c.PrivateKey, c.PrivateKeyFile)
+	key, err := jwt.ParseKey(pem.Text)
 	if err != nil {
-		r.fail(from, err)
+		r.Fail(pem.Key, err)
 		return
 	}
-	key.ID = cmp.Or(r.plain("oauth2_key_id", c.KeyID), key.ID)
-	g.proofKey, g.key = from, key
+	key.ID = cmp.Or(r.Plain("oauth2_key_id", c.KeyID), key.ID)
+	g.proofKey, g.key = pem.Key, key
 	g.assertion = jwt.Assertion{Issuer: g.ClientID, Subject: cmp.Or(c.Subject, g.ClientID), Audience: cmp.Or(c.Audience, g.TokenURL)}
 	if c.Subject != "" {
 		g.assertionField = "assertion"

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/httpclient/live"
 	"http_loader/internal/secret"
 )
 
@@ -50,7 +52,7 @@ func newProxies(o Options, next http.RoundTripper) (p *proxies, err error) {
 
 // readList returns the proxies of the config, with the present values of their secrets.
 func (p *proxies) readList() ([]*url.URL, error) {
-	text, err := p.list.GetEscaped(EscapeInURL)
+	text, err := p.list.GetEscaped(live.EscapeInURL)
 	if err != nil {
 		return nil, &config.Error{Key: "proxy", Err: err}
 	}
@@ -59,7 +61,7 @@ func (p *proxies) readList() ([]*url.URL, error) {
 		if !strings.Contains(item, "://") {
 			item = "http://" + item
 		}
-		u, err := parseURL(item, "http", "https", "socks5", "socks5h")
+		u, err := httpx.ParseURL(item, "http", "https", "socks5", "socks5h")
 		if err != nil {
 			return nil, &config.Error{Key: "proxy", Err: fmt.Errorf("item %d is %w", i+1, err)}
 		}
@@ -101,7 +103,7 @@ func (p *proxies) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err == nil {
 			return resp, nil
 		}
-		if err = fmt.Errorf("proxy %s: %w", Origin(list[i]), err); failure == nil {
+		if err = fmt.Errorf("proxy %s: %w", httpx.Origin(list[i]), err); failure == nil {
 			failure = err
 		} else {
 			failure = fmt.Errorf("%s; %w", failure.Error(), err)
@@ -121,10 +123,10 @@ func (p *proxies) RoundTrip(req *http.Request) (*http.Response, error) {
 type proxyKey struct{}
 
 func (p *proxies) through(proxy *url.URL, req *http.Request) (*http.Response, error) {
-	resp, err := p.next.RoundTrip(rewound(req).WithContext(context.WithValue(req.Context(), proxyKey{}, proxy)))
+	resp, err := p.next.RoundTrip(httpx.Rewind(req).WithContext(context.WithValue(req.Context(), proxyKey{}, proxy)))
 	if err == nil && resp.StatusCode == http.StatusProxyAuthRequired {
 		// As a response, it would be taken for the API's verdict on the request.
-		discard(resp)
+		httpx.Discard(resp)
 		return nil, connectError{refusedByProxy(resp)}
 	}
 	return resp, err

@@ -12,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/test/servers"
 )
 
@@ -46,7 +47,7 @@ func TestProxyListsAndPasswords(t *testing.T) {
 	var got []string
 	for _, u := range list {
 		password, _ := u.User.Password()
-		got = append(got, Origin(u)+" "+password)
+		got = append(got, httpx.Origin(u)+" "+password)
 	}
 	equal(t, "proxies", got, []string{
 		"http://a.test:1 ", "http://b.test:2 x,y", "socks5://c.test:1080 p@ss, w/rd#", "https://d.test:443 ", "http://e.test:80 inline-pw",

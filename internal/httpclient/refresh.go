@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/httpclient/jwt"
 )
 
@@ -107,7 +108,7 @@ func (r *refresher) refresh(attempt context.Context) (*oauth2.Token, error) {
 	r.tokens.guard.secrets.Add("oauth2 refresh token", current)
 	g.EndpointParams.Set("refresh_token", current)
 
-	ctx, cancel := context.WithTimeoutCause(r.life, r.limit, limitError("no token within "+r.limit.String()))
+	ctx, cancel := context.WithTimeoutCause(r.life, r.limit, httpx.TimeoutError("no token within "+r.limit.String()))
 	defer cancel()
 	token, err := r.tokens.exchange(ctx, g)
 	if err != nil || token.RefreshToken == "" || token.RefreshToken == current {

@@ -50,7 +50,7 @@ type refusal struct {
 
 func (e *refusal) Error() string { return e.text }
 
-// AskedWait is ServerWait for an error from Do: how long a login or token endpoint asked us to wait, or
+// AskedWait is ratelimit.ServerWait for an error from Do: how long a login or token endpoint asked us to wait, or
 // how long the circuit breaker stays open.
 func AskedWait(err error) time.Duration {
 	if r, ok := errors.AsType[*refusal](err); ok {
@@ -83,7 +83,7 @@ func (r *reply) refusal(what string, secrets *secret.Set) error {
 	if reason := oneLine(secrets, r.reason()); reason != "" {
 		text += ": " + reason
 	}
-	return &refusal{text: text, status: r.status, wait: ServerWait(r.status, r.header, time.Now())}
+	return &refusal{text: text, status: r.status, wait: ratelimit.ServerWait(r.status, r.header, time.Now())}
 }
 
 var reasonFields = []string{"error", "error_description", "errorSummary", "errors", "message", "detail", "reason"}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"http_loader/internal/httpclient/httpx"
 )
 
 // A credential is what a login yields.
@@ -45,11 +47,11 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err
 		}
-		resp, err := l.credential.send(rewound(req), s.next)
+		resp, err := l.credential.send(httpx.Rewind(req), s.next)
 		if err != nil || slices.Contains(attemptOf(ctx).logins, s) || !l.credential.refusedBy(resp) {
 			return resp, err
 		}
-		discard(resp)
+		httpx.Discard(resp)
 		refused = l
 		attemptOf(ctx).noteLogin(s)
 	}

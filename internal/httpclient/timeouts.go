@@ -10,6 +10,8 @@ import (
 	"net/http/httptrace"
 	"sync/atomic"
 	"time"
+
+	"http_loader/internal/httpclient/httpx"
 )
 
 const (
@@ -25,19 +27,11 @@ const (
 	maxRead = 64 << 10
 )
 
-// A limitError says which time limit was hit.
-type limitError string
-
 const (
-	errConnectLimit limitError = "no connection within 30s"
-	errHeaderLimit  limitError = "no response headers within 2m; set timeout to wait longer"
-	errStalled      limitError = "stalled, with less than 1 KiB in a minute; set timeout to wait longer"
+	errConnectLimit httpx.TimeoutError = "no connection within 30s"
+	errHeaderLimit  httpx.TimeoutError = "no response headers within 2m; set timeout to wait longer"
+	errStalled      httpx.TimeoutError = "stalled, with less than 1 KiB in a minute; set timeout to wait longer"
 )
-
-func (e limitError) Error() string { return string(e) }
-
-// Is lets callers treat our limits as they do any deadline.
-func (limitError) Is(target error) bool { return target == context.DeadlineExceeded }
 
 // A connectError is a failure before there was a connection, so the request can go another way.
 type connectError struct{ error }
@@ -59,7 +53,7 @@ const (
 	readingBody
 )
 
-var phaseLimits = [...]limitError{errConnectLimit, errConnectLimit, errHeaderLimit, errStalled}
+var phaseLimits = [...]httpx.TimeoutError{errConnectLimit, errConnectLimit, errHeaderLimit, errStalled}
 
 func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
@@ -78,7 +72,7 @@ func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp, err := l.next.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
 	if err != nil {
-		err = explained(ctx, err)
+		err = httpx.Cause(ctx, err)
 		if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
 			err = fmt.Errorf("%w; if that CA is yours, name it in ca_cert_file", err)
 		}
@@ -95,14 +89,6 @@ func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp.Body = body
 	return resp, nil
-}
-
-// explained returns why ctx ended, if it has, in place of the error that this caused.
-func explained(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }
 
 // A limitedBody fails when it stalls. Only the time spent in Read counts, as a caller may pause for long.
@@ -122,7 +108,7 @@ func (b *limitedBody) Read(p []byte) (int, error) {
 		err = fmt.Errorf("cut off: %w", err)
 	}
 	if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is a clean end
-		err = explained(b.ctx, err)
+		err = httpx.Cause(b.ctx, err)
 	}
 	return n, err
 }

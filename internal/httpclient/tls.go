@@ -3,43 +3,25 @@ package httpclient
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient/live"
 	"http_loader/internal/secret"
 )
 
-// A pemText is the text of certificates or of a private key, and the config key that gave it.
-type pemText struct {
-	key  string // empty if none did
-	text string
-}
-
-type pems struct{ cert, privateKey, ca pemText }
+// pems are the present texts of the TLS keys.
+type pems struct{ cert, privateKey, ca live.Document }
 
 func readPEMs(c config.TLS, secrets *secret.Set) (pems, error) {
-	r := keyReader{secrets: secrets}
-	p := pems{cert: r.certificates("tls_cert", c.Cert, c.CertFile), ca: r.certificates("ca_cert", c.CA, c.CAFile)}
-	if c.Key.IsSet() || c.KeyFile != "" {
-		p.privateKey.key, p.privateKey.text = r.document("tls_key", c.Key, c.KeyFile)
+	r := live.Reader{Secrets: secrets}
+	p := pems{
+		cert:       r.PublicDocument("tls_cert", c.Cert, c.CertFile),
+		ca:         r.PublicDocument("ca_cert", c.CA, c.CAFile),
+		privateKey: r.SecretDocument("tls_key", c.Key, c.KeyFile),
 	}
-	return p, r.err
-}
-
-// certificates is document for a text that is no secret.
-func (r *keyReader) certificates(key string, inline secret.Text, path string) pemText {
-	switch {
-	case inline.IsSet():
-		return pemText{key, r.plain(key, inline)}
-	case path == "" || !r.isPath(key, path):
-		return pemText{}
-	}
-	content, err := os.ReadFile(path)
-	r.fail(key+"_file", err)
-	return pemText{key + "_file", string(content)}
+	return p, r.Err
 }
 
 // baseRoots returns what is trusted beside ca_cert. By default that is the system's roots, as token
@@ -58,19 +40,19 @@ func (p pems) tlsConfig(keys config.TLS) (*tls.Config, error) {
 	if keys.MinVersion == config.TLS13 {
 		c.MinVersion = tls.VersionTLS13
 	}
-	if p.ca.key != "" {
+	if p.ca.Key != "" {
 		c.RootCAs = baseRoots(keys.CAOnly)
-		if err := p.ca.addTo(c.RootCAs); err != nil {
+		if err := addCertificates(c.RootCAs, p.ca); err != nil {
 			return nil, err
 		}
 	}
-	if p.cert.key != "" {
-		if err := p.cert.addTo(x509.NewCertPool()); err != nil { // so that the fault is laid at the right key
+	if p.cert.Key != "" {
+		if err := addCertificates(x509.NewCertPool(), p.cert); err != nil { // so that the error names the right key
 			return nil, err
 		}
-		pair, err := tls.X509KeyPair([]byte(p.cert.text), []byte(p.privateKey.text))
+		pair, err := tls.X509KeyPair([]byte(p.cert.Text), []byte(p.privateKey.Text))
 		if err != nil {
-			return nil, &config.Error{Key: p.privateKey.key, Err: fmt.Errorf("not the unencrypted key of %s: %w", p.cert.key, err)}
+			return nil, &config.Error{Key: p.privateKey.Key, Err: fmt.Errorf("not the unencrypted key of %s: %w", p.cert.Key, err)}
 		}
 		// Given as Certificates, it would be held back in silence from a server that names other issuers.
 		c.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
@@ -78,17 +60,12 @@ func (p pems) tlsConfig(keys config.TLS) (*tls.Config, error) {
 	return c, nil
 }
 
-func (p pemText) addTo(certs *x509.CertPool) error {
-	if !certs.AppendCertsFromPEM([]byte(p.text)) {
-		return &config.Error{Key: p.key, Err: errors.New("holds no PEM certificate" + p.hint())}
+func addCertificates(certs *x509.CertPool, pem live.Document) error {
+	if certs.AppendCertsFromPEM([]byte(pem.Text)) {
+		return nil
 	}
-	return nil
-}
-
-// hint names the key for a path, if the text seems to be one.
-func (p pemText) hint() string {
-	if strings.HasSuffix(p.key, "_file") || strings.Contains(p.text, "\n") {
-		return ""
+	if strings.HasSuffix(pem.Key, "_file") || strings.Contains(pem.Text, "\n") {
+		return config.Errorf(pem.Key, "holds no PEM certificate")
 	}
-	return "; a path goes in " + p.key + "_file"
+	return config.Errorf(pem.Key, "holds no PEM certificate; a path goes in %s_file", pem.Key)
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/secret"
 )
 
@@ -127,7 +128,7 @@ type tokenCall struct {
 func (t *tokenCall) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer req.Body.Close()
 	t.follower.guard.secrets.AddRequest("oauth2", nil, req.Header, nil) // the secret is encoded twice there
-	t.reply, t.err = t.follower.fetch(req.Context(), &Request{Method: req.Method, URL: req.URL, Header: req.Header, Body: bodyBytes(req)})
+	t.reply, t.err = t.follower.fetch(req.Context(), &Request{Method: req.Method, URL: req.URL, Header: req.Header, Body: httpx.BodyBytes(req)})
 	if t.err != nil {
 		return nil, t.err
 	}

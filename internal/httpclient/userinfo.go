@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+
+	"http_loader/internal/httpclient/httpx"
 )
 
 // basicAuth turns the user and password of a URL into Basic auth. Next links and redirects come
@@ -17,7 +19,7 @@ type basicAuth struct {
 }
 
 func newBasicAuth(home *url.URL, next http.RoundTripper) *basicAuth {
-	return &basicAuth{home: home, next: next, users: map[string]*url.Userinfo{Origin(home): home.User}}
+	return &basicAuth{home: home, next: next, users: map[string]*url.Userinfo{httpx.Origin(home): home.User}}
 }
 
 func (b *basicAuth) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -33,10 +35,10 @@ func (b *basicAuth) user(u *url.URL) *url.Userinfo {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if u.User != nil {
-		b.users[Origin(u)] = u.User
+		b.users[httpx.Origin(u)] = u.User
 	}
-	if user := b.users[Origin(u)]; user != nil {
+	if user := b.users[httpx.Origin(u)]; user != nil {
 		return user
 	}
-	return b.users[Origin(b.home)]
+	return b.users[httpx.Origin(b.home)]
 }

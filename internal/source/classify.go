@@ -11,6 +11,7 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/secret"
 	"http_loader/template"
 	"http_loader/template/budget"
@@ -48,14 +49,14 @@ func (c *Core) Classify(ctx context.Context, a *Attempt, reply *Reply, skip *tem
 	if r.Err == nil {
 		return r
 	}
-	r.Err, r.Delay = a.Explain(r.Err), max(r.Delay, httpclient.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
+	r.Err, r.Delay = a.Explain(r.Err), max(r.Delay, ratelimit.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
 	if budget.Exceeded(r.Err) {
 		return r // the fault is the config's, so error_action must not skip the page or drop the cursor for it
 	}
 	c.applyErrorAction(ctx, r)
 	if c.Config.Declared {
 		// A single poll of many pages should not end at a request that it was only told to repeat.
-		retry = retry || r.Throttled || r.Action == RetryAction || r.Action == NoAction && httpclient.Throttled(reply.Status, reply.Header)
+		retry = retry || r.Throttled || r.Action == RetryAction || r.Action == NoAction && ratelimit.Throttled(reply.Status, reply.Header)
 	}
 	r.Transient = retry && !errors.Is(reply.Err, decode.ErrTooLarge) &&
 		a.retries < evaluate(ctx, &r.Scope, "max_retries", c.Config.MaxRetries, config.ParseCount, 1)
@@ -76,7 +77,7 @@ func (c *Core) applyErrorAction(ctx context.Context, r *Response) {
 	}
 	r.Throttled = r.Action == ThrottleAction
 	if r.Throttled {
-		r.Delay = max(r.Delay, httpclient.ServerWait(http.StatusTooManyRequests, r.Reply.Header, r.Reply.ReceivedAt))
+		r.Delay = max(r.Delay, ratelimit.ServerWait(http.StatusTooManyRequests, r.Reply.Header, r.Reply.ReceivedAt))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/template"
 )
 
@@ -103,7 +104,7 @@ func (s *Scope) request(ctx context.Context, c *Config, keys RequestKeys, base *
 	r.URL, err = ParseURL(address.Text, base)
 	s.fail(keys.Prefix+"url", err)
 	r.Trusted = originEnd(address.Text) <= address.Fixed
-	r.Header, err = httpclient.ParseHeader(header)
+	r.Header, err = httpx.ParseHeader(header)
 	s.fail("header", err)
 	return r
 }

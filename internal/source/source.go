@@ -16,6 +16,7 @@ import (
 	"http_loader/internal/deadletter"
 	"http_loader/internal/decode"
 	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/storage"
 	"http_loader/template"
 )
@@ -167,7 +168,7 @@ func (r *Reply) Refused() bool {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired, http.StatusRequestTimeout:
 		return false
 	}
-	return r.Err == nil && r.Status/100 == 4 && !httpclient.Throttled(r.Status, r.Header)
+	return r.Err == nil && r.Status/100 == 4 && !ratelimit.Throttled(r.Status, r.Header)
 }
 
 // StatusError describes an error response.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/source/kinds"
 
 	"http_loader/internal/config"
@@ -111,7 +112,7 @@ func (s *session) send(ctx context.Context, request *httpclient.Request) (reply,
 	if err != nil {
 		return reply{}, fmt.Errorf("reading the body, of which init takes 32 MiB: %w", err)
 	}
-	if httpclient.Throttled(response.StatusCode, response.Header) {
+	if ratelimit.Throttled(response.StatusCode, response.Header) {
 		s.halted = errors.New("the API asked it to slow down")
 	}
 	s.replies[key] = reply{response, body}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/window"
 	"http_loader/storage"
@@ -82,7 +83,7 @@ type triage struct {
 // concernsAll reports whether a failure says nothing about its request: we are throttled, cannot sign in, or
 // the circuit breaker is open.
 func concernsAll(failure source.Failure, reply *source.Reply) bool {
-	return failure.Throttled || httpclient.Throttled(reply.Status, reply.Header) ||
+	return failure.Throttled || ratelimit.Throttled(reply.Status, reply.Header) ||
 		httpclient.SignInStatus(reply.Err) != 0 || httpclient.AskedWait(reply.Err) > 0
 }
 

@@ -1,4 +1,4 @@
-package httpclient
+package httpx
 
 import (
 	"fmt"
@@ -29,8 +29,8 @@ func ParseHeader(text string) (http.Header, error) {
 	return header, nil
 }
 
-// setDefault sets a header that is not there. One that is there and empty stays so.
-func setDefault(h http.Header, name, value string) {
+// SetDefault sets a header that is not there. One that is there and empty stays so.
+func SetDefault(h http.Header, name, value string) {
 	if len(h.Values(name)) == 0 {
 		h.Set(name, value)
 	}

@@ -1,8 +1,10 @@
-package httpclient
+package ratelimit
 
 import (
 	"testing"
 	"time"
+
+	"http_loader/internal/httpclient/httpx"
 )
 
 func TestThrottling(t *testing.T) {
@@ -47,9 +49,13 @@ func TestThrottling(t *testing.T) {
 		{403, `RateLimit: "minute";r=0;t=30, "day";r=9;t=800`, true, 30 * time.Second},
 		{503, "RateLimit: limit=10, remaining=0, reset=5", true, 5 * time.Second},
 	} {
-		header, err := ParseHeader(tc.header)
-		must(t, err)
-		equal(t, "throttled by "+tc.header, Throttled(tc.status, header), tc.throttled)
-		equal(t, "wait for "+tc.header, ServerWait(tc.status, header, now), tc.wait)
+		header, err := httpx.ParseHeader(tc.header)
+		if err != nil {
+			t.Fatal(err)
+		}
+		throttled, wait := Throttled(tc.status, header), ServerWait(tc.status, header, now)
+		if throttled != tc.throttled || wait != tc.wait {
+			t.Errorf("%q: got throttled %v for %s, want %v for %s", tc.header, throttled, wait, tc.throttled, tc.wait)
+		}
 	}
 }

@@ -1,4 +1,4 @@
-package httpclient
+package live
 
 import (
 	"encoding/json"
@@ -7,9 +7,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"http_loader/internal/httpclient/httpx"
 )
 
-// The functions here are for secret.Text.GetEscaped. Each escapes a secret that stands for one value,
+// The Escape functions are for secret.Text.GetEscaped. Each escapes a secret that stands for one value,
 // and leaves alone one that stands for more, such as a whole URL or body.
 
 var (
@@ -25,7 +27,7 @@ func EscapeInURL(before, value string) string {
 		return escapeInForm(query, value)
 	}
 	if atPassword.MatchString(before) {
-		return percentEncode(value) // url.User leaves commas, which split a list
+		return httpx.PercentEncode(value) // url.User leaves commas, which split a list
 	}
 	return value
 }
@@ -37,12 +39,13 @@ func escapeInForm(before, value string) string {
 	return value
 }
 
-func escapeInBody(before, value string) string {
+// EscapeInBody escapes a secret that stands for a value in JSON, a form or XML.
+func EscapeInBody(before, value string) string {
 	switch {
 	case atJSONString.MatchString(before):
 		quoted, _ := json.Marshal(value) // a string always marshals
 		return string(quoted[1 : len(quoted)-1])
-	case formStart.MatchString(before):
+	case IsForm(before):
 		return escapeInForm(before, value)
 	case strings.HasPrefix(before, "<"):
 		return html.EscapeString(value)
@@ -50,8 +53,8 @@ func escapeInBody(before, value string) string {
 	return value
 }
 
-// escapeInTemplate makes a secret a constant, so that it is never parsed.
-func escapeInTemplate(_, value string) string { return "{{" + strconv.Quote(value) + "}}" }
+// IsForm reports whether a body is a form.
+func IsForm(body string) bool { return formStart.MatchString(body) }
 
-// percentEncode escapes all but letters, digits and -._~, as signatures and URL passwords need.
-func percentEncode(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
+// EscapeInTemplate makes a secret a constant, so that it is never parsed.
+func EscapeInTemplate(_, value string) string { return "{{" + strconv.Quote(value) + "}}" }

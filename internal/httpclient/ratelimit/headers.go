@@ -1,4 +1,4 @@
-package httpclient
+package ratelimit
 
 import (
 	"net/http"
@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"http_loader/internal/decode/timefmt"
-	"http_loader/internal/httpclient/ratelimit"
 )
 
 const (
-	maxWait = 24 * time.Hour
+	// MaxWait bounds the wait that a server can ask for.
+	MaxWait = 24 * time.Hour
 
 	// unknownReset is how long a quota is believed whose headers do not say when it is renewed.
 	unknownReset = 5 * time.Second
@@ -24,7 +24,7 @@ func Throttled(status int, h http.Header) bool {
 	case http.StatusTooManyRequests:
 		return true
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusServiceUnavailable:
-		for _, q := range quotas(h) {
+		for _, q := range quotaTexts(h) {
 			if q.remaining != "" && q.spent() {
 				return true
 			}
@@ -39,13 +39,13 @@ func Throttled(status int, h http.Header) bool {
 func ServerWait(status int, h http.Header, now time.Time) time.Duration {
 	wait := parseWait(h.Get("Retry-After"), h, now)
 	if wait <= 0 && Throttled(status, h) {
-		for _, q := range quotas(h) {
+		for _, q := range quotaTexts(h) {
 			if q.spent() { // the reset of another quota may be hours off, and is not what stopped us
 				wait = max(wait, parseWait(q.reset, h, now))
 			}
 		}
 	}
-	return min(max(wait, 0), maxWait)
+	return min(max(wait, 0), MaxWait)
 }
 
 func serverTime(h http.Header, now time.Time) time.Time {
@@ -55,17 +55,17 @@ func serverTime(h http.Header, now time.Time) time.Time {
 	return now
 }
 
-// standingQuotas returns the quotas of which a response says how much remains. A Retry-After is the
-// last word on when to come back, so it bounds their resets.
-func standingQuotas(status int, h http.Header, now time.Time) map[string]ratelimit.Quota {
-	longest := maxWait
+// Quotas returns the quotas of which a response says how much remains. A Retry-After overrides
+// a later reset.
+func Quotas(status int, h http.Header, now time.Time) map[string]Quota {
+	longest := MaxWait
 	if wait := ServerWait(status, h, now); wait > 0 {
 		longest = wait
 	}
-	standing := map[string]ratelimit.Quota{}
-	for name, q := range quotas(h) {
-		remaining, known := leadingNumber(q.remaining)
-		if !known {
+	known := map[string]Quota{}
+	for name, q := range quotaTexts(h) {
+		remaining, ok := leadingNumber(q.remaining)
+		if !ok {
 			continue
 		}
 		reset := unknownReset
@@ -73,9 +73,9 @@ func standingQuotas(status int, h http.Header, now time.Time) map[string]ratelim
 			reset = parseWait(q.reset, h, now)
 		}
 		size, _ := leadingNumber(q.size)
-		standing[name] = ratelimit.Quota{Size: size, Remaining: remaining, Reset: min(reset, longest)}
+		known[name] = Quota{Size: size, Remaining: remaining, Reset: min(reset, longest)}
 	}
-	return standing
+	return known
 }
 
 var number = regexp.MustCompile(`^[0-9]+(\.[0-9]+)?`)
@@ -86,11 +86,11 @@ func leadingNumber(text string) (float64, bool) {
 	return n, err == nil
 }
 
-// A quota is what the headers say of one rate limit. Any part may be missing.
-type quota struct{ size, remaining, reset string }
+// A quotaText is what the headers say of one rate limit. Any part may be missing.
+type quotaText struct{ size, remaining, reset string }
 
 // spent reports whether nothing is known to remain.
-func (q quota) spent() bool {
+func (q quotaText) spent() bool {
 	n, err := strconv.ParseFloat(q.remaining, 64)
 	return q.remaining == "" || err == nil && n < 1
 }
@@ -104,8 +104,8 @@ var (
 	quotaField  = regexp.MustCompile(`\b(limit|r|remaining|t|reset)=([0-9.]+)`)
 )
 
-func quotas(h http.Header) map[string]quota {
-	found := map[string]quota{}
+func quotaTexts(h http.Header) map[string]quotaText {
+	found := map[string]quotaText{}
 	set := func(name, part, value string) {
 		q := found[name]
 		switch part {
@@ -157,7 +157,7 @@ func parseWait(text string, h http.Header, now time.Time) time.Duration {
 	case err == nil:
 		return t.Sub(serverTime(h, now))
 	case n > 0: // too large for a time in any unit
-		return maxWait
+		return MaxWait
 	}
 	return 0
 }
