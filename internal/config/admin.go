@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -35,7 +34,7 @@ func (s *Common) adminKeys() Group {
 func (a *Admin) finish() error {
 	if a.Listen == "" {
 		if a.Token.IsSet() {
-			return &Error{"admin_token", errors.New("it needs admin_listen")}
+			return Between("admin_token", "it needs admin_listen", "admin_listen")
 		}
 		return nil
 	}
@@ -50,7 +49,7 @@ func (a *Admin) finish() error {
 		host = "127.0.0.1"
 	}
 	if !a.Token.IsSet() && !IsLoopback(host) {
-		return &Error{"admin_listen", fmt.Errorf("%s is not a loopback address, so it needs admin_token", host)}
+		return Between("admin_listen", host+" is not a loopback address, so it needs admin_token", "admin_token")
 	}
 	a.Listen = net.JoinHostPort(host, port)
 	return nil

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -171,7 +170,7 @@ func (c *Client) checkAuthorization() error {
 		err = cmp.Or(bearer.neededBy(presence{"auth_bearer_prefix", c.Bearer.Prefix != ""}), google.neededBy(scopes))
 	case 1:
 	default:
-		err = &Error{Key: ways[1].key, Err: fmt.Errorf("cannot be given with %s: both set the Authorization header", ways[0].key)}
+		err = Between(ways[1].key, "cannot be given with "+ways[0].key+": both set the Authorization header", ways[0].key)
 	}
 	return cmp.Or(err,
 		basic.neededBy(presence{"auth_basic_password", c.Basic.Password.IsSet()}),

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"http_loader/internal/secret"
@@ -83,7 +82,7 @@ type presence struct {
 func (p presence) neededBy(dependants ...presence) error {
 	for _, d := range dependants {
 		if d.given && !p.given {
-			return &Error{Key: p.key, Err: fmt.Errorf("must be given with %s", d.key)}
+			return Between(p.key, "must be given with "+d.key, d.key)
 		}
 	}
 	return nil
@@ -97,7 +96,7 @@ func (p presence) pairedWith(other presence) error {
 // excludes reports two keys of which only one can count.
 func (p presence) excludes(other presence) error {
 	if p.given && other.given {
-		return &Error{Key: other.key, Err: fmt.Errorf("cannot be given with %s: keep one", p.key)}
+		return Between(other.key, "cannot be given with "+p.key+": keep one", p.key)
 	}
 	return nil
 }

@@ -4,12 +4,11 @@
 package config
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-
-	"http_loader/internal/secret"
+	"strings"
 )
 
 // A Key is one row of the table.
@@ -34,43 +33,51 @@ func Names(keys []Key) (names []string) {
 	return names
 }
 
-// An Error is a fault in the value of one key.
-type Error struct {
-	Key string
-	Err error
-}
-
-// Errorf returns an *Error.
-func Errorf(key, format string, args ...any) error { return &Error{key, fmt.Errorf(format, args...)} }
-
-func (e *Error) Error() string { return "key " + e.Key + ": " + e.Err.Error() }
-
-func (e *Error) Unwrap() error { return e.Err }
-
-// Masked implements secret.Maskable.
-func (e *Error) Masked(secrets *secret.Set) error { return &Error{e.Key, secrets.MaskError(e.Err)} }
-
 // A Rule says that keys make no sense unless something is so. Passing over them would leave the user believing
 // in paging or windows that are not there.
 type Rule struct {
-	keys   []string
-	holds  bool
-	reason string
+	keys  []string
+	holds bool
+	cause Relation
 }
 
 // Unless returns the rule that refuses keys for a reason, unless a condition holds.
-func Unless(holds bool, reason string, keys ...string) Rule { return Rule{keys, holds, reason} }
+func Unless(holds bool, reason string, keys ...string) Rule {
+	return Rule{keys, holds, Relation{Reason: reason}}
+}
+
+// Needs is Unless for keys that need another. That is written as `key` or `key: value`.
+func Needs(holds bool, needed string, keys ...string) Rule {
+	other, _, _ := strings.Cut(needed, ":")
+	return Unless(holds, "it needs "+needed, keys...).DependsOn(other)
+}
+
+// DependsOn names the other keys that decide whether the rule holds.
+func (r Rule) DependsOn(others ...string) Rule {
+	r.cause.Others = others
+	return r
+}
+
+// OrTemplate says that a template of the request can also make the rule hold.
+func (r Rule) OrTemplate() Rule {
+	r.cause.OrTemplate = true
+	return r
+}
+
+func (r Rule) errorOf(key string) error {
+	if r.cause.Others == nil {
+		return &Error{key, errors.New(r.cause.Reason)}
+	}
+	return &Error{key, &r.cause}
+}
 
 // Check returns the first of the given keys that a rule refuses.
 func (p *Parser) Check(rules ...Rule) (err error) {
 	for _, rule := range rules {
 		for _, name := range rule.keys {
-			if rule.holds || !p.Has(name) {
-				continue
-			}
-			p.refused = append(p.refused, name)
-			if err == nil {
-				err = &Error{name, errors.New(rule.reason)}
+			if !rule.holds && p.Has(name) {
+				p.refused = append(p.refused, name)
+				err = cmp.Or(err, rule.errorOf(name))
 			}
 		}
 	}

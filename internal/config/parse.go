@@ -23,6 +23,8 @@ type Input struct {
 	Name       string // its alias, else http_loader.N
 	Alias      string
 	Properties []Property
+	// CanLack, unless nil, says which secrets may be missing. They are then secret.StandIn.
+	CanLack func(name string) bool
 }
 
 // A setting is the text that was given for a key.
@@ -50,10 +52,13 @@ type Parser struct {
 func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err error) {
 	first := blank()
 	base, p := first.common(), &Parser{Secrets: secret.NewSet(""), rows: rowsOf(first)}
+	defer func() { err = p.Secrets.MaskError(err) }()
+	p.Secrets.CanLack = in.CanLack
 	if err := p.gather(in, base); err != nil {
 		return schema, err
 	}
 	p.Secrets = secret.NewSet(base.secretsDir)
+	p.Secrets.CanLack = in.CanLack
 	p.Log = p.Secrets.Logger(log)
 	p.hideVariables()
 	own := maps.Clone(p.given)
@@ -63,9 +68,12 @@ func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err 
 		*schema.common(), p.rows = *base, rowsOf(schema)
 		return p.readAll(schema)
 	}
+	if err := p.Check(Needs(p.Has("preset"), "preset", Names(presetKeys().Keys)...)); err != nil {
+		return schema, err
+	}
 	if p.Has("preset") {
 		err = p.readWithPreset(base, own, read)
-	} else if err = p.Check(Unless(false, "it needs preset", Names(presetKeys().Keys)...)); err == nil {
+	} else {
 		err = read()
 	}
 	if err == nil {
@@ -111,9 +119,6 @@ func find(rows []Key, name string) (Key, bool) {
 	return rows[i], true
 }
 
-// ErrTwice is the fault of a key that may stand only once.
-var ErrTwice = errors.New("it is given twice")
-
 // collect sorts properties by key, and refuses those that we would otherwise pass over in silence.
 func collect(properties []Property, rows []Key, verbatim bool) (keys, error) {
 	given := keys{}
@@ -156,7 +161,7 @@ func (p *Parser) read(row Key) error {
 		return nil
 	}
 	if err != nil {
-		return &Error{row.Name, errors.New(p.Secrets.Mask(err.Error()))}
+		return &Error{row.Name, err}
 	}
 	return nil
 }
@@ -188,11 +193,6 @@ func unknown(name string, rows []Key) error {
 	}
 	return Misspelt{best}
 }
-
-// Misspelt is the fault of a key that is not in the table, but is like one that is.
-type Misspelt struct{ Likely string }
-
-func (m Misspelt) Error() string { return "there is no such key; did you mean " + m.Likely + "?" }
 
 // distance counts the letters that must be added, removed or changed to turn a into b.
 func distance(a, b string) int {

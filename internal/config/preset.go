@@ -126,7 +126,7 @@ func (h *presetParser) fault(name, problem string) error {
 	if h.preset.Permission != "" {
 		message += ". The API needs " + h.preset.Permission
 	}
-	return &Error{name, errors.New(message)}
+	return &Error{name, &Relation{Reason: message, Others: []string{"preset"}, Setting: true}}
 }
 
 // flaw is an error in the preset's file.

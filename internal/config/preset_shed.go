@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -48,8 +47,12 @@ func (h *presetParser) inherited(name string) bool { return h.given.has(name) &&
 
 // explain says where a faulty key comes from, if the user did not write it.
 func (h *presetParser) explain(err error) error {
-	if fault, ok := errors.AsType[*Error](err); ok && h.inherited(fault.Key) {
-		return &Error{fault.Key, fmt.Errorf("%w (this key comes from the preset %s)", fault.Err, h.preset.Name)}
+	fault, ok := errors.AsType[*Error](err)
+	if !ok || !h.inherited(fault.Key) {
+		return err
 	}
-	return err
+	if relation, ok := errors.AsType[*Relation](err); ok {
+		relation.Others = append(slices.Clip(relation.Others), "preset")
+	}
+	return Errorf(fault.Key, "%w (this key comes from the preset %s)", fault.Err, h.preset.Name)
 }

@@ -20,10 +20,17 @@ const (
 
 	// passingKept bounds the names that are met after Settle, as a server can name cookies without end.
 	passingKept = 64
+
+	// StandIn is the value of a missing secret that a Set does without. It passes for a token and for a host,
+	// and is not a text that an event would hold.
+	StandIn = "stand-in-for-a-secret.invalid"
 )
 
 // A Set holds the secrets of one input. It is safe for concurrent use.
 type Set struct {
+	// CanLack, unless nil, says which secrets are StandIn when they are missing. Set it before the first use.
+	CanLack func(name string) bool
+
 	dir string
 
 	mu        sync.RWMutex
@@ -71,7 +78,17 @@ func (s *Set) read(name string) (value, origin string, err error) {
 	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
 		return value, "the environment", nil
 	}
-	return "", "", fmt.Errorf("secret %s is missing: %s, and the environment variable %s is not set", name, where, name)
+	if s.CanLack != nil && s.CanLack(name) {
+		return StandIn, "a stand-in", nil
+	}
+	return "", "", &MissingError{name, where}
+}
+
+// A MissingError says that a secret is neither in a file nor in the environment.
+type MissingError struct{ Name, where string }
+
+func (e *MissingError) Error() string {
+	return fmt.Sprintf("secret %s is missing: %s, and the environment variable %s is not set", e.Name, e.where, e.Name)
 }
 
 // ReadFile returns the present content of the file that a config key names, and hides it from then on.

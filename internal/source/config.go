@@ -86,7 +86,7 @@ func (c *Config) Finish(p *config.Parser) error {
 		return err
 	}
 	if c.URL == nil && !c.Local {
-		return config.Errorf("url", "it is required")
+		return config.Between("url", "it is required")
 	}
 	var rules []config.Rule
 	for _, kind := range c.kinds {
@@ -124,9 +124,9 @@ func (c *Config) rules(p *config.Parser) []config.Rule {
 		return nil // it has none of these keys
 	}
 	return []config.Rule{
-		config.Unless(!p.Has("out"), besideOut, RecordKeys...),
-		config.Unless(!p.Has("out") || !c.Bodies.Envelope, besideOut, "envelope"),
-		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "jitter"),
+		config.Unless(!p.Has("out"), besideOut, RecordKeys...).DependsOn("out"),
+		config.Unless(!p.Has("out") || !c.Bodies.Envelope, besideOut, "envelope").DependsOn("out"),
+		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "jitter").DependsOn("pagination", "each_url").OrTemplate(),
 	}
 }
 

@@ -6,15 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
-
-	"http_loader/internal/source/kinds"
 
 	"http_loader/internal/cli/flbconf"
 	"http_loader/internal/config"
 	"http_loader/internal/httpclient"
+	"http_loader/internal/secret"
 	"http_loader/internal/source"
+	"http_loader/internal/source/kinds"
 )
 
 // An Input is one http_loader input, as it is written.
@@ -22,6 +23,8 @@ type Input struct {
 	flbconf.Section
 	// Instance is Fluent Bit's own name for it, and Name that or its alias.
 	Instance, Name string
+	// CanLack is that of config.Input.
+	CanLack func(secretName string) bool
 }
 
 // Of returns the inputs of a config.
@@ -69,7 +72,7 @@ func Names(all []Input) (names []string) {
 
 // Parse checks the input's keys. Its templates write to log.
 func (in Input) Parse(log *slog.Logger) (*source.Config, error) {
-	spec := config.Input{Name: in.Name, Alias: in.Get("alias")}
+	spec := config.Input{Name: in.Name, Alias: in.Get("alias"), CanLack: in.CanLack}
 	for _, p := range in.Properties {
 		spec.Properties = append(spec.Properties, config.Property{Key: p.Key, Value: p.Value})
 	}
@@ -96,19 +99,26 @@ func (in Input) Check(ctx context.Context) (*source.Config, error) {
 	}
 	request, err := source.Home(ctx, c)
 	if err != nil {
-		return nil, masked(c, err)
+		return nil, c.Secrets.MaskError(err)
 	}
 	client, err := httpclient.New(httpclient.Options{Config: c.Client, Home: request.URL, Secrets: c.Secrets, Log: quiet})
 	if err != nil {
-		return nil, masked(c, err)
+		return nil, c.Secrets.MaskError(err)
 	}
 	client.Close()
 	return c, nil
 }
 
-func masked(c *source.Config, err error) error {
-	if fault, ok := errors.AsType[*config.Error](err); ok {
-		return &config.Error{Key: fault.Key, Err: errors.New(c.Secrets.Mask(fault.Err.Error()))}
+// account matches the keys that name whom a secret belongs to.
+var account = regexp.MustCompile(`(_id|user)$`)
+
+// ParseOffline is Parse for a source that will send nothing, and so can do without its secrets.
+func (in Input) ParseOffline(log *slog.Logger) (*source.Config, error) {
+	in.Properties, in.CanLack = slices.Clone(in.Properties), func(string) bool { return true }
+	for i, p := range in.Properties {
+		if p.Value == "" && len(p.Unset) > 0 && (secret.Sensitive(p.Key) || secret.Sensitive(p.Unset[0]) || account.MatchString(p.Key)) {
+			in.Properties[i].Value = secret.StandIn
+		}
 	}
-	return errors.New(c.Secrets.Mask(err.Error()))
+	return in.Parse(log)
 }

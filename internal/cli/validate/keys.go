@@ -3,17 +3,15 @@ package validate
 import (
 	"context"
 	"errors"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
-
-	"http_loader/internal/source/kinds"
 
 	"http_loader/internal/cli/flbconf"
 	"http_loader/internal/cli/inputs"
 	"http_loader/internal/config"
 	"http_loader/internal/secret"
+	"http_loader/internal/source/kinds"
 )
 
 // The parser stops at its first fault. To find the rest, each is reported and then mended, mostly by
@@ -21,42 +19,30 @@ import (
 
 const standInURL = "https://stand-in.invalid"
 
-var (
-	quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	word   = regexp.MustCompile(`\w+`)
-	// relation matches the faults that lie between keys.
-	relation = regexp.MustCompile(`needs|must be given|cannot be (given|used)|required|not the unencrypted key`)
-	// ofRequest matches the needs that a request's template may have met.
-	ofRequest = regexp.MustCompile(`template|time window`)
-	// wayToSignIn matches the start of keys that may stand in for each other.
-	wayToSignIn = regexp.MustCompile(`^(oauth2|google|aws)_`)
-)
+// wayToSignIn matches the start of keys that may stand in for each other.
+var wayToSignIn = regexp.MustCompile(`^(oauth2|google|aws)_`)
 
 // A mender holds an input's keys as far as they are mended.
 type mender struct {
 	*subject
 	keys inputs.Input
 	// mended are the keys that are no longer as they were written.
-	mended   map[string]bool
-	standIns []string // the variables that were set for missing secrets
-	inlined  bool
+	mended  map[string]bool
+	missing []string // the secrets that have been reported, and have a stand-in
+	inlined bool
 }
 
 func (s *subject) checkKeys(ctx context.Context) {
 	m := &mender{subject: s, keys: s.Input, mended: map[string]bool{}}
 	m.keys.Properties = slices.Clone(s.Properties)
-	defer func() {
-		for _, name := range m.standIns {
-			_ = os.Unsetenv(name) // the name was good enough to be set
-		}
-	}()
+	m.keys.CanLack = func(name string) bool { return slices.Contains(m.missing, name) }
 	for _, p := range s.Properties {
 		m.mended[p.Key] = m.mended[p.Key] || lacksSecret(p)
 	}
 	for {
-		source, err := m.keys.Check(ctx)
+		c, err := m.keys.Check(ctx)
 		if err == nil {
-			s.source, s.altered = source, m.keys.Get("url") == standInURL || m.mended["body"] || m.mended["preset"]
+			s.source, s.altered = c, m.keys.Get("url") == standInURL || m.mended["body"] || m.mended["preset"]
 			return
 		}
 		fault, ok := errors.AsType[*config.Error](err)
@@ -102,10 +88,10 @@ func is(key string) func(flbconf.Property) bool {
 
 // mend reports a fault and takes it away. It returns false if there is no going on.
 func (m *mender) mend(fault *config.Error) bool {
-	text := fault.Err.Error()
-	related, ofPreset := relatedKeys(text), strings.HasPrefix(text, "the preset")
-	if ofPreset {
-		related = []string{"preset"} // the rest of its text is the vendor's terms, not keys
+	var related []string
+	relation, isRelation := errors.AsType[*config.Relation](fault)
+	if isRelation {
+		related = relation.Others
 	}
 	i := slices.IndexFunc(m.keys.Properties, is(fault.Key))
 	if i >= 0 && errors.Is(fault.Err, config.ErrTwice) {
@@ -114,21 +100,21 @@ func (m *mender) mend(fault *config.Error) bool {
 		m.keys.Properties = slices.Delete(m.keys.Properties, i, i+1)
 		return true
 	}
-	name, stoodIn := inputs.StandIn(fault)
-	if stoodIn || !m.followsFromMending(fault, related) {
+	missing, isMissing := errors.AsType[*secret.MissingError](fault)
+	if isMissing || !m.followsFromMending(fault.Key, relation) {
 		m.sayAt(Error, m.placeOf(append([]string{fault.Key}, related...)), "%v", fault)
 	}
 	first := !m.mended[fault.Key]
 	m.mended[fault.Key] = true
 	switch key, misspelt := errors.AsType[config.Misspelt](fault.Err); {
-	case stoodIn:
-		m.standIns = append(m.standIns, name)
+	case isMissing:
+		m.missing = append(m.missing, missing.Name)
 	case i >= 0 && misspelt && !slices.Contains(config.KeyNames(kinds.Blank()), fault.Key) && m.keys.Get(key.Likely) == "":
 		m.keys.Properties[i].Key, m.mended[key.Likely] = key.Likely, true
 	case fault.Key == "url" && m.keys.Get("url") != standInURL:
 		m.drop("url")
 		m.give("url", standInURL)
-	case i < 0 && first && ofPreset:
+	case i < 0 && first && isRelation && relation.Setting:
 		m.give(fault.Key, standInURL) // which passes for any setting
 	case i >= 0:
 		m.drop(fault.Key)
@@ -148,28 +134,16 @@ func (m *mender) drop(key string) (dropped bool) {
 	return len(m.keys.Properties) < before
 }
 
-// relatedKeys returns the other keys that a fault between keys names.
-func relatedKeys(text string) (keys []string) {
-	if text = quoted.ReplaceAllString(text, ""); !relation.MatchString(text) {
-		return nil
-	}
-	known := config.KeyNames(kinds.Blank())
-	for _, name := range word.FindAllString(strings.ReplaceAll(text, "time window", ""), -1) {
-		if slices.Contains(known, name) {
-			keys = append(keys, name)
-		}
-	}
-	return keys
-}
-
-func (m *mender) followsFromMending(fault *config.Error, related []string) bool {
-	keys := append([]string{fault.Key}, related...)
-	if text := fault.Err.Error(); relation.MatchString(text) {
+// followsFromMending reports whether a key, or one that it has a relation with, has been mended.
+func (m *mender) followsFromMending(key string, relation *config.Relation) bool {
+	keys := []string{key}
+	if relation != nil {
+		keys = append(keys, relation.Others...)
 		keys = append(keys, "preset", "path", "script", "config_file") // each brings or replaces other keys
-		if way := wayToSignIn.FindString(fault.Key); way != "" {
+		if way := wayToSignIn.FindString(key); way != "" {
 			keys = append(keys, slices.DeleteFunc(config.KeyNames(kinds.Blank()), func(key string) bool { return !strings.HasPrefix(key, way) })...)
 		}
-		if ofRequest.MatchString(text) {
+		if relation.OrTemplate {
 			keys = append(keys, "url", "method", "header", "body", "since_param")
 		}
 	}

@@ -20,7 +20,7 @@ func (s *subject) checkState() {
 	}
 	if c.Cluster.URL.IsSet() {
 		if store, err := remote.Open(c.Cluster.URL.Get); err != nil {
-			s.say(Error, "state_url", "key state_url: %s", c.Secrets.Mask(err.Error()))
+			s.say(Error, "state_url", "key state_url: %v", err)
 		} else {
 			_ = store.Close() // it has not connected
 		}
@@ -47,7 +47,7 @@ func (s *subject) checkDir(key, dir string) {
 		err = errors.Unwrap(err)
 	}
 	if err != nil {
-		s.say(Warning, key, "key %s: this user cannot write in %s: %v", key, s.source.Secrets.Mask(dir), err)
+		s.say(Warning, key, "key %s: this user cannot write in %s: %v", key, dir, err)
 	}
 }
 

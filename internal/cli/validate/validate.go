@@ -74,7 +74,11 @@ type subject struct {
 }
 
 func (s *subject) sayAt(severity Severity, at flbconf.Property, format string, args ...any) {
-	s.report.add(severity, at, "input "+s.Name+": "+fmt.Sprintf(format, args...))
+	message := fmt.Sprintf(format, args...)
+	if s.source != nil { // until then, the parser's errors are all that can hold a secret, and they come masked
+		message = s.source.Secrets.Mask(message)
+	}
+	s.report.add(severity, at, "input "+s.Name+": "+message)
 }
 
 // say reports a problem at a key, or at the input's start if it does not have the key.

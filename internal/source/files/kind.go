@@ -106,14 +106,14 @@ var otherKeys = []string{
 func (k *Kind) Rules(p *config.Parser, c *source.Config) []config.Rule {
 	own, isParsed := config.Names(k.keys()), slices.Contains(k.Formats(), k.format)
 	if !c.Local {
-		return []config.Rule{config.Unless(!isParsed, "it needs path", "format"), config.Unless(false, "it needs path", own...)}
+		return []config.Rule{config.Needs(!isParsed, "path", "format"), config.Needs(false, "path", own...)}
 	}
 	applies := func(name string) bool { return slices.Contains(own, name) || slices.Contains(otherKeys, name) }
 	return []config.Rule{
-		config.Unless(false, "it cannot be used together with path", slices.DeleteFunc(p.Given(), applies)...),
-		config.Unless(k.format == decode.AutoFormat || k.format == grokFormat, "it needs format: grok", "grok"),
-		config.Unless(k.format != grokFormat || k.lines.Parse != nil, "grok needs the key grok", "format"),
-		config.Unless(isParsed || k.format == decode.AutoFormat || k.format == decode.Text, "it needs format: text, syslog or grok", "multiline"),
-		config.Unless(k.lines.Start != nil, "it needs multiline", "multiline_max_lines"),
+		config.Unless(false, "it cannot be used together with path", slices.DeleteFunc(p.Given(), applies)...).DependsOn("path"),
+		config.Needs(k.format == decode.AutoFormat || k.format == grokFormat, "format: grok", "grok"),
+		config.Unless(k.format != grokFormat || k.lines.Parse != nil, "grok needs the key grok", "format").DependsOn("grok"),
+		config.Needs(isParsed || k.format == decode.AutoFormat || k.format == decode.Text, "format: text, syslog or grok", "multiline"),
+		config.Needs(k.lines.Start != nil, "multiline", "multiline_max_lines"),
 	}
 }

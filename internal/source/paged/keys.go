@@ -79,23 +79,25 @@ func (k *Kind) Rules(p *config.Parser, c *source.Config) []config.Rule {
 	w, twoSteps := k.calendar, 2*k.calendar.Step
 	hooksPage := c.Declared && c.Kind != source.Kind(k)
 	return slices.Concat(k.styles.Rules(p, k.style), []config.Rule{
-		config.Unless(!p.Has("out"), "it cannot be used together with out", "each_url"),
-		config.Unless(k.style.Next != nil, "it needs pagination", "has_more_path"),
-		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "limit", "max_pages", "concurrency"),
+		config.Unless(!p.Has("out"), "it cannot be used together with out", "each_url").DependsOn("out"),
+		config.Needs(k.style.Next != nil, "pagination", "has_more_path"),
+		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "limit", "max_pages", "concurrency").
+			DependsOn("pagination", "each_url").OrTemplate(),
 		config.Unless(c.OnError != source.OnErrorAdvance || !c.Declared,
 			"advance is for templates that decide what to ask next; use error_action to skip a response", "on_error"),
 
-		config.Unless(c.Windowed, needsWindow, "until_param", "delay", "retention"),
-		config.Unless(c.Windowed || c.Events.IDPath != nil, needsWindow, "overlap", "sweep"),
-		config.Unless(c.Windowed || hooksPage, needsWindow, "param_time_format", "start_from"),
-		config.Unless(w.Closed, "it needs until_param, or a template that reads .Window.End", "window", "max_results"),
+		config.Unless(c.Windowed, needsWindow, "until_param", "delay", "retention").DependsOn("since_param").OrTemplate(),
+		config.Unless(c.Windowed || c.Events.IDPath != nil, needsWindow, "overlap", "sweep").DependsOn("since_param").OrTemplate(),
+		config.Unless(c.Windowed || hooksPage, needsWindow, "param_time_format", "start_from").DependsOn("since_param").OrTemplate(),
+		config.Unless(w.Closed, "it needs until_param, or a template that reads .Window.End", "window", "max_results").
+			DependsOn("until_param").OrTemplate(),
 		config.Unless(w.Size == 0 || w.Size >= twoSteps,
 			fmt.Sprintf("it must be at least %s, twice the smallest step of param_time_format", twoSteps), "window"),
 		config.Unless(w.Retention == 0 || w.Retention > w.Delay+twoSteps, fmt.Sprintf("it must be over %s longer than delay", twoSteps), "retention"),
 
-		config.Unless(c.Lists, "it needs each_url", "each_body", "each_batch", "each_records", "each_id_path", "each_time_path", "each_format"),
-		config.Unless(k.setup.URL != nil, "it needs setup_url", "setup_method", "setup_body"),
-		config.Unless(c.Events.TimePath != nil || k.childEvents.TimePath != nil || c.Extension.FindsEvents, "it needs time_path", "time_format"),
+		config.Needs(c.Lists, "each_url", "each_body", "each_batch", "each_records", "each_id_path", "each_time_path", "each_format"),
+		config.Needs(k.setup.URL != nil, "setup_url", "setup_method", "setup_body"),
+		config.Needs(c.Events.TimePath != nil || k.childEvents.TimePath != nil || c.Extension.FindsEvents, "time_path", "time_format"),
 	}, k.countingRules(c))
 }
 

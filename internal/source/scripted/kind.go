@@ -71,7 +71,7 @@ func (k *Kind) load(p *config.Parser) (err error) {
 	}
 	k.options.Secrets, k.options.Log = p.Secrets, p.Log
 	if k.program, err = script.Load(k.path, k.options); err != nil {
-		return config.Errorf("script", "%s", p.Secrets.Mask(err.Error()))
+		return &config.Error{Key: "script", Err: err}
 	}
 	for _, hook := range []script.Hook{script.CommitState, script.BuildRequest, script.GetNextPage} {
 		if k.program.Has(hook) {
@@ -86,13 +86,13 @@ func (k *Kind) Rules(_ *config.Parser, c *source.Config) []config.Rule {
 	pages := fmt.Sprintf("the script has %s, so its hooks decide what is asked", k.pager)
 	asked := source.ReadsOf(c.Method, c.URL, c.Header, c.Body)
 	return []config.Rule{
-		config.Unless(k.path != "", "it needs script", config.Names(k.keys())...),
+		config.Needs(k.path != "", "script", config.Names(k.keys())...),
 		config.Unless(k.pager == "", "it cannot be used here: "+pages,
-			"pagination", "limit", "concurrency", "since_param", "each_url", "setup_url", "out"),
+			"pagination", "limit", "concurrency", "since_param", "each_url", "setup_url", "out").DependsOn("script"),
 		config.Unless(k.pager == "" || !asked.Window && !asked.WindowEnd, "templates cannot read .Window: "+pages, "script"),
 		config.Unless(k.pager == "" || c.OnError != source.OnErrorAdvance, "it cannot be advance: "+pages, "on_error"),
 		config.Unless(!c.Extension.FindsEvents, "it cannot be used here: the script has parseResponse, which finds the events",
-			"records", "out", "format", "each_url"),
+			"records", "out", "format", "each_url").DependsOn("script"),
 	}
 }
 

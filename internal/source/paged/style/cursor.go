@@ -30,8 +30,9 @@ func (c *cursor) style(common Common) Style {
 		Param: c.param, Alone: c.alone, Why: "cursor_path gives a cursor to the next page", Need: source.NeedOf(c.path), Next: c.next,
 		Rules: []config.Rule{
 			config.Unless(c.path != nil && (c.param != "" || common.TemplatesSend),
-				"cursor needs cursor_path, and cursor_param or a template that reads .Cursor", "pagination"),
-			config.Unless(!c.alone || c.param != "", "it needs cursor_param", "cursor_only"),
+				"cursor needs cursor_path, and cursor_param or a template that reads .Cursor", "pagination").
+				DependsOn("cursor_path", "cursor_param").OrTemplate(),
+			config.Needs(!c.alone || c.param != "", "cursor_param", "cursor_only"),
 		},
 	}
 }

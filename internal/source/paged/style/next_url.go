@@ -26,7 +26,8 @@ func (n *nextURL) keys() []config.Key {
 func (n *nextURL) style(Common) Style {
 	return Style{
 		IsLink: true, Why: "the response offers a next URL", Need: source.NeedOf(n.path), Next: n.next,
-		Rules: []config.Rule{config.Unless(n.path != nil || n.headers != nil, "next_url needs next_url_path or next_url_header", "pagination")},
+		Rules: []config.Rule{config.Unless(n.path != nil || n.headers != nil, "next_url needs next_url_path or next_url_header", "pagination").
+			DependsOn("next_url_path", "next_url_header")},
 	}
 }
 

@@ -5,7 +5,6 @@ package style
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -141,12 +140,12 @@ func (c *Choice) Rules(p *config.Parser, chosen Style) (rules []config.Rule) {
 	var numbered []string
 	for _, d := range c.definitions {
 		names := slices.DeleteFunc(config.Names(d.keys()), p.IsOff)
-		rules = append(rules, config.Unless(d.name() == c.Name, "it needs pagination: "+d.name(), names...))
+		rules = append(rules, config.Needs(d.name() == c.Name, "pagination: "+d.name(), names...))
 		if d.style(Common{}).Numbered {
 			numbered = append(numbered, d.name())
 		}
 	}
-	rules = append(rules, config.Unless(chosen.Numbered, fmt.Sprint("it needs pagination: ", strings.Join(numbered, " or ")), "first"))
+	rules = append(rules, config.Needs(chosen.Numbered, "pagination: "+strings.Join(numbered, " or "), "first"))
 	return append(rules, chosen.Rules...)
 }
 
