@@ -26,9 +26,14 @@ type Value struct {
 
 // Parsed makes a value whose secrets are put in once, at start.
 func Parsed[T any](kind string, field *T, parse func(string) (T, error)) Value {
-	return Value{kind: kind, set: func(p *Parser, _, text string) (err error) {
-		if text, err = resolve(p.Secrets.Text(text)); err == nil {
-			*field, err = parse(text)
+	return Value{kind: kind, set: func(p *Parser, key, written string) error {
+		text, err := resolve(p.Secrets.Text(written))
+		if err != nil {
+			return err
+		}
+		*field, err = parse(text)
+		if quoted := fmt.Sprintf("%.60s", text); err != nil && quoted != text && p.Secrets.Contains(text) {
+			p.Secrets.Add("start of "+key, quoted) // an error quotes this much, and a secret that is cut is not recognised
 		}
 		return err
 	}}

@@ -82,7 +82,9 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	}
 	s, err := newSession(ctx, request, secrets, o)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %s", ErrUsage, secrets.mask(err.Error()))
+		known := secret.NewSet("")
+		secrets.addTo(known)
+		return nil, fmt.Errorf("%w: %w", ErrUsage, known.MaskError(err))
 	}
 	defer s.client.Close()
 	r := &Result{Request: request, Secrets: secrets.names(), Preset: matchPreset(s.home.URL)}

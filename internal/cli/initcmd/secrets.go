@@ -83,12 +83,6 @@ func (s secrets) addTo(set *secret.Set) {
 	}
 }
 
-func (s secrets) mask(text string) string {
-	set := secret.NewSet("")
-	s.addTo(set)
-	return set.Mask(text)
-}
-
 // hideNamed hides the parameters and fields that are named like credentials, in a URL or a body.
 func (s secrets) hideNamed(text string) string {
 	return s.hideMatches(pair, s.hideMatches(element, text))

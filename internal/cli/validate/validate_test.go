@@ -51,6 +51,7 @@ func check(t *testing.T, main, text string, want ...string) {
 
 func TestProblems(t *testing.T) {
 	t.Setenv("SET", "canary")
+	t.Setenv("LONG", strings.Repeat("canary", 20))
 	for name, tt := range map[string][]string{
 		"none":     {plain},
 		"no input": {"", "no input named http_loader"},
@@ -69,6 +70,7 @@ func TestProblems(t *testing.T) {
 			plain + " header A: {{secrets.ONE}}{{secrets.TWO}}{{secrets.SET}}\n timeout {{secrets.THREE}}\n", ":4: .*ONE", ":4: .*TWO", ":5: .*THREE",
 		},
 		"a secret in a bad value": {plain + " timeout {{secrets.SET}}\n", `:4: .*\*\*\*`},
+		"a long one":              {plain + " timeout {{secrets.LONG}}\n", `:4: .*\*\*\*`},
 		"variables": {
 			plain + " auth_basic_username me\n auth_basic_password ${NO_SUCH}\n proxy ${NO_PROXY_HERE}\n no_proxy ${NO_SUCH:-}\n",
 			":5: error: .*NO_SUCH", ":6: warning: .*NO_PROXY_HERE",
