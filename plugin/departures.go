@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"time"
 
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 	"http_loader/internal/logging"
 )
 
@@ -47,7 +47,7 @@ type departures struct {
 	route  *route
 	chunks chunkTracker
 	losses losses
-	trial  bool // see engine.Handling
+	trial  bool // see delivery.Handling
 
 	delivered uint64      // writes that have left, with all before them
 	writes    []heldWrite // the accepted ones after those
@@ -246,7 +246,7 @@ func (d *departures) giveUp(format, detail string) error {
 }
 
 // refusal is a loss that may be due to the records themselves.
-func refusal(format, detail string) error { return engine.Refusal{Err: fmt.Errorf(format, detail)} }
+func refusal(format, detail string) error { return delivery.Refusal{Err: fmt.Errorf(format, detail)} }
 
 func (d *departures) warn(message string) { d.warnings.Log(d.log, slog.LevelWarn, "", message) }
 

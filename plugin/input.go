@@ -16,6 +16,7 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 	"http_loader/internal/recording"
 	"http_loader/internal/threads"
 	"http_loader/internal/version"
@@ -24,7 +25,7 @@ import (
 // An input is one source inside Fluent Bit.
 type input struct {
 	source *engine.Source
-	sink   engine.Sink
+	sink   delivery.Sink
 	bridge *bridge
 	log    *slog.Logger
 	unlist func() // from the hub

@@ -65,7 +65,7 @@ func goSurvey(handle C.uintptr_t, hostConfig unsafe.Pointer) {
 // goPause is told of a pause, which may be the start of a shutdown.
 //
 //export goPause
-func goPause(handle C.uintptr_t) { inputOf(handle).source.LookAtSink() }
+func goPause(handle C.uintptr_t) { inputOf(handle).source.CheckDelivery() }
 
 // goCollect returns memory that Fluent Bit frees.
 //

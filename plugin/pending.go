@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 const (
@@ -37,7 +37,7 @@ func (w *pendingWrite) outcome(after snapshot) (taken bool, err error) {
 	case !after.metrics.has(inputBytes):
 		return false, unproved("the input's counter")
 	case after.appendFailed:
-		return false, engine.Refusal{Err: errors.New("a processor of this input failed on them")}
+		return false, delivery.Refusal{Err: errors.New("a processor of this input failed on them")}
 	case after.storageError != 0 && (counted || !after.paused):
 		return false, fmt.Errorf("filesystem storage may not have taken them: %w", after.storageError)
 	case counted && w.escorted && !after.wrote:

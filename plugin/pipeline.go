@@ -9,7 +9,7 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/destination"
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 // newestTested is the newest Fluent Bit that the end-to-end suites have run in.
@@ -17,12 +17,12 @@ var newestTested = destination.Version{Major: 5, Minor: 1, Patch: 1}
 
 var sayNewer sync.Once
 
-// Limits implements engine.Pipeline. It fails if records could be lost unseen.
-func (s *engineSink) Limits(context.Context) (engine.Limits, error) {
+// Limits implements delivery.Pipeline. It fails if records could be lost unseen.
+func (s *engineSink) Limits(context.Context) (delivery.Limits, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.survey(); err != nil {
-		return engine.Limits{}, err
+		return delivery.Limits{}, err
 	}
 	var hazards []error
 	if s.delivery == config.Delivered {
@@ -32,13 +32,13 @@ func (s *engineSink) Limits(context.Context) (engine.Limits, error) {
 	}
 	switch {
 	case s.unproved != nil && s.delivery != config.Accepted:
-		return engine.Limits{}, cannotFollow(s.unproved)
+		return delivery.Limits{}, cannotFollow(s.unproved)
 	case len(hazards) > 0:
-		return engine.Limits{}, joinLines(hazards)
+		return delivery.Limits{}, joinLines(hazards)
 	case len(s.route.outputs) == 0 && s.route.linger > 0: // the filter may let go of them where no escort sees it
-		return engine.Limits{}, s.route.noOutput()
+		return delivery.Limits{}, s.route.noOutput()
 	}
-	return engine.Limits{Records: s.route.MaxRecords, Bytes: s.route.MaxBytes}, nil
+	return delivery.Limits{Records: s.route.MaxRecords, Bytes: s.route.MaxBytes}, nil
 }
 
 // survey reads the pipeline, the first time that it is called.
@@ -78,8 +78,8 @@ func joinLines(errs []error) error {
 	return all
 }
 
-// Handle implements engine.Pipeline.
-func (s *engineSink) Handle(h engine.Handling) {
+// Handle implements delivery.Pipeline.
+func (s *engineSink) Handle(h delivery.Handling) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.maxBytes = h.ChunkBytes
@@ -88,7 +88,7 @@ func (s *engineSink) Handle(h engine.Handling) {
 	}
 }
 
-// Abandoned implements engine.Pipeline.
+// Abandoned implements delivery.Pipeline.
 func (s *engineSink) Abandoned() (chunks int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -106,11 +106,11 @@ type heldSink struct {
 	why error
 }
 
-// Limits implements engine.Pipeline.
-func (s heldSink) Limits(context.Context) (engine.Limits, error) { return engine.Limits{}, s.why }
+// Limits implements delivery.Pipeline.
+func (s heldSink) Limits(context.Context) (delivery.Limits, error) { return delivery.Limits{}, s.why }
 
-// Handle implements engine.Pipeline.
-func (heldSink) Handle(engine.Handling) {}
+// Handle implements delivery.Pipeline.
+func (heldSink) Handle(delivery.Handling) {}
 
-// Abandoned implements engine.Pipeline.
+// Abandoned implements delivery.Pipeline.
 func (heldSink) Abandoned() int { return 0 }

@@ -9,13 +9,13 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/destination"
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 func (r *rig) wantRefused(why string) {
 	r.t.Helper()
 	_, err := r.sink.Delivered(r.t.Context())
-	if _, refused := errors.AsType[engine.Refusal](err); !refused || !strings.Contains(err.Error(), why) {
+	if _, refused := errors.AsType[delivery.Refusal](err); !refused || !strings.Contains(err.Error(), why) {
 		r.t.Fatalf("Delivered gives %v, want a refusal with %q", err, why)
 	}
 }
@@ -32,7 +32,7 @@ func TestLittleIsHeldUntilSomethingIsDelivered(t *testing.T) {
 func TestAChunkFitsItsOutputs(t *testing.T) {
 	onBoth(t, config.Delivered, func(r *rig) {
 		r.open(route{Terms: destination.Terms{MaxRecords: 100}})
-		r.pipeline.Handle(engine.Handling{ChunkBytes: 1000})
+		r.pipeline.Handle(delivery.Handling{ChunkBytes: 1000})
 		for _, write := range []load{{10, 1}, {300, 3}, {190, 3}, {900, 3}, {100, 45}, {100, 60}, {100, 45}, {100, 45}} {
 			r.must(r.sink.Write(r.t.Context(), make([]byte, write.bytes), write.records))
 		}
@@ -48,13 +48,13 @@ func TestAChunkFitsItsOutputs(t *testing.T) {
 }
 
 func TestRecordsThatNoOutputTakesAreNoRefusal(t *testing.T) {
-	for _, delivery := range []config.Delivery{config.Accepted, config.Delivered} {
-		onBoth(t, delivery, func(r *rig) {
+	for _, mode := range []config.Delivery{config.Accepted, config.Delivered} {
+		onBoth(t, mode, func(r *rig) {
 			r.filterDrops, r.unrouted = true, true
 			r.writeChunks(1)
 			r.filterDrops = false
 			err := r.tryWrite()
-			if _, refused := errors.AsType[engine.Refusal](err); refused || !errors.Is(err, engine.ErrLost) {
+			if _, refused := errors.AsType[delivery.Refusal](err); refused || !errors.Is(err, delivery.ErrLost) {
 				r.t.Fatalf("Write = %v", err)
 			}
 		})
@@ -63,7 +63,7 @@ func TestRecordsThatNoOutputTakesAreNoRefusal(t *testing.T) {
 
 func TestATrialEndsAtTheFirstRetry(t *testing.T) {
 	onBoth(t, config.Delivered, func(r *rig) {
-		r.pipeline.Handle(engine.Handling{ChunkBytes: chunkBytes, Trial: true})
+		r.pipeline.Handle(delivery.Handling{ChunkBytes: chunkBytes, Trial: true})
 		r.writeChunks(1)
 		r.retries++
 		r.wantDelivered(0)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 const (
@@ -141,7 +141,7 @@ func (s *engineSink) settle() error {
 
 func (s *engineSink) lose(cause error) error {
 	if s.lost == nil {
-		s.lost = fmt.Errorf("%w: %w", engine.ErrLost, cause)
+		s.lost = fmt.Errorf("%w: %w", delivery.ErrLost, cause)
 		s.departures.freeze()
 	}
 	return s.lost
@@ -175,7 +175,7 @@ func (s *engineSink) unless(ctx context.Context, blocked func() bool) error {
 	})
 }
 
-// Ready implements engine.Sink. A pause holds back only new pages: one that is begun goes on, so that a
+// Ready implements delivery.Sink. A pause holds back only new pages: one that is begun goes on, so that a
 // shutdown, which looks the same, does not cut it in two.
 func (s *engineSink) Ready(ctx context.Context) error {
 	return s.unless(ctx, func() bool { return s.host.paused() || s.full() || s.departures.stalled() })
@@ -188,7 +188,7 @@ func (s *engineSink) full() bool {
 	return s.last.held >= maxHeld
 }
 
-// Write implements engine.Sink.
+// Write implements delivery.Sink.
 func (s *engineSink) Write(ctx context.Context, data []byte, count int) error {
 	if err := s.unless(ctx, s.full); err != nil {
 		return err
@@ -238,7 +238,7 @@ func (s *engineSink) prepare(write load) error {
 	return nil
 }
 
-// Delivered implements engine.Sink. During a pause it keeps looking until every write has left: the pause
+// Delivered implements delivery.Sink. During a pause it keeps looking until every write has left: the pause
 // may be a shutdown, which ends soon after the last one does, and then nothing more can be seen.
 func (s *engineSink) Delivered(ctx context.Context) (writes uint64, err error) {
 	deadline := time.Now().Add(watchTime)
@@ -257,7 +257,7 @@ func (s *engineSink) Delivered(ctx context.Context) (writes uint64, err error) {
 	return writes, err
 }
 
-// Reset implements engine.Sink. What Fluent Bit still holds is likely to be dropped too, and would be
+// Reset implements delivery.Sink. What Fluent Bit still holds is likely to be dropped too, and would be
 // taken for a failure of the next page, so it is given time to go.
 func (s *engineSink) Reset(ctx context.Context) error {
 	deadline := time.Now().Add(resetTime)

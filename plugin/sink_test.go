@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 // A rig is a sink on a fake engine.
@@ -19,8 +19,8 @@ type rig struct {
 	*fakeEngine
 	t        *testing.T
 	delivery config.Delivery
-	sink     engine.Sink
-	pipeline engine.Pipeline
+	sink     delivery.Sink
+	pipeline delivery.Pipeline
 }
 
 // open makes a sink for a route to the one output.
@@ -84,7 +84,7 @@ func (r *rig) wantDelivered(want uint64) {
 func (r *rig) wantLost(delivered uint64, why string) {
 	r.t.Helper()
 	got, err := r.sink.Delivered(r.t.Context())
-	if got != delivered || !errors.Is(err, engine.ErrLost) || !strings.Contains(err.Error(), why) {
+	if got != delivered || !errors.Is(err, delivery.ErrLost) || !strings.Contains(err.Error(), why) {
 		r.t.Fatalf("Delivered = %d, %v; want %d and a loss with %q", got, err, delivered, why)
 	}
 }
@@ -144,7 +144,7 @@ func TestADropFreezesTheCountUntilReset(t *testing.T) {
 		r.wantDelivered(1)
 		r.dropOldest()
 		r.wantLost(1, "output out dropped")
-		if err := r.tryWrite(); !errors.Is(err, engine.ErrLost) {
+		if err := r.tryWrite(); !errors.Is(err, delivery.ErrLost) {
 			r.t.Fatalf("Write = %v", err)
 		}
 		r.waitsFor(r.sink.Reset, func() { r.dropOldest() })
@@ -213,7 +213,7 @@ func TestAWriteThatTheEngineFailsOnIsALoss(t *testing.T) {
 		onBoth(t, config.Accepted, func(r *rig) {
 			r.writeChunks(1)
 			fault(r)
-			if err := r.tryWrite(); !errors.Is(err, engine.ErrLost) {
+			if err := r.tryWrite(); !errors.Is(err, delivery.ErrLost) {
 				r.t.Fatalf("%s: Write = %v", why, err)
 			}
 			r.wantLost(1, why)

@@ -54,7 +54,7 @@ func (s *stockSink) collect() (data []byte) {
 	return data
 }
 
-// Ready implements engine.Sink.
+// Ready implements delivery.Sink.
 func (s *stockSink) Ready(ctx context.Context) error {
 	for {
 		s.mu.Lock()
@@ -71,7 +71,7 @@ func (s *stockSink) Ready(ctx context.Context) error {
 	}
 }
 
-// Write implements engine.Sink.
+// Write implements delivery.Sink.
 func (s *stockSink) Write(ctx context.Context, data []byte, _ int) error {
 	if err := s.Ready(ctx); err != nil {
 		return err
@@ -83,7 +83,7 @@ func (s *stockSink) Write(ctx context.Context, data []byte, _ int) error {
 	return nil
 }
 
-// Delivered implements engine.Sink.
+// Delivered implements delivery.Sink.
 func (s *stockSink) Delivered(context.Context) (writes uint64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,7 +99,7 @@ func (s *stockSink) Delivered(context.Context) (writes uint64, err error) {
 	return s.delivered, nil
 }
 
-// Reset implements engine.Sink.
+// Reset implements delivery.Sink.
 func (s *stockSink) Reset(context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -19,6 +19,7 @@ import (
 	"http_loader/internal/cli/terminal"
 	"http_loader/internal/config"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/checkpoint"
 	"http_loader/storage"
 )
 
@@ -27,7 +28,7 @@ const tokenVariable = "HTTP_LOADER_ADMIN_TOKEN"
 
 // A keeper has the state of one source: a poll.Source of our own, or one in the process that polls it.
 type keeper interface {
-	Saved(ctx context.Context) (engine.Saved, error)
+	Saved(ctx context.Context) (checkpoint.Saved, error)
 	Reset(ctx context.Context) error
 	SetPosition(ctx context.Context, position []byte) error
 	Export(ctx context.Context, to io.Writer, withCredentials bool) error
@@ -154,14 +155,14 @@ func (t target) with(act func(keeper) error) error {
 	if err != nil {
 		return err
 	}
-	if err = act(api.Source(t.name)); err != nil && inUse != nil && !errors.Is(err, engine.ErrBadState) && !errors.Is(err, engine.ErrNoLetter) {
+	if err = act(api.Source(t.name)); err != nil && inUse != nil && !errors.Is(err, checkpoint.ErrBadState) && !errors.Is(err, engine.ErrNoLetter) {
 		err = fmt.Errorf("%w, and %w", storage.ErrInUse, err)
 	}
 	return t.blame(err)
 }
 
 func (t target) directly(act func(keeper) error) error {
-	source, err := engine.Open(t.cmd.Context(), engine.Options{Config: t.config, Log: slog.New(slog.DiscardHandler), Keeping: engine.Repair})
+	source, err := engine.Open(t.cmd.Context(), engine.Options{Config: t.config, Log: slog.New(slog.DiscardHandler), Mode: checkpoint.Repair})
 	if err != nil {
 		return t.input.Fault(err)
 	}
@@ -173,7 +174,7 @@ func (t target) blame(err error) error {
 	if err == nil {
 		return nil
 	}
-	if err = fmt.Errorf("input %s: %w", t.name, err); errors.Is(err, engine.ErrBadState) {
+	if err = fmt.Errorf("input %s: %w", t.name, err); errors.Is(err, checkpoint.ErrBadState) {
 		return err
 	}
 	return failure{err}

@@ -11,12 +11,13 @@ import (
 
 	"http_loader/internal/cli/terminal"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/checkpoint"
 )
 
 // A shownState is what "state show" prints of an input, and one of the things that "state set" takes.
 type shownState struct {
 	Input string `json:"input"`
-	engine.Saved
+	checkpoint.Saved
 }
 
 func (f *stateFlags) showCommand() *cobra.Command {

@@ -14,6 +14,7 @@ import (
 	"http_loader/internal/admin/metrics"
 	"http_loader/internal/deadletter"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/secret"
 	"http_loader/storage"
 )
@@ -77,7 +78,7 @@ type Listing struct {
 	Sources []Summary `json:"sources"`
 }
 
-func answer[T result | Listing | Summary | Letters | Changed | engine.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
+func answer[T result | Listing | Summary | Letters | Changed | checkpoint.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
@@ -137,11 +138,11 @@ func (h *Hub) on(act action) http.HandlerFunc {
 
 func statusOf(err error) int {
 	switch {
-	case errors.Is(err, engine.ErrBadState), errors.Is(err, errBadChoice):
+	case errors.Is(err, checkpoint.ErrBadState), errors.Is(err, errBadChoice):
 		return http.StatusBadRequest
 	case errors.Is(err, engine.ErrNoLetter):
 		return http.StatusNotFound
-	case errors.Is(err, storage.ErrInUse), errors.Is(err, engine.ErrHasCredentials), errors.Is(err, errNotPolling),
+	case errors.Is(err, storage.ErrInUse), errors.Is(err, checkpoint.ErrHasCredentials), errors.Is(err, errNotPolling),
 		errors.Is(err, deadletter.ErrFull):
 		return http.StatusConflict
 	}
@@ -197,7 +198,7 @@ func reset(w http.ResponseWriter, r *http.Request, source *engine.Source) error 
 func setState(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
 	position, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPosition))
 	if err != nil {
-		return fmt.Errorf("%w: %w", engine.ErrBadState, err)
+		return fmt.Errorf("%w: %w", checkpoint.ErrBadState, err)
 	}
 	return done(w, source.SetPosition(r.Context(), position))
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/status"
 )
 
 // idleAfter is how long a source may go without a record before it is called idle.
@@ -15,7 +16,7 @@ type Summary struct {
 	// Health is one word for it all: healthy, idle, a fault, or a phase in which it does not poll.
 	Health  string       `json:"health"`
 	Failing bool         `json:"failing"`
-	Phase   engine.Phase `json:"phase"`
+	Phase   status.Phase `json:"phase"`
 	Reading string       `json:"reading,omitempty"`
 
 	ConsecutiveFailures int       `json:"consecutive_failures"`
@@ -36,7 +37,7 @@ type Summary struct {
 	RecordsPerMinute []uint64 `json:"records_per_minute"`
 
 	// Exchanges are given only for a single source.
-	Exchanges []engine.Exchange `json:"exchanges,omitempty"`
+	Exchanges []status.Exchange `json:"exchanges,omitempty"`
 }
 
 // Summarize returns a source's Summary.
@@ -46,21 +47,21 @@ func Summarize(source *engine.Source) Summary {
 		Name: source.Config().Name, Health: health(s), Failing: s.Fault != "", Phase: s.Phase, Reading: s.Reading,
 		ConsecutiveFailures: s.ConsecutiveFailures, LastError: s.LastError, LastErrorAt: s.LastErrorAt,
 		LastSuccess: s.LastSuccess, LastRecord: s.LastRecord, NextPoll: s.NextPoll, Watermark: s.Watermark, Breaker: s.Breaker,
-		Records: s.Records, Duplicates: s.Duplicates, GoingsBack: s.GoingsBack, LostRanges: s.LostRanges, LastLoss: s.LastLoss,
-		DeadLetters: s.LettersInCare(), RecordsPerMinute: s.History[:],
+		Records: s.Records, Duplicates: s.Duplicates, GoingsBack: s.Rewinds, LostRanges: s.LostRanges, LastLoss: s.LastLoss,
+		DeadLetters: s.OwnDeadLetters(), RecordsPerMinute: s.History[:],
 	}
 }
 
-func health(s engine.Status) string {
+func health(s status.Status) string {
 	switch {
-	case s.Phase == engine.Paused || s.Phase == engine.Stopped:
+	case s.Phase == status.Paused || s.Phase == status.Stopped:
 		return string(s.Phase)
 	case s.Fault != "":
 		return string(s.Fault)
-	case s.Phase == engine.Standby || s.Phase == engine.Blocked:
+	case s.Phase == status.Standby || s.Phase == status.Blocked:
 		return string(s.Phase)
 	case s.LastSuccess.IsZero():
-		return string(engine.Starting)
+		return string(status.Starting)
 	case time.Since(s.LastRecord) > idleAfter:
 		return "idle"
 	}
@@ -73,7 +74,7 @@ func ready(sources []*engine.Source) bool {
 	working := false
 	for _, source := range sources {
 		switch source.Status().Fault {
-		case engine.StateFault, engine.OutputFault:
+		case status.StateFault, status.OutputFault:
 			return false
 		case "":
 			working = true

@@ -5,23 +5,25 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"http_loader/internal/engine/async"
 )
 
-// windDown is how long a pass that is asked to end may wait for its records to be delivered.
-const windDown = 10 * time.Second
+// drainTimeout is how long an epoch that is asked to end may wait for its records to be delivered.
+const drainTimeout = 10 * time.Second
 
 var (
-	// errInterrupted ends a pass that nothing is wrong with.
+	// errInterrupted ends an epoch that nothing is wrong with.
 	errInterrupted = errors.New("interrupted")
 	errClosed      = errors.New("the source has been closed")
 )
 
 // control is how other goroutines reach a running source.
 type control struct {
-	// turn is held by whoever uses the state: a pass, or an edit.
-	turn chan struct{}
-	// news wakes the loop to look at the fields below.
-	news chan struct{}
+	// stateLock is held by whoever uses the state: an epoch, or an edit.
+	stateLock chan struct{}
+	// wake wakes the loop to look at the fields below.
+	wake chan struct{}
 
 	mu        sync.Mutex
 	paused    bool
@@ -29,22 +31,22 @@ type control struct {
 	closed    bool
 	editors   int
 	noEditors chan struct{} // closed when the last is done
-	interrupt func()        // of the pass that has the turn, or nil
+	interrupt func()        // of the epoch that holds stateLock, or nil
 }
 
 func (c *control) init(paused bool) {
-	c.turn, c.news, c.paused = make(chan struct{}, 1), make(chan struct{}, 1), paused
+	c.stateLock, c.wake, c.paused = make(chan struct{}, 1), make(chan struct{}, 1), paused
 }
 
 func (c *control) change(f func()) {
 	c.mu.Lock()
 	f()
 	c.mu.Unlock()
-	nudge(c.news)
+	async.Notify(c.wake)
 }
 
-// orders returns what has been asked for. A hurry is handed out once.
-func (c *control) orders() (paused, hurried bool) {
+// commands returns what has been asked for. Each PollNow is reported once.
+func (c *control) commands() (paused, hurried bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.paused {
@@ -54,16 +56,16 @@ func (c *control) orders() (paused, hurried bool) {
 	return false, hurried
 }
 
-// rest waits between passes. An order ends the wait, and is left for the next pass to find.
-func (c *control) rest(ctx context.Context, d time.Duration) {
+// sleep waits between epochs. A command ends the wait, and is left for the next epoch to find.
+func (c *control) sleep(ctx context.Context, d time.Duration) {
 	select {
 	case <-time.After(d):
-	case <-c.news:
+	case <-c.wake:
 	case <-ctx.Done():
 	}
 }
 
-// enter takes the turn for a pass, once no edit is waiting for it.
+// enter takes stateLock for an epoch, once no edit is waiting for it.
 func (c *control) enter(ctx context.Context, interrupt func()) error {
 	for {
 		if err := c.take(ctx); err != nil {
@@ -78,7 +80,7 @@ func (c *control) enter(ctx context.Context, interrupt func()) error {
 		if editors == 0 {
 			return nil
 		}
-		<-c.turn
+		<-c.stateLock
 		select {
 		case <-done:
 		case <-ctx.Done():
@@ -88,7 +90,7 @@ func (c *control) enter(ctx context.Context, interrupt func()) error {
 
 func (c *control) take(ctx context.Context) error {
 	select {
-	case c.turn <- struct{}{}:
+	case c.stateLock <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -99,13 +101,14 @@ func (c *control) leave() {
 	c.mu.Lock()
 	c.interrupt = nil
 	c.mu.Unlock()
-	<-c.turn
+	<-c.stateLock
 }
 
-// between runs f while no pass does.
-func (c *control) between(ctx context.Context, f func() error) error {
+// exclusively runs f while no epoch does.
+func (c *control) exclusively(ctx context.Context, f func() error) error {
 	c.mu.Lock()
-	if c.editors++; c.editors == 1 {
+	c.editors++
+	if c.editors == 1 {
 		c.noEditors = make(chan struct{})
 	}
 	if c.interrupt != nil {
@@ -113,14 +116,15 @@ func (c *control) between(ctx context.Context, f func() error) error {
 	}
 	c.mu.Unlock()
 	defer c.change(func() {
-		if c.editors--; c.editors == 0 {
+		c.editors--
+		if c.editors == 0 {
 			close(c.noEditors)
 		}
 	})
 	if err := c.take(ctx); err != nil {
 		return err
 	}
-	defer func() { <-c.turn }()
+	defer func() { <-c.stateLock }()
 	if c.closed {
 		return errClosed
 	}
@@ -129,9 +133,9 @@ func (c *control) between(ctx context.Context, f func() error) error {
 
 // close waits for an edit that is under way, and refuses later ones.
 func (c *control) close() {
-	c.turn <- struct{}{}
+	c.stateLock <- struct{}{}
 	c.closed = true
-	<-c.turn
+	<-c.stateLock
 }
 
 // Pause keeps the source from making further requests. What it has asked for is still delivered.
@@ -150,5 +154,8 @@ func (s *Source) Resume() {
 // server asked for, nor one that a pull_interval template computed.
 func (s *Source) PollNow() {
 	s.control.change(func() { s.control.hurried = true })
-	nudge(s.outboxWake)
+	async.Notify(s.retryNow)
 }
+
+// CheckDelivery has the source ask at once what is delivered. It is for a sink that may be about to end.
+func (s *Source) CheckDelivery() { async.Notify(s.checkNow) }

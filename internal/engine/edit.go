@@ -2,51 +2,27 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
-	"time"
 
+	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/secret"
 	"http_loader/internal/source"
 	"http_loader/storage"
 )
 
-// Saved is a source's saved position, fit to be shown.
-type Saved struct {
-	Place    string          `json:"place"`
-	SavedAt  time.Time       `json:"saved_at,omitzero"`
-	Position json.RawMessage `json:"position"` // null when there is none
-	// DeadLetters is how many there are.
-	DeadLetters int `json:"dead_letters,omitempty"`
-}
-
 // Saved returns the position that a restart would go on from, with its secrets masked.
-func (s *Source) Saved(ctx context.Context) (Saved, error) {
-	st := s.state
-	st.mu.Lock()
-	saved, position := Saved{Place: st.place(), SavedAt: st.savedAt}, string(st.position)
-	st.mu.Unlock()
-	saved.DeadLetters = st.letters.Len()
-	if st.member != nil {
-		stored, err := st.member.Peek().Load(ctx)
-		if err != nil && !errors.Is(err, storage.ErrNotFound) {
-			return saved, s.mask(err)
-		}
-		saved.SavedAt, position = stored.SavedAt, s.config.Secrets.Unseal(string(stored.Position))
-		letters, err := st.member.Peek().DeadLetters(ctx)
-		if err != nil {
-			return saved, s.mask(err)
-		}
-		saved.DeadLetters = len(letters)
+func (s *Source) Saved(ctx context.Context) (checkpoint.Saved, error) {
+	saved, err := s.state.Saved(ctx)
+	if err != nil {
+		return saved, s.config.Secrets.MaskError(err)
 	}
-	if position = source.MaskPosition(s.config.Secrets.Mask(position)); position == "" {
-		position = "null"
-	}
-	saved.Position = asJSON(position)
+	saved.Position = asJSON(cmp.Or(source.MaskPosition(s.config.Secrets.Mask(string(saved.Position))), "null"))
 	return saved, nil
 }
 
@@ -62,7 +38,25 @@ func asJSON(masked string) json.RawMessage {
 // Edit runs f on the source's store while nothing polls, whether or not Run is running. The source then
 // goes on from what f has left there. In a cluster, it fails if another node holds the lease.
 func (s *Source) Edit(ctx context.Context, f func(storage.Store) error) error {
-	return s.mask(s.control.between(ctx, func() error { return s.state.edit(ctx, f) }))
+	return s.config.Secrets.MaskError(s.control.exclusively(ctx, func() error { return s.state.Edit(ctx, f) }))
+}
+
+// Export writes the whole state, for Import. Polling waits meanwhile.
+func (s *Source) Export(ctx context.Context, to io.Writer, withCredentials bool) error {
+	return s.Edit(ctx, func(storage.Store) error { return s.state.Export(ctx, to, withCredentials) })
+}
+
+// Import replaces the state by what Export wrote. All of that is checked before anything is changed.
+func (s *Source) Import(ctx context.Context, from io.Reader) error {
+	export, err := s.state.ReadExport(from)
+	if err != nil {
+		return err
+	}
+	err = s.Edit(ctx, func(storage.Store) error { return s.state.Import(ctx, export, s.planner) })
+	if err == nil {
+		s.log.Warn(fmt.Sprintf("the state has been replaced by an export of %.100q", export.Source()))
+	}
+	return err
 }
 
 // Reset forgets the position and the seen ids, and keeps a rotated token and the dead letters.
@@ -78,19 +72,19 @@ func (s *Source) Reset(ctx context.Context) error {
 func (s *Source) SetPosition(ctx context.Context, position []byte) error {
 	var given map[string]json.RawMessage
 	if json.Unmarshal(position, &given) != nil || given == nil {
-		return fmt.Errorf("%w: a position is a JSON object", ErrBadState)
+		return fmt.Errorf("%w: a position is a JSON object", checkpoint.ErrBadState)
 	}
 	if bytes.Contains(position, []byte(secret.Hidden)) {
-		return fmt.Errorf("%w: it holds %s where a secret was masked; put the secret back", ErrBadState, secret.Hidden)
+		return fmt.Errorf("%w: it holds %s where a secret was masked; put the secret back", checkpoint.ErrBadState, secret.Hidden)
 	}
 	err := s.Edit(ctx, func(storage.Store) error {
 		if err := s.planner.Restore(position); err != nil {
-			return fmt.Errorf("%w: %w", ErrBadState, err)
+			return fmt.Errorf("%w: %w", checkpoint.ErrBadState, err)
 		}
 		if err := checkKept(given, s.planner.Position()); err != nil {
-			return fmt.Errorf("%w: %w", ErrBadState, err)
+			return fmt.Errorf("%w: %w", checkpoint.ErrBadState, err)
 		}
-		return s.state.save(ctx, mark{position: s.planner.Position()})
+		return s.state.Save(ctx, checkpoint.Checkpoint{Position: s.planner.Position()})
 	})
 	if err == nil {
 		s.log.Warn("the position has been set by hand")

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"http_loader/internal/decode"
+	"http_loader/internal/engine/async"
+	"http_loader/internal/engine/status"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/secret"
@@ -19,46 +21,31 @@ import (
 // errorBodyLimit is how much of an error response is read.
 const errorBodyLimit = 1 << 20
 
-// An outcome is what one attempt brought.
-type outcome struct {
-	reply    *source.Reply
-	exchange *exchange
+// A call is one attempt at a task.
+type call struct {
+	status.Trace
+	reply     source.Reply
+	observers []func(Result) error
 }
 
-// prepare returns the work of one attempt at a task, which is for another goroutine to do.
-func (s *Source) prepare(ctx context.Context, task source.Task) (work func() outcome, err error) {
+// start begins an attempt at a task on another goroutine, which sends it to the channel once it has its reply.
+func (e *epoch) start(ctx context.Context, task source.Task) (<-chan *call, error) {
 	fetch, err := task.Prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
-	e := &exchange{shown: keptBody, head: s.spareHead}
-	s.spareHead = nil
-	if s.watch != nil {
-		e.shown = watchedBody
+	c, done := &call{Trace: e.tracker.NewTrace(e.watch != nil)}, make(chan *call, 1)
+	if local, isLocal := fetch.(source.Local); isLocal {
+		c.URL = local.Name
+		e.tracker.Update(func(st *status.Status) { st.Reading = local.Name })
 	}
-	var get func() *source.Reply
-	switch fetch := fetch.(type) {
-	case source.Local:
-		e.URL = fetch.Name
-		s.stats.update(func(status *Status) { status.Reading = fetch.Name })
-		get = func() *source.Reply {
-			reply := &source.Reply{SentAt: time.Now()}
-			reply.Err = fetch.Run(ctx)
-			reply.ReceivedAt = time.Now()
-			return reply
+	e.workers.run(ctx, func() {
+		if panicked := e.fetch(ctx, c, fetch); panicked != nil {
+			c.reply = source.Reply{Err: panicked}
 		}
-	case source.HTTP:
-		e.request = fetch.Request
-		get = func() *source.Reply { return s.fetch(ctx, e, fetch.Reader) }
-	}
-	return func() (o outcome) {
-		o = outcome{&source.Reply{}, e}
-		defer contain(&o.reply.Err)
-		s.threads.Begin()
-		defer func() { s.threads.End(e.request != nil && e.Bytes <= threads.SmallPage) }()
-		o.reply = get()
-		return o
-	}, nil
+		done <- c
+	})
+	return done, nil
 }
 
 // askedWait returns how long the server asked us to wait.
@@ -66,34 +53,46 @@ func askedWait(reply *source.Reply) time.Duration {
 	return max(httpclient.AskedWait(reply.Err), ratelimit.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
 }
 
-// fetch makes one attempt at a request, and reads the reply to its end.
-func (s *Source) fetch(ctx context.Context, e *exchange, reader *decode.Reader) *source.Reply {
-	reply := &source.Reply{SentAt: time.Now()}
-	reply.Err = s.receive(ctx, e, reader, reply)
+// fetch fills in a call's reply.
+func (s *Source) fetch(ctx context.Context, c *call, fetch source.Fetch) (panicked error) {
+	defer async.Recover(&panicked)
+	reply := &c.reply
+	s.threads.Begin()
+	defer func() { s.threads.End(c.Request != nil && c.Bytes <= threads.SmallPage) }()
+	reply.SentAt = time.Now()
+	switch fetch := fetch.(type) {
+	case source.Local:
+		reply.Err = fetch.Run(ctx)
+	case source.HTTP:
+		c.Request = fetch.Request
+		reply.Err = s.receive(ctx, c, fetch.Reader)
+	}
 	reply.ReceivedAt = time.Now()
-	if ctx.Err() == nil {
-		s.stats.attempted(reply, e.Bytes)
+	if c.Request != nil && ctx.Err() == nil {
+		s.tracker.Attempted(reply, c.Bytes)
 	}
 	if reply.Status != 0 && s.log.Enabled(ctx, slog.LevelDebug) {
-		s.log.Debug(fmt.Sprintf("%s %s: status %d in %s", e.request.Method, secret.Endpoint(e.request.URL), reply.Status,
+		s.log.Debug(fmt.Sprintf("%s %s: status %d in %s", c.Request.Method, secret.Endpoint(c.Request.URL), reply.Status,
 			reply.ReceivedAt.Sub(reply.SentAt).Round(time.Microsecond)))
 	}
-	return reply
+	return nil
 }
 
-func (s *Source) receive(ctx context.Context, e *exchange, reader *decode.Reader, reply *source.Reply) error {
-	response, err := s.send(context.WithValue(ctx, exchangeKey{}, e), e.request)
+// receive sends a call's request, and reads the response to its end.
+func (s *Source) receive(ctx context.Context, c *call, reader *decode.Reader) error {
+	reply := &c.reply
+	response, err := s.send(context.WithValue(ctx, callKey{}, c), c.Request)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	reply.Status, reply.Header, reply.URL = response.StatusCode, response.Header, response.Request.URL
-	body := tap{response.Body, e}
+	body := io.TeeReader(response.Body, &c.Trace)
 
 	if reply.Status >= http.StatusBadRequest {
 		// Servers quote the request in an error, so it is masked before any template sees it.
 		text, _ := io.ReadAll(io.LimitReader(body, errorBodyLimit)) // the status says enough if it is cut off
-		clean := ownSecrets(e.request).Mask(s.config.Secrets.Mask(string(text)))
+		clean := status.RequestSecrets(c.Request).Mask(s.config.Secrets.Mask(string(text)))
 		reply.Page.Body, reply.Excerpt = decode.Parse([]byte(clean)), decode.Excerpt(clean)
 		return nil
 	}

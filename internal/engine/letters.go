@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"http_loader/internal/deadletter"
+	"http_loader/internal/engine/status"
 	"http_loader/internal/secret"
 	"http_loader/storage"
 )
@@ -37,14 +38,6 @@ type DeadLetter struct {
 	Event json.RawMessage `json:"event,omitempty"`
 	// Masked says that Event differs from the record, which holds a secret.
 	Masked bool `json:"masked,omitempty"`
-}
-
-// LettersInCare is DeadLetters, but 0 on a node that stands by, whose count is of the time when it polled.
-func (s *Status) LettersInCare() int {
-	if s.Phase == Standby {
-		return 0
-	}
-	return s.DeadLetters
 }
 
 // DeadLetters lists the queue, oldest first. Polling goes on meanwhile.
@@ -83,12 +76,12 @@ func (s *Source) ShowDeadLetters(ctx context.Context, ids []string) ([]DeadLette
 }
 
 func (s *Source) readLetters(ctx context.Context) (letters []deadletter.Letter, err error) {
-	if s.state.member != nil {
-		letters, err = deadletter.Read(ctx, s.state.member.Peek())
-		return letters, s.mask(err)
+	if s.state.Clustered() {
+		letters, err = s.state.PeekLetters(ctx)
+		return letters, s.config.Secrets.MaskError(err)
 	}
-	if status := s.Status(); s.state.err == nil || status.Phase != Starting && status.Fault != StateFault {
-		return s.state.letters.All(), nil
+	if st := s.Status(); s.state.Err() == nil || st.Phase != status.Starting && st.Fault != status.StateFault {
+		return s.state.Letters.All(), nil
 	}
 	// The state was never loaded, so nothing polls, and the queue in memory says nothing.
 	err = s.Edit(ctx, func(store storage.Store) error {

@@ -5,14 +5,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
-	"runtime/debug"
 
 	"http_loader/internal/decode"
+	"http_loader/internal/engine/checkpoint"
+	"http_loader/internal/engine/delivery"
+	"http_loader/internal/engine/status"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/source"
@@ -24,35 +25,21 @@ import (
 // A Sender makes one attempt at a request.
 type Sender func(ctx context.Context, request *httpclient.Request) (*http.Response, error)
 
-// Keeping says what a run does with the saved state.
-type Keeping int
-
-const (
-	// Keep reads it and moves it on.
-	Keep Keeping = iota
-	// ReadOnly starts from it, and saves nothing but a rotated token. If it is in use, this is Throwaway.
-	ReadOnly
-	// Throwaway leaves it alone, and starts from nothing.
-	Throwaway
-	// Repair is Keep for editing it, and so does not refuse the position of another server.
-	Repair
-)
-
 // Options is what a Source is made from.
 type Options struct {
 	Config   *source.Config
 	Log      *slog.Logger
 	Encoding decode.Encoding
-	Keeping  Keeping
+	Mode     checkpoint.Mode
 	// Once makes Run return after one poll, or at the first failure.
 	Once bool
-	// Range, unless nil, is the only time to read. It implies Once and Throwaway.
+	// Range, unless nil, is the only time to read. It implies Once and checkpoint.Ephemeral.
 	Range *template.Window
 
 	// Intercept, unless nil, stands between the source and its client.
 	Intercept func(next Sender) Sender
 	// Watch, unless nil, is told of each exchange before its records are written.
-	Watch func(Exchange)
+	Watch func(status.Exchange)
 	// PageByPage, which Watch implies, has each page's records written before the next page is looked at.
 	PageByPage bool
 
@@ -68,47 +55,44 @@ type Options struct {
 
 // A Source polls one input's API, or its files. Its methods are safe for concurrent use.
 type Source struct {
-	config   *source.Config
-	log      *slog.Logger
-	once     bool
-	encoding decode.Encoding
-	jitter   float64 // of the backoff
-	watch    func(Exchange)
-	threads  *threads.Governor
-	grouped  bool               // pages may share a write
-	client   *httpclient.Client // nil for files
-	send     Sender
-	planner  source.Planner
-	state    *state
-	// vault keeps a rotated token. It is state, except that a range borrows the live input's.
-	vault *state
-	// spareHead is the buffer of the last exchange to be forgotten. Only the loop touches it.
-	spareHead []byte
+	config     *source.Config
+	log        *slog.Logger
+	once       bool
+	encoding   decode.Encoding
+	watch      func(status.Exchange)
+	threads    *threads.Governor
+	pageByPage bool
+	client     *httpclient.Client // nil for files
+	send       Sender
+	planner    source.Planner
+	tracker    *status.Tracker
+	control    control
+	state      *checkpoint.State
+	// tokens keeps a rotated refresh token. It is state, except that a range uses the live input's.
+	tokens *checkpoint.State
 
-	keeperWake, keeperAlarm, outboxWake chan struct{}
-	control                             control
-	stats                               stats
+	checkNow, retryNow chan struct{} // signals to the checkpointer and to the outbox
 }
 
 // Open prepares a source, and sends nothing. An error means that the config must change.
 func Open(ctx context.Context, o Options) (*Source, error) {
 	if o.Range != nil {
-		o.Once, o.Keeping = true, Throwaway
+		o.Once, o.Mode = true, checkpoint.Ephemeral
 	}
-	s := &Source{config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, watch: o.Watch, threads: o.Threads}
-	s.encoding = o.Encoding
-	s.grouped = !o.PageByPage && o.Watch == nil
-	s.keeperWake, s.keeperAlarm, s.outboxWake = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
-	if !o.NoJitter {
-		s.jitter = backoffJitter
+	s := &Source{
+		config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, encoding: o.Encoding,
+		watch: o.Watch, pageByPage: o.PageByPage || o.Watch != nil, threads: o.Threads,
+		checkNow: make(chan struct{}, 1), retryNow: make(chan struct{}, 1),
 	}
+	s.tracker = &status.Tracker{Log: s.log, Secrets: o.Config.Secrets, NoJitter: o.NoJitter}
 	s.control.init(!o.Config.Admin.Enabled && !o.Once)
-	s.state = &state{config: o.Config, log: s.log, stats: &s.stats, keeping: o.Keeping, given: o.Store}
-	if s.vault = s.state; o.Range != nil && o.Config.Client.OAuth2.RefreshToken.IsSet() {
-		s.vault = &state{config: o.Config, log: s.log, stats: &s.stats, keeping: Repair}
+	s.state = checkpoint.New(o.Config, s.tracker, o.Mode, o.Once, o.Store)
+	s.tokens = s.state
+	if o.Range != nil && o.Config.Client.OAuth2.RefreshToken.IsSet() {
+		s.tokens = checkpoint.New(o.Config, s.tracker, checkpoint.Repair, o.Once, nil)
 	}
 	if err := s.open(ctx, o); err != nil {
-		return nil, s.mask(errors.Join(err, s.Close()))
+		return nil, s.config.Secrets.MaskError(errors.Join(err, s.Close()))
 	}
 	return s, nil
 }
@@ -120,46 +104,47 @@ func (s *Source) open(ctx context.Context, o Options) error {
 		}
 	}
 	var home *url.URL
+	var origin string
 	if !o.Config.Local {
 		request, err := source.Home(ctx, o.Config)
 		if err != nil {
 			return err
 		}
-		home, s.state.origin = request.URL, httpx.Origin(request.URL)
+		home, origin = request.URL, httpx.Origin(request.URL)
 		s.client, err = httpclient.New(httpclient.Options{
-			Config: o.Config.Client, Home: home, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial, Vault: s.vault,
+			Config: o.Config.Client, Home: home, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial, Vault: s.tokens,
 		})
 		if err != nil {
 			return err
 		}
-		if s.send = s.client.Do; o.Intercept != nil {
+		s.send = s.client.Do
+		if o.Intercept != nil {
 			s.send = o.Intercept(s.send)
 		}
 	}
 	o.Config.Secrets.Settle()
-	if err := s.state.claim(ctx); err != nil {
+	if err := s.state.Claim(ctx, origin); err != nil {
 		return err
 	}
-	if err := s.borrowVault(ctx); err != nil {
+	if err := s.claimTokens(ctx, origin); err != nil {
 		return err
 	}
 	s.planner = source.NewPlanner(source.Options{
-		Config: o.Config, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.dir.Path,
-		Once: o.Once, Range: o.Range, Seen: s.state.seen, Send: s.send, Lost: s.lost, Letters: &s.state.letters,
+		Config: o.Config, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.Dir(),
+		Once: o.Once, Range: o.Range, Seen: s.state.Seen, Send: s.send, Lost: s.lost, Letters: &s.state.Letters,
 	})
 	return nil
 }
 
-func (s *Source) borrowVault(ctx context.Context) error {
+func (s *Source) claimTokens(ctx context.Context, origin string) error {
 	const why = "a range must save the refresh token that it spends, so it "
-	if s.vault == s.state {
+	if s.tokens == s.state {
 		return nil
 	}
 	if s.config.Cluster.URL.IsSet() {
 		return errors.New(why + "cannot run with state_url; give it a token and an alias of its own")
 	}
-	s.vault.origin = s.state.origin
-	err := cmp.Or(s.vault.claim(ctx), s.vault.err)
+	err := cmp.Or(s.tokens.Claim(ctx, origin), s.tokens.Err())
 	if errors.Is(err, storage.ErrInUse) {
 		return errors.New(why + "cannot run beside the input; stop that first")
 	}
@@ -180,27 +165,29 @@ func (s *Source) Config() *source.Config { return s.config }
 // lost reports events that will not be collected, or may not be.
 func (s *Source) lost(what string) {
 	s.log.Error(what)
-	s.stats.update(func(status *Status) { status.LostRanges, status.LastLoss = status.LostRanges+1, what })
+	s.tracker.Update(func(st *status.Status) { st.LostRanges, st.LastLoss = st.LostRanges+1, what })
 }
 
-// masked is an error whose text has been cleared of secrets.
-type masked struct {
-	error
-	text string
-}
-
-func (m masked) Error() string { return m.text }
-func (m masked) Unwrap() error { return m.error }
-
-func (s *Source) mask(err error) error {
-	if err == nil {
-		return nil
+// Status returns how the source is doing, with its secrets masked.
+func (s *Source) Status() status.Status {
+	st := s.tracker.Status()
+	s.control.mu.Lock()
+	if s.control.paused && st.Phase != status.Stopped {
+		st.Phase = status.Paused
 	}
-	return masked{err, s.config.Secrets.Mask(err.Error())}
+	s.control.mu.Unlock()
+	st.DeadLetters = s.state.Letters.Len()
+	if s.client != nil {
+		st.Status = s.client.Status()
+	}
+	return st
 }
+
+// Exchanges returns the last few exchanges, newest first, with their secrets masked.
+func (s *Source) Exchanges() []status.Exchange { return s.tracker.Exchanges() }
 
 // StateError returns why the saved state could not be had at Open, if so. Run keeps trying for it.
-func (s *Source) StateError() error { return s.mask(s.state.err) }
+func (s *Source) StateError() error { return s.config.Secrets.MaskError(s.state.Err()) }
 
 // Close releases the source's state and connections. Run must have returned.
 func (s *Source) Close() error {
@@ -211,20 +198,22 @@ func (s *Source) Close() error {
 	if s.client != nil {
 		s.client.Close()
 	}
-	if s.vault != s.state {
-		return s.mask(errors.Join(s.state.close(), s.vault.close()))
+	err := s.state.Close()
+	if s.tokens != s.state {
+		err = errors.Join(err, s.tokens.Close())
 	}
-	return s.mask(s.state.close())
+	return s.config.Secrets.MaskError(err)
 }
 
 // Run polls until ctx is done, and saves the position before it returns ctx's error. It returns nil
 // when the source has stopped, or with Once has polled, and all its records are delivered.
-func (s *Source) Run(ctx context.Context, sink Sink) error {
-	defer s.stats.setPhase(Stopped)
-	passes, out := s.newTrouble(passing), s.newOutbox(sink)
+func (s *Source) Run(ctx context.Context, sink delivery.Sink) error {
+	defer s.tracker.SetPhase(status.Stopped)
+	restoring := s.tracker.NewOutage(status.Restoring, status.StateFault)
+	out := delivery.NewOutbox(sink, s.encoding, &s.state.Letters, s.tracker, s.retryNow)
 	for {
-		err := s.pass(ctx, out, passes)
-		_, fatal := errors.AsType[sinkError](err)
+		err := s.runEpoch(ctx, out, restoring)
+		_, fatal := errors.AsType[delivery.SinkError](err)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -233,39 +222,19 @@ func (s *Source) Run(ctx context.Context, sink Sink) error {
 		case errors.Is(err, errInterrupted):
 		case errors.Is(err, storage.ErrLeaseLost):
 			s.log.Warn(err.Error() + "; it will fetch again what this one had not saved")
-		case errors.Is(err, ErrLost):
-			s.stats.update(func(status *Status) { status.GoingsBack++ })
-			out.loss = err
-			s.control.rest(ctx, out.trouble.failed(fmt.Errorf("%w; going back to the saved position to fetch them again", err), 0))
-		case errors.Is(err, errUnfit):
-			s.stats.setPhase(Blocked)
-			s.control.rest(ctx, out.trouble.failed(err, 0))
+		case errors.Is(err, delivery.ErrLost):
+			s.tracker.Update(func(st *status.Status) { st.Rewinds++ })
+			s.control.sleep(ctx, out.Failed(err))
+		case errors.Is(err, delivery.ErrUnfit):
+			s.tracker.SetPhase(status.Blocked)
+			s.control.sleep(ctx, out.Failed(err))
 		case fatal || s.once:
-			return s.mask(err)
+			return s.config.Secrets.MaskError(err)
 		default:
-			s.control.rest(ctx, passes.failed(err, 0))
+			s.control.sleep(ctx, restoring.Failed(err, 0))
 		}
 		if err := out.Reset(ctx); err != nil {
 			return err
 		}
-	}
-}
-
-// A sinkError is a fault of the sink, as opposed to one of the source.
-type sinkError struct{ error }
-
-func (e sinkError) Unwrap() error { return e.error }
-
-func fromSink(err error) error {
-	if err == nil {
-		return nil
-	}
-	return sinkError{err}
-}
-
-// contain turns a panic into an error: we are a guest in someone else's process.
-func contain(err *error) {
-	if r := recover(); r != nil {
-		*err = fmt.Errorf("internal error, please report it: %v\n%s", r, debug.Stack())
 	}
 }

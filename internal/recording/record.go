@@ -64,7 +64,7 @@ func (r *recorder) send(ctx context.Context, request *httpclient.Request, next e
 	t.scrubber = newScrubber(r.config.Secrets, request, header)
 
 	var keep func() bool
-	followed := engine.OnFate(ctx, func(fate engine.Fate) error {
+	followed := engine.OnResult(ctx, func(fate engine.Result) error {
 		if keep != nil && !keep() {
 			return nil
 		}
@@ -127,14 +127,14 @@ func (r *recorder) hold(t *take) {
 }
 
 // conclude adds an exchange to the index, after the fetches that led to it.
-func (r *recorder) conclude(t *take, fate engine.Fate) (warning error) {
+func (r *recorder) conclude(t *take, fate engine.Result) (warning error) {
 	r.mu.Lock()
 	fetches := r.fetches
 	r.fetches = nil
 	r.mu.Unlock()
 	for _, f := range fetches {
 		f.body, f.fault = r.writeBody(f, f.fetched)
-		warning = errors.Join(warning, r.writer.add(f.entry(engine.Fate{}), f.fault))
+		warning = errors.Join(warning, r.writer.add(f.entry(engine.Result{}), f.fault))
 	}
 	if fate.Records == 0 && !isDiskFault(t.fault) {
 		t.fault = nil // a body that is cut off, damaged or binary, from which no record came
@@ -142,7 +142,7 @@ func (r *recorder) conclude(t *take, fate engine.Fate) (warning error) {
 	return errors.Join(warning, r.writer.add(t.entry(fate), t.fault))
 }
 
-func (t *take) entry(fate engine.Fate) entry {
+func (t *take) entry(fate engine.Result) entry {
 	s, r := t.scrubber, t.request
 	address := *r.URL
 	address.User = nil

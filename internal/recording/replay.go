@@ -18,6 +18,8 @@ import (
 	"http_loader/internal/source"
 
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/checkpoint"
+	"http_loader/internal/engine/delivery"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
 	"http_loader/storage"
@@ -36,7 +38,7 @@ var errEnd = errors.New("the recording has ended")
 // Replay writes to sink the records that o.Config makes of the responses on its tape in dir. It sends
 // nothing, waits for nothing and leaves the saved state alone. It fails if the tape has gaps, or if a
 // response that was good when it was recorded is not now.
-func Replay(ctx context.Context, o engine.Options, dir string, sink engine.Sink) error {
+func Replay(ctx context.Context, o engine.Options, dir string, sink delivery.Sink) error {
 	if o.Config.Local {
 		return ErrFiles
 	}
@@ -57,7 +59,7 @@ func Replay(ctx context.Context, o engine.Options, dir string, sink engine.Sink)
 	defer file.Close()
 
 	p := &player{Sink: sink, tape: tape, config: o.Config, scratch: scratch, fetches: map[string][]entry{}}
-	o.Config, o.Keeping, o.Store, o.Once = playable(*o.Config), engine.Throwaway, &recalling{file, p}, false
+	o.Config, o.Mode, o.Store, o.Once = playable(*o.Config), checkpoint.Ephemeral, &recalling{file, p}, false
 	o.Log, o.PageByPage = slog.New(warnings{o.Log.Handler()}), true
 	o.Intercept = func(engine.Sender) engine.Sender { return p.send }
 	if p.source, err = engine.Open(ctx, o); err != nil {
@@ -69,7 +71,7 @@ func Replay(ctx context.Context, o engine.Options, dir string, sink engine.Sink)
 
 // A player answers a source's requests with the responses on a tape, in order, whatever it asks.
 type player struct {
-	engine.Sink
+	delivery.Sink
 	config  *source.Config
 	scratch string // a directory
 	source  *engine.Source
@@ -174,7 +176,7 @@ func (p *player) fetchKey(method string, u *url.URL) string {
 
 func (p *player) send(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
 	var served entry
-	inLoop := engine.OnFate(ctx, func(fate engine.Fate) error {
+	inLoop := engine.OnResult(ctx, func(fate engine.Result) error {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if fate.Failed && !served.Failed {

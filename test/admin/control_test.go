@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/checkpoint"
 	"http_loader/test/rig"
 )
 
@@ -106,7 +106,7 @@ func TestResetStartsAgain(t *testing.T) {
 
 func (d *desk) position(name string) string {
 	d.Helper()
-	var saved engine.Saved
+	var saved checkpoint.Saved
 	d.Must(json.Unmarshal([]byte(d.get(sources+"/"+name+"/state")), &saved))
 	return string(saved.Position)
 }

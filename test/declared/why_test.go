@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/status"
 	"http_loader/test/rig"
 )
 
@@ -29,7 +30,7 @@ func TestEachStepSaysWhatFollowsIt(t *testing.T) {
 			a.add(id, at)
 		}
 		var told []string
-		_, err := pollWith(r, a, input(keys{"limit": "2"}, c.keys), engine.Options{Once: true, Watch: func(e engine.Exchange) { told = append(told, e.Why) }})
+		_, err := pollWith(r, a, input(keys{"limit": "2"}, c.keys), engine.Options{Once: true, Watch: func(e status.Exchange) { told = append(told, e.Why) }})
 		r.Must(err)
 		r.Equal(len(told), len(c.says))
 		for i, why := range told[:min(len(told), len(c.says))] {

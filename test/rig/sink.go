@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 // A Sink stands for Fluent Bit and its outputs. It delivers at once until it is told otherwise. What it
@@ -109,7 +109,7 @@ func (s *Sink) settle() {
 	}
 }
 
-// Ready implements poll.Sink.
+// Ready implements delivery.Sink.
 func (s *Sink) Ready(ctx context.Context) error {
 	var stalled chan struct{}
 	if s.with(func() { stalled = s.stalled }); stalled == nil {
@@ -123,7 +123,7 @@ func (s *Sink) Ready(ctx context.Context) error {
 	}
 }
 
-// Write implements poll.Sink.
+// Write implements delivery.Sink.
 func (s *Sink) Write(ctx context.Context, data []byte, count int) error {
 	lines := strings.Split(strings.TrimSuffix(string(data), "\n"), "\n")
 	if len(lines) != count {
@@ -143,17 +143,17 @@ func (s *Sink) Write(ctx context.Context, data []byte, count int) error {
 	return nil
 }
 
-// Delivered implements poll.Sink.
+// Delivered implements delivery.Sink.
 func (s *Sink) Delivered(context.Context) (writes uint64, err error) {
 	s.with(func() {
 		if writes = s.writes; s.lost {
-			err = engine.ErrLost
+			err = delivery.ErrLost
 		}
 	})
 	return writes, err
 }
 
-// Reset implements poll.Sink.
+// Reset implements delivery.Sink.
 func (s *Sink) Reset(context.Context) error {
 	s.with(func() { s.pending, s.lost, s.writes = nil, false, 0 })
 	return nil

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 	"http_loader/storage"
 )
 
@@ -90,18 +90,18 @@ func (k *sink) close() {
 	*k = sink{simulation: k.simulation, savedAfter: k.requests}
 }
 
-// Limits implements poll.Pipeline. It is called when a pass begins, which may be straight after a trial.
-func (k *sink) Limits(context.Context) (engine.Limits, error) {
+// Limits implements delivery.Pipeline. It is called when a pass begins, which may be straight after a trial.
+func (k *sink) Limits(context.Context) (delivery.Limits, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.trial {
 		k.close()
 	}
-	return engine.Limits{Records: k.BatchSize}, nil
+	return delivery.Limits{Records: k.BatchSize}, nil
 }
 
-// Handle implements poll.Pipeline.
-func (k *sink) Handle(h engine.Handling) {
+// Handle implements delivery.Pipeline.
+func (k *sink) Handle(h delivery.Handling) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if h.Trial {
@@ -113,7 +113,7 @@ func (k *sink) Handle(h engine.Handling) {
 	k.trial = h.Trial
 }
 
-// Abandoned implements poll.Pipeline.
+// Abandoned implements delivery.Pipeline.
 func (k *sink) Abandoned() int { return 0 }
 
 func (k *sink) Ready(ctx context.Context) error {
@@ -163,7 +163,7 @@ func (k *sink) Delivered(context.Context) (writes uint64, err error) {
 	defer k.mu.Unlock()
 	k.settle()
 	if k.reported = k.good; k.lost {
-		err = fmt.Errorf("%w: %w", engine.ErrLost, engine.Refusal{Err: errors.New("the output dropped them")})
+		err = fmt.Errorf("%w: %w", delivery.ErrLost, delivery.Refusal{Err: errors.New("the output dropped them")})
 	}
 	if k.sabotage == hastySink {
 		return uint64(len(k.writes)), nil

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/status"
 )
 
 // Namespace starts every name.
@@ -33,7 +34,7 @@ type Family struct {
 	Name    string // without the namespace
 	Kind    Kind
 	Help    string
-	Samples func(s *engine.Status) []Sample
+	Samples func(s *status.Status) []Sample
 }
 
 // A Sample is one series of a source.
@@ -45,18 +46,18 @@ type Sample struct {
 	Value             float64
 }
 
-func one[T int | uint64 | float64](value func(s *engine.Status) T) func(*engine.Status) []Sample {
-	return func(s *engine.Status) []Sample { return []Sample{{Value: float64(value(s))}} }
+func one[T int | uint64 | float64](value func(s *status.Status) T) func(*status.Status) []Sample {
+	return func(s *status.Status) []Sample { return []Sample{{Value: float64(value(s))}} }
 }
 
 // moment gives 0 for what has not happened yet.
-func moment(at func(s *engine.Status) time.Time) func(*engine.Status) []Sample {
-	return one(func(s *engine.Status) float64 { return float64(max(0, at(s).Unix())) })
+func moment(at func(s *status.Status) time.Time) func(*status.Status) []Sample {
+	return one(func(s *status.Status) float64 { return float64(max(0, at(s).Unix())) })
 }
 
 // oneOf gives 1 for the value that holds, and 0 for the others.
-func oneOf[T ~string](label string, value func(s *engine.Status) T, values ...T) func(*engine.Status) []Sample {
-	return func(s *engine.Status) []Sample {
+func oneOf[T ~string](label string, value func(s *status.Status) T, values ...T) func(*status.Status) []Sample {
+	return func(s *status.Status) []Sample {
 		samples := make([]Sample, len(values))
 		for i, v := range values {
 			if samples[i] = (Sample{Label: label, LabelValue: string(v)}); v == value(s) {
@@ -69,30 +70,30 @@ func oneOf[T ~string](label string, value func(s *engine.Status) T, values ...T)
 
 // Families is every metric.
 var Families = []Family{
-	{"polls_total", Counter, "Polls that have come to their end.", one(func(s *engine.Status) uint64 { return s.Polls })},
+	{"polls_total", Counter, "Polls that have come to their end.", one(func(s *status.Status) uint64 { return s.Polls })},
 	{"requests_total", Counter, "Requests by the status of their response, or none.", requests},
 	{"request_duration_seconds", Histogram, "Time from asking to the end of the body, waits for a rate limit included.", latency},
-	{"records_total", Counter, "Records handed over.", one(func(s *engine.Status) uint64 { return s.Records })},
-	{"duplicates_total", Counter, "Events dropped as delivered before.", one(func(s *engine.Status) uint64 { return s.Duplicates })},
-	{"response_bytes_total", Counter, "Bytes of bodies, after Content-Encoding.", one(func(s *engine.Status) uint64 { return s.Bytes })},
-	{"retries_total", Counter, "Failures that led to another attempt.", one(func(s *engine.Status) uint64 { return s.Retries })},
-	{"throttled_seconds_total", Counter, "Time spent waiting on rate limits.", one(func(s *engine.Status) float64 { return s.Throttled.Seconds() })},
-	{"goings_back_total", Counter, "Times that records were dropped downstream and fetched again.", one(func(s *engine.Status) uint64 { return s.GoingsBack })},
-	{"lost_ranges_total", Counter, "Reports of events that were, or may have been, lost.", one(func(s *engine.Status) uint64 { return s.LostRanges })},
-	{"dead_letters", Gauge, "Events, children and files that are set aside. 0 on a node that stands by.", one((*engine.Status).LettersInCare)},
+	{"records_total", Counter, "Records handed over.", one(func(s *status.Status) uint64 { return s.Records })},
+	{"duplicates_total", Counter, "Events dropped as delivered before.", one(func(s *status.Status) uint64 { return s.Duplicates })},
+	{"response_bytes_total", Counter, "Bytes of bodies, after Content-Encoding.", one(func(s *status.Status) uint64 { return s.Bytes })},
+	{"retries_total", Counter, "Failures that led to another attempt.", one(func(s *status.Status) uint64 { return s.Retries })},
+	{"throttled_seconds_total", Counter, "Time spent waiting on rate limits.", one(func(s *status.Status) float64 { return s.Throttled.Seconds() })},
+	{"goings_back_total", Counter, "Times that records were dropped downstream and fetched again.", one(func(s *status.Status) uint64 { return s.Rewinds })},
+	{"lost_ranges_total", Counter, "Reports of events that were, or may have been, lost.", one(func(s *status.Status) uint64 { return s.LostRanges })},
+	{"dead_letters", Gauge, "Events, children and files that are set aside. 0 on a node that stands by.", one((*status.Status).OwnDeadLetters)},
 	{"breaker_state", Gauge, "1 for the state that the circuit breaker is in.",
-		oneOf("state", func(s *engine.Status) string { return s.Breaker }, "closed", "half-open", "open")},
+		oneOf("state", func(s *status.Status) string { return s.Breaker }, "closed", "half-open", "open")},
 	{"polling", Gauge, "1 unless the source is paused, stopped or standing by for another node.", one(polling)},
-	{"queue_depth", Gauge, "Pages being fetched, or whose records wait for delivery.", one(func(s *engine.Status) int { return s.InFlight + s.Undelivered })},
+	{"queue_depth", Gauge, "Pages being fetched, or whose records wait for delivery.", one(func(s *status.Status) int { return s.InFlight + s.Undelivered })},
 	{"fault", Gauge, "1 for the kind of the failures that are going on.",
-		oneOf("kind", func(s *engine.Status) engine.Fault { return s.Fault }, engine.Faults...)},
-	{"consecutive_failures", Gauge, "Failures in a row.", one(func(s *engine.Status) int { return s.ConsecutiveFailures })},
-	{"last_success_timestamp_seconds", Gauge, "When a request last succeeded, or 0.", moment(func(s *engine.Status) time.Time { return s.LastSuccess })},
-	{"last_record_timestamp_seconds", Gauge, "When a record was last handed over, or 0.", moment(func(s *engine.Status) time.Time { return s.LastRecord })},
+		oneOf("kind", func(s *status.Status) status.Fault { return s.Fault }, status.Faults...)},
+	{"consecutive_failures", Gauge, "Failures in a row.", one(func(s *status.Status) int { return s.ConsecutiveFailures })},
+	{"last_success_timestamp_seconds", Gauge, "When a request last succeeded, or 0.", moment(func(s *status.Status) time.Time { return s.LastSuccess })},
+	{"last_record_timestamp_seconds", Gauge, "When a record was last handed over, or 0.", moment(func(s *status.Status) time.Time { return s.LastRecord })},
 	{"watermark_lag_seconds", Gauge, "Age of the time up to which all is read. Only with time windows.", lag},
 }
 
-func requests(s *engine.Status) (samples []Sample) {
+func requests(s *status.Status) (samples []Sample) {
 	for _, status := range slices.Sorted(maps.Keys(s.Requests)) {
 		name := "none"
 		if status != 0 {
@@ -103,12 +104,12 @@ func requests(s *engine.Status) (samples []Sample) {
 	return samples
 }
 
-func latency(s *engine.Status) (samples []Sample) {
+func latency(s *status.Status) (samples []Sample) {
 	var total float64
 	for i, count := range s.Latency {
 		bound := "+Inf"
-		if i < len(engine.LatencyBounds) {
-			bound = strconv.FormatFloat(engine.LatencyBounds[i].Seconds(), 'f', -1, 64)
+		if i < len(status.LatencyBounds) {
+			bound = strconv.FormatFloat(status.LatencyBounds[i].Seconds(), 'f', -1, 64)
 		}
 		total += float64(count)
 		samples = append(samples, Sample{Suffix: "_bucket", Label: "le", LabelValue: bound, Value: total})
@@ -116,14 +117,14 @@ func latency(s *engine.Status) (samples []Sample) {
 	return append(samples, Sample{Suffix: "_sum", Value: s.LatencySum.Seconds()}, Sample{Suffix: "_count", Value: total})
 }
 
-func polling(s *engine.Status) int {
+func polling(s *status.Status) int {
 	if s.Phase.Polls() {
 		return 1
 	}
 	return 0
 }
 
-func lag(s *engine.Status) []Sample {
+func lag(s *status.Status) []Sample {
 	if s.Watermark.IsZero() {
 		return nil
 	}
@@ -134,7 +135,7 @@ var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
 // Write prints the metrics of sources, and the count of goroutines, in Prometheus's text format.
 func Write(to io.Writer, sources []*engine.Source) {
-	statuses := make([]engine.Status, len(sources))
+	statuses := make([]status.Status, len(sources))
 	for i, source := range sources {
 		statuses[i] = source.Status()
 	}

@@ -17,6 +17,8 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/checkpoint"
+	"http_loader/internal/engine/status"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/source"
 )
@@ -129,7 +131,7 @@ func (s *session) try(ctx context.Context, keys Keys, pages int) ([]page, error)
 	defer stop()
 	t := &trial{session: s, answers: make(chan reply, pages+1), stop: stop}
 	source, err := engine.Open(ctx, engine.Options{
-		Config: c, Log: quiet, Encoding: decode.JSONLines, Keeping: engine.Throwaway, Once: true,
+		Config: c, Log: quiet, Encoding: decode.JSONLines, Mode: checkpoint.Ephemeral, Once: true,
 		Intercept: func(engine.Sender) engine.Sender { return t.send }, Watch: t.watch,
 	})
 	if err != nil {
@@ -162,7 +164,7 @@ func (t *trial) send(ctx context.Context, request *httpclient.Request) (*http.Re
 	return &response, nil
 }
 
-func (t *trial) watch(e engine.Exchange) {
+func (t *trial) watch(e status.Exchange) {
 	if e.Error != "" {
 		if t.err = errors.New(e.Error); e.Status >= http.StatusBadRequest && e.Status < http.StatusInternalServerError {
 			t.err = refusal{t.err}
@@ -174,7 +176,7 @@ func (t *trial) watch(e engine.Exchange) {
 	t.pages = append(t.pages, page{header: r.response.Header, body: decode.Parse(r.body)})
 }
 
-// Write implements poll.Sink.
+// Write implements delivery.Sink.
 func (t *trial) Write(_ context.Context, data []byte, _ int) error {
 	for line := range strings.Lines(string(data)) {
 		if t.err == nil {
@@ -185,11 +187,11 @@ func (t *trial) Write(_ context.Context, data []byte, _ int) error {
 	return nil
 }
 
-// Ready implements poll.Sink.
+// Ready implements delivery.Sink.
 func (*trial) Ready(context.Context) error { return nil }
 
-// Delivered implements poll.Sink.
+// Delivered implements delivery.Sink.
 func (*trial) Delivered(context.Context) (uint64, error) { return ^uint64(0), nil }
 
-// Reset implements poll.Sink.
+// Reset implements delivery.Sink.
 func (*trial) Reset(context.Context) error { return nil }

@@ -16,7 +16,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/async"
+	"http_loader/internal/engine/delivery"
 )
 
 // grace is how long a shutdown waits for a reader that is slow to take the last page.
@@ -110,7 +111,7 @@ func (o *Output) isPipe() bool { return o.mode&fs.ModeNamedPipe != 0 }
 
 // write appends whole lines, and returns the count of all bytes written up to their end.
 func (o *Output) write(ctx context.Context, data []byte) (end int64, err error) {
-	patient, cancel := engine.WithGrace(ctx, grace)
+	patient, cancel := async.WithGrace(ctx, grace)
 	defer cancel()
 	select {
 	case o.turn <- struct{}{}:
@@ -172,7 +173,7 @@ func (o *Output) takeBack(n int, cause error) error {
 	if err != nil {
 		return errors.Join(cause, err)
 	}
-	return fmt.Errorf("%w: %w", engine.ErrLost, cause)
+	return fmt.Errorf("%w: %w", delivery.ErrLost, cause)
 }
 
 // left returns how many bytes have left: those of a file that are on disk, and those of a pipe that its

@@ -14,7 +14,7 @@ import (
 
 	"http_loader/internal/cli/output"
 	"http_loader/internal/config"
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 func must(t *testing.T, err error) {
@@ -25,7 +25,7 @@ func must(t *testing.T, err error) {
 }
 
 // toFile opens a file that already has some content.
-func toFile(t *testing.T, content string) (sink engine.Sink, path string) {
+func toFile(t *testing.T, content string) (sink delivery.Sink, path string) {
 	path = filepath.Join(t.TempDir(), "records")
 	must(t, os.WriteFile(path, []byte(content), 0o600))
 	out, err := output.Open(path, output.Policy{}, slog.New(slog.DiscardHandler))
@@ -43,14 +43,14 @@ func toPipe(t *testing.T) (out *output.Output, reader *os.File) {
 	return out, reader
 }
 
-func write(t *testing.T, sink engine.Sink, lines ...string) {
+func write(t *testing.T, sink delivery.Sink, lines ...string) {
 	t.Helper()
 	for _, line := range lines {
 		must(t, sink.Write(t.Context(), []byte(line), 1))
 	}
 }
 
-func wantDelivered(t *testing.T, sink engine.Sink, want uint64, wantErr error) {
+func wantDelivered(t *testing.T, sink delivery.Sink, want uint64, wantErr error) {
 	t.Helper()
 	if got, err := sink.Delivered(t.Context()); got != want || !errors.Is(err, wantErr) {
 		t.Errorf("delivered: %d, %v; want %d, %v", got, err, want, wantErr)
@@ -88,7 +88,7 @@ func TestAFullDiskLeavesWholeLines(t *testing.T) {
 	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 14, Max: limit.Max}))
 	err := sink.Write(t.Context(), []byte("two\nthree\n"), 2)
 	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
-	if !errors.Is(err, engine.ErrLost) || !errors.Is(err, syscall.EFBIG) {
+	if !errors.Is(err, delivery.ErrLost) || !errors.Is(err, syscall.EFBIG) {
 		t.Errorf("the write gave %v", err)
 	}
 	wantDelivered(t, sink, 1, nil)

@@ -12,10 +12,10 @@ import (
 
 	"http_loader/internal/cli/output"
 	"http_loader/internal/config"
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
-func rotating(t *testing.T, path, text string) engine.Sink {
+func rotating(t *testing.T, path, text string) delivery.Sink {
 	policy, err := output.ParsePolicy(text)
 	must(t, err)
 	out, err := output.Open(path, policy, slog.New(slog.DiscardHandler))

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 // lookEvery is how soon a rotation is noticed when nothing is being written.
@@ -118,7 +118,7 @@ func (f *follower) look(next int) error {
 		f.warned = false
 		f.log.Info(f.path + news)
 	case deleted(open):
-		return fmt.Errorf("%w: the output has been removed, and cannot be made again: %w", engine.ErrLost, err)
+		return fmt.Errorf("%w: the output has been removed, and cannot be made again: %w", delivery.ErrLost, err)
 	case !f.warned:
 		f.warned = true
 		f.log.Warn("records still go to the file that was moved away: " + err.Error())

@@ -13,7 +13,7 @@ import (
 
 	"http_loader/internal/cli/output"
 	"http_loader/internal/config"
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 func TestARenamedFileIsLeft(t *testing.T) {
@@ -36,7 +36,7 @@ func TestAFileThatCannotComeBackLosesNothingInSilence(t *testing.T) {
 	write(t, sink, "1\n")
 	wantContent(t, filepath.Join(moved, "records"), "1\n")
 	must(t, os.RemoveAll(moved))
-	if err := sink.Write(t.Context(), []byte("2\n"), 1); !errors.Is(err, engine.ErrLost) {
+	if err := sink.Write(t.Context(), []byte("2\n"), 1); !errors.Is(err, delivery.ErrLost) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
 )
 
 // A sink is one source's share of an Output.
@@ -21,7 +21,7 @@ type sink struct {
 }
 
 // Sink returns a sink for one more source. Under delivery: accepted, a record counts once it is written.
-func (o *Output) Sink(delivery config.Delivery) engine.Sink {
+func (o *Output) Sink(delivery config.Delivery) delivery.Sink {
 	return &sink{output: o, delivery: delivery}
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"http_loader/internal/admin"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/checkpoint"
 )
 
 const (
@@ -74,7 +75,7 @@ func (a *API) call(ctx context.Context, method, path string, body io.Reader, rea
 	}
 	answer := struct{ Error string }{response.Status}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer) // another server's leaves the status
-	for _, known := range []error{engine.ErrBadState, engine.ErrNoLetter} {
+	for _, known := range []error{checkpoint.ErrBadState, engine.ErrNoLetter} {
 		if reason, is := strings.CutPrefix(answer.Error, known.Error()); is {
 			return fmt.Errorf("%w%s", known, reason)
 		}
@@ -82,7 +83,7 @@ func (a *API) call(ctx context.Context, method, path string, body io.Reader, rea
 	return fmt.Errorf("the admin API at %s refuses: %s", a.base, answer.Error)
 }
 
-func get[T admin.Listing | admin.Letters | engine.Saved](ctx context.Context, a *API, path string) (answer T, err error) {
+func get[T admin.Listing | admin.Letters | checkpoint.Saved](ctx context.Context, a *API, path string) (answer T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	err = a.call(ctx, http.MethodGet, path, nil, func(body io.Reader) error {
@@ -113,8 +114,8 @@ type Source struct {
 func (a *API) Source(name string) Source { return Source{a, "/" + url.PathEscape(name)} }
 
 // Saved is poll.Source.Saved.
-func (s Source) Saved(ctx context.Context) (engine.Saved, error) {
-	return get[engine.Saved](ctx, s.api, s.path+"/state")
+func (s Source) Saved(ctx context.Context) (checkpoint.Saved, error) {
+	return get[checkpoint.Saved](ctx, s.api, s.path+"/state")
 }
 
 func (s Source) edit(ctx context.Context, method, what string, body io.Reader) error {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"http_loader/internal/cli/terminal"
-	"http_loader/internal/engine"
+	"http_loader/internal/engine/status"
 )
 
 const (
@@ -40,13 +40,13 @@ func (f *fleet) progress(now time.Time) (lines []string) {
 	return lines
 }
 
-func busy(s engine.Status, now time.Time) bool {
-	return s.Phase == engine.Fetching || s.Phase == engine.Blocked ||
-		s.Phase == engine.Waiting && (s.Fault != "" || s.NextPoll.Sub(now) < restAfter)
+func busy(s status.Status, now time.Time) bool {
+	return s.Phase == status.Fetching || s.Phase == status.Blocked ||
+		s.Phase == status.Waiting && (s.Fault != "" || s.NextPoll.Sub(now) < restAfter)
 }
 
 // read describes the work towards a goal for the watermark. Only windows tell how much is left.
-func (m *meter) read(s engine.Status, now, goal time.Time) string {
+func (m *meter) read(s status.Status, now, goal time.Time) string {
 	if !busy(s, now) {
 		*m = meter{records: s.Records}
 		return ""

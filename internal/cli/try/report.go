@@ -13,6 +13,7 @@ import (
 
 	"http_loader/internal/cli/terminal"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/status"
 	"http_loader/internal/secret"
 )
 
@@ -32,7 +33,7 @@ type report struct {
 	secrets *secret.Set
 
 	exchanges, records int
-	last               engine.Exchange // whose records are coming
+	last               status.Exchange // whose records are coming
 	shown              int             // of them
 }
 
@@ -74,7 +75,7 @@ func (r *report) heading(source *engine.Source) {
 	}
 }
 
-func (r *report) exchange(e engine.Exchange) {
+func (r *report) exchange(e status.Exchange) {
 	r.exchanges, r.records, r.last, r.shown = r.exchanges+1, r.records+e.Records, e, 0
 	if e.Method == "" {
 		r.title("Read %d", r.exchanges)
@@ -97,7 +98,7 @@ func (r *report) exchange(e engine.Exchange) {
 	}
 }
 
-func (r *report) request(e engine.Exchange) {
+func (r *report) request(e status.Exchange) {
 	if e.Method == "" {
 		r.line("file", e.URL)
 		return
@@ -131,15 +132,15 @@ func (r *report) why() {
 		r.line("", fmt.Sprintf("and %d more, which --full shows", more))
 	}
 	r.line("next", r.last.Why)
-	r.last = engine.Exchange{}
+	r.last = status.Exchange{}
 }
 
-func (r *report) keptBack(e engine.Exchange) {
+func (r *report) keptBack(e status.Exchange) {
 	r.title("The poll would go on with this, which is beyond --pages")
 	r.request(e)
 }
 
-func (r *report) nextPoll(e engine.Exchange) {
+func (r *report) nextPoll(e status.Exchange) {
 	switch {
 	case e.URL != "":
 		r.title("The next poll would start with this, if it were now")

@@ -15,6 +15,8 @@ import (
 
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/checkpoint"
+	"http_loader/internal/engine/status"
 	"http_loader/internal/httpclient"
 )
 
@@ -51,7 +53,7 @@ func Open(ctx context.Context, c source.Config, o Options, out io.Writer, log *s
 	var err error
 	t.source, err = engine.Open(ctx, engine.Options{
 		Config: &c, Log: slog.New(hushed{log.Handler(), &t.over}), Encoding: decode.JSONLines,
-		Keeping: engine.ReadOnly, Once: true, Intercept: t.limit, Watch: t.watch,
+		Mode: checkpoint.ReadOnly, Once: true, Intercept: t.limit, Watch: t.watch,
 	})
 	return t, err
 }
@@ -72,7 +74,7 @@ func (t *Trial) Run(ctx context.Context) error {
 	if t.over.Load() && ctx.Err() == nil {
 		err = nil
 	} else if t.report.why(); err == nil && !t.stopped.Load() {
-		var next engine.Exchange
+		var next status.Exchange
 		if next, err = t.source.Preview(ctx); err == nil {
 			t.report.nextPoll(next)
 		}
@@ -84,7 +86,7 @@ func (t *Trial) Run(ctx context.Context) error {
 // limit keeps back the first request that is too many.
 func (t *Trial) limit(next engine.Sender) engine.Sender {
 	return func(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
-		isPage := engine.OnFate(ctx, func(fate engine.Fate) error {
+		isPage := engine.OnResult(ctx, func(fate engine.Result) error {
 			t.stopped.Store(fate.Stop)
 			return nil
 		})
@@ -96,7 +98,7 @@ func (t *Trial) limit(next engine.Sender) engine.Sender {
 	}
 }
 
-func (t *Trial) watch(e engine.Exchange) {
+func (t *Trial) watch(e status.Exchange) {
 	if t.unlisted { // the first step of a file source reads nothing, and says what matches
 		t.unlisted = false
 		t.report.line("found", cmp.Or(e.Error, e.Why))

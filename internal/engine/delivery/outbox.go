@@ -1,4 +1,4 @@
-package engine
+package delivery
 
 import (
 	"bytes"
@@ -12,57 +12,67 @@ import (
 
 	"http_loader/internal/deadletter"
 	"http_loader/internal/decode"
+	"http_loader/internal/engine/status"
 )
 
-// An outbox stands between the loop and the sink, and is the Sink that the loop sees. As a rule it only cuts
+// An Outbox stands between the loop and the sink, and is the Sink that the loop sees. As a rule it only cuts
 // writes to the size of a chunk and keeps no copy, so a loss means going back. After one, and while events
 // are in the dead-letter queue, a sorter takes the writes instead.
-type outbox struct {
+type Outbox struct {
 	sink     Sink
 	pipeline Pipeline
 	encoding decode.Encoding
 	letters  *deadletter.Queue
 	log      *slog.Logger
-	trouble  *trouble
-	hurry    <-chan struct{}
+	outage   *status.Outage
+	retryNow <-chan struct{}
 
 	limits Limits // the pipeline's
 	// shrunk, unless 0, is a lower limit in bytes that refusals have taught us.
 	shrunk   int
 	shrunkAt time.Time
-	// loss is what ended a pass, until a sorter has found things calm again.
+	// loss is the last loss of records, until the sorter is dismissed.
 	loss error
 	sent uint64 // writes to the sink since its Reset
 
 	mu        sync.Mutex
 	sorter    *sorter
 	delivered uint64   // of the loop's writes
-	ends      []uint64 // for each of its later ones, how many of ours it takes
-	// control is a record that was delivered, and sample the next, once sampleEnd of our writes are.
-	control, sample []byte
-	sampleEnd       uint64
+	ends      []uint64 // for each later write of the loop, the value of sent after it
+	// knownGood is a record that was delivered. sample replaces it once sampleEnd of our writes are delivered.
+	knownGood, sample []byte
+	sampleEnd         uint64
 }
 
-func (s *Source) newOutbox(sink Sink) *outbox {
+// NewOutbox returns the Outbox of a sink. A signal on retryNow cuts short its wait for an output that fails.
+func NewOutbox(sink Sink, encoding decode.Encoding, letters *deadletter.Queue, t *status.Tracker, retryNow <-chan struct{}) *Outbox {
 	pipeline, isPipeline := sink.(Pipeline)
 	if !isPipeline {
 		pipeline = noPipeline{}
 	}
-	trouble := s.newTrouble(delivering)
-	trouble.fault = OutputFault
-	return &outbox{
-		sink: sink, pipeline: pipeline, encoding: s.encoding, letters: &s.state.letters,
-		log: s.log, trouble: trouble, hurry: s.outboxWake,
+	return &Outbox{
+		sink: sink, pipeline: pipeline, encoding: encoding, letters: letters,
+		log: t.Log, outage: t.NewOutage(status.Delivering, status.OutputFault), retryNow: retryNow,
 	}
 }
 
-// errUnfit is wrapped when the sink says that nothing may be written to it.
-var errUnfit = errors.New("this input does not poll")
+// Failed reports an error that wraps ErrLost or ErrUnfit, and returns how long to wait before the next Open.
+func (o *Outbox) Failed(err error) time.Duration {
+	if errors.Is(err, ErrLost) {
+		o.loss = err
+		err = fmt.Errorf("%w; going back to the saved position to fetch them again", err)
+	}
+	return o.outage.Failed(err, 0)
+}
 
-// open readies the outbox for a pass, which must call close once ctx is done. A sorter that cannot go on ends ctx.
-func (o *outbox) open(ctx context.Context, end context.CancelCauseFunc) (err error) {
-	if o.limits, err = o.pipeline.Limits(ctx); err != nil {
-		return fmt.Errorf("%w: %w", errUnfit, err)
+// ErrUnfit is wrapped when the sink says that nothing may be written to it.
+var ErrUnfit = errors.New("this input does not poll")
+
+// Open readies the Outbox for writes. Call Close once ctx is done. A sorter that cannot go on ends ctx.
+func (o *Outbox) Open(ctx context.Context, end context.CancelCauseFunc) (err error) {
+	o.limits, err = o.pipeline.Limits(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrUnfit, err)
 	}
 	o.delivered, o.ends, o.sample = 0, nil, nil
 	due, next := o.dueEvents()
@@ -74,7 +84,8 @@ func (o *outbox) open(ctx context.Context, end context.CancelCauseFunc) (err err
 	return nil
 }
 
-func (o *outbox) close() {
+// Close waits for the sorter, if there is one.
+func (o *Outbox) Close() {
 	if o.sorter != nil {
 		<-o.sorter.ended
 		o.sorter = nil
@@ -82,7 +93,7 @@ func (o *outbox) close() {
 }
 
 // dueEvents is Queue.Due. Letters that another program has written in its own encoding are never due.
-func (o *outbox) dueEvents() (due []deadletter.Letter, next time.Time) {
+func (o *Outbox) dueEvents() (due []deadletter.Letter, next time.Time) {
 	all, next := o.letters.Due(deadletter.Event)
 	for _, letter := range all {
 		if event, _ := decode.First(o.encoding, letter.Data); len(event) > 0 {
@@ -93,7 +104,7 @@ func (o *outbox) dueEvents() (due []deadletter.Letter, next time.Time) {
 }
 
 // chunkBytes returns the most that a write of several records may hold.
-func (o *outbox) chunkBytes() int {
+func (o *Outbox) chunkBytes() int {
 	limit := math.MaxInt
 	for _, lower := range []int{o.limits.Bytes, o.shrunk} {
 		if lower > 0 {
@@ -103,17 +114,18 @@ func (o *outbox) chunkBytes() int {
 	return limit
 }
 
-func (o *outbox) fits(size, count int) bool {
+func (o *Outbox) fits(size, count int) bool {
 	return count <= 1 || size <= o.chunkBytes() && (o.limits.Records == 0 || count <= o.limits.Records)
 }
 
 var errBadRecord = errors.New("internal error, please report it: a write does not divide into records")
 
 // split returns the records of a write.
-func (o *outbox) split(data []byte) (records [][]byte, err error) {
+func (o *Outbox) split(data []byte) (records [][]byte, err error) {
 	for len(data) > 0 {
 		var first []byte
-		if first, data = decode.First(o.encoding, data); len(first) == 0 {
+		first, data = decode.First(o.encoding, data)
+		if len(first) == 0 {
 			return nil, errBadRecord
 		}
 		records = append(records, first)
@@ -122,15 +134,19 @@ func (o *outbox) split(data []byte) (records [][]byte, err error) {
 }
 
 // Ready implements Sink.
-func (o *outbox) Ready(ctx context.Context) error {
+func (o *Outbox) Ready(ctx context.Context) error {
 	if o.sorter != nil {
-		return o.sorter.ready(ctx)
+		return fromSink(o.sorter.ready(ctx))
 	}
-	return o.sink.Ready(ctx)
+	return fromSink(o.sink.Ready(ctx))
 }
 
 // Write implements Sink.
-func (o *outbox) Write(ctx context.Context, data []byte, count int) error {
+func (o *Outbox) Write(ctx context.Context, data []byte, count int) error {
+	return fromSink(o.write(ctx, data, count))
+}
+
+func (o *Outbox) write(ctx context.Context, data []byte, count int) error {
 	if err := o.dismissSorter(ctx); err != nil {
 		return err
 	}
@@ -150,7 +166,7 @@ func (o *outbox) Write(ctx context.Context, data []byte, count int) error {
 	return nil
 }
 
-func (o *outbox) writeChunks(ctx context.Context, data []byte, count int) error {
+func (o *Outbox) writeChunks(ctx context.Context, data []byte, count int) error {
 	if o.fits(len(data), count) {
 		return o.send(ctx, data, count)
 	}
@@ -171,13 +187,13 @@ func (o *outbox) writeChunks(ctx context.Context, data []byte, count int) error 
 	return o.send(ctx, data, count)
 }
 
-func (o *outbox) send(ctx context.Context, data []byte, count int) error {
+func (o *Outbox) send(ctx context.Context, data []byte, count int) error {
 	o.sent++
 	return o.sink.Write(ctx, data, count)
 }
 
 // dismissSorter goes back to passing writes straight on, if nothing has been refused for a while.
-func (o *outbox) dismissSorter(ctx context.Context) error {
+func (o *Outbox) dismissSorter(ctx context.Context) error {
 	if o.sorter == nil {
 		return nil
 	}
@@ -193,7 +209,7 @@ func (o *outbox) dismissSorter(ctx context.Context) error {
 }
 
 // Delivered implements Sink.
-func (o *outbox) Delivered(ctx context.Context) (writes uint64, err error) {
+func (o *Outbox) Delivered(ctx context.Context) (writes uint64, err error) {
 	o.mu.Lock()
 	sorter := o.sorter
 	o.mu.Unlock()
@@ -207,13 +223,13 @@ func (o *outbox) Delivered(ctx context.Context) (writes uint64, err error) {
 		o.delivered, o.ends = o.delivered+1, o.ends[1:]
 	}
 	if o.sample != nil && o.sampleEnd <= left {
-		o.control, o.sample = o.sample, nil
+		o.knownGood, o.sample = o.sample, nil
 	}
-	return o.delivered, err
+	return o.delivered, fromSink(err)
 }
 
 // Reset implements Sink.
-func (o *outbox) Reset(ctx context.Context) error {
+func (o *Outbox) Reset(ctx context.Context) error {
 	o.sent = 0
 	return o.sink.Reset(ctx)
 }

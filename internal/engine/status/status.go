@@ -1,7 +1,10 @@
-package engine
+// Package status is how a source is doing: its phase, counters, outages and last exchanges.
+package status
 
 import (
+	"cmp"
 	"errors"
+	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
@@ -84,7 +87,7 @@ type Status struct {
 	Retries    uint64 // failures that led to another attempt
 	Records    uint64
 	Duplicates uint64
-	GoingsBack uint64
+	Rewinds    uint64 // times that lost records were fetched again
 	LostRanges uint64
 	LastLoss   string
 	// DeadLetters is how many the queue holds now.
@@ -97,54 +100,74 @@ type Status struct {
 	httpclient.Status
 }
 
-// stats is a Status being kept.
-type stats struct {
-	mu       sync.Mutex
-	status   Status
-	minute   int64 // of the last of History
-	troubles [troubleKinds]outage
-	recent   []exchange
+// OwnDeadLetters is DeadLetters, but 0 on a node that stands by, whose count is out of date.
+func (s *Status) OwnDeadLetters() int {
+	if s.Phase == Standby {
+		return 0
+	}
+	return s.DeadLetters
 }
 
-// An outage is what a trouble shows of itself.
-type outage struct {
-	fault    Fault
-	failures int
+// A Tracker keeps the Status of one source. It is safe for concurrent use.
+type Tracker struct {
+	Log     *slog.Logger // for outages
+	Secrets *secret.Set  // masked in all that it returns
+	// NoJitter makes the backoff of outages exact.
+	NoJitter bool
+
+	mu      sync.Mutex
+	status  Status
+	minute  int64 // of the last of History
+	outages [activities]struct {
+		fault    Fault
+		failures int
+	}
+	recent    []Trace
+	spareHead []byte // the buffer of the last trace to be forgotten; only the loop touches it
 }
 
-func (s *stats) update(f func(*Status)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	f(&s.status)
+// Update changes the Status.
+func (t *Tracker) Update(f func(*Status)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f(&t.status)
 }
 
-func (s *stats) setPhase(phase Phase) {
-	s.update(func(status *Status) { status.Phase = phase })
+// SetPhase changes the phase.
+func (t *Tracker) SetPhase(phase Phase) { t.Update(func(s *Status) { s.Phase = phase }) }
+
+// StandBy enters the phase Standby, and forgets the outages and the progress of the time when this node polled.
+func (t *Tracker) StandBy() {
+	t.Update(func(s *Status) {
+		s.Phase, s.NextPoll, s.Watermark = Standby, time.Time{}, time.Time{}
+		clear(t.outages[:])
+	})
 }
 
 // roll moves History on to this minute. The caller holds the lock.
-func (s *stats) roll(now time.Time) {
-	minute, history := now.Unix()/60, s.status.History[:]
-	if gone := int(min(minute-s.minute, HistoryMinutes)); gone > 0 {
+func (t *Tracker) roll(now time.Time) {
+	minute, history := now.Unix()/60, t.status.History[:]
+	if gone := int(min(minute-t.minute, HistoryMinutes)); gone > 0 {
 		clear(history[copy(history, history[gone:]):])
 	}
-	s.minute = minute
+	t.minute = minute
 }
 
-func (s *stats) emitted(records int) {
-	s.update(func(status *Status) {
+// Emitted counts records that the sink has taken.
+func (t *Tracker) Emitted(records int) {
+	t.Update(func(status *Status) {
 		status.LastRecord = time.Now()
-		s.roll(status.LastRecord)
+		t.roll(status.LastRecord)
 		status.Records += uint64(records)
 		status.History[HistoryMinutes-1] += uint64(records)
 	})
 }
 
-// attempted counts one request.
-func (s *stats) attempted(reply *source.Reply, bytes int64) {
+// Attempted counts one request.
+func (t *Tracker) Attempted(reply *source.Reply, bytes int64) {
 	took := reply.ReceivedAt.Sub(reply.SentAt)
 	bucket, _ := slices.BinarySearch(LatencyBounds[:], took)
-	s.update(func(status *Status) {
+	t.Update(func(status *Status) {
 		if status.Requests == nil {
 			status.Requests = map[int]uint64{}
 		}
@@ -155,8 +178,8 @@ func (s *stats) attempted(reply *source.Reply, bytes int64) {
 	})
 }
 
-// faultOf names the kind of a failure. The reply is nil if there was no attempt.
-func faultOf(f source.Failure, reply *source.Reply) Fault {
+// FaultOf names the kind of a failure. The reply is nil if there was no attempt.
+func FaultOf(f source.Failure, reply *source.Reply) Fault {
 	switch {
 	case errors.Is(f.Err, source.ErrStuck):
 		return Stuck
@@ -185,33 +208,20 @@ func unansweredFault(err error) Fault {
 	return BadResponse
 }
 
-// Status returns how the source is doing, with its secrets masked.
-func (s *Source) Status() Status {
-	s.stats.mu.Lock()
-	s.stats.roll(time.Now())
-	status := s.stats.status
-	status.Requests = maps.Clone(status.Requests)
-	for _, o := range s.stats.troubles {
-		if o.failures > 0 { // a later kind keeps requests from being made at all, so it matters more
+// Status returns a copy of the Status.
+func (t *Tracker) Status() Status {
+	t.mu.Lock()
+	t.roll(time.Now())
+	status := t.status
+	status.Phase, status.Requests = cmp.Or(status.Phase, Starting), maps.Clone(status.Requests)
+	for _, o := range t.outages {
+		if o.failures > 0 { // a later activity keeps requests from being made at all, so it matters more
 			status.Fault, status.ConsecutiveFailures = o.fault, o.failures
 		}
 	}
-	s.stats.mu.Unlock()
-
-	s.control.mu.Lock()
-	if s.control.paused && status.Phase != Stopped {
-		status.Phase = Paused
-	}
-	s.control.mu.Unlock()
-	if status.Phase == "" {
-		status.Phase = Starting
-	}
-	status.DeadLetters = s.state.letters.Len()
-	if s.client != nil {
-		status.Status = s.client.Status()
-	}
+	t.mu.Unlock()
 	for _, text := range []*string{&status.LastError, &status.LastLoss, &status.Reading} {
-		*text = secret.MaskNamed(s.config.Secrets.Mask(*text))
+		*text = secret.MaskNamed(t.Secrets.Mask(*text))
 	}
 	return status
 }

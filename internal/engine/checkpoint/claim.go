@@ -1,4 +1,4 @@
-package engine
+package checkpoint
 
 import (
 	"context"
@@ -6,38 +6,40 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"time"
 
 	"http_loader/internal/config"
 	"http_loader/internal/engine/cluster"
+	"http_loader/internal/engine/status"
 	"http_loader/internal/httpclient/live"
 	"http_loader/storage"
 	"http_loader/storage/bolt"
 )
 
-// A file is held from Open to Close. In a cluster, the lease is held for one pass or one edit.
+// A file is held from Open to Close. In a cluster, the lease is held while this node polls, or for one Edit.
 
-// claim refuses what the config must cure. A damaged file or a full disk is instead left in err, so
-// that it does not keep Fluent Bit and its other inputs from starting.
-func (s *state) claim(ctx context.Context) error {
-	if err := s.chooseDir(); err != nil && (!storage.IsFull(err) || s.keeping == Throwaway) {
+// Claim opens and loads the state of a source whose server is origin. It fails only if the config must change. A
+// damaged file or a full disk is left to Err, so that it does not keep Fluent Bit and its other inputs from starting.
+func (s *State) Claim(ctx context.Context, origin string) error {
+	s.origin = origin
+	if err := s.chooseDir(); err != nil && (!storage.IsFull(err) || s.mode == Ephemeral) {
 		return &config.Error{Key: "data_dir", Err: err}
 	}
-	if c := s.config.Cluster; c.URL.IsSet() && s.keeping != Throwaway && s.given == nil {
+	if c := s.config.Cluster; c.URL.IsSet() && s.mode != Ephemeral && s.given == nil {
 		return s.join(c)
 	}
 	if s.dir.Temporary {
 		s.log.Warn("the state is kept in " + s.dir.Path + ", which may not outlive a reboot or a container; set data_dir")
 	}
-	if s.err = s.open(ctx); s.err == nil {
+	s.err = s.open(ctx)
+	if s.err == nil {
 		s.err = s.load(ctx)
 	}
 	switch {
-	case errors.Is(s.err, storage.ErrInUse) && s.keeping == ReadOnly:
-		return s.doWithout(ctx)
+	case errors.Is(s.err, storage.ErrInUse) && s.mode == ReadOnly:
+		return s.becomeEphemeral(ctx)
 	case errors.Is(s.err, storage.ErrInUse):
 		return fmt.Errorf("%w by another input or process; stop that process, or give each input an alias of its own", s.err)
-	case errors.Is(s.err, errOtherOrigin) && s.keeping != Repair:
+	case errors.Is(s.err, errOtherOrigin) && s.mode != Repair:
 		return s.err
 	case errors.Is(s.err, fs.ErrPermission):
 		return &config.Error{Key: "data_dir", Err: s.err}
@@ -45,8 +47,8 @@ func (s *state) claim(ctx context.Context) error {
 	return nil
 }
 
-func (s *state) chooseDir() (err error) {
-	if s.keeping == Throwaway {
+func (s *State) chooseDir() (err error) {
+	if s.mode == Ephemeral {
 		s.dir.Path, err = os.MkdirTemp("", "http_loader-")
 	} else {
 		s.dir, err = storage.OpenDir(s.config.DataDir)
@@ -54,9 +56,10 @@ func (s *state) chooseDir() (err error) {
 	return err
 }
 
-func (s *state) join(c config.Cluster) (err error) {
+func (s *State) join(c config.Cluster) (err error) {
 	url := func() (string, error) { return c.URL.GetEscaped(live.EscapeInURL) }
-	switch s.member, err = cluster.Join(url, s.config.ID, c.LeaseTTL); {
+	s.member, err = cluster.Join(url, s.config.ID, c.LeaseTTL)
+	switch {
 	case errors.Is(err, cluster.ErrShared):
 		return fmt.Errorf("%w; give each input an alias of its own", err)
 	case err != nil:
@@ -65,16 +68,16 @@ func (s *state) join(c config.Cluster) (err error) {
 	return nil
 }
 
-// doWithout lets a trial go on beside the running input, from no position.
-func (s *state) doWithout(ctx context.Context) error {
+// becomeEphemeral lets a ReadOnly run go on beside the running input, from no position.
+func (s *State) becomeEphemeral(ctx context.Context) error {
 	s.log.Info("the saved state is in use, so this run starts from no position")
-	err := s.close()
-	s.keeping, s.member, s.dir = Throwaway, nil, storage.Dir{}
-	return errors.Join(err, s.claim(ctx))
+	err := s.Close()
+	s.mode, s.member, s.dir = Ephemeral, nil, storage.Dir{}
+	return errors.Join(err, s.Claim(ctx, s.origin))
 }
 
 // place says where the state is.
-func (s *state) place() string {
+func (s *State) place() string {
 	if s.member != nil {
 		return "the store at state_url, as " + s.config.ID
 	}
@@ -82,7 +85,7 @@ func (s *state) place() string {
 }
 
 // open gets hold of the store, if it is to be had now.
-func (s *state) open(ctx context.Context) (err error) {
+func (s *State) open(ctx context.Context) (err error) {
 	switch {
 	case s.store != nil:
 	case s.given != nil:
@@ -99,27 +102,35 @@ func (s *state) open(ctx context.Context) (err error) {
 	return err
 }
 
-// await gets hold of the store, and in a cluster waits for this node's turn.
-func (s *state) await(ctx context.Context, store *trouble) (err error) {
+// Acquire gets hold of the store. In a cluster, all but a single poll wait for this node's turn.
+func (s *State) Acquire(ctx context.Context) error {
+	if s.member != nil && !s.once {
+		return s.awaitLease(ctx)
+	}
+	err := s.open(ctx)
+	if errors.Is(err, storage.ErrInUse) && s.mode == ReadOnly {
+		return s.becomeEphemeral(ctx)
+	}
+	return err
+}
+
+func (s *State) awaitLease(ctx context.Context) (err error) {
+	outage := s.tracker.NewOutage(status.Leasing, status.StateFault)
 	standby := false
 	s.store, err = s.member.Await(ctx, func(why error) {
 		if !errors.Is(why, cluster.ErrStandby) {
-			store.lasts(fmt.Errorf("polling waits for the store: %w", why))
+			outage.Report(fmt.Errorf("polling waits for the store: %w", why))
 			return
 		}
-		store.over("the store answers")
-		s.stats.update(func(status *Status) {
-			// What went wrong, and how far it had read, is of a time when this node polled.
-			status.Phase, status.NextPoll, status.Watermark = Standby, time.Time{}, time.Time{}
-			clear(s.stats.troubles[:])
-		})
+		outage.End("the store answers")
+		s.tracker.StandBy()
 		if !standby {
 			standby = true
 			s.log.Info("standing by: " + why.Error())
 		}
 	})
 	if err == nil {
-		store.over("the store answers")
+		outage.End("the store answers")
 		if s.announced || standby {
 			s.log.Info("this node, " + cluster.Name() + ", now polls this source")
 		}
@@ -127,9 +138,9 @@ func (s *state) await(ctx context.Context, store *trouble) (err error) {
 	return err
 }
 
-// keepLease renews the lease, or watches the file, until release is called. It calls lose if the position
+// KeepLease renews the lease, or watches the file, until release is called. It calls lose if the position
 // that was loaded can no longer be relied on.
-func (s *state) keepLease(ctx context.Context, handOver func(), lose func(error)) (release func()) {
+func (s *State) KeepLease(ctx context.Context, handOver func(), lose func(error)) (release func()) {
 	if file, ok := s.store.(*bolt.File); ok {
 		stop := watch(ctx, file.Watch, lose)
 		return func() {
@@ -168,11 +179,12 @@ func watch(ctx context.Context, run func(context.Context) error, lose func(error
 	}
 }
 
-func (s *state) edit(ctx context.Context, f func(storage.Store) error) error {
+// Edit runs f on the store, and then loads what it has left there.
+func (s *State) Edit(ctx context.Context, f func(storage.Store) error) error {
 	if err := s.open(ctx); err != nil {
 		return err
 	}
-	defer s.keepLease(ctx, nil, func(error) {})() // its writes are fenced, and fail by themselves
+	defer s.KeepLease(ctx, nil, func(error) {})() // its writes are fenced, and fail by themselves
 	s.loaded = false
 	if err := f(s.store); err != nil {
 		return err
@@ -180,17 +192,18 @@ func (s *state) edit(ctx context.Context, f func(storage.Store) error) error {
 	if err := s.load(ctx); !errors.Is(err, errOtherOrigin) {
 		return err
 	}
-	return nil // the next pass says so
+	return nil // the next Restore reports it
 }
 
-func (s *state) close() (err error) {
+// Close releases the state to others.
+func (s *State) Close() (err error) {
 	if s.store != nil {
 		err = s.store.Close()
 	}
 	if s.member != nil {
 		err = errors.Join(err, s.member.Leave())
 	}
-	if s.keeping == Throwaway && s.dir.Path != "" {
+	if s.mode == Ephemeral && s.dir.Path != "" {
 		err = errors.Join(err, os.RemoveAll(s.dir.Path))
 	}
 	s.store = nil

@@ -1,10 +1,11 @@
-package engine
+package delivery
 
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
+
+	"http_loader/internal/engine/async"
 )
 
 // mostKept is how many bytes of records a sorter keeps before writes wait.
@@ -16,13 +17,13 @@ type keptRecord struct {
 	write uint64
 }
 
-// A parcel is records that are offered together.
-type parcel struct {
+// A batch is records that are offered together.
+type batch struct {
 	records []keptRecord
-	from    *division // nil unless it is a part of a refused parcel
+	parent  *division // nil unless it is a part of a refused batch
 }
 
-// A division is a refused parcel whose parts are being offered.
+// A division is a refused batch whose parts are being offered.
 type division struct {
 	size  int
 	parts int // that are left
@@ -44,19 +45,18 @@ const (
 	// oneWrite is for after a failure: all that is fetched now would only wait.
 	oneWrite intake = 1
 	// oneChunk keeps an output busy that takes long over each offer.
-	oneChunk intake = groupSize
+	oneChunk intake = coalesceSize
 	// readAhead is for when nothing has passed for a while, in case later records do.
 	readAhead intake = mostKept
 )
 
 // A backlog is the records that a sorter keeps, and all that its goroutine shares with the loop.
 type backlog struct {
-	lock    sync.Mutex
-	changed chan struct{} // closed at each change
+	lock async.Monitor
 
-	// waiting is the records that have not been offered, but for probes. parts are those of refused parcels.
-	waiting      parcel
-	parts        []*parcel
+	// waiting is the records that have not been offered, but for probes. parts are those of refused batches.
+	waiting      batch
+	parts        []*batch
 	waitingBytes int
 	bytes        int    // of all that is kept
 	done         uint64 // writes that are settled, with all before them
@@ -67,43 +67,9 @@ type backlog struct {
 	failedAt   time.Time
 }
 
-func (b *backlog) init(failed bool) {
-	b.changed, b.intake = make(chan struct{}), oneWrite
-	if failed {
-		b.failedAt = time.Now()
-	}
-}
-
-func (b *backlog) change(f func()) {
-	b.lock.Lock()
-	defer b.lock.Unlock()
-	f()
-	close(b.changed)
-	b.changed = make(chan struct{})
-}
-
-// until waits for a condition, which is tested with the lock held, or until due rings.
-func (b *backlog) until(ctx context.Context, due <-chan time.Time, condition func() bool) error {
-	for {
-		b.lock.Lock()
-		met, changed := condition(), b.changed
-		b.lock.Unlock()
-		if met {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-due:
-			return nil
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
-}
-
 // ready waits until there is room for a write.
 func (b *backlog) ready(ctx context.Context) error {
-	return b.until(ctx, nil, func() bool { return b.bytes < mostKept && b.waitingBytes < int(b.intake) })
+	return b.lock.Await(ctx, nil, func() bool { return b.bytes < mostKept && b.waitingBytes < int(b.intake) })
 }
 
 func (b *backlog) empty() bool { return b.bytes == 0 }
@@ -114,11 +80,11 @@ func (b *backlog) awaitWork(ctx context.Context, until time.Time) error {
 	if !until.IsZero() {
 		due = time.After(time.Until(until))
 	}
-	return b.until(ctx, due, func() bool { return !b.empty() })
+	return b.lock.Await(ctx, due, func() bool { return !b.empty() })
 }
 
 func (b *backlog) awaitEmptyOrFailure(ctx context.Context) error {
-	return b.until(ctx, nil, func() bool { return b.empty() || time.Since(b.failedAt) < calmTime })
+	return b.lock.Await(ctx, nil, func() bool { return b.empty() || time.Since(b.failedAt) < calmTime })
 }
 
 func (b *backlog) calm() bool {
@@ -127,12 +93,12 @@ func (b *backlog) calm() bool {
 	return !b.hasLetters && b.intake == oneChunk && time.Since(b.failedAt) >= calmTime
 }
 
-func (b *backlog) noteFailure()           { b.change(func() { b.failedAt = time.Now() }) }
-func (b *backlog) setHasLetters(has bool) { b.change(func() { b.hasLetters = has }) }
+func (b *backlog) noteFailure()           { b.lock.Change(func() { b.failedAt = time.Now() }) }
+func (b *backlog) setHasLetters(has bool) { b.lock.Change(func() { b.hasLetters = has }) }
 
 // setIntake returns the number of writes before it took effect.
 func (b *backlog) setIntake(i intake) (writes uint64) {
-	b.change(func() { b.intake, writes = i, b.writes() })
+	b.lock.Change(func() { b.intake, writes = i, b.writes() })
 	return writes
 }
 
@@ -152,7 +118,7 @@ func (b *backlog) settledWrites() uint64 {
 
 // push adds a write.
 func (b *backlog) push(records [][]byte) {
-	b.change(func() {
+	b.lock.Change(func() {
 		for _, data := range records {
 			b.waiting.records = append(b.waiting.records, keptRecord{data, b.writes()})
 			b.bytes, b.waitingBytes = b.bytes+len(data), b.waitingBytes+len(data)
@@ -161,9 +127,9 @@ func (b *backlog) push(records [][]byte) {
 	})
 }
 
-// takePart returns the next part of a refused parcel, or nil.
-func (b *backlog) takePart() (p *parcel) {
-	b.change(func() {
+// takePart returns the next part of a refused batch, or nil.
+func (b *backlog) takePart() (p *batch) {
+	b.lock.Change(func() {
 		if len(b.parts) > 0 {
 			p, b.parts = b.parts[0], b.parts[1:]
 		}
@@ -171,24 +137,24 @@ func (b *backlog) takePart() (p *parcel) {
 	return p
 }
 
-// takeWaiting returns a parcel of as many waiting records as fit into a chunk, or nil.
-func (b *backlog) takeWaiting(fits func(size, count int) bool) (p *parcel) {
-	b.change(func() {
+// takeWaiting returns a batch of as many waiting records as fit into a chunk, or nil.
+func (b *backlog) takeWaiting(fits func(size, count int) bool) (p *batch) {
+	b.lock.Change(func() {
 		records, count, size := b.waiting.records, 0, 0
 		for count < len(records) && fits(size+len(records[count].data), count+1) {
 			count, size = count+1, size+len(records[count].data)
 		}
 		if count > 0 {
-			p = &parcel{records: slices.Clone(records[:count])}
+			p = &batch{records: slices.Clone(records[:count])}
 			b.waiting.records, b.waitingBytes = slices.Delete(records, 0, count), b.waitingBytes-size
 		}
 	})
 	return p
 }
 
-// settle takes records out of a parcel, as they are delivered or set aside.
-func (b *backlog) settle(p *parcel, index, count int) {
-	b.change(func() {
+// settle takes records out of a batch, as they are delivered or set aside.
+func (b *backlog) settle(p *batch, index, count int) {
+	b.lock.Change(func() {
 		for _, r := range p.records[index : index+count] {
 			b.unsettled[r.write-b.done]--
 			b.bytes -= len(r.data)
@@ -203,59 +169,59 @@ func (b *backlog) settle(p *parcel, index, count int) {
 	})
 }
 
-// blame notes that a parcel was refused.
-func (p *parcel) blame() {
-	if p.from != nil {
-		p.from.explained = true
+// blame notes that a batch was refused.
+func (p *batch) blame() {
+	if p.parent != nil {
+		p.parent.explained = true
 	}
 }
 
-// divide moves the records of a refused parcel into at most n parts, which come before those that wait.
-func (b *backlog) divide(p *parcel, n int) {
+// divide moves the records of a refused batch into at most n parts, which come before those that wait.
+func (b *backlog) divide(p *batch, n int) {
 	p.blame()
 	whole := &division{size: sizeOf(p.records), explained: len(p.records) == 1}
-	var parts []*parcel
+	var parts []*batch
 	for records := range slices.Chunk(p.records, max(1, (len(p.records)+n-1)/n)) {
-		parts = append(parts, &parcel{records: records, from: whole})
+		parts = append(parts, &batch{records: records, parent: whole})
 	}
-	b.change(func() { whole.parts, p.records, b.parts = len(parts), nil, append(parts, b.parts...) })
+	b.lock.Change(func() { whole.parts, p.records, b.parts = len(parts), nil, append(parts, b.parts...) })
 }
 
-// finish is called when a parcel has no records left. If it was the last part of one that was refused, and none
+// finish is called when a batch has no records left. If it was the last part of one that was refused, and none
 // of those was, it returns the size of that one.
-func (p *parcel) finish() (oversize int) {
-	if p.from == nil {
+func (p *batch) finish() (oversize int) {
+	if p.parent == nil {
 		return 0
 	}
-	p.from.parts--
-	if p.from.parts > 0 || p.from.explained {
+	p.parent.parts--
+	if p.parent.parts > 0 || p.parent.explained {
 		return 0
 	}
-	return p.from.size
+	return p.parent.size
 }
 
 // A candidate is a record that may serve as a probe.
 type candidate struct {
-	parcel *parcel
+	batch  *batch
 	index  int
 	record keptRecord
 }
 
-// candidates returns a record that differs from round to round, and the newest. A parcel that has failed with
+// candidates returns a record that differs from round to round, and the newest. A batch that has failed with
 // only one is the last resort.
-func (b *backlog) candidates(failed *parcel, round int) []candidate {
+func (b *backlog) candidates(failed *batch, round int) []candidate {
 	const stride = 7919 // a prime, so that neighbours, which tend to be alike, are not taken in turn
 	b.lock.Lock()
 	defer b.lock.Unlock()
-	parcels := slices.Concat([]*parcel{failed}, b.parts, []*parcel{&b.waiting})
-	parcels = slices.DeleteFunc(parcels, func(p *parcel) bool { return len(p.records) == 0 })
-	if len(parcels) > 1 && len(failed.records) == 1 {
-		parcels = parcels[1:]
+	batches := slices.Concat([]*batch{failed}, b.parts, []*batch{&b.waiting})
+	batches = slices.DeleteFunc(batches, func(p *batch) bool { return len(p.records) == 0 })
+	if len(batches) > 1 && len(failed.records) == 1 {
+		batches = batches[1:]
 	}
-	if len(parcels) == 0 {
+	if len(batches) == 0 {
 		return nil
 	}
-	some, last := parcels[round*stride%len(parcels)], parcels[len(parcels)-1]
+	some, last := batches[round*stride%len(batches)], batches[len(batches)-1]
 	anywhere, newest := round*stride%len(some.records), len(last.records)-1
 	if some == last && anywhere == newest {
 		return []candidate{{last, newest, last.records[newest]}}

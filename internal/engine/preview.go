@@ -5,29 +5,33 @@ import (
 	"errors"
 	"time"
 
+	"http_loader/internal/engine/async"
+	"http_loader/internal/engine/status"
 	"http_loader/internal/source"
 )
 
 // Preview returns the request that would open the next poll if that were now, without sending it. It is
-// for a source whose single poll has ended, and spoils it for another Run. The Exchange is empty if
+// for a source whose single poll has ended, and Run must not be called after it. The Exchange is empty if
 // nothing can be asked yet, and its At then says when, if that is known.
-func (s *Source) Preview(ctx context.Context) (_ Exchange, err error) {
-	defer contain(&err)
+func (s *Source) Preview(ctx context.Context) (_ status.Exchange, err error) {
+	defer func() { err = s.config.Secrets.MaskError(err) }()
+	defer async.Recover(&err)
 	s.planner.Hurry()
 	task, wake, err := s.planner.Next(ctx)
 	if errors.Is(err, source.ErrNotDue) {
 		err = nil
 	}
 	if task == nil {
-		return Exchange{At: wake}, s.mask(err)
+		return status.Exchange{At: wake}, err
 	}
 	fetch, err := task.Prepare(ctx)
 	next, isHTTP := fetch.(source.HTTP)
 	if !isHTTP || err != nil {
-		return Exchange{}, s.mask(err)
+		return status.Exchange{}, err
 	}
-	e := exchange{Exchange: Exchange{At: time.Now()}, request: next.Request, shown: watchedBody}
-	return e.masked(s.config.Secrets), nil
+	trace := s.tracker.NewTrace(true)
+	trace.At, trace.Request = time.Now(), next.Request
+	return trace.Masked(s.config.Secrets), nil
 }
 
 // SignsIn names the ways in which the client adds credentials to a request.

@@ -1,7 +1,6 @@
-package engine
+package status
 
 import (
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -16,7 +15,7 @@ import (
 const (
 	// exchangesKept is how many exchanges a source remembers.
 	exchangesKept = 5
-	// keptBody is how much of a body is remembered, and watchedBody how much of it Options.Watch is shown.
+	// keptBody is how much of a body is remembered, and watchedBody how much of it a verbose Trace shows.
 	keptBody    = 1 << 10
 	watchedBody = 64 << 10
 	// maskRoom is read beyond that and never shown, as the cut may leave part of a secret unmasked there.
@@ -47,72 +46,69 @@ type Exchange struct {
 	Why string `json:"why,omitempty"`
 }
 
-// An exchange is an Exchange that has yet to be masked: few are ever looked at.
-type exchange struct {
+// A Trace is an Exchange that has yet to be masked: few are ever looked at.
+type Trace struct {
 	Exchange
-	request *httpclient.Request // nil for a file
-	head    []byte
+	Request *httpclient.Request // nil for a file
+	head    []byte              // the start of the response's body
 	shown   int
-
-	followers []func(Fate) error
 }
 
-// A tap counts a body's bytes as they are read, and keeps its start.
-type tap struct {
-	io.Reader
-	*exchange
+// NewTrace begins the trace of an attempt. Only one goroutine may call it and Finish.
+func (t *Tracker) NewTrace(verbose bool) Trace {
+	trace := Trace{shown: keptBody, head: t.spareHead}
+	t.spareHead = nil
+	if verbose {
+		trace.shown = watchedBody
+	}
+	return trace
 }
 
-func (t tap) Read(p []byte) (int, error) {
-	n, err := t.Reader.Read(p)
-	t.Bytes += int64(n)
-	t.head = append(t.head, p[:min(n, t.shown+maskRoom-len(t.head))]...)
-	return n, err
+// Write counts the bytes of the response's body, and keeps its start.
+func (e *Trace) Write(p []byte) (int, error) {
+	e.Bytes += int64(len(p))
+	e.head = append(e.head, p[:min(len(p), e.shown+maskRoom-len(e.head))]...)
+	return len(p), nil
 }
 
-// conclude adds what came of an attempt, and remembers it.
-func (s *Source) conclude(e *exchange, reply *source.Reply, step source.Step) {
+// Finish adds what came of an attempt to its trace, and remembers it.
+func (t *Tracker) Finish(e *Trace, reply *source.Reply, step source.Step, watermark time.Time) {
 	e.At, e.Status, e.Header, e.Seconds = reply.SentAt, reply.Status, reply.Header, reply.ReceivedAt.Sub(reply.SentAt).Seconds()
 	e.Records, e.Duplicates, e.Why = step.Records.Len(), max(0, len(step.Records.IDs())-step.Records.Len()), step.Why
 	if step.Err != nil {
 		e.Error = step.Err.Error()
 	}
-	s.tellFate(e, step)
-	watermark := s.planner.Watermark()
-	s.stats.update(func(status *Status) {
-		if recent := s.stats.recent; len(recent) == exchangesKept {
-			s.spareHead = recent[0].head[:0]
-			s.stats.recent = slices.Delete(recent, 0, 1)
+	t.Update(func(status *Status) {
+		if len(t.recent) == exchangesKept {
+			t.spareHead = t.recent[0].head[:0]
+			t.recent = slices.Delete(t.recent, 0, 1)
 		}
-		s.stats.recent = append(s.stats.recent, *e)
+		t.recent = append(t.recent, *e)
 		status.Duplicates += uint64(e.Duplicates)
 		status.Watermark = watermark
 		if step.Outcome.Succeeded() {
 			status.LastSuccess = time.Now()
 		}
 	})
-	if s.watch != nil {
-		s.watch(e.masked(s.config.Secrets))
-	}
 }
 
 // Exchanges returns the last few exchanges, newest first.
-func (s *Source) Exchanges() []Exchange {
-	s.stats.mu.Lock()
-	recent := slices.Clone(s.stats.recent)
+func (t *Tracker) Exchanges() []Exchange {
+	t.mu.Lock()
+	recent := slices.Clone(t.recent)
 	for i := range recent {
 		recent[i].head = slices.Clone(recent[i].head)
 	}
-	s.stats.mu.Unlock()
+	t.mu.Unlock()
 	exchanges := make([]Exchange, 0, len(recent))
 	for _, e := range slices.Backward(recent) {
-		exchanges = append(exchanges, e.masked(s.config.Secrets))
+		exchanges = append(exchanges, e.Masked(t.Secrets))
 	}
 	return exchanges
 }
 
-// ownSecrets returns what looks like a credential in a request, wherever it came from.
-func ownSecrets(r *httpclient.Request) *secret.Set {
+// RequestSecrets returns what looks like a credential in a request, wherever it came from.
+func RequestSecrets(r *httpclient.Request) *secret.Set {
 	own := secret.NewSet("")
 	if r == nil {
 		return own
@@ -128,12 +124,13 @@ func ownSecrets(r *httpclient.Request) *secret.Set {
 	return own
 }
 
-func (e exchange) masked(known *secret.Set) Exchange {
-	own := ownSecrets(e.request)
+// Masked returns the exchange without the known secrets, and without those that it seems to hold itself.
+func (e *Trace) Masked(known *secret.Set) Exchange {
+	own := RequestSecrets(e.Request)
 	own.AddRequest("response", nil, e.Header, nil)
 	mask := func(text string) string { return secret.MaskNamed(own.Mask(known.Mask(text))) }
 	out := e.Exchange
-	if r := e.request; r != nil {
+	if r := e.Request; r != nil {
 		out.Method, out.URL, out.RequestBody = r.Method, withoutUser(*r.URL), maskStart(r.Body, e.shown, mask)
 		out.RequestHeader = maskHeader(r.Header, mask, hiddenInRequest)
 	}
@@ -174,7 +171,8 @@ func maskHeader(header http.Header, mask func(string) string, hidden func(name s
 	masked := header.Clone()
 	for name, values := range masked {
 		for i, value := range values {
-			if values[i] = mask(value); secret.Sensitive(name) && values[i] == value || hidden(name) {
+			values[i] = mask(value)
+			if secret.Sensitive(name) && values[i] == value || hidden(name) {
 				values[i] = secret.Hidden
 			}
 		}

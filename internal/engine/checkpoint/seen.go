@@ -1,4 +1,4 @@
-package engine
+package checkpoint
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"http_loader/storage"
 )
 
-// unsavedIDs are the ids that have been emitted in this pass, and are not in the store yet. Going back
+// unsavedIDs are the ids that have been emitted since Restore, and are not in the store yet. Going back
 // forgets them with the position that they belong to.
 type unsavedIDs struct {
 	mu sync.Mutex
@@ -45,9 +45,9 @@ func (u *unsavedIDs) clear() {
 	u.at = nil
 }
 
-// seen implements paging.Options.Seen. It asks the store last, so an id that is just being saved is
+// Seen implements source.Options.Seen. It asks the store last, so an id that is just being saved is
 // found in one place or the other.
-func (s *state) seen(ctx context.Context, ids []storage.ID) ([]uint32, error) {
+func (s *State) Seen(ctx context.Context, ids []storage.ID) ([]uint32, error) {
 	dates := make([]uint32, len(ids))
 	s.unsaved.mu.Lock()
 	for i, id := range ids {

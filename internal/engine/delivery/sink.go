@@ -1,9 +1,9 @@
-package engine
+// Package delivery takes records to a Sink, and finds those that an output refuses.
+package delivery
 
 import (
 	"context"
 	"errors"
-	"time"
 )
 
 // ErrLost is wrapped by a Sink's error when records that it was given will not be delivered. The source
@@ -31,9 +31,9 @@ type Refusal struct{ Err error }
 func (r Refusal) Error() string { return r.Err.Error() }
 func (r Refusal) Unwrap() error { return r.Err }
 
-// A Pipeline is what a Sink also is when filters and outputs stand behind it.
+// A Pipeline is an optional interface of a Sink that has filters and outputs behind it.
 type Pipeline interface {
-	// Limits is called before a pass writes. An error says why nothing may be written.
+	// Limits is called each time the source starts from its saved position. An error says why nothing may be written.
 	Limits(ctx context.Context) (Limits, error)
 	// Handle says how the writes from now on are to be treated. None is outstanding.
 	Handle(Handling)
@@ -60,15 +60,14 @@ func (noPipeline) Limits(context.Context) (Limits, error) { return Limits{}, nil
 func (noPipeline) Handle(Handling)                        {}
 func (noPipeline) Abandoned() int                         { return 0 }
 
-// WithGrace returns a context that is done a while after ctx is, for work that a shutdown should let finish.
-func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		_ = sleep(patient, grace) // either way it is over
-		cancel()
-	})
-	return patient, func() {
-		stop()
-		cancel()
+// A SinkError is a fault of the sink, as opposed to one of the source.
+type SinkError struct{ error }
+
+func (e SinkError) Unwrap() error { return e.error }
+
+func fromSink(err error) error {
+	if err == nil {
+		return nil
 	}
+	return SinkError{err}
 }

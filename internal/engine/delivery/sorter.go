@@ -1,4 +1,4 @@
-package engine
+package delivery
 
 import (
 	"bytes"
@@ -8,10 +8,13 @@ import (
 	"time"
 
 	"http_loader/internal/deadletter"
+	"http_loader/internal/engine/async"
+	"http_loader/internal/engine/status"
+	"http_loader/internal/logging"
 )
 
 const (
-	// fanOut is into how many parts a refused parcel is divided.
+	// fanOut is into how many parts a refused batch is divided.
 	fanOut = 8
 	// lastProbeBackoff bounds the wait between probes, which cost the API nothing. Once new records have come,
 	// they are probed after soonProbe.
@@ -32,12 +35,12 @@ const (
 )
 
 // A sorter tells records that an output refuses from an output that is down. It keeps each write, and offers
-// one parcel of it at a time, so that every failure is known to be that parcel's.
+// one batch of it at a time, so that every failure is known to be that batch's.
 //
-// A parcel is refused if it fails between two offers that pass. It is then divided, and a single event
+// A batch is refused if it fails between two offers that pass. It is then divided, and a single event
 // goes to the dead-letter queue. While nothing passes, only single records are offered, as probes.
 type sorter struct {
-	*outbox
+	*Outbox
 	backlog
 	stop  context.CancelCauseFunc
 	ended chan struct{}
@@ -47,20 +50,23 @@ type sorter struct {
 	passedAt  time.Time
 	downSince time.Time
 	probes    int
-	// oversize is the size of the last parcel that was refused although all of its parts passed, or 0.
+	// oversize is the size of the last batch that was refused although all of its parts passed, or 0.
 	oversize    int
 	due         []deadletter.Letter
 	nextDue     time.Time
 	redelivered int // letters, since that was last logged
-	warnedAt    time.Time
+	warnings    logging.Throttle
 }
 
 var errDismissed = errors.New("the sorter is no longer needed")
 
-func startSorter(pass context.Context, end context.CancelCauseFunc, o *outbox) *sorter {
-	ctx, stop := context.WithCancelCause(pass)
-	s := &sorter{outbox: o, stop: stop, ended: make(chan struct{}), working: !isRefusal(o.loss)}
-	s.init(o.loss != nil)
+func startSorter(ctx context.Context, end context.CancelCauseFunc, o *Outbox) *sorter {
+	ctx, stop := context.WithCancelCause(ctx)
+	s := &sorter{Outbox: o, stop: stop, ended: make(chan struct{}), working: !isRefusal(o.loss)}
+	s.intake, s.warnings.Every = oneWrite, status.Reminder
+	if o.loss != nil {
+		s.noteFailure()
+	}
 	s.listLetters()
 	go func() {
 		defer close(s.ended)
@@ -86,7 +92,7 @@ func (s *sorter) add(ctx context.Context, data []byte) error {
 	return err
 }
 
-// settled returns how many writes are delivered or set aside. At the end, an offer has its last chance.
+// settled returns how many writes are delivered or set aside. Once ctx is done, it first waits for the last offer.
 func (s *sorter) settled(ctx context.Context) uint64 {
 	if ctx.Err() != nil {
 		<-s.ended
@@ -112,11 +118,11 @@ func (s *sorter) dismiss(ctx context.Context) (writes uint64, dismissed bool, er
 
 // run gives new writes, the parts of refused ones and dead letters a turn each, so that none holds up the others.
 func (s *sorter) run(ctx context.Context) (err error) {
-	defer contain(&err)
+	defer async.Recover(&err)
 	for {
 		s.regrow()
 		idle := true
-		for _, take := range []func() *parcel{s.takePart, func() *parcel { return s.takeWaiting(s.fits) }} {
+		for _, take := range []func() *batch{s.takePart, func() *batch { return s.takeWaiting(s.fits) }} {
 			if p := take(); p != nil {
 				idle = false
 				if err := s.deliver(ctx, p); err != nil {
@@ -134,16 +140,16 @@ func (s *sorter) run(ctx context.Context) (err error) {
 	}
 }
 
-// deliver returns once a parcel is delivered, divided or set aside.
-func (s *sorter) deliver(ctx context.Context, p *parcel) error {
+// deliver returns once a batch is delivered, divided or set aside.
+func (s *sorter) deliver(ctx context.Context, p *batch) error {
 	for len(p.records) > 0 {
 		if err := s.awaitOutputs(ctx, p); err != nil {
 			return err
 		}
 		alone, justWorked := len(p.records) == 1, time.Since(s.passedAt) < proofLife
-		failure, err := s.offerParcel(ctx, p)
+		failure, err := s.offerBatch(ctx, p)
 		if err == nil && alone && isRefusal(failure) {
-			failure, err = s.offerParcel(ctx, p) // an output under load may refuse every other request
+			failure, err = s.offerBatch(ctx, p) // an output under load may refuse every other request
 		}
 		if err == nil && isRefusal(failure) {
 			_, err = s.probe(ctx, p)
@@ -151,7 +157,7 @@ func (s *sorter) deliver(ctx context.Context, p *parcel) error {
 		switch {
 		case err != nil || failure == nil:
 		case !s.working || !isRefusal(failure):
-			err = s.restAndOffer(ctx, p, failure)
+			err = s.backOffAndOffer(ctx, p, failure)
 		case !alone:
 			s.divide(p, fanOut)
 		case justWorked: // or else an outage may have ended just now, and it is offered again
@@ -164,16 +170,16 @@ func (s *sorter) deliver(ctx context.Context, p *parcel) error {
 	s.noteOversize(p.finish())
 	s.downSince = time.Time{}
 	s.setIntake(oneChunk)
-	s.trouble.over("records are delivered")
+	s.outage.End("records are delivered")
 	return nil
 }
 
 // awaitOutputs returns once the last offer has passed.
-func (s *sorter) awaitOutputs(ctx context.Context, p *parcel) error {
+func (s *sorter) awaitOutputs(ctx context.Context, p *batch) error {
 	for !s.working {
 		failure, err := s.probe(ctx, p)
 		if err == nil && failure != nil {
-			err = s.rest(ctx, failure)
+			err = s.backOff(ctx, failure)
 		}
 		if err != nil {
 			return err
@@ -182,43 +188,44 @@ func (s *sorter) awaitOutputs(ctx context.Context, p *parcel) error {
 	return nil
 }
 
-// restAndOffer gives a parcel the first turn after a backoff. An output that takes one request now and then
+// backOffAndOffer gives a batch the first turn after a backoff. An output that takes one request now and then
 // would otherwise only ever get probes.
-func (s *sorter) restAndOffer(ctx context.Context, p *parcel, failure error) error {
-	if err := s.rest(ctx, failure); err != nil || s.working {
+func (s *sorter) backOffAndOffer(ctx context.Context, p *batch, failure error) error {
+	if err := s.backOff(ctx, failure); err != nil || s.working {
 		return err
 	}
-	_, err := s.offerParcel(ctx, p)
+	_, err := s.offerBatch(ctx, p)
 	return err
 }
 
 // probe offers single records until one passes: one from anywhere, the newest, and one that has passed before.
-func (s *sorter) probe(ctx context.Context, failed *parcel) (failure, err error) {
+func (s *sorter) probe(ctx context.Context, failed *batch) (failure, err error) {
 	s.probes++
 	for _, c := range s.candidates(failed, s.probes) {
 		failure, err = s.offer(ctx, c.record)
 		if failure == nil && err == nil {
 			s.working = true
-			s.settle(c.parcel, c.index, 1)
+			s.settle(c.batch, c.index, 1)
 		}
 		if failure == nil {
 			return nil, err
 		}
 	}
 	s.working = false
-	if s.control != nil {
-		failure, err = s.offer(ctx, keptRecord{data: s.control})
+	if s.knownGood != nil {
+		failure, err = s.offer(ctx, keptRecord{data: s.knownGood})
 		s.working = failure == nil
 	}
 	return failure, err
 }
 
-// offerParcel settles a parcel's records if they pass.
-func (s *sorter) offerParcel(ctx context.Context, p *parcel) (failure, err error) {
+// offerBatch settles a batch's records if they pass.
+func (s *sorter) offerBatch(ctx context.Context, p *batch) (failure, err error) {
 	if len(p.records) == 0 {
 		return nil, nil
 	}
-	if failure, err = s.offer(ctx, p.records...); err != nil {
+	failure, err = s.offer(ctx, p.records...)
+	if err != nil {
 		return nil, err
 	}
 	if failure == nil && sizeOf(p.records) >= s.oversize {
@@ -231,12 +238,12 @@ func (s *sorter) offerParcel(ctx context.Context, p *parcel) (failure, err error
 	return failure, nil
 }
 
-// offer writes records, and waits until they are delivered or lost. A failure is their loss; an error is the
-// end of the pass.
+// offer writes records, and waits until they are delivered or lost. A failure is their loss; an error ends
+// the sorter.
 func (s *sorter) offer(ctx context.Context, records ...keptRecord) (failure, err error) {
 	switch err := s.sendAndWait(ctx, records); {
 	case err == nil:
-		s.control, s.passedAt = bytes.Clone(records[0].data), time.Now()
+		s.knownGood, s.passedAt = bytes.Clone(records[0].data), time.Now()
 		return nil, nil
 	case errors.Is(err, ErrLost) && ctx.Err() == nil:
 		s.noteFailure()
@@ -258,7 +265,7 @@ func (s *sorter) sendAndWait(ctx context.Context, records []keptRecord) error {
 		return err
 	}
 	for pause := firstAsk; ; pause = min(pause+pause/2, lastAsk) {
-		ended := sleep(ctx, pause)
+		ended := async.Sleep(ctx, pause)
 		delivered, err := s.sink.Delivered(ctx)
 		if delivered >= s.sent {
 			return nil
@@ -269,16 +276,16 @@ func (s *sorter) sendAndWait(ctx context.Context, records []keptRecord) error {
 	}
 }
 
-// rest reports a failure, and waits for the backoff.
-func (s *sorter) rest(ctx context.Context, failure error) error {
-	s.trouble.backoff.MaxInterval = lastBackoff
+// backOff reports a failure, and waits for the backoff.
+func (s *sorter) backOff(ctx context.Context, failure error) error {
+	s.outage.Backoff.MaxInterval = status.MaxBackoff
 	if isRefusal(failure) {
-		s.trouble.backoff.MaxInterval = lastProbeBackoff
+		s.outage.Backoff.MaxInterval = lastProbeBackoff
 		if s.downSince.IsZero() {
 			s.downSince = time.Now()
 		}
 	}
-	over := time.After(s.trouble.failed(failure, 0))
+	over := time.After(s.outage.Failed(failure, 0))
 	intake := oneWrite
 	if isRefusal(failure) && time.Since(s.downSince) >= readAheadAfter {
 		intake = readAhead
@@ -292,7 +299,7 @@ func (s *sorter) rest(ctx context.Context, failure error) error {
 			}
 		case <-over:
 			return nil
-		case <-s.hurry:
+		case <-s.retryNow:
 			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -300,7 +307,7 @@ func (s *sorter) rest(ctx context.Context, failure error) error {
 	}
 }
 
-// noteOversize takes the size of a parcel that was refused although all of its parts passed, or 0. One may
+// noteOversize takes the size of a batch that was refused although all of its parts passed, or 0. One may
 // be chance. After two, chunks shrink.
 func (s *sorter) noteOversize(size int) {
 	switch {

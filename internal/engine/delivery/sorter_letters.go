@@ -1,4 +1,4 @@
-package engine
+package delivery
 
 import (
 	"context"
@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"http_loader/internal/deadletter"
+	"http_loader/internal/engine/async"
+	"http_loader/internal/engine/checkpoint"
 )
 
-// setAside puts a parcel's one event into the dead-letter queue. While that is full, only the letters are
+// setAside puts a batch's one event into the dead-letter queue. While that is full, only the letters are
 // tried, and the event itself.
-func (s *sorter) setAside(ctx context.Context, p *parcel, failure error) error {
+func (s *sorter) setAside(ctx context.Context, p *batch, failure error) error {
 	for len(p.records) > 0 {
 		letter := deadletter.New(deadletter.Event, p.records[0].data)
 		if known, found := s.letters.Get(letter.ID); found {
@@ -35,18 +37,18 @@ func (s *sorter) setAside(ctx context.Context, p *parcel, failure error) error {
 	return nil
 }
 
-func (s *sorter) makeRoom(ctx context.Context, p *parcel, full error) error {
-	err := s.rest(ctx, full)
+func (s *sorter) makeRoom(ctx context.Context, p *batch, full error) error {
+	err := s.backOff(ctx, full)
 	for retried := true; retried && err == nil; {
 		retried, err = s.retryLetter(ctx)
 	}
 	if err == nil {
-		_, err = s.offerParcel(ctx, p)
+		_, err = s.offerBatch(ctx, p)
 	}
 	return err
 }
 
-// reasonOf returns what a sink has said of a loss, less that it is one.
+// reasonOf returns the cause of a loss, without the text of ErrLost.
 func reasonOf(failure error) string {
 	if refusal, refused := errors.AsType[Refusal](failure); refused {
 		return refusal.Error()
@@ -55,11 +57,7 @@ func reasonOf(failure error) string {
 }
 
 func (s *sorter) reportLetter(id string, failure error) {
-	level := slog.LevelDebug
-	if time.Since(s.warnedAt) >= reminder {
-		level, s.warnedAt = slog.LevelWarn, time.Now()
-	}
-	s.log.Log(context.Background(), level, fmt.Sprintf("an event is refused while others pass (%s), so it is now %s in the "+
+	s.warnings.Log(s.log, slog.LevelWarn, "refused", fmt.Sprintf("an event is refused while others pass (%s), so it is now %s in the "+
 		"dead-letter queue and the source goes on; see http-loader dead-letters list", reasonOf(failure), id))
 }
 
@@ -89,7 +87,7 @@ func (s *sorter) retryLetter(ctx context.Context) (retried bool, err error) {
 		err = s.letters.Put(ctx, letter.Failed(reasonOf(failure)))
 	default:
 		// A shutdown must not leave it there to be sent again.
-		patient, cancel := WithGrace(ctx, lastSave)
+		patient, cancel := async.WithGrace(ctx, checkpoint.ShutdownGrace)
 		defer cancel()
 		err = s.letters.Remove(patient, letter.ID)
 		s.redelivered++

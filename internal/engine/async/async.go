@@ -1,0 +1,88 @@
+// Package async is how the engine's goroutines wait, signal each other and survive a panic.
+package async
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+)
+
+// Sleep waits for d, or returns the cause of ctx's end.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// WithGrace returns a context that is done a while after ctx is, for work that a shutdown should let finish.
+func WithGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		_ = Sleep(patient, grace) // either way it is over
+		cancel()
+	})
+	return patient, func() {
+		stop()
+		cancel()
+	}
+}
+
+// Notify leaves a signal in a channel with room for one.
+func Notify(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// Recover, when deferred, turns a panic into an error: we are a guest in someone else's process.
+func Recover(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("internal error, please report it: %v\n%s", r, debug.Stack())
+	}
+}
+
+// A Monitor is a mutex with a condition variable whose wait can be cancelled.
+type Monitor struct {
+	sync.Mutex
+	changed chan struct{} // nil while nobody waits
+}
+
+// Change calls f with the lock held, and wakes those who wait.
+func (m *Monitor) Change(f func()) {
+	m.Lock()
+	defer m.Unlock()
+	f()
+	if m.changed != nil {
+		close(m.changed)
+		m.changed = nil
+	}
+}
+
+// Await waits for a condition, which is tested with the lock held, or for a timeout that is not nil.
+func (m *Monitor) Await(ctx context.Context, timeout <-chan time.Time, condition func() bool) error {
+	for {
+		m.Lock()
+		if condition() {
+			m.Unlock()
+			return nil
+		}
+		if m.changed == nil {
+			m.changed = make(chan struct{})
+		}
+		changed := m.changed
+		m.Unlock()
+		select {
+		case <-changed:
+		case <-timeout:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}

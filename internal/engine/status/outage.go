@@ -1,0 +1,110 @@
+package status
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"http_loader/internal/secret"
+)
+
+const (
+	firstBackoff  = time.Second
+	backoffJitter = 0.25
+	// MaxBackoff is the longest wait between two attempts, before jitter.
+	MaxBackoff = 5 * time.Minute
+	// Reminder is how often a failure that Report is logged again.
+	Reminder = 10 * time.Minute
+	// errorsLogged is how many different errors of one outage are logged between reminders.
+	errorsLogged = 3
+)
+
+// An Activity is something that can keep failing, apart from the others.
+type Activity int
+
+// The activities.
+const (
+	Requesting Activity = iota
+	Saving
+	Delivering
+	Leasing
+	Restoring // opening the state, and starting from it
+	activities
+)
+
+// An Outage follows the consecutive failures of an activity: it spaces the attempts, and keeps the log short.
+type Outage struct {
+	Fault   Fault // what the failures are shown as
+	Backoff backoff.ExponentialBackOff
+
+	tracker  *Tracker
+	activity Activity
+	failures int
+	since    time.Time
+	loggedAt time.Time
+	logged   map[string]bool
+}
+
+// NewOutage starts to follow an activity, and forgets its earlier failures.
+func (t *Tracker) NewOutage(activity Activity, fault Fault) *Outage {
+	o := &Outage{Fault: fault, tracker: t, activity: activity, logged: map[string]bool{}}
+	o.Backoff = backoff.ExponentialBackOff{InitialInterval: firstBackoff, MaxInterval: MaxBackoff, Multiplier: 2}
+	if !t.NoJitter {
+		o.Backoff.RandomizationFactor = backoffJitter
+	}
+	o.show(nil)
+	return o
+}
+
+func (o *Outage) show(err error) {
+	o.tracker.Update(func(status *Status) {
+		shown := &o.tracker.outages[o.activity]
+		shown.fault, shown.failures = o.Fault, o.failures
+		if err != nil {
+			status.LastError, status.LastErrorAt = err.Error(), time.Now()
+		}
+	})
+}
+
+// Failed reports a failure, and returns how long to wait: the backoff, or least if that is longer.
+func (o *Outage) Failed(err error, least time.Duration) time.Duration {
+	wait := max(o.Backoff.NextBackOff(), least)
+	o.report(err, fmt.Sprintf("; the position holds, next attempt in %s", wait.Round(100*time.Millisecond)))
+	return wait
+}
+
+// Report logs and shows a failure for a caller that has a backoff of its own.
+func (o *Outage) Report(err error) { o.report(err, "") }
+
+func (o *Outage) report(err error, outlook string) {
+	o.failures++
+	if o.failures == 1 {
+		o.since = time.Now()
+	}
+	o.show(err)
+	if time.Since(o.loggedAt) >= Reminder {
+		clear(o.logged)
+	}
+	level := slog.LevelDebug
+	if !o.logged[err.Error()] && len(o.logged) < errorsLogged {
+		o.logged[err.Error()], o.loggedAt, level = true, time.Now(), slog.LevelError
+	}
+	if o.failures > 1 {
+		outlook += fmt.Sprintf(" (%d failures in %s)", o.failures, time.Since(o.since).Round(time.Second))
+	}
+	o.tracker.Log.Log(context.Background(), level, secret.MaskNamed(err.Error())+outlook)
+}
+
+// End logs the recovery, if there have been failures.
+func (o *Outage) End(what string) {
+	if o.failures > 0 {
+		o.tracker.Log.Info(fmt.Sprintf("%s again, after %d failed attempts in %s", what, o.failures, time.Since(o.since).Round(time.Second)))
+		o.failures = 0
+		o.Backoff.Reset()
+		clear(o.logged)
+		o.show(nil)
+	}
+}
