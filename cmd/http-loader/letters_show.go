@@ -32,7 +32,7 @@ func (f *stateFlags) listLettersCommand() *cobra.Command {
 			all, err := f.targets(cmd, names)
 			var letters []shownLetter
 			for _, t := range all {
-				err = errors.Join(err, t.with(func(k keeper) error {
+				err = errors.Join(err, t.with(func(k stateHolder) error {
 					listed, err := k.DeadLetters(cmd.Context())
 					if err != nil {
 						return err
@@ -68,7 +68,7 @@ func (f *stateFlags) showLettersCommand() *cobra.Command {
 			if oneALine {
 				indent = ""
 			}
-			return t.with(func(k keeper) error {
+			return t.with(func(k stateHolder) error {
 				letters, err := k.ShowDeadLetters(cmd.Context(), ids)
 				if err != nil {
 					return err
@@ -82,7 +82,7 @@ func (f *stateFlags) showLettersCommand() *cobra.Command {
 	return cmd
 }
 
-// tellOfGaps says where what is shown is no copy to keep.
+// tellOfGaps warns where the output is not a full copy of the events.
 func (t target) tellOfGaps(letters []engine.DeadLetter) {
 	masked := 0
 	for _, l := range letters {

@@ -70,7 +70,8 @@ func (f *runFlags) run(cmd *cobra.Command) (err error) {
 	if !f.log.isJSON() && terminal.Is(os.Stderr) && (f.Output != "" || !mayReachTerminal(os.Stdout)) {
 		f.Progress = screen
 	}
-	if err = f.poll(cmd); err != nil && f.log.isJSON() {
+	err = f.poll(cmd)
+	if err != nil && f.log.isJSON() {
 		f.Log("").Error(err.Error())
 		return logged{err}
 	}

@@ -10,8 +10,6 @@ import (
 	"os"
 	"strings"
 
-	"http_loader/internal/source"
-
 	"github.com/spf13/cobra"
 
 	"http_loader/internal/cli/inputs"
@@ -20,14 +18,15 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/engine"
 	"http_loader/internal/engine/checkpoint"
+	"http_loader/internal/source"
 	"http_loader/storage"
 )
 
 // tokenVariable holds the admin token, which as a flag would show in the list of processes.
 const tokenVariable = "HTTP_LOADER_ADMIN_TOKEN"
 
-// A keeper has the state of one source: a poll.Source of our own, or one in the process that polls it.
-type keeper interface {
+// A stateHolder has the state of one source: an engine.Source of our own, or one in the process that polls it.
+type stateHolder interface {
 	Saved(ctx context.Context) (checkpoint.Saved, error)
 	Reset(ctx context.Context) error
 	SetPosition(ctx context.Context, position []byte) error
@@ -98,11 +97,11 @@ func (f *stateFlags) targets(cmd *cobra.Command, names []string) (all []target, 
 	}
 	found, err := inputs.Read(string(f.config), names...)
 	for _, in := range found {
-		source, err := in.Parse(slog.New(slog.DiscardHandler))
+		c, err := in.Parse(slog.New(slog.DiscardHandler))
 		if err != nil {
 			return nil, in.Fault(err)
 		}
-		all = append(all, target{in.Name, f, cmd, in, source})
+		all = append(all, target{in.Name, f, cmd, in, c})
 	}
 	return all, err
 }
@@ -139,10 +138,11 @@ func (f *stateFlags) target(cmd *cobra.Command, names []string) (target, error) 
 
 // with runs act on the store itself, or through the admin API if that is named or the store is in use. An
 // act that finds the store in use has done nothing.
-func (t target) with(act func(keeper) error) error {
+func (t target) with(act func(stateHolder) error) error {
 	var inUse error
 	if t.flags.admin == "" {
-		if inUse = t.directly(act); !errors.Is(inUse, storage.ErrInUse) {
+		inUse = t.directly(act)
+		if !errors.Is(inUse, storage.ErrInUse) {
 			return inUse
 		}
 	}
@@ -155,26 +155,28 @@ func (t target) with(act func(keeper) error) error {
 	if err != nil {
 		return err
 	}
-	if err = act(api.Source(t.name)); err != nil && inUse != nil && !errors.Is(err, checkpoint.ErrBadState) && !errors.Is(err, engine.ErrNoLetter) {
+	err = act(api.Source(t.name))
+	if err != nil && inUse != nil && !errors.Is(err, checkpoint.ErrBadState) && !errors.Is(err, engine.ErrNoLetter) {
 		err = fmt.Errorf("%w, and %w", storage.ErrInUse, err)
 	}
 	return t.blame(err)
 }
 
-func (t target) directly(act func(keeper) error) error {
-	source, err := engine.Open(t.cmd.Context(), engine.Options{Config: t.config, Log: slog.New(slog.DiscardHandler), Mode: checkpoint.Repair})
+func (t target) directly(act func(stateHolder) error) error {
+	src, err := engine.Open(t.cmd.Context(), engine.Options{Config: t.config, Log: slog.New(slog.DiscardHandler), Mode: checkpoint.Repair})
 	if err != nil {
 		return t.input.Fault(err)
 	}
-	return t.blame(errors.Join(act(source), source.Close()))
+	return t.blame(errors.Join(act(src), src.Close()))
 }
 
-// blame names the input in an error, which is one of usage only if what was given is no state.
+// blame names the input in an error, and makes it a failure unless the user gave an invalid state.
 func (t target) blame(err error) error {
 	if err == nil {
 		return nil
 	}
-	if err = fmt.Errorf("input %s: %w", t.name, err); errors.Is(err, checkpoint.ErrBadState) {
+	err = fmt.Errorf("input %s: %w", t.name, err)
+	if errors.Is(err, checkpoint.ErrBadState) {
 		return err
 	}
 	return failure{err}
@@ -200,7 +202,7 @@ func (t target) endpoint() (address, token string) {
 }
 
 // lettersNote ends the report of an edit with the dead letters that the input has after it.
-func lettersNote(ctx context.Context, k keeper) string {
+func lettersNote(ctx context.Context, k stateHolder) string {
 	saved, err := k.Saved(ctx)
 	if err != nil || saved.DeadLetters == 0 { // the edit itself is done
 		return ""

@@ -31,7 +31,7 @@ A rotated token and the dead letters are kept.`,
 			if err != nil {
 				return err
 			}
-			return t.with(func(k keeper) error {
+			return t.with(func(k stateHolder) error {
 				err := k.Reset(cmd.Context())
 				if err == nil {
 					t.tell("the position and the seen ids are forgotten" + lettersNote(cmd.Context(), k))

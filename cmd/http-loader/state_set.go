@@ -37,9 +37,10 @@ still remembers do not come again; reset it first if they should.`,
 				read, given = t.positionAt, watermark
 			}
 			position, err := read(given)
-			if err == nil {
-				err = t.with(func(k keeper) error { return k.SetPosition(cmd.Context(), position) })
+			if err != nil {
+				return err
 			}
+			err = t.with(func(k stateHolder) error { return k.SetPosition(cmd.Context(), position) })
 			if err == nil {
 				t.tell("the position is set")
 			}
@@ -53,7 +54,8 @@ still remembers do not come again; reset it first if they should.`,
 
 // positionFrom takes a position by itself, or as "state show" prints it.
 func positionFrom(text string) (position []byte, err error) {
-	if position = []byte(text); text == "-" {
+	position = []byte(text)
+	if text == "-" {
 		if position, err = readWhole(text); err != nil {
 			return nil, err
 		}

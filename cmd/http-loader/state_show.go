@@ -37,9 +37,9 @@ func (f *stateFlags) showCommand() *cobra.Command {
 	}
 }
 
-func (t target) show(k keeper) error {
-	if source, ours := k.(*engine.Source); ours && source.StateError() != nil {
-		return source.StateError()
+func (t target) show(k stateHolder) error {
+	if src, ours := k.(*engine.Source); ours && src.StateError() != nil {
+		return src.StateError()
 	}
 	saved, err := k.Saved(t.cmd.Context())
 	if err != nil {

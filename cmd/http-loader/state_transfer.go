@@ -31,7 +31,7 @@ no token, so stop an input that has one first.`,
 				return err
 			}
 			return writePrivately(path, func(to io.Writer) error {
-				return t.with(func(k keeper) error { return k.Export(cmd.Context(), to, true) })
+				return t.with(func(k stateHolder) error { return k.Export(cmd.Context(), to, true) })
 			})
 		},
 	}
@@ -101,7 +101,7 @@ letters are added to those that the input has.`,
 			if err != nil {
 				return err
 			}
-			return t.with(func(k keeper) error {
+			return t.with(func(k stateHolder) error {
 				err := k.Import(cmd.Context(), bytes.NewReader(export))
 				if err == nil {
 					t.tell("the state is imported" + lettersNote(cmd.Context(), k))

@@ -37,7 +37,8 @@ A refresh token that the server replaces is saved for the next run.`,
 				if i > 0 {
 					fmt.Fprintln(cmd.OutOrStdout())
 				}
-				if err = errors.Join(err, tryInput(cmd, in, options)); cmd.Context().Err() != nil {
+				err = errors.Join(err, tryInput(cmd, in, options))
+				if cmd.Context().Err() != nil {
 					break
 				}
 			}
@@ -52,11 +53,11 @@ A refresh token that the server replaces is saved for the next run.`,
 
 func tryInput(cmd *cobra.Command, in inputs.Input, options try.Options) error {
 	log := textLogger(cmd.ErrOrStderr(), in.Name, slog.LevelInfo)
-	source, err := in.Parse(log)
+	c, err := in.Parse(log)
 	if err != nil {
 		return in.Fault(err)
 	}
-	t, err := try.Open(cmd.Context(), *source, options, cmd.OutOrStdout(), log)
+	t, err := try.Open(cmd.Context(), *c, options, cmd.OutOrStdout(), log)
 	if err != nil {
 		return in.Fault(err)
 	}

@@ -90,8 +90,8 @@ func fail(w http.ResponseWriter, status int, err error) {
 
 func (h *Hub) list(w http.ResponseWriter, _ *http.Request) {
 	listing := Listing{Now: time.Now(), Sources: []Summary{}}
-	for _, source := range h.Sources() {
-		listing.Sources = append(listing.Sources, Summarize(source))
+	for _, src := range h.Sources() {
+		listing.Sources = append(listing.Sources, Summarize(src))
 	}
 	answer(w, http.StatusOK, listing)
 }
@@ -115,19 +115,19 @@ func (h *Hub) reload(w http.ResponseWriter, _ *http.Request) {
 }
 
 // An action answers a request about one source, unless it returns an error.
-type action func(w http.ResponseWriter, r *http.Request, source *engine.Source) error
+type action func(w http.ResponseWriter, r *http.Request, src *engine.Source) error
 
 var errNotPolling = errors.New("the source is not polling")
 
 func (h *Hub) on(act action) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		for _, source := range h.Sources() {
-			if source.Config().Name != r.PathValue("name") {
+		for _, src := range h.Sources() {
+			if src.Config().Name != r.PathValue("name") {
 				continue
 			}
 			ctx, cancel := context.WithTimeout(r.Context(), editLimit)
 			defer cancel()
-			if err := act(w, r.WithContext(ctx), source); err != nil {
+			if err := act(w, r.WithContext(ctx), src); err != nil {
 				fail(w, statusOf(err), err)
 			}
 			return
@@ -149,35 +149,35 @@ func statusOf(err error) int {
 	return http.StatusInternalServerError
 }
 
-func show(w http.ResponseWriter, _ *http.Request, source *engine.Source) error {
-	summary := Summarize(source)
-	summary.Exchanges = source.Exchanges()
+func show(w http.ResponseWriter, _ *http.Request, src *engine.Source) error {
+	summary := Summarize(src)
+	summary.Exchanges = src.Exchanges()
 	answer(w, http.StatusOK, summary)
 	return nil
 }
 
-func showConfig(w http.ResponseWriter, _ *http.Request, source *engine.Source) error {
-	answer(w, http.StatusOK, source.Config().Shown())
+func showConfig(w http.ResponseWriter, _ *http.Request, src *engine.Source) error {
+	answer(w, http.StatusOK, src.Config().Shown())
 	return nil
 }
 
 func order(give func(*engine.Source)) action {
-	return func(w http.ResponseWriter, _ *http.Request, source *engine.Source) error {
-		give(source)
-		answer(w, http.StatusOK, Summarize(source))
+	return func(w http.ResponseWriter, _ *http.Request, src *engine.Source) error {
+		give(src)
+		answer(w, http.StatusOK, Summarize(src))
 		return nil
 	}
 }
 
-func pollNow(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
-	if phase := source.Status().Phase; !phase.Polls() {
+func pollNow(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
+	if phase := src.Status().Phase; !phase.Polls() {
 		return fmt.Errorf("%w: it is in the phase %s", errNotPolling, phase)
 	}
-	return order((*engine.Source).PollNow)(w, r, source)
+	return order((*engine.Source).PollNow)(w, r, src)
 }
 
-func showState(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
-	saved, err := source.Saved(r.Context())
+func showState(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
+	saved, err := src.Saved(r.Context())
 	if err == nil {
 		answer(w, http.StatusOK, saved)
 	}
@@ -191,26 +191,26 @@ func done(w http.ResponseWriter, err error) error {
 	return err
 }
 
-func reset(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
-	return done(w, source.Reset(r.Context()))
+func reset(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
+	return done(w, src.Reset(r.Context()))
 }
 
-func setState(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
+func setState(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
 	position, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPosition))
 	if err != nil {
 		return fmt.Errorf("%w: %w", checkpoint.ErrBadState, err)
 	}
-	return done(w, source.SetPosition(r.Context(), position))
+	return done(w, src.SetPosition(r.Context(), position))
 }
 
-func importState(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
+func importState(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(editLimit)) // every real connection has one
-	return done(w, source.Import(r.Context(), http.MaxBytesReader(w, r.Body, maxImport)))
+	return done(w, src.Import(r.Context(), http.MaxBytesReader(w, r.Body, maxImport)))
 }
 
 // export may fail after it has begun. What it has sent then lacks its last line, which Import refuses.
-func export(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
+func export(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(editLimit)) // every real connection has one
 	w.Header().Set("Content-Type", "application/x-ndjson")
-	return source.Export(r.Context(), w, false)
+	return src.Export(r.Context(), w, false)
 }

@@ -35,18 +35,18 @@ type listener struct {
 }
 
 // Add shows a source until remove is called, and listens if its config says so.
-func (h *Hub) Add(source *engine.Source, log *slog.Logger) (remove func(), err error) {
+func (h *Hub) Add(src *engine.Source, log *slog.Logger) (remove func(), err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	c := source.Config().Admin
+	c := src.Config().Admin
 	if c.Listen != "" {
 		if err := h.listen(c, log); err != nil {
 			return nil, err
 		}
 	}
-	h.sources = append(h.sources, source)
+	h.sources = append(h.sources, src)
 	return sync.OnceFunc(func() {
-		if unused := h.remove(source); unused != nil {
+		if unused := h.remove(src); unused != nil {
 			unused.close()
 		}
 	}), nil
@@ -61,13 +61,14 @@ func (l *listener) close() {
 }
 
 // remove returns the listener that no source needs any longer, if any.
-func (h *Hub) remove(source *engine.Source) *listener {
+func (h *Hub) remove(src *engine.Source) *listener {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.sources = slices.DeleteFunc(h.sources, func(s *engine.Source) bool { return s == source })
-	address := source.Config().Admin.Listen
+	h.sources = slices.DeleteFunc(h.sources, func(s *engine.Source) bool { return s == src })
+	address := src.Config().Admin.Listen
 	if l := h.listeners[address]; l != nil {
-		if l.users--; l.users == 0 {
+		l.users--
+		if l.users == 0 {
 			delete(h.listeners, address)
 			return l
 		}

@@ -31,15 +31,15 @@ type Changed struct {
 	Count int `json:"count"`
 }
 
-func listLetters(w http.ResponseWriter, r *http.Request, source *engine.Source) (err error) {
+func listLetters(w http.ResponseWriter, r *http.Request, src *engine.Source) (err error) {
 	var letters []engine.DeadLetter
 	switch id := r.PathValue("id"); {
 	case id != "":
-		letters, err = source.ShowDeadLetters(r.Context(), []string{id})
+		letters, err = src.ShowDeadLetters(r.Context(), []string{id})
 	case r.URL.Query().Get("events") == "true":
-		letters, err = source.ShowDeadLetters(r.Context(), nil)
+		letters, err = src.ShowDeadLetters(r.Context(), nil)
 	default:
-		letters, err = source.DeadLetters(r.Context())
+		letters, err = src.DeadLetters(r.Context())
 	}
 	if err == nil {
 		answer(w, http.StatusOK, Letters{letters})
@@ -63,21 +63,21 @@ func readChoice(w http.ResponseWriter, r *http.Request, unset Choice) ([]string,
 	return choice.IDs, nil
 }
 
-func retryLetters(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
+func retryLetters(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
 	ids, err := readChoice(w, r, Choice{All: true})
 	if err != nil {
 		return err
 	}
-	count, err := source.RetryDeadLetters(r.Context(), ids)
+	count, err := src.RetryDeadLetters(r.Context(), ids)
 	return changed(w, count, err)
 }
 
-func dropLetters(w http.ResponseWriter, r *http.Request, source *engine.Source) error {
+func dropLetters(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
 	ids, err := readChoice(w, r, Choice{})
 	if err != nil {
 		return err
 	}
-	count, err := source.DropDeadLetters(r.Context(), ids)
+	count, err := src.DropDeadLetters(r.Context(), ids)
 	return changed(w, count, err)
 }
 

@@ -41,10 +41,10 @@ type Summary struct {
 }
 
 // Summarize returns a source's Summary.
-func Summarize(source *engine.Source) Summary {
-	s := source.Status()
+func Summarize(src *engine.Source) Summary {
+	s := src.Status()
 	return Summary{
-		Name: source.Config().Name, Health: health(s), Failing: s.Fault != "", Phase: s.Phase, Reading: s.Reading,
+		Name: src.Config().Name, Health: health(s), Failing: s.Fault != "", Phase: s.Phase, Reading: s.Reading,
 		ConsecutiveFailures: s.ConsecutiveFailures, LastError: s.LastError, LastErrorAt: s.LastErrorAt,
 		LastSuccess: s.LastSuccess, LastRecord: s.LastRecord, NextPoll: s.NextPoll, Watermark: s.Watermark, Breaker: s.Breaker,
 		Records: s.Records, Duplicates: s.Duplicates, GoingsBack: s.Rewinds, LostRanges: s.LostRanges, LastLoss: s.LastLoss,
@@ -72,8 +72,8 @@ func health(s status.Status) string {
 // as no other process would fare better.
 func ready(sources []*engine.Source) bool {
 	working := false
-	for _, source := range sources {
-		switch source.Status().Fault {
+	for _, src := range sources {
+		switch src.Status().Fault {
 		case status.StateFault, status.OutputFault:
 			return false
 		case "":

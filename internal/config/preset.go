@@ -106,7 +106,8 @@ func (h *presetParser) take(name, text string) error {
 		return nil
 	}
 	text, err := preset.Expand(text, func(setting string) (string, error) { return h.spell(setting, row, text) })
-	if text = strings.TrimSpace(strings.TrimSpace(text) + "\n" + own); text != "" {
+	text = strings.TrimSpace(strings.TrimSpace(text) + "\n" + own)
+	if text != "" {
 		h.given[name] = setting{[]string{text}, true}
 	}
 	return err
@@ -116,7 +117,8 @@ func (h *presetParser) take(name, text string) error {
 func (h *presetParser) fault(name, problem string) error {
 	message := "the preset " + h.preset.Name + " " + problem
 	if s := h.preset.Setting(name); s.Help != "" {
-		if message += ": it is " + s.Help; s.Example != "" {
+		message += ": it is " + s.Help
+		if s.Example != "" {
 			message += ", such as " + s.Example
 		}
 	}

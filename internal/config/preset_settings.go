@@ -25,7 +25,8 @@ func (h *presetParser) spell(name string, in Key, around string) (text string, e
 		return "", h.fault(name, "needs it")
 	default:
 		// Its secrets are left for the key to read, which it does again when they are rotated.
-		if text = h.own[name].text(in.Value); text != h.plain(name) {
+		text = h.own[name].text(in.Value)
+		if text != h.plain(name) {
 			return text, nil
 		}
 	}
@@ -66,7 +67,8 @@ func (h *presetParser) place(name string, depth int) (text string, err error) {
 		}
 	}
 	if name == "base_url" {
-		if text = strings.TrimRight(text, "/"); !origin.MatchString(text) {
+		text = strings.TrimRight(text, "/")
+		if !origin.MatchString(text) {
 			return "", h.fault(name, "takes only https:// or http://, a host and perhaps a port")
 		}
 	}

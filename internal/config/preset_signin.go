@@ -25,7 +25,8 @@ func (h *presetParser) signIn() (preset.Keys, error) {
 		}
 	}
 	if !slices.ContainsFunc(signInSettings, h.own.has) {
-		if ways = slices.DeleteFunc(ways, h.replaces); len(ways) == 0 {
+		ways = slices.DeleteFunc(ways, h.replaces)
+		if len(ways) == 0 {
 			return nil, nil
 		}
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -135,7 +136,8 @@ func Variables(field *map[string]secret.Text) Value {
 	return Repeatable(Value{kind: "text", set: func(p *Parser, key, text string) error {
 		*field = map[string]secret.Text{}
 		for i, line := range strings.Split(text, "\n") {
-			if line = strings.TrimSpace(line); line == "" {
+			line = strings.TrimSpace(line)
+			if line == "" {
 				continue
 			}
 			parts := assignment.FindStringSubmatch(line)
@@ -179,15 +181,14 @@ func ParseDuration(s string) (time.Duration, error) {
 	days, rest := 0, s
 	if m := leadingDays.FindStringSubmatch(s); m != nil {
 		days, _ = strconv.Atoi(m[1]) // the pattern admits only digits
-		if rest = m[2]; rest == "" {
-			rest = "0"
-		}
+		rest = cmp.Or(m[2], "0")
 	}
 	d, err := time.ParseDuration(rest)
 	if err != nil {
 		return 0, fmt.Errorf("%.60q is not a duration such as 500ms, 30s, 5m, 1h or 7d", s)
 	}
-	if d += time.Duration(days) * 24 * time.Hour; d < 0 {
+	d += time.Duration(days) * 24 * time.Hour
+	if d < 0 {
 		return d, ErrNegative
 	}
 	return d, nil

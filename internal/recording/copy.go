@@ -14,8 +14,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"http_loader/internal/source"
-
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -23,6 +21,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"http_loader/internal/decode"
+	"http_loader/internal/source"
 	"http_loader/storage"
 )
 
@@ -149,7 +148,7 @@ func (c *copier) member(packer *zip.Writer, member *zip.File, zips int) error {
 	return c.copy(to, from, zips)
 }
 
-// counted fails once more has been read than was unused, and so does countedAt.
+// counted and countedAt fail once the bytes that are left of a size limit are used up.
 type counted struct {
 	io.Reader
 	unused *int64
@@ -157,7 +156,8 @@ type counted struct {
 
 func (c counted) Read(p []byte) (int, error) {
 	n, err := c.Reader.Read(p)
-	if *c.unused -= int64(n); *c.unused < 0 {
+	*c.unused -= int64(n)
+	if *c.unused < 0 {
 		return 0, decode.ErrTooLarge
 	}
 	return n, err

@@ -3,14 +3,13 @@ package recording
 import (
 	"net/http"
 
-	"http_loader/internal/source"
-
 	"http_loader/internal/config"
+	"http_loader/internal/source"
 )
 
 // Windows follow the clock, and concurrent pages the server's speed, so a second run would not ask what
 // the first did. A replay therefore takes the planning out of a source: each poll is one request, and
-// the tape says what came next. Templates and hooks that do their own paging are left to it.
+// the recording says what came next. Templates and hooks that do their own paging are left to it.
 
 // playable returns the config that reads the responses of c, and needs nothing else of the world.
 func playable(c source.Config) *source.Config {

@@ -12,12 +12,12 @@ import (
 	"strings"
 )
 
-// A reader goes through the index of a tape.
+// A reader goes through the index of a recording.
 type reader struct {
 	path  string
 	index *os.File
 	lines *bufio.Reader
-	// missed counts the exchanges that the tape is known to lack, so far.
+	// missed counts the exchanges that the recording is known to lack, so far.
 	missed int
 }
 
@@ -31,7 +31,7 @@ func openReader(path string) (*reader, error) {
 	return &reader{path: path, index: index, lines: bufio.NewReader(index)}, nil
 }
 
-// notFound names the tapes that are there, as one of them may be this source's from before its URL changed.
+// notFound names the recordings that are there, as one of them may be this source's from before its URL changed.
 func notFound(path string) error {
 	files, _ := os.ReadDir(filepath.Dir(path)) // without the directory there are none
 	var others []string
@@ -62,5 +62,5 @@ func (r *reader) next() (entry, error) {
 	}
 }
 
-// body opens an entry's body. A tape may come from someone else, so it cannot name a file outside itself.
+// body opens an entry's body. A recording may come from someone else, so it cannot name a file outside itself.
 func (r *reader) body(e entry) (*os.File, error) { return os.OpenInRoot(r.path, e.Body) }

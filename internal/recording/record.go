@@ -9,11 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"http_loader/internal/source"
-
 	"http_loader/internal/engine"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
+	"http_loader/internal/source"
 )
 
 // fetchesHeld bounds the requests of a script's own that wait for the next exchange.
@@ -22,7 +21,7 @@ const fetchesHeld = 32
 // ErrFiles is why a source that reads files can be neither recorded nor replayed.
 var ErrFiles = errors.New("a source that reads files has no exchanges to record")
 
-// Recorder returns the poll.Options.Intercept that appends a source's exchanges to its tape in dir. A tape
+// Recorder returns the engine.Options.Intercept that appends a source's exchanges to its recording in dir. A recording
 // that cannot be written costs a warning in the source's log, and nothing else.
 func Recorder(c *source.Config, dir string) func(engine.Sender) engine.Sender {
 	r := &recorder{config: c, writer: writer{path: pathOf(c, dir)}}
@@ -38,12 +37,12 @@ type recorder struct {
 	writer writer
 
 	mu sync.Mutex
-	// fetches stay in memory until the script has used them, as only then are their tokens known for secrets.
-	fetches []*take
+	// fetches stay in memory until the script has used them, as only then are their tokens known to be secrets.
+	fetches []*capture
 }
 
-// A take is an exchange that is being recorded.
-type take struct {
+// A capture is an exchange that is being recorded.
+type capture struct {
 	at       time.Time
 	request  *httpclient.Request
 	response *http.Response // nil if there was none
@@ -56,19 +55,20 @@ type take struct {
 }
 
 func (r *recorder) send(ctx context.Context, request *httpclient.Request, next engine.Sender) (*http.Response, error) {
-	t := &take{at: time.Now(), request: request}
+	t := &capture{at: time.Now(), request: request}
 	var header http.Header
-	if t.response, t.err = next(ctx, request); t.err == nil {
+	t.response, t.err = next(ctx, request)
+	if t.err == nil {
 		header = t.response.Header
 	}
 	t.scrubber = newScrubber(r.config.Secrets, request, header)
 
 	var keep func() bool
-	followed := engine.OnResult(ctx, func(fate engine.Result) error {
+	followed := engine.OnResult(ctx, func(result engine.Result) error {
 		if keep != nil && !keep() {
 			return nil
 		}
-		return r.conclude(t, fate)
+		return r.conclude(t, result)
 	})
 	switch {
 	case t.err != nil:
@@ -85,7 +85,7 @@ func (r *recorder) send(ctx context.Context, request *httpclient.Request, next e
 }
 
 // stream has a body written while it is read. The channel is closed when that is over.
-func (r *recorder) stream(t *take) <-chan struct{} {
+func (r *recorder) stream(t *capture) <-chan struct{} {
 	from, to := io.Pipe()
 	written := make(chan struct{})
 	go func() {
@@ -106,7 +106,7 @@ func (r *recorder) stream(t *take) <-chan struct{} {
 
 var errCutOff = errors.New("the body was not read to its end")
 
-func (r *recorder) writeBody(t *take, body io.Reader) (name string, err error) {
+func (r *recorder) writeBody(t *capture, body io.Reader) (name string, err error) {
 	mask := t.scrubber.events
 	if t.response.StatusCode >= http.StatusBadRequest {
 		mask = t.scrubber.text // an error may quote the request
@@ -115,7 +115,7 @@ func (r *recorder) writeBody(t *take, body io.Reader) (name string, err error) {
 	return r.writer.body(t.at, func(to io.Writer) error { return c.copy(to, body, 0) })
 }
 
-func (r *recorder) hold(t *take) {
+func (r *recorder) hold(t *capture) {
 	t.fetched = new(bytes.Buffer)
 	t.response.Body = &tee{ReadCloser: t.response.Body, to: t.fetched, end: func(whole bool) {
 		r.mu.Lock()
@@ -127,7 +127,7 @@ func (r *recorder) hold(t *take) {
 }
 
 // conclude adds an exchange to the index, after the fetches that led to it.
-func (r *recorder) conclude(t *take, fate engine.Result) (warning error) {
+func (r *recorder) conclude(t *capture, result engine.Result) (warning error) {
 	r.mu.Lock()
 	fetches := r.fetches
 	r.fetches = nil
@@ -136,22 +136,22 @@ func (r *recorder) conclude(t *take, fate engine.Result) (warning error) {
 		f.body, f.fault = r.writeBody(f, f.fetched)
 		warning = errors.Join(warning, r.writer.add(f.entry(engine.Result{}), f.fault))
 	}
-	if fate.Records == 0 && !isDiskFault(t.fault) {
+	if result.Records == 0 && !isDiskFault(t.fault) {
 		t.fault = nil // a body that is cut off, damaged or binary, from which no record came
 	}
-	return errors.Join(warning, r.writer.add(t.entry(fate), t.fault))
+	return errors.Join(warning, r.writer.add(t.entry(result), t.fault))
 }
 
-func (t *take) entry(fate engine.Result) entry {
+func (t *capture) entry(result engine.Result) entry {
 	s, r := t.scrubber, t.request
 	address := *r.URL
 	address.User = nil
 	e := entry{
 		At: t.at, Method: r.Method, URL: s.text(address.String()), RequestHeader: s.requestHeader(r.Header),
 		RequestBody: s.text(string(r.Body)),
-		Fetch:       t.fetched != nil, Body: t.body, Failed: fate.Failed, Moved: fate.Moved, Records: fate.Records,
+		Fetch:       t.fetched != nil, Body: t.body, Failed: result.Failed, Moved: result.Moved, Records: result.Records,
 	}
-	for _, id := range fate.Duplicates {
+	for _, id := range result.Duplicates {
 		e.Duplicates = append(e.Duplicates, id[:]...)
 	}
 	if t.err != nil {

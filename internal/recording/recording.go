@@ -1,7 +1,7 @@
 // Package recording records the exchanges of a source, and plays them back as the same records.
 //
-// A tape is a directory with an index, one JSON line for each exchange in the order in which the source
-// took them, and a file for each response's body. Secrets are masked before anything reaches the tape,
+// A recording is a directory with an index, one JSON line for each exchange in the order in which the source
+// took them, and a file for each response's body. Secrets are masked before anything reaches the recording,
 // and a body in which they cannot be is left out.
 package recording
 
@@ -12,12 +12,11 @@ import (
 	"time"
 
 	"http_loader/internal/source"
-
 	"http_loader/storage"
 )
 
 const (
-	suffix    = ".tape"
+	suffix    = ".tape" // of a recording's directory
 	indexName = "index.ndjson"
 	idSize    = len(storage.ID{})
 )
@@ -49,7 +48,7 @@ type entry struct {
 	Missed int `json:"missed,omitempty"`
 }
 
-// pathOf returns where a source's tape is. Like its state, it is found by the source's id.
+// pathOf returns where a source's recording is. Like its state, it is found by the source's id.
 func pathOf(c *source.Config, dir string) string {
 	return filepath.Join(dir, url.PathEscape(c.ID)+suffix)
 }

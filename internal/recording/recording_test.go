@@ -21,13 +21,12 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"http_loader/internal/source/kinds"
-
 	"http_loader/internal/cli/demo"
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
 	"http_loader/internal/recording"
+	"http_loader/internal/source/kinds"
 )
 
 const canary = "c4n+ary/s3cret=7391"
@@ -55,22 +54,22 @@ func (l *lines) Write(_ context.Context, data []byte, _ int) error {
 	return nil
 }
 
-// A studio is one source with its server, its state and its tape.
-type studio struct {
+// A fixture is one source with its server, its state and its recording.
+type fixture struct {
 	*testing.T
-	server       *httptest.Server
-	keys         string // one "key value" a line; $API is the server
-	state, tapes string
-	log          bytes.Buffer
+	server            *httptest.Server
+	keys              string // one "key value" a line; $API is the server
+	state, recordings string
+	log               bytes.Buffer
 }
 
-func newStudio(t *testing.T, handler http.Handler, keys string) *studio {
-	s := &studio{T: t, server: httptest.NewServer(handler), keys: keys, state: t.TempDir(), tapes: t.TempDir()}
+func newFixture(t *testing.T, handler http.Handler, keys string) *fixture {
+	s := &fixture{T: t, server: httptest.NewServer(handler), keys: keys, state: t.TempDir(), recordings: t.TempDir()}
 	t.Cleanup(s.server.Close)
 	return s
 }
 
-func (s *studio) options() engine.Options {
+func (s *fixture) options() engine.Options {
 	in := config.Input{Name: "a/b", Alias: "a/b", Properties: []config.Property{{Key: "data_dir", Value: s.state}}}
 	for line := range strings.Lines(strings.ReplaceAll(s.keys, "$API", s.server.URL)) {
 		if key, value, ok := strings.Cut(strings.TrimSpace(line), " "); ok {
@@ -84,29 +83,29 @@ func (s *studio) options() engine.Options {
 }
 
 // poll makes one poll, which may fail, and returns its records.
-func (s *studio) poll(recorded bool) string {
+func (s *fixture) poll(recorded bool) string {
 	o := s.options()
 	if recorded {
-		o.Intercept = recording.Recorder(o.Config, s.tapes)
+		o.Intercept = recording.Recorder(o.Config, s.recordings)
 	}
-	source, err := engine.Open(s.Context(), o)
+	src, err := engine.Open(s.Context(), o)
 	must(s.T, err)
-	defer source.Close()
+	defer src.Close()
 	var out lines
-	if err := source.Run(s.Context(), &out); err != nil {
+	if err := src.Run(s.Context(), &out); err != nil {
 		s.Log(err)
 	}
 	return out.String()
 }
 
-func (s *studio) replay() (string, error) {
+func (s *fixture) replay() (string, error) {
 	s.server.Close()
 	var out lines
-	err := recording.Replay(s.Context(), s.options(), s.tapes, &out)
+	err := recording.Replay(s.Context(), s.options(), s.recordings, &out)
 	return out.String(), err
 }
 
-func (s *studio) wantReplay(live string, count int) {
+func (s *fixture) wantReplay(live string, count int) {
 	s.Helper()
 	replayed, err := s.replay()
 	if got := strings.Count(live, "\n"); err != nil || replayed != live || got != count {
@@ -115,11 +114,11 @@ func (s *studio) wantReplay(live string, count int) {
 	}
 }
 
-// files returns all that is on the tape, unpacked, and wants it private.
-func (s *studio) files() (all string) {
-	must(s.T, filepath.WalkDir(s.tapes, func(path string, file fs.DirEntry, err error) error {
+// files returns all that is in the recording, unpacked, and wants it private.
+func (s *fixture) files() (all string) {
+	must(s.T, filepath.WalkDir(s.recordings, func(path string, file fs.DirEntry, err error) error {
 		must(s.T, err)
-		if info, _ := file.Info(); path != s.tapes && info.Mode().Perm()&0o077 != 0 {
+		if info, _ := file.Info(); path != s.recordings && info.Mode().Perm()&0o077 != 0 {
 			s.Errorf("%s has the mode %s", path, info.Mode())
 		}
 		content, _ := os.ReadFile(path)
@@ -132,12 +131,12 @@ func (s *studio) files() (all string) {
 	return all
 }
 
-func (s *studio) wantNoCanary() {
+func (s *fixture) wantNoCanary() {
 	s.Helper()
 	all := s.files()
 	for _, form := range []string{canary, url.QueryEscape(canary), base64.StdEncoding.EncodeToString([]byte(canary))[:20], "s3cret"} {
 		if i := strings.Index(all, form); i >= 0 {
-			s.Errorf("the tape holds %s: %.200s", form, all[max(0, i-100):])
+			s.Errorf("the recording holds %s: %.200s", form, all[max(0, i-100):])
 		}
 	}
 }
@@ -148,7 +147,7 @@ func number(r *http.Request, name string) int {
 }
 
 func TestConcurrentWindowsComeInTheSameOrder(t *testing.T) {
-	s := newStudio(t, demo.New(demo.Options{Backlog: 900}), `
+	s := newFixture(t, demo.New(demo.Options{Backlog: 900}), `
 		url $API/v1/page-key
 		auth_bearer_token `+demo.Token+`
 		records .events
@@ -168,7 +167,7 @@ func TestConcurrentWindowsComeInTheSameOrder(t *testing.T) {
 
 func TestEventsFromBeforeTheRecordingStayOut(t *testing.T) {
 	var count atomic.Int64
-	s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		for id := range count.Add(2) {
 			fmt.Fprintf(w, "{\"id\":%d}\n", id)
 		}
@@ -178,7 +177,7 @@ func TestEventsFromBeforeTheRecordingStayOut(t *testing.T) {
 }
 
 func TestPagesThatWereAskedAheadInVainStayOut(t *testing.T) {
-	s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"events": [{"page":%d}], "more": %t}`, number(r, "page"), number(r, "page") < 6)
 	}), "url $API\nrecords .events\npagination page\npage_param page\nhas_more_path .more\nconcurrency 4")
 	s.wantReplay(s.poll(true), 6)
@@ -195,7 +194,7 @@ func TestChildren(t *testing.T) {
 		fmt.Fprintf(packer, `{"note": %q, "rows": [{"blob":%d}, {"same":true}]}`, r.Header.Get("Authorization"), number(r, "n"))
 		packer.Close()
 	})
-	s := newStudio(t, mux, `
+	s := newFixture(t, mux, `
 		url $API/list
 		auth_bearer_token `+canary+`
 		setup_url $API/setup
@@ -210,7 +209,7 @@ func TestChildren(t *testing.T) {
 
 func TestTemplatesDoNotWait(t *testing.T) {
 	var calls atomic.Int64
-	s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if n := calls.Add(1); n == 2 {
 			w.Header().Set("Retry-After", "3600")
 			http.Error(w, `{"error": "slow down"}`, http.StatusTooManyRequests)
@@ -235,7 +234,7 @@ func TestAScriptsOwnRequests(t *testing.T) {
 	})
 	mux.HandleFunc("/events", func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, `[{"page":%d}]`, number(r, "page")) })
 	script := filepath.Join(t.TempDir(), "hooks.js")
-	s := newStudio(t, mux, "url $API/events?page=1\nrecords .\nscript_fetch on\nscript "+script)
+	s := newFixture(t, mux, "url $API/events?page=1\nrecords .\nscript_fetch on\nscript "+script)
 	must(t, os.WriteFile(script, []byte(strings.ReplaceAll(`
 		async function getAuth(ctx) {
 			const login = await (await fetch("$API/login")).json();
@@ -252,7 +251,7 @@ func TestAScriptsOwnRequests(t *testing.T) {
 func TestNoSecretReachesTheDisk(t *testing.T) {
 	t.Setenv("KEY", canary)
 	for _, status := range []int{http.StatusOK, http.StatusForbidden} {
-		s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			w.Header().Set("Link", "<"+r.URL.String()+">; rel=self")
 			w.Header().Set("Set-Cookie", "sid=a-long-s3cret-of-the-server; HttpOnly")
@@ -271,7 +270,7 @@ func TestNoSecretReachesTheDisk(t *testing.T) {
 		s.poll(true)
 		s.wantNoCanary()
 		if all := s.files(); strings.Count(all, "q=***") < 9000 {
-			t.Errorf("the body is not on the tape: %.500s", all)
+			t.Errorf("the body is not in the recording: %.500s", all)
 		}
 	}
 }
@@ -287,7 +286,7 @@ func heap() int64 {
 func TestALargeBodyStaysOutOfMemory(t *testing.T) {
 	const lead, watched = 64, 32 // MiB; the lead fills every buffer, the kernel's included
 	var growth atomic.Int64
-	s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		line := []byte(`{"text":"` + strings.Repeat("x", 1<<20) + "\"}\n")
 		var before int64
 		for i := range lead + watched {
@@ -303,15 +302,15 @@ func TestALargeBodyStaysOutOfMemory(t *testing.T) {
 }
 
 func TestAGapIsToldOfTwice(t *testing.T) {
-	var s *studio
+	var s *fixture
 	var once sync.Once
 	away := filepath.Join(t.TempDir(), "away")
-	s = newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s = newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch page := number(r, "page"); page {
 		case 3:
-			once.Do(func() { _, _ = os.Rename(s.tapes, away), os.WriteFile(s.tapes, nil, 0o600) })
+			once.Do(func() { _, _ = os.Rename(s.recordings, away), os.WriteFile(s.recordings, nil, 0o600) })
 		case 5:
-			_, _ = os.Remove(s.tapes), os.Rename(away, s.tapes)
+			_, _ = os.Remove(s.recordings), os.Rename(away, s.recordings)
 		}
 		fmt.Fprintf(w, `{"events": [{"page":%d}], "more": %t}`, number(r, "page"), number(r, "page") < 6)
 	}), "url $API\nrecords .events\npagination page\npage_param page\nhas_more_path .more")
@@ -323,15 +322,15 @@ func TestAGapIsToldOfTwice(t *testing.T) {
 	}
 }
 
-func TestDamagedTapes(t *testing.T) {
+func TestDamagedRecordings(t *testing.T) {
 	for name, tt := range map[string]struct{ old, new, want string }{
 		"a line cut off":     {"}\n", "\n", "missing from the recording"},
 		"a body that leaves": {`"body":"`, `"body":"../`, "fail"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStudio(t, demo.New(demo.Options{Backlog: 5}), "url $API/v1/pages")
+			s := newFixture(t, demo.New(demo.Options{Backlog: 5}), "url $API/v1/pages")
 			s.poll(true)
-			path := filepath.Join(s.tapes, "a%2Fb.tape", "index.ndjson")
+			path := filepath.Join(s.recordings, "a%2Fb.tape", "index.ndjson")
 			index, err := os.ReadFile(path)
 			must(t, err)
 			must(t, os.WriteFile(path, bytes.Replace(index, []byte(tt.old), []byte(tt.new), 1), 0o600))
@@ -343,7 +342,7 @@ func TestDamagedTapes(t *testing.T) {
 }
 
 func TestATemplateThatMakesNoRequestEndsTheReplay(t *testing.T) {
-	s := newStudio(t, demo.New(demo.Options{Backlog: 5}), "url $API/v1/pages")
+	s := newFixture(t, demo.New(demo.Options{Backlog: 5}), "url $API/v1/pages")
 	s.poll(true)
 	s.poll(true)
 	s.keys = "url $API/{{.Response.Body.next}}"

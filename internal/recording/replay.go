@@ -15,19 +15,18 @@ import (
 	"sync"
 	"time"
 
-	"http_loader/internal/source"
-
 	"http_loader/internal/engine"
 	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/engine/delivery"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
+	"http_loader/internal/source"
 	"http_loader/storage"
 	"http_loader/storage/bolt"
 )
 
 const (
-	// nudgeEvery is how often a replay cuts short a backoff that no exchange has led to.
+	// nudgeEvery is how often a replay ends a backoff that a failing template or hook has caused.
 	nudgeEvery = 20 * time.Millisecond
 	// mostSilentFailures is how many failures without a request mean that none will come.
 	mostSilentFailures = 3
@@ -35,18 +34,18 @@ const (
 
 var errEnd = errors.New("the recording has ended")
 
-// Replay writes to sink the records that o.Config makes of the responses on its tape in dir. It sends
-// nothing, waits for nothing and leaves the saved state alone. It fails if the tape has gaps, or if a
+// Replay writes to sink the records that o.Config makes of the responses in its recording in dir. It sends
+// nothing, waits for nothing and leaves the saved state alone. It fails if the recording has gaps, or if a
 // response that was good when it was recorded is not now.
 func Replay(ctx context.Context, o engine.Options, dir string, sink delivery.Sink) error {
 	if o.Config.Local {
 		return ErrFiles
 	}
-	tape, err := openReader(pathOf(o.Config, dir))
+	recorded, err := openReader(pathOf(o.Config, dir))
 	if err != nil {
 		return err
 	}
-	defer tape.index.Close()
+	defer recorded.index.Close()
 	scratch, err := os.MkdirTemp("", "http_loader-")
 	if err != nil {
 		return err
@@ -58,7 +57,7 @@ func Replay(ctx context.Context, o engine.Options, dir string, sink delivery.Sin
 	}
 	defer file.Close()
 
-	p := &player{Sink: sink, tape: tape, config: o.Config, scratch: scratch, fetches: map[string][]entry{}}
+	p := &player{Sink: sink, reader: recorded, config: o.Config, scratch: scratch, fetches: map[string][]entry{}}
 	o.Config, o.Mode, o.Store, o.Once = playable(*o.Config), checkpoint.Ephemeral, &recalling{file, p}, false
 	o.Log, o.PageByPage = slog.New(warnings{o.Log.Handler()}), true
 	o.Intercept = func(engine.Sender) engine.Sender { return p.send }
@@ -69,7 +68,7 @@ func Replay(ctx context.Context, o engine.Options, dir string, sink delivery.Sin
 	return p.play(ctx)
 }
 
-// A player answers a source's requests with the responses on a tape, in order, whatever it asks.
+// A player answers a source's requests with the responses in a recording, in order, whatever it asks.
 type player struct {
 	delivery.Sink
 	config  *source.Config
@@ -78,16 +77,16 @@ type player struct {
 	end     context.CancelCauseFunc
 
 	mu       sync.Mutex
-	tape     *reader
+	reader   *reader
 	upcoming entry
 	over     error              // why there is no upcoming entry
 	fetches  map[string][]entry // by method and endpoint
-	// starved says that a request has found the tape over.
-	starved bool
+	// exhausted says that a request came after the last entry.
+	exhausted bool
 	// duplicates are those of the entry that was served last, and retries the source's count then.
-	duplicates map[storage.ID]bool
-	retries    uint64
-	spoilt     int // responses that fail only now
+	duplicates   map[storage.ID]bool
+	retries      uint64
+	newlyFailing int // responses that fail only now
 }
 
 func (p *player) play(ctx context.Context) error {
@@ -96,7 +95,7 @@ func (p *player) play(ctx context.Context) error {
 	defer p.end(nil)
 	go p.nudge(ctx)
 	var err error
-	for err == nil && p.hasMore() { // a tape may go on after the stop template was true, with another run
+	for err == nil && p.hasMore() { // a recording may go on after the stop template was true, with another run
 		err = p.source.Run(ctx, p)
 	}
 	if ctx.Err() != nil {
@@ -109,10 +108,10 @@ func (p *player) play(ctx context.Context) error {
 		return err
 	case !errors.Is(p.over, io.EOF):
 		return p.over
-	case p.spoilt > 0:
-		return fmt.Errorf("%d responses that were good when they were recorded fail with this config", p.spoilt)
-	case p.tape.missed > 0:
-		return fmt.Errorf("%d exchanges are missing from the recording, so records may be too", p.tape.missed)
+	case p.newlyFailing > 0:
+		return fmt.Errorf("%d responses that were good when they were recorded fail with this config", p.newlyFailing)
+	case p.reader.missed > 0:
+		return fmt.Errorf("%d exchanges are missing from the recording, so records may be too", p.reader.missed)
 	}
 	return nil
 }
@@ -144,9 +143,9 @@ func (p *player) nudge(ctx context.Context) {
 // Ready is called when every earlier response's records are written, which makes it the place to end.
 func (p *player) Ready(ctx context.Context) error {
 	p.mu.Lock()
-	starved := p.starved
+	exhausted := p.exhausted
 	p.mu.Unlock()
-	if starved {
+	if exhausted {
 		p.end(errEnd)
 	}
 	return p.Sink.Ready(ctx)
@@ -155,7 +154,8 @@ func (p *player) Ready(ctx context.Context) error {
 // advance finds the next entry to serve, and sets aside the fetches before it.
 func (p *player) advance() {
 	for {
-		if p.upcoming, p.over = p.tape.next(); p.over != nil || counts(p.config, p.upcoming) {
+		p.upcoming, p.over = p.reader.next()
+		if p.over != nil || counts(p.config, p.upcoming) {
 			return
 		}
 		if e := p.upcoming; e.Fetch {
@@ -176,11 +176,11 @@ func (p *player) fetchKey(method string, u *url.URL) string {
 
 func (p *player) send(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
 	var served entry
-	inLoop := engine.OnResult(ctx, func(fate engine.Result) error {
+	inLoop := engine.OnResult(ctx, func(result engine.Result) error {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if fate.Failed && !served.Failed {
-			p.spoilt++
+		if result.Failed && !served.Failed {
+			p.newlyFailing++
 		}
 		p.source.PollNow()
 		return nil
@@ -191,7 +191,8 @@ func (p *player) send(ctx context.Context, request *httpclient.Request) (*http.R
 	if !inLoop {
 		return p.fetch(request)
 	}
-	if p.starved = p.over != nil; p.starved {
+	p.exhausted = p.over != nil
+	if p.exhausted {
 		return nil, errEnd
 	}
 	served, p.retries, p.duplicates = p.upcoming, retries, map[storage.ID]bool{}
@@ -220,7 +221,7 @@ func (p *player) fetch(request *httpclient.Request) (*http.Response, error) {
 
 // body gives a recorded body with the values of variables put back.
 func (p *player) body(e entry) (io.ReadCloser, error) {
-	file, err := p.tape.body(e)
+	file, err := p.reader.body(e)
 	if err != nil || !p.config.Secrets.HasVariables() {
 		return file, err
 	}

@@ -46,7 +46,7 @@ func serving(body, contentType string) http.HandlerFunc {
 	}
 }
 
-// A replay without the secret shows what the tape holds, however that is packed.
+// A replay without the secret shows what the recording holds, however that is packed.
 func TestSecretsAreMaskedInEveryWrapping(t *testing.T) {
 	const password, events = "pässword-7391", `[{"said":"pässword-7391","by":"Zoë"}]`
 	for name, c := range map[string]struct{ body, contentType, keys string }{
@@ -68,7 +68,7 @@ func TestSecretsAreMaskedInEveryWrapping(t *testing.T) {
 			if !strings.HasPrefix(c.keys, "records") {
 				c.keys += "\nrecords ."
 			}
-			s := newStudio(t, serving(c.body, c.contentType), "url $API\nauth_basic_username me\nauth_basic_password "+password+"\n"+c.keys)
+			s := newFixture(t, serving(c.body, c.contentType), "url $API\nauth_basic_username me\nauth_basic_password "+password+"\n"+c.keys)
 			live := s.poll(true)
 			s.keys = "url $API\n" + c.keys
 			replayed, err := s.replay()
@@ -76,7 +76,7 @@ func TestSecretsAreMaskedInEveryWrapping(t *testing.T) {
 				t.Errorf("polled %s, and replayed %s with %v\n%s", live, replayed, err, &s.log)
 			}
 			if all := s.files(); strings.Contains(all, "word-7391") {
-				t.Errorf("the tape holds %q", all)
+				t.Errorf("the recording holds %q", all)
 			}
 		})
 	}
@@ -95,33 +95,33 @@ func TestWhatCannotBeMaskedIsNotRecorded(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStudio(t, serving(c.body, ""), "url $API\nrecords .\nformat text\nauth_bearer_token "+canary)
+			s := newFixture(t, serving(c.body, ""), "url $API\nrecords .\nformat text\nauth_bearer_token "+canary)
 			s.poll(true)
-			if bodies, _ := filepath.Glob(filepath.Join(s.tapes, "*", "*.body")); bodies != nil || !strings.Contains(s.log.String(), c.warning) {
-				t.Errorf("the tape has %v, and the log %s", bodies, &s.log)
+			if bodies, _ := filepath.Glob(filepath.Join(s.recordings, "*", "*.body")); bodies != nil || !strings.Contains(s.log.String(), c.warning) {
+				t.Errorf("the recording has %v, and the log %s", bodies, &s.log)
 			}
 		})
 	}
 }
 
 func TestWhatOnlyTheServerKnowsIsMaskedByItsName(t *testing.T) {
-	s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Link", "</more?api_key=s3cret-1>; rel=next")
 		http.Error(w, `{"code":"E42","expected_signature":"s3cret-2"}`, http.StatusForbidden)
 	}), "url $API")
 	s.poll(true)
 	if s.wantNoCanary(); !strings.Contains(s.files(), "E42") {
-		t.Error("the body is not on the tape")
+		t.Error("the body is not in the recording")
 	}
 }
 
 // Fluent Bit puts a ${VAR} in place, so a header of any name may hold a secret.
 func TestAHeaderOfAnyNameIsMasked(t *testing.T) {
-	s := newStudio(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "unknown: "+r.Header.Get("X-Odd"), http.StatusForbidden)
 	}), "url $API\nheader X-Odd: "+canary+"\nheader Accept: text/x-kept")
 	s.poll(true)
 	if s.wantNoCanary(); !strings.Contains(s.files(), "text/x-kept") {
-		t.Error("the harmless header is not on the tape")
+		t.Error("the harmless header is not in the recording")
 	}
 }

@@ -13,10 +13,10 @@ import (
 	"time"
 )
 
-// reserve is the room that a tape leaves on its disk, which the state and Fluent Bit's chunks may share.
+// reserve is the room that a recording leaves on its disk, which the state and Fluent Bit's chunks may share.
 const reserve = 64 << 20
 
-// A writer writes a tape. It keeps no file open, so the tape may be moved or deleted at any time.
+// A writer writes a recording. It keeps no file open, so the recording may be moved or deleted at any time.
 // Bodies may be written side by side, and entries are added one at a time.
 type writer struct {
 	path   string
@@ -65,7 +65,8 @@ func (w *writer) discard(body string) {
 
 // add appends an entry, unless its body met a fault. It returns a warning for the first of a run of faults.
 func (w *writer) add(e entry, fault error) error {
-	if e.Missed = w.missed; fault == nil {
+	e.Missed = w.missed
+	if fault == nil {
 		fault = w.append(e)
 	}
 	if fault == nil {
@@ -73,7 +74,8 @@ func (w *writer) add(e entry, fault error) error {
 		return nil
 	}
 	w.discard(e.Body)
-	if w.missed++; w.missed > 1 {
+	w.missed++
+	if w.missed > 1 {
 		return nil
 	}
 	return fmt.Errorf("polling goes on, but exchanges are missing from the recording: %w", fault)

@@ -60,7 +60,8 @@ func oneOf[T ~string](label string, value func(s *status.Status) T, values ...T)
 	return func(s *status.Status) []Sample {
 		samples := make([]Sample, len(values))
 		for i, v := range values {
-			if samples[i] = (Sample{Label: label, LabelValue: string(v)}); v == value(s) {
+			samples[i] = Sample{Label: label, LabelValue: string(v)}
+			if v == value(s) {
 				samples[i].Value = 1
 			}
 		}
@@ -136,15 +137,15 @@ var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 // Write prints the metrics of sources, and the count of goroutines, in Prometheus's text format.
 func Write(to io.Writer, sources []*engine.Source) {
 	statuses := make([]status.Status, len(sources))
-	for i, source := range sources {
-		statuses[i] = source.Status()
+	for i, src := range sources {
+		statuses[i] = src.Status()
 	}
 	for _, f := range Families {
 		name := Namespace + "_" + f.Name
 		fmt.Fprintf(to, "# HELP %s %s\n# TYPE %s %s\n", name, f.Help, name, f.Kind)
-		for i, source := range sources {
+		for i, src := range sources {
 			for _, sample := range f.Samples(&statuses[i]) {
-				labels := `source="` + labelEscapes.Replace(source.Config().Name) + `"`
+				labels := `source="` + labelEscapes.Replace(src.Config().Name) + `"`
 				if sample.Label != "" {
 					labels += "," + sample.Label + `="` + sample.LabelValue + `"`
 				}

@@ -86,7 +86,8 @@ func (f *classicFile) entry(at position, indent, text string) error {
 	if value == "" {
 		return at.errorf("expected a key, a space and a value")
 	}
-	if f.inGroup = f.inGroup && nested; !f.inGroup {
+	f.inGroup = f.inGroup && nested
+	if !f.inGroup {
 		f.section.add(at, key, value)
 	}
 	return nil

@@ -27,17 +27,18 @@ var (
 	}
 )
 
-// nesting returns what a field's place costs it: a little inside wrappers, and much inside anything else.
+// nesting returns how much a field's depth lowers its score: a little inside wrappers, and much inside anything else.
 func nesting(p path) (cost int) {
 	for _, name := range p[:max(0, len(p)-1)] {
-		if cost += 3; !wrapper.MatchString(plain(name)) {
+		cost += 3
+		if !wrapper.MatchString(plain(name)) {
 			cost += 30
 		}
 	}
 	return cost
 }
 
-// findID is wary: events that share what is taken for their id are dropped, and a user's or a request's
+// findID accepts few fields, as events that share what is taken for their id are dropped, and a user's or a request's
 // id can well be unique in a small sample.
 func findID(events []event, urlPath string) Finding {
 	none := finding(Open, nil, "No field is both named like an event's id and unique, so events are told apart by their content. "+
@@ -116,7 +117,8 @@ func timeScore(p path, events []event) int {
 		return 0 // any large number reads as an epoch
 	}
 	sorted := slices.IsSortedFunc(times, time.Time.Compare)
-	if slices.Reverse(times); sorted != slices.IsSortedFunc(times, time.Time.Compare) {
+	slices.Reverse(times)
+	if sorted != slices.IsSortedFunc(times, time.Time.Compare) {
 		score += 32 // the API sorts by it
 	}
 	return score + 35 - nesting(p)

@@ -9,8 +9,8 @@ import (
 	"http_loader/internal/preset"
 )
 
-// telling is the length from which a path is unlikely to be another API's too.
-const telling = len("/api/v2/auditlogs")
+// distinctivePath is the length from which a path is unlikely to be another API's too.
+const distinctivePath = len("/api/v2/auditlogs")
 
 func presetAdvice(name string) string {
 	return "this looks like the preset " + name + ", which knows the API better: see `http-loader presets " + name + "`"
@@ -22,9 +22,10 @@ func matchPreset(u *url.URL) string {
 	match, found := best(all, func(p *preset.Preset) (score int) {
 		base := p.Setting("base_url")
 		if _, host, _ := strings.Cut(cmp.Or(base.Default, base.Example), "://"); sameService(host, u.Hostname()) {
-			score = telling
+			score = distinctivePath
 		}
-		if score += pathScore(p, u.Path); score < telling {
+		score += pathScore(p, u.Path)
+		if score < distinctivePath {
 			return 0
 		}
 		return score

@@ -52,7 +52,8 @@ func (r *Result) findRecords(ctx context.Context, s *session) (page, error) {
 		return page{}, err
 	}
 	if _, notJSON := first.body.(string); notJSON {
-		if first.body = first.events; len(first.events) == 1 { // a document, and not rows
+		first.body = first.events
+		if len(first.events) == 1 { // a document, and not rows
 			first.body = first.events[0]
 		}
 	}

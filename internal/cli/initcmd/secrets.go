@@ -23,7 +23,7 @@ var (
 	notInName = regexp.MustCompile(`[^A-Z0-9]+`)
 )
 
-// Of each of these, a match has two groups: a name, and after it a value.
+// A match of these patterns has two groups: a name and its value.
 var (
 	// element matches the text of an XML element.
 	element = regexp.MustCompile(`(?s)<(?:[\w.-]+:)?([\w.-]+)(?:\s[^<>]*[^<>/])?\s*>\s*(?:<!\[CDATA\[(.+?)\]\]>|([^<]*[^<\s]))`)
@@ -120,7 +120,8 @@ func (s secrets) hideHeaders(headers []string) (string, error) {
 		if !ok {
 			return "", errors.New("a header is written as Name: value")
 		}
-		if name, value = strings.TrimSpace(name), strings.TrimSpace(value); strings.EqualFold(name, "Authorization") {
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if strings.EqualFold(name, "Authorization") {
 			prefix := scheme.FindString(value)
 			value = prefix + s.hide("API_TOKEN", value[len(prefix):])
 		} else if !secret.HarmlessHeader(name) {

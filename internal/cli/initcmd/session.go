@@ -2,6 +2,7 @@ package initcmd
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,16 +12,15 @@ import (
 	"strconv"
 	"strings"
 
-	"http_loader/internal/httpclient/ratelimit"
-	"http_loader/internal/source/kinds"
-
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
 	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/engine/status"
 	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/source"
+	"http_loader/internal/source/kinds"
 )
 
 const (
@@ -130,18 +130,16 @@ func (s *session) try(ctx context.Context, keys Keys, pages int) ([]page, error)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	t := &trial{session: s, answers: make(chan reply, pages+1), stop: stop}
-	source, err := engine.Open(ctx, engine.Options{
+	src, err := engine.Open(ctx, engine.Options{
 		Config: c, Log: quiet, Encoding: decode.JSONLines, Mode: checkpoint.Ephemeral, Once: true,
 		Intercept: func(engine.Sender) engine.Sender { return t.send }, Watch: t.watch,
 	})
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close()
-	if err = source.Run(ctx, t); t.err != nil {
-		err = t.err
-	}
-	return t.pages, err
+	defer src.Close()
+	err = src.Run(ctx, t)
+	return t.pages, cmp.Or(t.err, err)
 }
 
 // A trial is the network and the sink of one run. It ends the run at its first failure.
@@ -166,7 +164,8 @@ func (t *trial) send(ctx context.Context, request *httpclient.Request) (*http.Re
 
 func (t *trial) watch(e status.Exchange) {
 	if e.Error != "" {
-		if t.err = errors.New(e.Error); e.Status >= http.StatusBadRequest && e.Status < http.StatusInternalServerError {
+		t.err = errors.New(e.Error)
+		if e.Status >= http.StatusBadRequest && e.Status < http.StatusInternalServerError {
 			t.err = refusal{t.err}
 		}
 		t.stop()

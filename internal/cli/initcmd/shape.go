@@ -96,7 +96,7 @@ func best[T any](items []T, score func(T) int) (winner T, found bool) {
 	return winner, top > 0
 }
 
-// A rank is what it is worth for a plain name to match a pattern.
+// A rank gives points to the names that match a pattern.
 type rank struct {
 	pattern *regexp.Regexp
 	points  int

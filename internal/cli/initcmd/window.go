@@ -72,7 +72,7 @@ func fixedTimes(times []bound) Finding {
 }
 
 // filters reports whether a start just before the newest event of the first page keeps that event and
-// leaves the older ones out. A response that is merely empty could be that to a format misread.
+// leaves the older ones out. An empty response proves nothing, as the server may have misread the format.
 func (s *session) filters(ctx context.Context, keys Keys, first page, clock *clock, step time.Duration) bool {
 	before := clock.times(first.events)
 	if len(before) == 0 {

@@ -48,7 +48,7 @@ func (h *history) add(start int64, data []byte) {
 
 func (h *history) keep(data []byte) []byte {
 	if h.ring == nil && h.size > largestInRing {
-		// Without it, the heap will do.
+		// If the mapping fails, the heap is used.
 		h.ring, _ = unix.Mmap(-1, 0, ringSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	}
 	if h.ring == nil || len(data) > largestInRing {
@@ -69,8 +69,8 @@ func (h *history) forget() {
 	*h = history{}
 }
 
-// trim drops a write only when those after it fill the history, or when they are all old: the last write
-// that a copy holds is what it is known by.
+// trim drops a write only when those after it fill the history, or when they are all old: a copy is
+// recognised by the last write that it holds.
 func (h *history) trim() {
 	for len(h.writes) > 0 {
 		first, rest := h.writes[0], h.writes[min(1, len(h.writes)-1):]

@@ -206,7 +206,8 @@ func (o *Output) sync() error {
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.broken = err; err == nil {
+	o.broken = err
+	if err == nil {
 		o.synced = written
 	}
 	return err

@@ -17,7 +17,7 @@ import (
 // lookEvery is how soon a rotation is noticed when nothing is being written.
 const lookEvery = 250 * time.Millisecond
 
-// A follower keeps an Output writing to whichever file has its name. Its methods need the Output's turn.
+// A follower keeps an Output writing to whichever file has its name. Only the holder of the Output's write turn calls its methods.
 type follower struct {
 	output *Output
 	path   string

@@ -14,12 +14,12 @@ import (
 
 const lettersPath = "/dead-letters"
 
-// DeadLetters is poll.Source.DeadLetters.
+// DeadLetters is engine.Source.DeadLetters.
 func (s Source) DeadLetters(ctx context.Context) ([]engine.DeadLetter, error) {
 	return s.letters(ctx, "")
 }
 
-// ShowDeadLetters is poll.Source.ShowDeadLetters.
+// ShowDeadLetters is engine.Source.ShowDeadLetters.
 func (s Source) ShowDeadLetters(ctx context.Context, ids []string) (all []engine.DeadLetter, err error) {
 	if len(ids) == 0 {
 		return s.letters(ctx, "?events=true")
@@ -39,12 +39,12 @@ func (s Source) letters(ctx context.Context, which string) ([]engine.DeadLetter,
 	return answer.DeadLetters, err
 }
 
-// RetryDeadLetters is poll.Source.RetryDeadLetters.
+// RetryDeadLetters is engine.Source.RetryDeadLetters.
 func (s Source) RetryDeadLetters(ctx context.Context, ids []string) (int, error) {
 	return s.changeLetters(ctx, "/retry", ids)
 }
 
-// DropDeadLetters is poll.Source.DropDeadLetters.
+// DropDeadLetters is engine.Source.DropDeadLetters.
 func (s Source) DropDeadLetters(ctx context.Context, ids []string) (int, error) {
 	return s.changeLetters(ctx, "/drop", ids)
 }

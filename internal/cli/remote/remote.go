@@ -98,13 +98,13 @@ func get[T admin.Listing | admin.Letters | checkpoint.Saved](ctx context.Context
 // Names returns the names of the process's sources.
 func (a *API) Names(ctx context.Context) (names []string, err error) {
 	listing, err := get[admin.Listing](ctx, a, "")
-	for _, source := range listing.Sources {
-		names = append(names, source.Name)
+	for _, src := range listing.Sources {
+		names = append(names, src.Name)
 	}
 	return names, err
 }
 
-// A Source has the methods of a poll.Source that concern its state.
+// A Source has the methods of an engine.Source that concern its state.
 type Source struct {
 	api  *API
 	path string
@@ -113,7 +113,7 @@ type Source struct {
 // Source returns the source of a name, without asking whether there is one.
 func (a *API) Source(name string) Source { return Source{a, "/" + url.PathEscape(name)} }
 
-// Saved is poll.Source.Saved.
+// Saved is engine.Source.Saved.
 func (s Source) Saved(ctx context.Context) (checkpoint.Saved, error) {
 	return get[checkpoint.Saved](ctx, s.api, s.path+"/state")
 }
@@ -122,20 +122,20 @@ func (s Source) edit(ctx context.Context, method, what string, body io.Reader) e
 	return s.api.call(ctx, method, s.path+what, body, func(io.Reader) error { return nil })
 }
 
-// Reset is poll.Source.Reset.
+// Reset is engine.Source.Reset.
 func (s Source) Reset(ctx context.Context) error { return s.edit(ctx, http.MethodPost, "/reset", nil) }
 
-// SetPosition is poll.Source.SetPosition.
+// SetPosition is engine.Source.SetPosition.
 func (s Source) SetPosition(ctx context.Context, position []byte) error {
 	return s.edit(ctx, http.MethodPut, "/state", bytes.NewReader(position))
 }
 
-// Import is poll.Source.Import.
+// Import is engine.Source.Import.
 func (s Source) Import(ctx context.Context, from io.Reader) error {
 	return s.edit(ctx, http.MethodPost, "/import", from)
 }
 
-// Export is poll.Source.Export, but the API never gives out credentials. The API can report a late fault
+// Export is engine.Source.Export, but the API never gives out credentials. The API can report a late fault
 // only by leaving out the last line.
 func (s Source) Export(ctx context.Context, to io.Writer, _ bool) error {
 	return s.api.call(ctx, http.MethodGet, s.path+"/export", nil, func(body io.Reader) error {

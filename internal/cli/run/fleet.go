@@ -9,16 +9,15 @@ import (
 	"slices"
 	"sync"
 
-	"http_loader/internal/source"
-
 	"http_loader/internal/cli/inputs"
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
 	"http_loader/internal/recording"
+	"http_loader/internal/source"
 )
 
-// errInterrupted keeps a script from taking part of a poll or of a range for the whole.
+// errInterrupted fails a single poll or a range that was cut short, so that no script takes it for complete.
 var errInterrupted = errors.New("interrupted before the poll was complete")
 
 // A parsed input is one that is to be run.
@@ -138,7 +137,8 @@ func (f *fleet) start(ctx context.Context) {
 			if holds {
 				defer holdingExit.Done()
 			}
-			if errs[i] = f.outcome(m.parsed, f.run(ctx, m)); errs[i] != nil && !f.Once {
+			errs[i] = f.outcome(m.parsed, f.run(ctx, m))
+			if errs[i] != nil && !f.Once {
 				f.stop()
 			}
 		})
@@ -167,9 +167,10 @@ func (f *fleet) run(ctx context.Context, m *member) error {
 // outcome says what it means for the run that a source has ended with err.
 func (r *runner) outcome(p parsed, err error) error {
 	if errors.Is(err, context.Canceled) {
-		if err = nil; r.Once {
-			err = errInterrupted
+		if !r.Once {
+			return nil
 		}
+		err = errInterrupted
 	}
 	if err == nil {
 		return nil

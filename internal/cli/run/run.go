@@ -105,7 +105,10 @@ func (r *runner) supervise(ctx context.Context, f *fleet, signals <-chan os.Sign
 		case s := <-signals:
 			if s == syscall.SIGUSR1 {
 				f.logState(ctx)
-			} else if r.out.Reopen(); !r.Once {
+				continue
+			}
+			r.out.Reopen()
+			if !r.Once {
 				_ = r.askForReload(ctx) // it has been logged
 			}
 		}
@@ -137,7 +140,7 @@ func (r *runner) refuse(err error) {
 	r.log.Error("the old config stays, as the new one has a fault: " + err.Error())
 }
 
-// reload replaces a fleet. Whether a state or a port can be had shows only once the old one has let go.
+// reload replaces a fleet. Whether a state or a port is free shows only once the old fleet has released its own.
 func (r *runner) reload(ctx context.Context, old *fleet, all []inputs.Input) (*fleet, error) {
 	old.stop()
 	<-old.done

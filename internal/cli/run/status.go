@@ -7,11 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"http_loader/internal/source"
-
 	"http_loader/internal/admin"
 	"http_loader/internal/cli/terminal"
 	"http_loader/internal/engine"
+	"http_loader/internal/source"
 )
 
 // logState says how each source is doing, and where it would resume.

@@ -23,10 +23,10 @@ const (
 	textShown    = 400
 )
 
-// telling matches the headers of a response that bear on how it is read, and on what is asked next and when.
-var telling = regexp.MustCompile(`(?i)^(content-type|link|location|www-authenticate)$|retry|limit|next|cursor|page|continu|total`)
+// relevantHeader matches the headers of a response that bear on how it is read, and on what is asked next and when.
+var relevantHeader = regexp.MustCompile(`(?i)^(content-type|link|location|www-authenticate)$|retry|limit|next|cursor|page|continu|total`)
 
-// A report tells the story of a poll. One goroutine at a time uses it.
+// A report prints a poll step by step. One goroutine at a time uses it.
 type report struct {
 	out     io.Writer
 	full    bool
@@ -62,10 +62,10 @@ func (r *report) brief(text string) string {
 
 var lineBreak = regexp.MustCompile(`\r?\n\s*`)
 
-func (r *report) heading(source *engine.Source) {
-	c := source.Config()
+func (r *report) heading(src *engine.Source) {
+	c := src.Config()
 	fmt.Fprintf(r.out, "Input %s\n", terminal.Safe(c.Name))
-	switch ways := source.SignsIn(); {
+	switch ways := src.SignsIn(); {
 	case c.Local:
 		r.line("path", strings.Join(c.Paths, "\n"))
 	case len(ways) > 0:
@@ -86,7 +86,7 @@ func (r *report) exchange(e status.Exchange) {
 	if e.Status != 0 {
 		took := time.Duration(e.Seconds * float64(time.Second)).Round(100 * time.Microsecond)
 		r.line("response", fmt.Sprintf("%d %s, %s in %s", e.Status, http.StatusText(e.Status), terminal.Plural(e.Bytes, "byte"), took))
-		r.header(e.Header, func(name string) bool { return r.full || telling.MatchString(name) })
+		r.header(e.Header, func(name string) bool { return r.full || relevantHeader.MatchString(name) })
 		r.line("", r.brief(e.Body))
 	}
 	r.line("failure", e.Error)
@@ -118,7 +118,7 @@ func (r *report) header(header http.Header, wanted func(name string) bool) {
 	}
 }
 
-// record masks before it cuts, as half a secret would not be known.
+// record masks before it cuts, as a secret that is cut would not be recognised.
 func (r *report) record(line []byte) {
 	if r.full || r.shown < recordsShown {
 		r.shown++
@@ -126,7 +126,7 @@ func (r *report) record(line []byte) {
 	}
 }
 
-// why ends the account of the last exchange, if that has not been done.
+// why prints what follows the last exchange and why, once.
 func (r *report) why() {
 	if more := r.last.Records - r.shown; more > 0 {
 		r.line("", fmt.Sprintf("and %d more, which --full shows", more))

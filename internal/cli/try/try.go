@@ -11,13 +11,12 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"http_loader/internal/source"
-
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
 	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/engine/status"
 	"http_loader/internal/httpclient"
+	"http_loader/internal/source"
 )
 
 // Options says how much of a poll is made and shown.
@@ -70,24 +69,27 @@ func (t *Trial) Run(ctx context.Context) error {
 	limited, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	t.end = end
+	defer t.report.total()
 	err := t.source.Run(limited, sink{t})
 	if t.over.Load() && ctx.Err() == nil {
-		err = nil
-	} else if t.report.why(); err == nil && !t.stopped.Load() {
-		var next status.Exchange
-		if next, err = t.source.Preview(ctx); err == nil {
-			t.report.nextPoll(next)
-		}
+		return nil
 	}
-	t.report.total()
+	t.report.why()
+	if err != nil || t.stopped.Load() {
+		return err
+	}
+	next, err := t.source.Preview(ctx)
+	if err == nil {
+		t.report.nextPoll(next)
+	}
 	return err
 }
 
 // limit keeps back the first request that is too many.
 func (t *Trial) limit(next engine.Sender) engine.Sender {
 	return func(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
-		isPage := engine.OnResult(ctx, func(fate engine.Result) error {
-			t.stopped.Store(fate.Stop)
+		isPage := engine.OnResult(ctx, func(result engine.Result) error {
+			t.stopped.Store(result.Stop)
 			return nil
 		})
 		if isPage && t.Pages > 0 && t.sent.Add(1) > int64(t.Pages) {

@@ -86,7 +86,7 @@ func is(key string) func(flbconf.Property) bool {
 	return func(p flbconf.Property) bool { return p.Key == key || key == "header" && p.Key == "headers" }
 }
 
-// mend reports a fault and takes it away. It returns false if there is no going on.
+// mend reports a fault and takes it away. It returns false if no further fault can be found.
 func (m *mender) mend(fault *config.Error) bool {
 	var related []string
 	relation, isRelation := errors.AsType[*config.Relation](fault)

@@ -56,7 +56,7 @@ func plugin(section flbconf.Section, id int) destination.Plugin {
 	return p
 }
 
-// instance returns that of the first output that a route means by a name, or "".
+// instance returns the Instance of the first output that a route's name refers to, or "".
 func (p pipeline) instance(name string) string {
 	for id, output := range p.Outputs {
 		if name == output.Instance || name == output.Name || name == fmt.Sprintf("%s.%d", output.Name, id) {

@@ -9,10 +9,9 @@ import (
 	"fmt"
 	"slices"
 
-	"http_loader/internal/source"
-
 	"http_loader/internal/cli/flbconf"
 	"http_loader/internal/cli/inputs"
+	"http_loader/internal/source"
 )
 
 // Severity says whether a config can be used in spite of a problem.
@@ -87,7 +86,7 @@ func (s *subject) say(severity Severity, key, format string, args ...any) {
 	s.sayAt(severity, at, format, args...)
 }
 
-// File checks the config at path and those that it includes. It fails only if there is no reading the first.
+// File checks the config at path and those that it includes. It fails only if the first cannot be read.
 func File(ctx context.Context, path string) (*Report, error) {
 	r := &Report{}
 	file, err := flbconf.Read(path)
@@ -111,7 +110,8 @@ func File(ctx context.Context, path string) (*Report, error) {
 		}
 		checked = append(checked, s)
 	}
-	if r.Inputs = len(checked); r.Inputs == 0 {
+	r.Inputs = len(checked)
+	if r.Inputs == 0 {
 		r.add(Error, flbconf.Property{File: path}, inputs.ErrNone.Error())
 	} else if len(file.Outputs) == 0 {
 		r.add(Warning, flbconf.Property{File: path}, "there is no output, which suits http-loader run; "+

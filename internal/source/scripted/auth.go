@@ -111,7 +111,7 @@ func (t *signedTask) Finish(ctx context.Context, reply *source.Reply) source.Ste
 		t.s.login = nil
 	}
 	if unauthorized && !t.renewed {
-		// That a session has ended is no answer for templates and error_action to act on.
+		// Templates and error_action do not see a response that only says the session has ended.
 		t.renewed = true
 		step := t.Task.Finish(ctx, &source.Reply{Err: fmt.Errorf("%w; getAuth is called again", reply.StatusError())})
 		step.Transient = step.Outcome.Failed()

@@ -35,7 +35,7 @@ func (h hooks) send(ctx context.Context, r *script.Request) (*http.Response, err
 	return h.options.Send(ctx, &httpclient.Request{Method: r.Method, URL: u, Header: r.Header, Body: r.Body})
 }
 
-// parse has parseResponse give a good reply its records. Its failure is that of a body that does not fit.
+// parse has parseResponse give a good reply its records. If the hook fails, the body counts as a mismatch.
 func (h hooks) parse(ctx context.Context, hooked script.Context, reader *decode.Reader, reply *source.Reply, response *script.Response) []script.Event {
 	if reply.Err != nil || reply.IsError() {
 		return nil

@@ -96,7 +96,7 @@ func (k *Kind) Rules(_ *config.Parser, c *source.Config) []config.Rule {
 	}
 }
 
-// wrap puts the hooks that page nothing around a planner.
+// wrap adds getAuth and parseResponse to a planner of any kind.
 func (k *Kind) wrap(o source.Options, inner source.Planner) source.Planner {
 	h := hooks{o, k.program}
 	contextOf := func(r *httpclient.Request) script.Context { return h.context(r.Header) }

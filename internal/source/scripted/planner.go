@@ -36,7 +36,7 @@ type run struct {
 	notBefore time.Time
 }
 
-// A planner is its own one task, as each request follows from the one before.
+// A planner has one task at a time, as each request follows from the one before. So it is that task itself.
 type planner struct {
 	source.Core
 	hooks hooks
@@ -47,7 +47,7 @@ type planner struct {
 	planned bool
 	attempt source.Attempt
 	hooked  script.Context
-	// These are of the reply that is being dealt with: as hooks see it, its events, and the place after it.
+	// The current reply: how hooks see it, its events, and the place after it.
 	response *script.Response
 	events   []script.Event
 	after    place

@@ -41,7 +41,7 @@ func (n *nextPage) then(given *script.Request, base *url.URL) (*nextPage, error)
 	return &next, nil
 }
 
-// String is alike for pages that are.
+// String is equal for equal pages.
 func (n *nextPage) String() string {
 	if n == nil {
 		return ""

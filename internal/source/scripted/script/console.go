@@ -32,7 +32,8 @@ type line struct {
 func (c *console) add(level slog.Level, text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.count++; c.count <= mostLines {
+	c.count++
+	if c.count <= mostLines {
 		c.lines = append(c.lines, line{level, text})
 	}
 }

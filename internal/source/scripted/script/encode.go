@@ -73,7 +73,8 @@ func (c *call) appendArray(out []byte, array *goja.Object, depth int) []byte {
 	out = append(out, '[')
 	for i := range lengthOf(array) {
 		before := len(out)
-		if out = c.appendJSON(out, array.Get(strconv.Itoa(i)), depth); len(out) == before {
+		out = c.appendJSON(out, array.Get(strconv.Itoa(i)), depth)
+		if len(out) == before {
 			out = append(out, "null"...)
 		}
 		out = append(out, ',')

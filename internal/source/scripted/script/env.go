@@ -41,8 +41,8 @@ func (p *Program) hide(name, value string) {
 // hideNamedIn hides the variables that a script names. Only a secret that is known at start can be
 // kept out of the saved position, and put back after a restart. A short value such as true would
 // be found there by chance.
-func (p *Program) hideNamedIn(source string) {
-	words := identifier.FindAllString(source, -1)
+func (p *Program) hideNamedIn(code string) {
+	words := identifier.FindAllString(code, -1)
 	for _, name := range p.variableNames() {
 		value, _, _ := p.variable(name) // the config has checked its secrets
 		if len(value) >= shortestCredential && slices.Contains(words, name) {

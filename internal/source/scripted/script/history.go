@@ -141,11 +141,13 @@ func (c *call) event(e Event) goja.Value {
 	if e.TS != nil {
 		c.set(object, "ts", c.parsed(e.TS))
 	}
-	if c.set(object, "source", c.hooked.SourceID); e.Source != nil {
+	c.set(object, "source", c.hooked.SourceID)
+	if e.Source != nil {
 		c.set(object, "source", c.parsed(e.Source))
 	}
 	c.set(object, "event", c.parsed(e.Event))
-	if c.set(object, "meta", goja.Null()); e.Meta != nil {
+	c.set(object, "meta", goja.Null())
+	if e.Meta != nil {
 		c.set(object, "meta", c.parsed(e.Meta))
 	}
 	return object

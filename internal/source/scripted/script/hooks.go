@@ -33,7 +33,8 @@ func (p *Program) GetAuth(ctx context.Context, hooked Context) (*Request, error)
 	return run(ctx, p, string(GetAuth), hooked, func(c *call) (auth *Request, err error) {
 		c.signingIn = true
 		err = c.invoke(GetAuth, nil, func(result goja.Value) {
-			if auth = c.described(result, "headers", "cookie", "query", "body"); auth != nil {
+			auth = c.described(result, "headers", "cookie", "query", "body")
+			if auth != nil {
 				c.hideAll(auth)
 			}
 		})
@@ -83,7 +84,8 @@ func (c *call) hideJSON(name string, text []byte) {
 func (p *Program) BuildRequest(ctx context.Context, hooked Context) (*Request, error) {
 	return run(ctx, p, string(BuildRequest), hooked, func(c *call) (built *Request, err error) {
 		err = c.invoke(BuildRequest, nil, func(result goja.Value) {
-			if built = c.described(result, "url", "method", "headers", "query", "body"); built != nil {
+			built = c.described(result, "url", "method", "headers", "query", "body")
+			if built != nil {
 				c.Secrets.AddRequest(string(BuildRequest), nil, built.Header, nil)
 			}
 		})

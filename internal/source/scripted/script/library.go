@@ -19,11 +19,11 @@ var (
 
 func part(name string) func() (*goja.Program, error) {
 	return sync.OnceValues(func() (*goja.Program, error) {
-		source, err := library.ReadFile(name)
+		code, err := library.ReadFile(name)
 		if err != nil {
 			return nil, err
 		}
-		return compile(name, string(source))
+		return compile(name, string(code))
 	})
 }
 

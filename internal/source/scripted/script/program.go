@@ -64,12 +64,12 @@ func Load(path string, o Options) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := strings.TrimPrefix(string(content), "\ufeff")
+	code := strings.TrimPrefix(string(content), "\ufeff")
 	p := &Program{Options: o, path: path}
-	if p.code, err = compile(path, source); err != nil {
+	if p.code, err = compile(path, code); err != nil {
 		return nil, err
 	}
-	p.hideNamedIn(source)
+	p.hideNamedIn(code)
 	if p.hooks, err = run(context.Background(), p, topLevel, Context{}, (*call).definedHooks); err != nil {
 		return nil, err
 	}
@@ -79,10 +79,10 @@ func Load(path string, o Options) (*Program, error) {
 // Has reports whether the script defines a hook.
 func (p *Program) Has(hook Hook) bool { return slices.Contains(p.hooks, hook) }
 
-func compile(name, source string) (_ *goja.Program, err error) {
+func compile(name, code string) (_ *goja.Program, err error) {
 	defer contain(&err)
 	// A comment that names a source map would have the parser read that file.
-	tree, err := goja.Parse(name, source, parser.WithDisableSourceMaps)
+	tree, err := goja.Parse(name, code, parser.WithDisableSourceMaps)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,8 @@ func run[T any](ctx context.Context, p *Program, what string, hooked Context, wo
 	go func() {
 		defer close(done)
 		defer contain(&failure)
-		if failure = c.start(); failure == nil {
+		failure = c.start()
+		if failure == nil {
 			result, failure = work(c)
 		}
 		if failure == nil {

@@ -21,10 +21,10 @@ import (
 	"http_loader/internal/secret"
 )
 
-func load(t testing.TB, source string) *Program {
+func load(t testing.TB, code string) *Program {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "hooks.js")
-	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(code), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	p, err := Load(path, Options{Timeout: time.Minute, Secrets: secret.NewSet(""), Log: slog.New(slog.DiscardHandler)})

@@ -136,7 +136,8 @@ func (o *lazyObject) put(m member) {
 		o.members[i] = m
 		return
 	}
-	if o.members = append(o.members, m); o.places != nil {
+	o.members = append(o.members, m)
+	if o.places != nil {
 		o.places[string(m.name)] = len(o.members) - 1
 	} else if len(o.members) > fewMembers {
 		o.places = make(map[string]int, len(o.members))
