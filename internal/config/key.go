@@ -87,10 +87,16 @@ func (p *Parser) Check(rules ...Rule) (err error) {
 // Has reports whether a key was given, by the user or a preset.
 func (p *Parser) Has(name string) bool { return p.given.has(name) }
 
+// Text returns what was given for a key, by the user or a preset, before its secrets are put in.
+func (p *Parser) Text(name string) string {
+	row, _ := find(p.rows, name)
+	return p.given[name].text(row.Value)
+}
+
 // IsOff reports whether a key is a switch that is turned off, and so asks for nothing.
 func (p *Parser) IsOff(name string) bool {
 	row, _ := find(p.rows, name)
-	on, err := ParseBool(p.given[name].text(row.Value))
+	on, err := ParseBool(p.Text(name))
 	return row.Value.kind == flagKind && err == nil && !on
 }
 

@@ -31,13 +31,13 @@ func inputOf(lines ...string) (in config.Input) {
 	return in
 }
 
-func parseLines(lines ...string) (*source.Config, error) {
-	return kinds.Parse(inputOf(lines...), slog.New(slog.DiscardHandler))
+func parseLines(lines ...string) (*withKeys, error) {
+	return config.Parse(inputOf(lines...), slog.New(slog.DiscardHandler), func() *withKeys { return &withKeys{Config: kinds.Blank()} })
 }
 
 const someURL = "url http://api.test/"
 
-func mustParse(t *testing.T, lines ...string) *source.Config {
+func mustParse(t *testing.T, lines ...string) *withKeys {
 	t.Helper()
 	s, err := parseLines(lines...)
 	if err != nil {

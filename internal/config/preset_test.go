@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"http_loader/internal/config"
 	"http_loader/internal/secret"
+	"http_loader/internal/source"
 	"http_loader/internal/source/kinds"
 )
 
@@ -15,12 +17,24 @@ var okta = []string{"preset okta", "base_url https://example.okta.com/"}
 
 func with(lines []string, more ...string) []string { return slices.Concat(lines, more) }
 
-func shown(t *testing.T, texts ...secret.Text) string {
+// withKeys is a config that keeps its Parser, which has the text of the keys that a preset has filled in.
+type withKeys struct {
+	*source.Config
+	keys *config.Parser
+}
+
+func (c *withKeys) Finish(p *config.Parser) error {
+	c.keys = p
+	return c.Config.Finish(p)
+}
+
+// shown returns the present values of keys, separated by |.
+func (c *withKeys) shown(t *testing.T, names ...string) string {
 	t.Helper()
-	values := make([]string, len(texts))
-	for i, text := range texts {
+	values := make([]string, len(names))
+	for i, name := range names {
 		var err error
-		if values[i], err = text.Get(); err != nil {
+		if values[i], err = c.Secrets.Text(c.keys.Text(name)).Get(); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -37,7 +51,7 @@ func wantEqual[T comparable](t *testing.T, got, want T) {
 func TestAPresetFillsInTheKeys(t *testing.T) {
 	s := mustParse(t, with(okta, "token {{.Index}}${org}")...)
 	wantEqual(t, rendered(t, s.URL), "https://example.okta.com/api/v1/logs?sortOrder=ASCENDING")
-	wantEqual(t, s.Client.Bearer.Prefix+" "+shown(t, s.Client.Bearer.Token), "SSWS {{.Index}}${org}")
+	wantEqual(t, s.shown(t, "auth_bearer_prefix", "auth_bearer_token"), "SSWS|{{.Index}}${org}")
 	wantEqual(t, s.Secrets.Mask("{{.Index}}${org}"), secret.Hidden)
 	wantEqual(t, strings.Contains(s.Permission, "okta.logs.read"), true)
 
@@ -54,14 +68,14 @@ func TestSettingsMayBeSecrets(t *testing.T) {
 	s := mustParse(t, "preset tailscale", "base_url {{secrets.address}}", "org {{secrets.tailnet}}", "client_id {{secrets.id}}", "client_secret s")
 	wantEqual(t, rendered(t, s.URL), "http://127.0.0.1:8080/api/v2/tailnet/a%2Fb%3Fc%20%7B%7B.Index%7D%7D/logging/configuration")
 	t.Setenv("id", "second-id")
-	wantEqual(t, shown(t, s.Client.OAuth2.TokenURL, s.Client.OAuth2.ClientID), "http://127.0.0.1:8080/api/v2/oauth/token|second-id")
+	wantEqual(t, s.shown(t, "oauth2_token_url", "oauth2_client_id"), "http://127.0.0.1:8080/api/v2/oauth/token|second-id")
 }
 
 func TestAKeyKeepsItsLinesInAClassicConfig(t *testing.T) {
 	s := mustParse(t, with(okta, "client_id c", `private_key "BEGIN\nEND"`)...)
-	wantEqual(t, shown(t, s.Client.OAuth2.PrivateKey), "BEGIN\nEND")
+	wantEqual(t, s.shown(t, "oauth2_private_key"), "BEGIN\nEND")
 	s = mustParse(t, "preset google-cloud", "account projects/p", `private_key {"private_key": "BEGIN\nEND"}`)
-	wantEqual(t, shown(t, s.Client.Google.Credentials), `{"private_key": "BEGIN\nEND"}`)
+	wantEqual(t, s.shown(t, "google_credentials"), `{"private_key": "BEGIN\nEND"}`)
 }
 
 func TestTheUserPicksHowToSignIn(t *testing.T) {
@@ -77,20 +91,20 @@ func TestTheUserPicksHowToSignIn(t *testing.T) {
 		"with-gateway||||":        {"token with-gateway", "auth_header X-Gateway: g"},
 		"||" + endpoint + "|key|": {"client_id c", "oauth2_private_key key"},
 	} {
-		c := mustParse(t, with(okta, lines...)...).Client
-		wantEqual(t, shown(t, c.Bearer.Token, c.Basic.Username, c.OAuth2.TokenURL, c.OAuth2.PrivateKey, c.OAuth2.ClientSecret), want)
+		c := mustParse(t, with(okta, lines...)...)
+		wantEqual(t, c.shown(t, "auth_bearer_token", "auth_basic_username", "oauth2_token_url", "oauth2_private_key", "oauth2_client_secret"), want)
 	}
 	s := mustParse(t, "preset salesforce", "base_url https://x.test", "client_id c", "oauth2_private_key k", "oauth2_jwt_subject u")
-	wantEqual(t, s.Client.OAuth2.Audience, "https://login.salesforce.com")
+	wantEqual(t, s.shown(t, "oauth2_jwt_audience"), "https://login.salesforce.com")
 	s = mustParse(t, "preset aws-cloudtrail", "region us-east-1", "aws_profile audit")
-	wantEqual(t, s.Client.AWS.Service+" "+s.Client.AWS.Region+" "+s.Client.AWS.Profile, "cloudtrail us-east-1 audit")
+	wantEqual(t, s.shown(t, "aws_service", "aws_region", "aws_profile"), "cloudtrail|us-east-1|audit")
 }
 
 func TestHeadersAreOverriddenByName(t *testing.T) {
 	s := mustParse(t, "preset github", "org o", "token t", "header x-github-api-version: 2026-03-10", "header X-Trace: 1")
 	wantEqual(t, rendered(t, s.Header), "Accept: application/vnd.github+json\nx-github-api-version: 2026-03-10\nX-Trace: 1")
 	s = mustParse(t, "preset datadog", "token app", "auth_header DD-API-KEY: own")
-	wantEqual(t, shown(t, s.Client.APIKey.Header), "DD-APPLICATION-KEY: app\nDD-API-KEY: own")
+	wantEqual(t, s.shown(t, "auth_header"), "DD-APPLICATION-KEY: app\nDD-API-KEY: own")
 }
 
 func TestAnOverrideShedsWhatNoLongerFits(t *testing.T) {
@@ -149,7 +163,7 @@ keys:
 	s := mustParse(t, "preset "+path, "base_url http://api.test", `org a"{{.Index}}`, "token a&b")
 	wantEqual(t, rendered(t, s.URL), "http://api.test/a%22%7B%7B.Index%7D%7D/events")
 	wantEqual(t, rendered(t, s.Body), `{"org": "a\"{{.Index}}"}`)
-	wantEqual(t, shown(t, s.Client.APIKey.Query), "key=a%26b")
+	wantEqual(t, s.shown(t, "auth_query"), "key=a%26b")
 
 	for content, message := range map[string]string{
 		"url: http://api.test/":            "field url not found",

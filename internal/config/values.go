@@ -21,13 +21,14 @@ type Value struct {
 	lines bool   // the text has several lines: in a classic config `\n` separates them
 	many  bool   // the key may be repeated, each giving more lines
 	set   func(p *Parser, key, text string) error
+	field any // a pointer to what set fills
 
 	quotesMayCount bool // quotes around the text may be part of it, as around a jq string
 }
 
 // Parsed makes a value whose secrets are put in once, at start.
 func Parsed[T any](kind string, field *T, parse func(string) (T, error)) Value {
-	return Value{kind: kind, set: func(p *Parser, key, written string) error {
+	return Value{kind: kind, field: field, set: func(p *Parser, key, written string) error {
 		text, err := resolve(p.Secrets.Text(written))
 		if err != nil {
 			return err
@@ -54,7 +55,7 @@ func Text(field *string) Value {
 
 // Live makes a value whose secrets are read anew on each use.
 func Live(field *secret.Text) Value {
-	return Value{kind: "text", set: func(p *Parser, _, text string) error {
+	return Value{kind: "text", field: field, set: func(p *Parser, _, text string) error {
 		*field = p.Secrets.Text(text)
 		_, err := resolve(*field)
 		return err
@@ -63,7 +64,7 @@ func Live(field *secret.Text) Value {
 
 // Credential is live for a value that is a secret however it was written.
 func Credential(field *secret.Text) Value {
-	return Value{kind: "secret", set: func(p *Parser, key, text string) error {
+	return Value{kind: "secret", field: field, set: func(p *Parser, key, text string) error {
 		*field = p.Secrets.Text(text)
 		plain, err := resolve(*field)
 		p.Secrets.Add(key, plain)
@@ -85,10 +86,11 @@ func Repeatable(v Value) Value {
 
 // List makes a value of items separated by commas or white space.
 func List(field *[]string) Value {
-	return Repeatable(Parsed("list", field, func(s string) ([]string, error) { return items(s), nil }))
+	return Repeatable(Parsed("list", field, func(s string) ([]string, error) { return Items(s), nil }))
 }
 
-func items(s string) []string { return strings.Fields(strings.ReplaceAll(s, ",", " ")) }
+// Items splits a list.
+func Items(s string) []string { return strings.Fields(strings.ReplaceAll(s, ",", " ")) }
 
 // Choice makes a value that is one of the options.
 func Choice[T ~string](field *T, options ...T) Value {
@@ -133,7 +135,7 @@ var assignment = regexp.MustCompile(`^(\w+)\s*=\s*(.*)$`)
 
 // Variables makes a value of NAME=value lines, whose secrets are read anew on each use.
 func Variables(field *map[string]secret.Text) Value {
-	return Repeatable(Value{kind: "text", set: func(p *Parser, key, text string) error {
+	return Repeatable(Value{kind: "text", field: field, set: func(p *Parser, key, text string) error {
 		*field = map[string]secret.Text{}
 		for i, line := range strings.Split(text, "\n") {
 			line = strings.TrimSpace(line)

@@ -11,8 +11,7 @@ var requestTexts = []string{
 func (p *Parser) hideVariables() {
 	texts := map[string]string{}
 	for _, name := range requestTexts {
-		row, _ := find(p.rows, name)
-		texts[name] = p.given[name].text(row.Value)
+		texts[name] = p.Text(name)
 	}
 	p.Secrets.AddVariables(texts)
 }

@@ -88,7 +88,7 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 	s.control.init(!o.Config.Admin.Enabled && !o.Once)
 	s.state = checkpoint.New(o.Config, s.tracker, o.Mode, o.Once, o.Store)
 	s.tokens = s.state
-	if o.Range != nil && o.Config.Client.OAuth2.RefreshToken.IsSet() {
+	if o.Range != nil && o.Config.Client.Auth.Rotates() {
 		s.tokens = checkpoint.New(o.Config, s.tracker, checkpoint.Repair, o.Once, nil)
 	}
 	if err := s.open(ctx, o); err != nil {

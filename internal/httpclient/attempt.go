@@ -10,8 +10,6 @@ import (
 
 // An attempt is one call of Do, with its body. Its hops follow each other, so it needs no lock.
 type attempt struct {
-	logins []*session // the sessions from which it has had a new credential, on any of its hops
-
 	timer    *time.Timer // nil for no timeout
 	deadline time.Time
 }
@@ -35,8 +33,6 @@ func startAttempt(ctx context.Context, timeout time.Duration) (context.Context, 
 		cancel(nil)
 	}
 }
-
-func (a *attempt) noteLogin(s *session) { a.logins = append(a.logins, s) }
 
 func attemptOf(ctx context.Context) *attempt { return ctx.Value(attemptKey{}).(*attempt) }
 

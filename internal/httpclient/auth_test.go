@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
-	"http_loader/internal/httpclient/jwt"
+	"http_loader/internal/httpclient/auth/jwt"
 )
 
 // showCredentials answers with the places where fixed credentials go.

@@ -13,29 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-
-	"http_loader/internal/config"
 	"http_loader/test/servers"
 )
 
 func TestMain(m *testing.M) {
 	servers.IsolateAWS()
 	m.Run()
-}
-
-// The request is get-vanilla-query-order-key-case of AWS's test suite for Signature Version 4.
-func TestSigV4MatchesTheExampleOfAWS(t *testing.T) {
-	inMemory(t, nil, func(t *testing.T, _ *fixture) {
-		time.Sleep(time.Until(time.Date(2015, 8, 30, 12, 36, 0, 0, time.UTC)))
-		req, err := http.NewRequest(http.MethodGet, "https://example.amazonaws.com/?Param2=value2&Param1=value1", strings.NewReader(""))
-		must(t, err)
-		s := awsSigner{config.AWS{Service: "service", Region: "us-east-1"}, v4.NewSigner()}
-		must(t, s.sign(req, aws.Credentials{AccessKeyID: "AKIDEXAMPLE", SecretAccessKey: "wJalrXUtnFEMI/K7MDENG+bPxRfiCYEXAMPLEKEY"}))
-		_, signature, _ := strings.Cut(req.Header.Get("Authorization"), "Signature=")
-		equal(t, "signature", signature, "b97d918cfa904a5beff61c982a1b6f458b799221646efd99d3219ec94cdf2500")
-	})
 }
 
 var signedBy = regexp.MustCompile(`Credential=(\w+)`)
@@ -91,7 +74,7 @@ func TestTheAWSChainReadsARotatedProfile(t *testing.T) {
 		rotate(profile + "SECOND")
 		f.get("/", "SECOND")
 		rotate(profile + "THIRD")
-		time.Sleep(awsRecheck)
+		time.Sleep(5 * time.Minute)
 		f.get("/", "THIRD")
 		equal(t, "masked", f.Secrets.Mask(canary), "***")
 	}, "aws_profile", "logs")

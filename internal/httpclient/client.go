@@ -6,7 +6,7 @@
 //	follower     redirects, and which hosts get credentials
 //	basicAuth    a URL's user and password; this and the next two are left out for other hosts
 //	pacer        rate limits
-//	auth         fixed credentials, sessions for cookies and tokens, and last of all signatures
+//	auth.Chain   fixed credentials, sessions for cookies and tokens, and last of all signatures
 //	decoder      Content-Encoding
 //	proxies      the way out
 //	timeLimiter  time limits
@@ -25,19 +25,19 @@ import (
 	"regexp"
 	"time"
 
-	"http_loader/internal/config"
 	"http_loader/internal/decode/unzstd"
+	"http_loader/internal/httpclient/auth"
 	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/secret"
 )
 
 // Options is what a Client is made from.
 type Options struct {
-	Config  config.Client
+	Config  Config
 	Home    *url.URL // the URL that the config yields with no response data
 	Secrets *secret.Set
 	Log     *slog.Logger // masks secrets already
-	Vault   Vault        // without one, a refresh token is not spent
+	Vault   auth.Vault   // without one, a refresh token is not spent
 
 	// Dial, if not nil, opens connections in place of the network.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
@@ -58,7 +58,7 @@ type Client struct {
 	follower *follower
 	breaker  *ratelimit.Breaker
 	pacer    *pacer
-	auth     *auth
+	signIn   *auth.Chain
 	pool     *pool
 	timeout  time.Duration
 	secrets  *secret.Set
@@ -80,17 +80,20 @@ func New(o Options) (*Client, error) {
 		return nil, err
 	}
 	wire := decoder{next: proxies, zstd: &unzstd.Pool{}}
-	auth, err := newAuth(o, guard, wire, direct)
+	signIn, err := auth.New(o.Config.Auth, auth.Options{
+		Secrets: o.Secrets, Log: o.Log, Audit: guard.audit, Vault: o.Vault,
+		Transport: wire, Direct: direct, Follow: guard.followLogin, LoginTimeout: max(o.Config.Timeout, connectLimit+headerLimit),
+	})
 	if err != nil {
 		return nil, err
 	}
 	o.Secrets.Audit(guard.audit)
-	pacer := newPacer(o, auth)
+	pacer := newPacer(o, signIn)
 	return &Client{
 		follower: newFollower(guard, o.Home, pacer, wire),
 		breaker:  ratelimit.NewBreaker(),
 		pacer:    pacer,
-		auth:     auth,
+		signIn:   signIn,
 		pool:     pool,
 		timeout:  o.Config.Timeout,
 		secrets:  o.Secrets,
@@ -106,14 +109,15 @@ func (c *Client) Do(ctx context.Context, r *Request) (resp *http.Response, err e
 	if err != nil {
 		return nil, c.masked(what, err)
 	}
-	attempt, cancel := startAttempt(ctx, c.timeout)
+	attempt, cancel := startAttempt(auth.NewAttempt(ctx), c.timeout)
 	defer func() { // also in a panic, which must not leave the breaker waiting for its trial
 		if resp == nil {
 			report(failure(ctx))
 			cancel()
 		}
 	}()
-	if resp, err = c.follower.follow(attempt, r); err != nil {
+	resp, err = c.follower.follow(attempt, r)
+	if err != nil {
 		return nil, c.masked(what, err)
 	}
 	if health := healthOf(resp); health != ratelimit.Healthy {
@@ -123,18 +127,17 @@ func (c *Client) Do(ctx context.Context, r *Request) (resp *http.Response, err e
 	return resp, nil
 }
 
+// SignsIn names the ways in which the Client adds credentials to a request.
+func (c *Client) SignsIn() []string { return c.signIn.Names() }
+
 // Settle waits, until ctx is done, for a refresh token that is being replaced to reach the Vault. The
 // Vault is then left alone until the next Do or Close.
-func (c *Client) Settle(ctx context.Context) {
-	if c.auth.refresh != nil {
-		c.auth.refresh.settle(ctx)
-	}
-}
+func (c *Client) Settle(ctx context.Context) { c.signIn.Settle(ctx) }
 
 // Close closes the Client's connections, which ends their goroutines. It gives a refresh token that is
 // being replaced a moment to reach the Vault. The Client cannot be used again.
 func (c *Client) Close() {
-	c.auth.close()
+	c.signIn.Close()
 	c.pacer.member.Leave()
 	c.pool.close()
 }

@@ -58,28 +58,28 @@ func TestNewNamesTheFaultyKey(t *testing.T) {
 	cert := ca.Issue(t, "client")
 	for _, tc := range []struct {
 		key string
-		set func(f *fixture, c *config.Client)
+		set func(f *fixture, c *Config)
 	}{
-		{"allowed_hosts", func(_ *fixture, c *config.Client) { c.AllowedHosts = []string{"*"} }},
-		{"no_proxy", func(_ *fixture, c *config.Client) { c.NoProxy = []string{"10.0.0.0/99"} }},
-		{"proxy", func(f *fixture, c *config.Client) { c.Proxy = f.text("ftp://u:" + canary + "@proxy.test") }},
-		{"proxy", func(f *fixture, c *config.Client) { c.Proxy = f.text("http://u:" + canary + "/x@proxy.test") }},
-		{"ca_cert", func(f *fixture, c *config.Client) { c.TLS.CA = f.text(canary) }},
-		{"ca_cert_file", func(_ *fixture, c *config.Client) { c.TLS.CAFile = ca.File + ".gone" }},
-		{"tls_cert", func(f *fixture, c *config.Client) { c.TLS.Cert, c.TLS.Key = f.text(cert.KeyPEM), f.text(cert.PEM) }},
-		{"tls_key_file", func(_ *fixture, c *config.Client) { c.TLS.CertFile, c.TLS.KeyFile = cert.File, ca.KeyFile }},
-		{"tls_key_file", func(_ *fixture, c *config.Client) { c.TLS.CertFile, c.TLS.KeyFile = cert.File, cert.KeyPEM+canary }},
-		{"oauth2_token_url", func(f *fixture, _ *config.Client) { f.useOAuth2("login.test/token?key=" + canary) }},
-		{"oauth2_endpoint_params", func(f *fixture, c *config.Client) {
+		{"allowed_hosts", func(_ *fixture, c *Config) { c.AllowedHosts = []string{"*"} }},
+		{"no_proxy", func(_ *fixture, c *Config) { c.NoProxy = []string{"10.0.0.0/99"} }},
+		{"proxy", func(f *fixture, c *Config) { c.Proxy = f.text("ftp://u:" + canary + "@proxy.test") }},
+		{"proxy", func(f *fixture, c *Config) { c.Proxy = f.text("http://u:" + canary + "/x@proxy.test") }},
+		{"ca_cert", func(f *fixture, c *Config) { c.TLS.CA = f.text(canary) }},
+		{"ca_cert_file", func(_ *fixture, c *Config) { c.TLS.CAFile = ca.File + ".gone" }},
+		{"tls_cert", func(f *fixture, c *Config) { c.TLS.Cert, c.TLS.Key = f.text(cert.KeyPEM), f.text(cert.PEM) }},
+		{"tls_key_file", func(_ *fixture, c *Config) { c.TLS.CertFile, c.TLS.KeyFile = cert.File, ca.KeyFile }},
+		{"tls_key_file", func(_ *fixture, c *Config) { c.TLS.CertFile, c.TLS.KeyFile = cert.File, cert.KeyPEM+canary }},
+		{"oauth2_token_url", func(f *fixture, _ *Config) { f.useOAuth2("login.test/token?key=" + canary) }},
+		{"oauth2_endpoint_params", func(f *fixture, _ *Config) {
 			f.useOAuth2("https://login.test")
-			c.OAuth2.EndpointParams = f.text("key=%zz" + canary)
+			f.signIn("oauth2_endpoint_params", "key=%zz"+canary)
 		}},
-		{"auth_cookie_url", func(f *fixture, c *config.Client) { c.Cookie.URL = f.text("/login") }},
-		{"auth_cookie_header", func(f *fixture, c *config.Client) {
-			c.Cookie.URL, c.Cookie.Header = f.text("https://login.test"), f.text(canary)
+		{"auth_cookie_url", func(f *fixture, _ *Config) { f.signIn("auth_cookie_url", "/login") }},
+		{"auth_cookie_header", func(f *fixture, _ *Config) {
+			f.signIn("auth_cookie_url", "https://login.test", "auth_cookie_header", canary)
 		}},
-		{"auth_cookie_method", func(f *fixture, c *config.Client) {
-			c.Cookie.URL, c.Cookie.Method = f.text("https://login.test"), "GET IT"
+		{"auth_cookie_method", func(f *fixture, _ *Config) {
+			f.signIn("auth_cookie_url", "https://login.test", "auth_cookie_method", "GET IT")
 		}},
 	} {
 		f := newFixture(t, "https://api.test")

@@ -39,7 +39,7 @@ func withWebApp(t *testing.T, expiry time.Duration, test func(*testing.T, *fixtu
 	synctest.Test(t, func(t *testing.T) {
 		f, app := newFixture(t, "http://app.test"), &webApp{}
 		f.serveInMemory(app.serve)
-		f.Config.Cookie.URL, f.Config.Cookie.Body, f.Config.Cookie.Expiry = f.text("http://app.test/login"), f.text("user=ann"), expiry
+		f.signIn("auth_cookie_url", "http://app.test/login", "auth_cookie_body", "user=ann", "auth_cookie_exp", expiry.String())
 		test(t, f.start(), app)
 	})
 }
@@ -87,7 +87,7 @@ func TestFailedLogins(t *testing.T) {
 			w.WriteHeader(tc.status)
 			say(w, tc.body)
 		}))
-		f.Config.Cookie.URL, f.Config.Cookie.Body = f.text(f.Home.String()+"/login?v=2"), f.text(`{"password":"`+canary+`"}`)
+		f.signIn("auth_cookie_url", f.Home.String()+"/login?v=2", "auth_cookie_body", `{"password":"`+canary+`"}`)
 		err := f.start().fails(f.request("/logs", ""), tc.want)
 		equal(t, "error", err.Error(), fmt.Sprintf("GET %s/logs: auth_cookie_url %[1]s/login: %s", f.Home, tc.want))
 	}
@@ -98,7 +98,7 @@ func TestACookieForAnotherPathIsPointedOut(t *testing.T) {
 		w.Header().Set("Set-Cookie", "sid=1; Path=/admin")
 		say(w, r.Header.Get("Cookie"))
 	}))
-	f.Config.Cookie.URL = f.text(f.Home.String())
+	f.signIn("auth_cookie_url", f.Home.String())
 	f.start().get("/logs", "")
 	f.get("/logs", "")
 	equal(t, "warnings", strings.Count(f.logged.String(), "no cookie from auth_cookie_url applies to "+f.Home.String()+"/logs"), 1)
@@ -119,7 +119,7 @@ func TestSecretsAreEscapedInALogin(t *testing.T) {
 		}))
 		f.setSecret("odd", `a"b&c+ <d`)
 		f.setSecret("number", "123")
-		f.Config.Cookie.URL, f.Config.Cookie.Body = f.text(f.Home.String()+tc.query), f.text(tc.body)
+		f.signIn("auth_cookie_url", f.Home.String()+tc.query, "auth_cookie_body", tc.body)
 		f.start().get("/", "")
 		equal(t, "login", <-requests, tc.want)
 	}

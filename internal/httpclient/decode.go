@@ -21,7 +21,7 @@ const (
 	// maxZstdWindow bounds the memory that a server can make us take. HTTP allows it 8 MiB.
 	maxZstdWindow = 64 << 20
 
-	// maxEncodings does the same for encodings laid over each other.
+	// maxEncodings does the same for stacked encodings.
 	maxEncodings = 3
 )
 
@@ -70,7 +70,8 @@ func (b *decodedBody) Read(p []byte) (n int, err error) {
 	if b.err != nil {
 		return 0, b.err
 	}
-	if n, b.err = b.decoded.Read(p); b.err == io.EOF { //nolint:errorlint // only the bare value is a clean end
+	n, b.err = b.decoded.Read(p)
+	if b.err == io.EOF { //nolint:errorlint // only the bare value is a clean end
 		b.err = b.end()
 	}
 	return n, b.err

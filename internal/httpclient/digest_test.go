@@ -25,7 +25,7 @@ func TestDigestReusesAChallengeUntilItIsStale(t *testing.T) {
 			say(w, fmt.Sprintf("%s %s %d %s", answer.Username, answer.URI, answer.Nc, bodyOf(r)))
 		}
 	}))
-	f.Config.Digest.Username, f.Config.Digest.Password = f.text("ann"), f.text(canary)
+	f.signIn("auth_digest_username", "ann", "auth_digest_password", canary)
 	f.start().expect(f.request("/a?b=c", "first"), 200, "ann /a?b=c 1 first")
 	f.expect(f.request("/", "second"), 200, "ann / 2 second")
 	nonce.Add(1)

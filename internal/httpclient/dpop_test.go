@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"http_loader/internal/httpclient/jwt"
+	"http_loader/internal/httpclient/auth/jwt"
 )
 
 func TestDPoPKeepsEachServersNonceAndCostsNoLogin(t *testing.T) {
@@ -31,7 +31,7 @@ func TestDPoPKeepsEachServersNonceAndCostsNoLogin(t *testing.T) {
 		}
 	}, func(t *testing.T, f *fixture) {
 		f.useOAuth2("http://api.test/token")
-		f.Config.OAuth2.DPoP = true
+		f.signIn("oauth2_dpop", "on")
 		f.start()
 		for _, nonce := range []string{"a1", "a1", "a2"} {
 			nonces["/logs"] = nonce
@@ -48,7 +48,7 @@ func TestDPoPTakesABearerTokenFromAServerWithoutIt(t *testing.T) {
 	p := &provider{}
 	inMemory(t, p.serve, func(_ *testing.T, f *fixture) {
 		f.useOAuth2("http://id.test/token")
-		f.Config.OAuth2.DPoP = true
+		f.signIn("oauth2_dpop", "on")
 		f.start().get("/", "1")
 	})
 }

@@ -32,6 +32,7 @@ type fixture struct {
 	t          testing.TB
 	secretsDir string
 	logged     bytes.Buffer
+	authKeys   []string
 }
 
 func newFixture(t testing.TB, home string) *fixture {
@@ -55,6 +56,15 @@ func (f *fixture) configure(keys ...string) *fixture {
 	return f
 }
 
+// signIn adds keys for signing in, and leaves the rest of the Config as it is.
+func (f *fixture) signIn(keys ...string) {
+	f.t.Helper()
+	rest := f.Config
+	f.authKeys = append(f.authKeys, keys...)
+	rest.Auth = f.configure(f.authKeys...).Config.Auth
+	f.Config = rest
+}
+
 func (f *fixture) parse(keys ...string) error {
 	var in config.Input
 	for pair := range slices.Chunk(append(keys, "secrets_dir", f.secretsDir, "no_proxy", "*"), 2) {
@@ -62,7 +72,7 @@ func (f *fixture) parse(keys ...string) error {
 	}
 	c, err := parse(in, f.Log)
 	if err == nil {
-		f.Config, f.Secrets = c.Client, c.Secrets
+		f.Config, f.Secrets = c.Config, c.Secrets
 	}
 	return err
 }
@@ -70,10 +80,10 @@ func (f *fixture) parse(keys ...string) error {
 // clientKeys is the schema of an input that has only a client.
 type clientKeys struct {
 	config.Common
-	config.Client
+	Config
 }
 
-func (c *clientKeys) Finish(*config.Parser) error { return c.Check() }
+func (c *clientKeys) Finish(p *config.Parser) error { return c.Check(p) }
 
 func parse(in config.Input, log *slog.Logger) (*clientKeys, error) {
 	return config.Parse(in, log, func() *clientKeys { return new(clientKeys) })
@@ -137,7 +147,7 @@ func (f *fixture) fails(r *Request, want string) error {
 
 func (f *fixture) useOAuth2(tokenURL string) {
 	f.setSecret("client", canary)
-	f.Config.OAuth2 = config.OAuth2{TokenURL: f.text(tokenURL), ClientID: f.text("app"), ClientSecret: f.text("{{secrets.client}}")}
+	f.signIn("oauth2_token_url", tokenURL, "oauth2_client_id", "app", "oauth2_client_secret", "{{secrets.client}}")
 }
 
 // inMemory runs a test on a fake clock, with a handler for every host. Home is http://api.test.

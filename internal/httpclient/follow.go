@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 
+	"http_loader/internal/httpclient/auth"
 	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/secret"
 )
@@ -39,6 +40,21 @@ func newFollower(g *guard, home *url.URL, signed, bare http.RoundTripper) *follo
 // which says that the query was read and its result is there.
 func pointsToResult(status int, from hop, to *url.URL) bool {
 	return status == http.StatusSeeOther && strings.TrimSuffix(from.url.Path, "/") != strings.TrimSuffix(to.Path, "/")
+}
+
+// leadsToLandingPage is the redirect rule for a login, which must not post its password to the page
+// that it is sent on to.
+func leadsToLandingPage(status int, _ hop, _ *url.URL) bool {
+	return status == http.StatusFound || status == http.StatusSeeOther
+}
+
+// followLogin sends a login or token request, whose own URL is its home.
+func (g *guard) followLogin(ctx context.Context, r auth.Request) (*http.Response, error) {
+	f := newFollower(g, r.URL, r.Signed, r.Bare)
+	if r.LandingPage {
+		f.becomesGet = leadsToLandingPage
+	}
+	return f.follow(ctx, &Request{Method: r.Method, URL: r.URL, Header: r.Header, Body: r.Body})
 }
 
 // A hop is one request in a chain of redirects.

@@ -48,7 +48,7 @@ func TestOtherHostsGetTheRequestBare(t *testing.T) {
 	other, friend := serve(t, show), serve(t, show)
 	f := newFixture(t, serve(t, show))
 	f.useOAuth2(serve(t, func(w http.ResponseWriter, _ *http.Request) { say(w, `{"access_token":"t0ken"}`) }))
-	f.Config.Cookie.URL = f.text(serve(t, func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Set-Cookie", "sid=1") }))
+	f.signIn("auth_cookie_url", serve(t, func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Set-Cookie", "sid=1") }))
 	f.Config.AllowedHosts = []string{mustURL(t, friend).Host}
 	f.start()
 

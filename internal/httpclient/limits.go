@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"http_loader/internal/config"
 	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/httpclient/ratelimit"
 )
@@ -59,7 +58,7 @@ func newPacer(o Options, next http.RoundTripper) *pacer {
 
 // withQuotaHeaders copies the headers that the config names to names of the usual form, under which all
 // who judge a response find them.
-func withQuotaHeaders(names config.QuotaHeaders, next http.RoundTripper) http.RoundTripper {
+func withQuotaHeaders(names ratelimit.QuotaHeaders, next http.RoundTripper) http.RoundTripper {
 	copies := map[string]string{
 		"X-Ratelimit-Named-Remaining": names.Remaining, "X-Ratelimit-Named-Reset": names.Reset, "X-Ratelimit-Named-Limit": names.Limit,
 	}

@@ -142,8 +142,8 @@ func TestTheGrantFindsWhereTheSecretGoesAndFollowsItsRotation(t *testing.T) {
 		say(w, `{"access_token":"t0ken"}`)
 	}))
 	f.setSecret("audience", "a&b")
-	f.Config.OAuth2.Scopes = "read  audit"
-	f.Config.OAuth2.EndpointParams = f.text("audience={{secrets.audience}}")
+	f.signIn("oauth2_scopes", "read  audit")
+	f.signIn("oauth2_endpoint_params", "audience={{secrets.audience}}")
 	f.start().expect(f.request("/", ""), 401, "")
 	f.setSecret("client", "rotated")
 	f.expect(f.request("/", ""), 401, "")

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"http_loader/internal/config"
 	"http_loader/internal/secret"
 )
 
@@ -17,7 +16,7 @@ const readBuffer = 32 << 10
 // A pool holds an input's connections. When a certificate is rotated it starts afresh, as a connection
 // that is kept busy would present the old one for ever.
 type pool struct {
-	config  config.TLS
+	config  TLS
 	secrets *secret.Set
 	dial    func(ctx context.Context, network, addr string) (net.Conn, error)
 	life    context.Context // ends with the pool

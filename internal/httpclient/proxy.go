@@ -57,7 +57,7 @@ func (p *proxies) readList() ([]*url.URL, error) {
 		return nil, &config.Error{Key: "proxy", Err: err}
 	}
 	var list []*url.URL
-	for i, item := range strings.Fields(strings.ReplaceAll(text, ",", " ")) {
+	for i, item := range config.Items(text) {
 		if !strings.Contains(item, "://") {
 			item = "http://" + item
 		}
@@ -103,7 +103,8 @@ func (p *proxies) RoundTrip(req *http.Request) (*http.Response, error) {
 		if err == nil {
 			return resp, nil
 		}
-		if err = fmt.Errorf("proxy %s: %w", httpx.Origin(list[i]), err); failure == nil {
+		err = fmt.Errorf("proxy %s: %w", httpx.Origin(list[i]), err)
+		if failure == nil {
 			failure = err
 		} else {
 			failure = fmt.Errorf("%s; %w", failure.Error(), err)
@@ -125,7 +126,7 @@ type proxyKey struct{}
 func (p *proxies) through(proxy *url.URL, req *http.Request) (*http.Response, error) {
 	resp, err := p.next.RoundTrip(httpx.Rewind(req).WithContext(context.WithValue(req.Context(), proxyKey{}, proxy)))
 	if err == nil && resp.StatusCode == http.StatusProxyAuthRequired {
-		// As a response, it would be taken for the API's verdict on the request.
+		// As a response, it would be taken for the API's answer.
 		httpx.Discard(resp)
 		return nil, connectError{refusedByProxy(resp)}
 	}

@@ -143,7 +143,7 @@ func TestCloseGivesUpOnARefreshThatHangs(t *testing.T) {
 		_ = f.fails(f.request("/", ""), "timeout")
 		start := time.Now()
 		f.Close()
-		equal(t, "Close took", time.Since(start), closingGrace)
+		equal(t, "Close took", time.Since(start), 2*time.Second)
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"http_loader/internal/config"
 	"http_loader/test/servers"
 )
 
@@ -17,7 +16,7 @@ func TestApache(t *testing.T) {
 
 	t.Run("mutual TLS, HTTP/2 and gzip", func(t *testing.T) {
 		f := newFixture(t, apache.TLSURL)
-		f.Config.TLS = config.TLS{CA: f.text(apache.CA.PEM), Cert: f.text(apache.Client.PEM), Key: f.text(apache.Client.KeyPEM)}
+		f.Config.TLS = TLS{CA: f.text(apache.CA.PEM), Cert: f.text(apache.Client.PEM), Key: f.text(apache.Client.KeyPEM)}
 		resp, err := f.start().Do(t.Context(), f.request("/events", ""))
 		must(t, err)
 		defer resp.Body.Close()
@@ -33,7 +32,7 @@ func TestApache(t *testing.T) {
 	t.Run("digest", func(t *testing.T) {
 		f := newFixture(t, apache.DigestURL)
 		f.setSecret("password", "wrong")
-		f.Config.Digest = config.Digest{Username: f.text(servers.User), Password: f.text("{{secrets.password}}")}
+		f.signIn("auth_digest_username", servers.User, "auth_digest_password", "{{secrets.password}}")
 		status, _, err := f.start().fetch(t.Context(), f.request("/events", ""))
 		must(t, err)
 		equal(t, "status for a wrong password", status, 401)
@@ -52,7 +51,7 @@ func TestTinyproxy(t *testing.T) {
 	through := func(list string) *fixture {
 		f := newFixture(t, apache.URL)
 		f.Config.Proxy = f.text(list)
-		f.Config.TLS = config.TLS{CAFile: apache.CA.File, CertFile: apache.Client.File, KeyFile: apache.Client.KeyFile}
+		f.Config.TLS = TLS{CAFile: apache.CA.File, CertFile: apache.Client.File, KeyFile: apache.Client.KeyFile}
 		return f
 	}
 

@@ -63,7 +63,8 @@ func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 	trace := &httptrace.ClientTrace{
 		GetConn: func(string) { phase.Store(connecting) },
 		GotConn: func(httptrace.GotConnInfo) {
-			if phase.Store(awaitingHeaders); l.hasTimeout {
+			phase.Store(awaitingHeaders)
+			if l.hasTimeout {
 				timer.Stop()
 			} else {
 				timer.Reset(headerLimit)
@@ -84,7 +85,8 @@ func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	body := &limitedBody{ReadCloser: resp.Body, ctx: ctx, cancel: cancel, left: stallLimit}
-	if phase.Store(readingBody); !l.hasTimeout {
+	phase.Store(readingBody)
+	if !l.hasTimeout {
 		body.stall = timer
 	}
 	resp.Body = body
@@ -121,9 +123,11 @@ func (b *limitedBody) timedRead(p []byte) (int, error) {
 	b.stall.Reset(b.left)
 	n, err := b.ReadCloser.Read(p[:min(len(p), maxRead)])
 	b.stall.Stop()
-	if b.got += n; b.got >= stallBytes {
+	b.got += n
+	b.left -= time.Since(start)
+	if b.got >= stallBytes {
 		b.got, b.left = 0, stallLimit
-	} else if b.left -= time.Since(start); b.left <= 0 {
+	} else if b.left <= 0 {
 		b.cancel(errStalled)
 	}
 	return n, err

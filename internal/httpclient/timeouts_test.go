@@ -71,7 +71,7 @@ func TestTimeLimits(t *testing.T) {
 			f.useOAuth2("http://id.test/silent")
 		}},
 		"login": {"/", "auth_cookie_url http://id.test/trickle: reading the body: stalled", time.Minute, func(f *fixture) {
-			f.Config.Cookie.URL = f.text("http://id.test/trickle")
+			f.signIn("auth_cookie_url", "http://id.test/trickle")
 		}},
 		"timeout in the body": {"/steady", "the timeout of 1m30s", 90 * time.Second, func(f *fixture) { f.Config.Timeout = 90 * time.Second }},
 		"timeout in a login": {"/", "the timeout of 5s", 5 * time.Second, func(f *fixture) {

@@ -14,7 +14,7 @@ import (
 // pems are the present texts of the TLS keys.
 type pems struct{ cert, privateKey, ca live.Document }
 
-func readPEMs(c config.TLS, secrets *secret.Set) (pems, error) {
+func readPEMs(c TLS, secrets *secret.Set) (pems, error) {
 	r := live.Reader{Secrets: secrets}
 	p := pems{
 		cert:       r.PublicDocument("tls_cert", c.Cert, c.CertFile),
@@ -35,9 +35,9 @@ func baseRoots(caOnly bool) *x509.CertPool {
 	return x509.NewCertPool()
 }
 
-func (p pems) tlsConfig(keys config.TLS) (*tls.Config, error) {
+func (p pems) tlsConfig(keys TLS) (*tls.Config, error) {
 	c := &tls.Config{MinVersion: tls.VersionTLS12}
-	if keys.MinVersion == config.TLS13 {
+	if keys.MinVersion == TLS13 {
 		c.MinVersion = tls.VersionTLS13
 	}
 	if p.ca.Key != "" {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"http_loader/internal/config"
+	"http_loader/internal/httpclient"
 	"http_loader/internal/source"
 )
 
@@ -13,7 +14,7 @@ import (
 
 // playable returns the config that reads the responses of c, and needs nothing else of the world.
 func playable(c source.Config) *source.Config {
-	c.Client, c.Cluster, c.Admin = config.Client{}, config.Cluster{}, config.Admin{Enabled: true}
+	c.Client, c.Cluster, c.Admin = httpclient.Config{}, config.Cluster{}, config.Admin{Enabled: true}
 	c.Wait, c.PullInterval, c.Jitter = nil, source.Constant("1ns"), 0
 	c.Delivery, c.DataExp = config.Accepted, 0
 	if replayer, plans := c.Kind.(source.Replayer); plans {

@@ -7,6 +7,7 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/decode/timefmt"
+	"http_loader/internal/httpclient"
 	"http_loader/template"
 )
 
@@ -46,7 +47,7 @@ type Config struct {
 
 	Events Events
 	Bodies Bodies
-	Client config.Client
+	Client httpclient.Config
 
 	kinds []Kind
 }
@@ -101,7 +102,7 @@ func (c *Config) Finish(p *config.Parser) error {
 	if err := c.settleStoredBody(); err != nil {
 		return err
 	}
-	return c.Client.Check()
+	return c.Client.Check(p)
 }
 
 func (c *Config) chooseKind(p *config.Parser) error {

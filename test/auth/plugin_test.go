@@ -18,7 +18,7 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/httpclient"
-	"http_loader/internal/secret"
+	"http_loader/internal/source/kinds"
 	"http_loader/test/harness"
 	"http_loader/test/servers"
 )
@@ -152,10 +152,16 @@ func put(t *testing.T, address, body string) {
 	t.Helper()
 	u, err := url.Parse(address)
 	must(t, err)
-	secrets := secret.NewSet("")
-	c, err := httpclient.New(httpclient.Options{Home: u, Secrets: secrets, Log: slog.New(slog.DiscardHandler), Config: config.Client{AWS: config.AWS{
-		Service: "s3", Region: "us-east-1", AccessKeyID: secrets.Text(servers.S3KeyID), SecretAccessKey: secrets.Text(servers.S3Secret),
-	}}})
+	var in config.Input
+	for key, value := range map[string]string{
+		"url": address, "aws_service": "s3", "aws_region": "us-east-1", "aws_access_key_id": servers.S3KeyID, "aws_secret_access_key": servers.S3Secret,
+	} {
+		in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
+	}
+	quiet := slog.New(slog.DiscardHandler)
+	parsed, err := kinds.Parse(in, quiet)
+	must(t, err)
+	c, err := httpclient.New(httpclient.Options{Home: u, Secrets: parsed.Secrets, Log: quiet, Config: parsed.Client})
 	must(t, err)
 	defer c.Close()
 	resp, err := c.Do(t.Context(), &httpclient.Request{Method: http.MethodPut, URL: u, Body: []byte(body)})

@@ -61,11 +61,11 @@ func TestEveryExampleLeadsToItsVendor(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := parseExample(t, load(t, name))
-			home, err := source.Home(t.Context(), c)
+			home, err := source.Home(t.Context(), c.Config)
 			if err != nil {
 				t.Fatal(err)
 			}
-			endpoint, _ := c.Client.OAuth2.TokenURL.Get() // it holds no secret
+			endpoint := c.keys.Text("oauth2_token_url")
 			if got := strings.TrimSpace(home.URL.Host + " " + endpoint); got != want || home.URL.Scheme != "https" {
 				t.Errorf("got %s://%s, want %s", home.URL.Scheme, got, want)
 			}
@@ -73,7 +73,18 @@ func TestEveryExampleLeadsToItsVendor(t *testing.T) {
 	}
 }
 
-func parseExample(t *testing.T, p *preset.Preset) *source.Config {
+// withKeys is a config that keeps its Parser, which has the text of the keys that a preset has filled in.
+type withKeys struct {
+	*source.Config
+	keys *config.Parser
+}
+
+func (c *withKeys) Finish(p *config.Parser) error {
+	c.keys = p
+	return c.Config.Finish(p)
+}
+
+func parseExample(t *testing.T, p *preset.Preset) *withKeys {
 	var inputs []map[string]string
 	if err := yaml.Unmarshal([]byte(p.Example()), &inputs); err != nil {
 		t.Fatal(err)
@@ -85,9 +96,9 @@ func parseExample(t *testing.T, p *preset.Preset) *source.Config {
 		}
 		in.Properties = append(in.Properties, config.Property{Key: key, Value: value})
 	}
-	source, err := kinds.Parse(in, slog.New(slog.DiscardHandler))
+	c, err := config.Parse(in, slog.New(slog.DiscardHandler), func() *withKeys { return &withKeys{Config: kinds.Blank()} })
 	if err != nil {
 		t.Fatal(err)
 	}
-	return source
+	return c
 }

@@ -81,7 +81,7 @@ func newSession(ctx context.Context, request Keys, secrets secrets, o Options) (
 	if err != nil {
 		return nil, err
 	}
-	if request.Get("oauth2_refresh_token") != "" {
+	if c.Client.Auth.Rotates() {
 		return nil, errors.New("init keeps no state, so it does not spend a refresh token; give it an access token with --bearer")
 	}
 	s := &session{secrets: secrets, mask: c.Secrets.Mask, replies: map[string]reply{}}

@@ -209,7 +209,7 @@ func (s *State) commit(ctx context.Context, origin string, cp Checkpoint) error 
 var errEphemeral = errors.New("this run keeps no state, so it must not spend a token that the server may replace; " +
 	"stop the running input first, or sign in another way")
 
-// Credentials implements httpclient.Vault.
+// Credentials implements auth.Vault.
 func (s *State) Credentials(ctx context.Context) (map[string][]byte, error) {
 	if s.mode == Ephemeral {
 		return nil, errEphemeral
@@ -220,7 +220,7 @@ func (s *State) Credentials(ctx context.Context) (map[string][]byte, error) {
 	return s.store.Credentials(ctx)
 }
 
-// SetCredential implements httpclient.Vault.
+// SetCredential implements auth.Vault.
 func (s *State) SetCredential(ctx context.Context, name string, value []byte) error {
 	return s.store.SetCredential(ctx, name, value)
 }

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
-
-	"http_loader/internal/config"
 )
 
 // A Quota is what a response said of one of the API's limits.
@@ -30,9 +28,9 @@ type gate struct {
 	head chan struct{} // holds the one waiting request that is next; the others queue to get in
 
 	mu          sync.Mutex
-	members     map[*Member]config.Limits
+	members     map[*Member]Limits
 	rate        *rate.Limiter
-	headroom    config.Headroom
+	headroom    Headroom
 	pausedUntil time.Time
 	quotas      map[string]quota
 	answers     uint64        // responses so far
@@ -44,7 +42,7 @@ type gate struct {
 func newGate() *gate {
 	return &gate{
 		head:    make(chan struct{}, 1),
-		members: map[*Member]config.Limits{},
+		members: map[*Member]Limits{},
 		rate:    rate.NewLimiter(rate.Inf, 1),
 		changed: make(chan struct{}, 1),
 	}
@@ -64,7 +62,7 @@ func (g *gate) change(f func()) {
 // agree takes the strictest of the members' limits.
 func (g *gate) agree() {
 	lowest := rate.Inf
-	g.headroom = config.Headroom{}
+	g.headroom = Headroom{}
 	for _, limits := range g.members {
 		if limits.Rate > 0 {
 			lowest = min(lowest, rate.Limit(limits.Rate))
@@ -86,7 +84,7 @@ func (g *gate) admit(now time.Time) (hold, bool) {
 	if now.Before(g.pausedUntil) {
 		return hold{"the API said that it is asked too often", g.pausedUntil.Sub(now)}, false
 	}
-	unsure := g.answers == 0 && g.headroom != config.Headroom{}
+	unsure := g.answers == 0 && g.headroom != Headroom{}
 	for _, q := range g.quotas {
 		spare := q.remaining - max(g.headroom.Requests, g.headroom.Share*q.size)
 		if spare < 1 && now.Before(q.resetAt) {

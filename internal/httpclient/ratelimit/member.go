@@ -4,8 +4,6 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	"http_loader/internal/config"
 )
 
 // groups holds the gates that have a name. It belongs to the process, as inputs are made one by one and
@@ -31,7 +29,7 @@ type Member struct {
 }
 
 // Join returns a place at the gate of the limits' group, or at a gate of its own.
-func Join(limits config.Limits, tell Teller) *Member {
+func Join(limits Limits, tell Teller) *Member {
 	groups.Lock()
 	defer groups.Unlock()
 	g := groups.gates[limits.Group]

@@ -1,4 +1,4 @@
-package httpclient
+package auth
 
 import (
 	"bytes"
@@ -30,7 +30,7 @@ const awsRecheck = 5 * time.Minute
 // An awsChain obtains credentials as the AWS SDK does. It is set up anew for each login, which reads a
 // rotated credentials file, and leaves caching to the session.
 type awsChain struct {
-	auth   *auth
+	Options
 	signer *awsSigner
 	last   string // the access key id of the latest login
 }
@@ -46,11 +46,11 @@ func (c *awsChain) obtain(ctx context.Context) (credential, time.Duration, error
 	if err != nil {
 		return nil, 0, httpx.Cause(ctx, c.explain(err))
 	}
-	c.auth.Secrets.Add("aws secret access key", keys.SecretAccessKey)
-	c.auth.Secrets.Add("aws session token", keys.SessionToken)
+	c.Secrets.Add("aws secret access key", keys.SecretAccessKey)
+	c.Secrets.Add("aws session token", keys.SessionToken)
 	if keys.AccessKeyID != c.last {
 		c.last = keys.AccessKeyID
-		c.auth.guard.audit("AWS credentials were obtained from " + keys.Source)
+		c.Audit("AWS credentials were obtained from " + keys.Source)
 	}
 	if !keys.CanExpire {
 		return awsKeys{c.signer, keys}, awsRecheck, nil
@@ -60,17 +60,17 @@ func (c *awsChain) obtain(ctx context.Context) (credential, time.Duration, error
 
 // load sets the chain up, and sends nothing. What it sends later ends with ctx.
 func (c *awsChain) load(ctx context.Context) (aws.CredentialsProvider, error) {
-	given := c.signer.config
+	w := c.signer.awsWay
 	options := []func(*awsconfig.LoadOptions) error{
-		awsconfig.WithRegion(given.Region),
-		awsconfig.WithSharedConfigProfile(given.Profile),
+		awsconfig.WithRegion(w.region),
+		awsconfig.WithSharedConfigProfile(w.profile),
 		awsconfig.WithDefaultsMode(aws.DefaultsModeStandard), // "auto" would ask the metadata service at once
 		awsconfig.WithRetryer(func() aws.Retryer { return aws.NopRetryer{} }),
 		awsconfig.WithLogger(logging.Nop{}),
-		awsconfig.WithAPIOptions([]func(*middleware.Stack) error{c.overOurWire(ctx)}),
+		awsconfig.WithAPIOptions([]func(*middleware.Stack) error{c.useOurTransport(ctx)}),
 	}
-	if given.AccessKeyID.IsSet() {
-		keys, err := c.auth.readAWSKeys()
+	if w.accessKeyID.IsSet() {
+		keys, err := w.readKeys(c.reader())
 		if err != nil {
 			return nil, err
 		}
@@ -78,24 +78,24 @@ func (c *awsChain) load(ctx context.Context) (aws.CredentialsProvider, error) {
 	}
 	loaded, err := awsconfig.LoadDefaultConfig(ctx, options...)
 	switch {
-	case err != nil && given.Profile != "":
+	case err != nil && w.profile != "":
 		return nil, &config.Error{Key: "aws_profile", Err: err}
 	case err != nil:
-		return nil, &config.Error{Key: "aws_service", Err: fmt.Errorf("the credential chain: %w", err)}
-	case given.RoleARN == "":
+		return nil, config.Errorf("aws_service", "the credential chain: %w", err)
+	case w.roleARN == "":
 		return loaded.Credentials, nil
 	}
-	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(loaded), given.RoleARN, func(o *stscreds.AssumeRoleOptions) {
+	return stscreds.NewAssumeRoleProvider(sts.NewFromConfig(loaded), w.roleARN, func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.Duration = config.PluginName, time.Hour
-		if given.ExternalID != "" {
-			o.ExternalID = &given.ExternalID
+		if w.externalID != "" {
+			o.ExternalID = &w.externalID
 		}
 	}), nil
 }
 
-// overOurWire takes the place of the SDK's transport. An HTTP client in its config would not do: the
+// useOurTransport takes the place of the SDK's transport. An HTTP client in its config would not do: the
 // container provider ignores it, and AWS_CA_BUNDLE then fails the whole chain.
-func (c *awsChain) overOurWire(login context.Context) func(*middleware.Stack) error {
+func (c *awsChain) useOurTransport(login context.Context) func(*middleware.Stack) error {
 	handler := smithyhttp.NewClientHandlerWithOptions(smithyhttp.ClientDoFunc(func(req *http.Request) (*http.Response, error) {
 		return c.send(login, req)
 	}))
@@ -108,13 +108,13 @@ func (c *awsChain) overOurWire(login context.Context) func(*middleware.Stack) er
 	}
 }
 
-// send ties a request to the login, as the SDK's cache cuts it loose from its caller.
+// send ends a request when the login ends, as the SDK's cache drops its caller's context.
 func (c *awsChain) send(login context.Context, req *http.Request) (*http.Response, error) {
 	var body []byte
 	if req.Body != nil {
 		body, _ = io.ReadAll(req.Body) // the body is in memory
 	}
-	c.auth.Secrets.AddRequest("aws", req.URL, req.Header, body)
+	c.Secrets.AddRequest("aws", req.URL, req.Header, body)
 	ctx, cancel := context.WithCancel(req.Context())
 	context.AfterFunc(login, cancel)
 	req = req.WithContext(ctx)
@@ -125,25 +125,25 @@ func (c *awsChain) send(login context.Context, req *http.Request) (*http.Respons
 		return io.NopCloser(bytes.NewReader(body)), nil
 	}
 	if req.URL.Scheme == "http" { // the instance's or container's own service, which no proxy can reach
-		return c.auth.direct.RoundTrip(httpx.Rewind(req))
+		return c.Direct.RoundTrip(httpx.Rewind(req))
 	}
-	return c.auth.wire.RoundTrip(httpx.Rewind(req))
+	return c.Transport.RoundTrip(httpx.Rewind(req))
 }
 
 func (c *awsChain) explain(err error) error {
 	what := "aws_service: the credential chain gave no credentials"
-	if c.signer.config.RoleARN != "" {
+	if c.signer.roleARN != "" {
 		what = "aws_role_arn: the role was not assumed"
 	}
 	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok { // it quotes the program's output
 		return errors.New(what + ": credential_process failed, or printed something else")
 	}
-	// The SDK's wrapping comes first and is long, and has a request id that would make each failure news.
+	// The SDK's wrapping comes first and is long, and has a request id that would make each failure look new.
 	for inner := err; inner != nil; inner = errors.Unwrap(inner) {
 		if response, ok := inner.(interface{ HTTPStatusCode() int }); ok && response.HTTPStatusCode() != 0 {
 			what, err = fmt.Sprintf("%s: status %d", what, response.HTTPStatusCode()), errors.Unwrap(inner)
 			break
 		}
 	}
-	return fmt.Errorf("%s: %s", what, oneLine(c.auth.Secrets, err.Error()))
+	return fmt.Errorf("%s: %s", what, oneLine(c.Secrets, err.Error()))
 }

@@ -1,33 +1,66 @@
-package httpclient
+package auth
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
 
+	"http_loader/internal/httpclient/auth/jwt"
 	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/httpclient/live"
 	"http_loader/internal/secret"
 )
 
+const (
+	jwtBearerGrant = "urn:ietf:params:oauth:grant-type:jwt-bearer"
+	jwtClientProof = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
+)
+
+// A grant is a request for a token, with the present values of its secrets. The library's client
+// credentials carry every kind, as their parameters may name another grant_type.
+type grant struct {
+	clientcredentials.Config
+	endpoint    *url.URL
+	endpointKey string // the config key that gave it
+	proofKey    string // the one that gave a refresh token or a private key, if any did
+
+	// A JWT is good for one request, so it is signed for each and put in assertionField.
+	key            *jwt.Key
+	assertion      jwt.Assertion
+	assertionField string
+}
+
+// kind names the grant for the audit log.
+func (g *grant) kind() string {
+	kind := cmp.Or(g.EndpointParams.Get("grant_type"), "client_credentials")
+	kind = kind[strings.LastIndex(kind, ":")+1:]
+	if g.assertionField == "client_assertion" {
+		kind += " with private_key_jwt"
+	}
+	return kind
+}
+
 // A tokenSource exchanges grants for access tokens, one at a time.
 type tokenSource struct {
-	read  func() (*grant, error)
-	guard *guard
-	wire  http.RoundTripper
-	dpop  *dpop // nil for plain bearer tokens
+	Options
+	read func(*live.Reader) (*grant, error)
+	dpop *dpop // nil for plain bearer tokens
 
 	style oauth2.AuthStyle // where the endpoint takes the client's secret, once that is known
 }
 
 func (s *tokenSource) obtain(ctx context.Context) (credential, time.Duration, error) {
-	g, err := s.read()
+	g, err := s.read(s.reader())
 	if err != nil {
 		return nil, 0, err
 	}
@@ -43,14 +76,14 @@ func (s *tokenSource) exchange(ctx context.Context, g *grant) (*oauth2.Token, er
 	if err != nil {
 		return nil, fmt.Errorf("%s %s: %w", g.endpointKey, secret.Endpoint(g.endpoint), err)
 	}
-	s.guard.secrets.AddAccessToken(token.AccessToken)
-	s.guard.secrets.Add("oauth2 refresh token", token.RefreshToken)
-	s.guard.audit("an OAuth2 token was obtained from " + secret.Endpoint(g.endpoint) + ", by " + g.kind())
+	s.Secrets.AddAccessToken(token.AccessToken)
+	s.Secrets.Add("oauth2 refresh token", token.RefreshToken)
+	s.Audit("an OAuth2 token was obtained from " + secret.Endpoint(g.endpoint) + ", by " + g.kind())
 	return token, nil
 }
 
 func (s *tokenSource) credential(token *oauth2.Token) credential {
-	b := bearer{token, s.guard.secrets}
+	b := accessToken{token, s.Secrets}
 	if s.dpop != nil && strings.EqualFold(token.TokenType, "DPoP") { // a server without DPoP issues a bearer token
 		return boundToken{b, s.dpop, s.dpop.key}
 	}
@@ -68,21 +101,22 @@ func (s *tokenSource) negotiate(ctx context.Context, g *grant) (*oauth2.Token, e
 		styles = []oauth2.AuthStyle{s.style}
 	}
 	var failure error
-	for _, g.AuthStyle = range styles {
+	for _, style := range styles {
+		g.AuthStyle = style
 		token, reply, err := s.ask(ctx, g)
 		if s.dpop != nil && reply.says(useNonce) {
 			token, reply, err = s.ask(ctx, g)
 		}
 		if err == nil {
-			s.style = g.AuthStyle
+			s.style = style
 			return token, nil
 		}
 		if failure != nil && failure.Error() != err.Error() {
 			err = fmt.Errorf("%s; with the secret in the form: %w", failure.Error(), err)
 		}
 		failure = err
-		if reply == nil || reply.status == http.StatusTooManyRequests || AskedWait(err) > 0 || reply.says("invalid_grant") {
-			break // the fault is not where the secret stood
+		if reply == nil || reply.status == http.StatusTooManyRequests || reply.wait() > 0 || reply.says("invalid_grant") {
+			break // sending the secret another way would not help
 		}
 	}
 	return nil, failure
@@ -95,14 +129,13 @@ func (s *tokenSource) ask(ctx context.Context, g *grant) (*oauth2.Token, *reply,
 		if err != nil {
 			return nil, nil, err
 		}
-		s.guard.secrets.Add("oauth2 assertion", assertion)
+		s.Secrets.Add("oauth2 assertion", assertion)
 		g.EndpointParams.Set(g.assertionField, assertion)
 	}
-	signed := s.wire
+	call := &tokenCall{Options: s.Options, signed: s.Transport}
 	if s.dpop != nil {
-		signed = s.dpop.forGrants(s.wire)
+		call.signed = s.dpop.forGrants(s.Transport)
 	}
-	call := &tokenCall{follower: newFollower(s.guard, g.endpoint, signed, s.wire)}
 	token, err := g.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: call}))
 	switch {
 	case call.err != nil:
@@ -112,23 +145,26 @@ func (s *tokenSource) ask(ctx context.Context, g *grant) (*oauth2.Token, *reply,
 		if g.proofKey != "" {
 			what += " for " + g.proofKey
 		}
-		err = call.reply.refusal(what, s.guard.secrets)
+		err = call.reply.refusal(what, s.Secrets)
 	}
 	return token, call.reply, err
 }
 
-// A tokenCall carries one request of the library's under our rules, and keeps what came of it, as the
+// A tokenCall sends one request for the library through our client, and keeps the outcome, as the
 // library's own errors quote whole URLs and bodies.
 type tokenCall struct {
-	follower *follower
-	reply    *reply
-	err      error
+	Options
+	signed http.RoundTripper
+	reply  *reply
+	err    error
 }
 
 func (t *tokenCall) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer req.Body.Close()
-	t.follower.guard.secrets.AddRequest("oauth2", nil, req.Header, nil) // the secret is encoded twice there
-	t.reply, t.err = t.follower.fetch(req.Context(), &Request{Method: req.Method, URL: req.URL, Header: req.Header, Body: httpx.BodyBytes(req)})
+	t.Secrets.AddRequest("oauth2", nil, req.Header, nil) // the secret is encoded twice there
+	t.reply, t.err = t.fetch(req.Context(), Request{
+		Method: req.Method, URL: req.URL, Header: req.Header, Body: httpx.BodyBytes(req), Signed: t.signed, Bare: t.Transport,
+	})
 	if t.err != nil {
 		return nil, t.err
 	}
@@ -138,21 +174,23 @@ func (t *tokenCall) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: t.reply.status, Header: t.reply.header, Body: io.NopCloser(bytes.NewReader(t.reply.body))}, nil
 }
 
-// A bearer is an access token.
-type bearer struct {
+// An accessToken is sent as a bearer token.
+type accessToken struct {
 	token   *oauth2.Token
 	secrets *secret.Set
 }
 
 // renewLink replaces a token that a next link repeats, which may have run out.
-func (b bearer) renewLink(req *http.Request) {
+func (b accessToken) renewLink(req *http.Request) {
 	req.URL.RawQuery = b.secrets.WithAccessToken(req.URL.RawQuery, b.token.AccessToken)
 }
 
-func (b bearer) send(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+func (b accessToken) send(req *http.Request, next http.RoundTripper) (*http.Response, error) {
 	b.renewLink(req)
 	b.token.SetAuthHeader(req)
 	return next.RoundTrip(req)
 }
 
-func (bearer) refusedBy(resp *http.Response) bool { return resp.StatusCode == http.StatusUnauthorized }
+func (accessToken) refusedBy(resp *http.Response) bool {
+	return resp.StatusCode == http.StatusUnauthorized
+}

@@ -1,9 +1,8 @@
-package httpclient
+package auth
 
 import (
 	"context"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -39,6 +38,19 @@ type login struct {
 	abandoned  bool // it failed because the attempt that ran it ended
 }
 
+// attemptLogins holds the sessions that have logged in for one attempt. Its requests follow each other, so it
+// needs no lock.
+type attemptLogins map[*session]bool
+
+type attemptKey struct{}
+
+// NewAttempt returns the context for one attempt at a request, with all its redirects.
+func NewAttempt(ctx context.Context) context.Context {
+	return context.WithValue(ctx, attemptKey{}, attemptLogins{})
+}
+
+func loginsOf(ctx context.Context) attemptLogins { return ctx.Value(attemptKey{}).(attemptLogins) }
+
 func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
 	var refused *login
@@ -48,12 +60,12 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		resp, err := l.credential.send(httpx.Rewind(req), s.next)
-		if err != nil || slices.Contains(attemptOf(ctx).logins, s) || !l.credential.refusedBy(resp) {
+		if err != nil || loginsOf(ctx)[s] || !l.credential.refusedBy(resp) {
 			return resp, err
 		}
 		httpx.Discard(resp)
 		refused = l
-		attemptOf(ctx).noteLogin(s)
+		loginsOf(ctx)[s] = true
 	}
 }
 
@@ -62,7 +74,7 @@ func (s *session) current(ctx context.Context, refused *login) (*login, error) {
 	for {
 		l, mine := s.join(refused)
 		if !l.finished() {
-			attemptOf(ctx).noteLogin(s)
+			loginsOf(ctx)[s] = true
 		}
 		if mine {
 			s.run(ctx, l)
@@ -83,7 +95,8 @@ func (s *session) current(ctx context.Context, refused *login) (*login, error) {
 func (s *session) join(refused *login) (l *login, mine bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l = s.latest; l != nil && l != refused && !l.spent() {
+	l = s.latest
+	if l != nil && l != refused && !l.expired() {
 		return l, false
 	}
 	s.latest = &login{done: make(chan struct{})}
@@ -109,7 +122,7 @@ func (l *login) finished() bool {
 	}
 }
 
-func (l *login) spent() bool {
+func (l *login) expired() bool {
 	return l.finished() && (l.err != nil || !l.renewAt.IsZero() && !time.Now().Before(l.renewAt))
 }
 

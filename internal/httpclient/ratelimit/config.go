@@ -1,4 +1,4 @@
-package config
+package ratelimit
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"http_loader/internal/config"
 
 	"golang.org/x/net/http/httpguts"
 )
@@ -27,15 +29,16 @@ type Headroom struct {
 	Share    float64 // of the whole quota, from 0 to below 1
 }
 
-func (l *Limits) keys() Group {
-	return Group{Title: "Rate limits", Keys: []Key{
-		{Name: "rate_limit", Value: Parsed("rate", &l.Rate, parseRate),
+// Keys returns the keys, bound to l.
+func (l *Limits) Keys() config.Group {
+	return config.Group{Title: "Rate limits", Keys: []config.Key{
+		{Name: "rate_limit", Value: config.Parsed("rate", &l.Rate, parseRate),
 			Help: "Requests a second, evenly spaced. `50/m`, `1750/h` and `5/10s` work too. Unset or `0`, there is no limit."},
-		{Name: "rate_limit_headroom", Value: Parsed("count or percentage", &l.Headroom, parseHeadroom), Default: "0",
+		{Name: "rate_limit_headroom", Value: config.Parsed("count or percentage", &l.Headroom, parseHeadroom), Default: "0",
 			Help: "How much of the quota in the API's headers to leave for its other clients, such as `10` or `20%`."},
-		{Name: "rate_limit_headers", Value: Parsed("list", &l.Headers, parseQuotaHeaders),
+		{Name: "rate_limit_headers", Value: config.Parsed("list", &l.Headers, parseQuotaHeaders),
 			Help: "For an API with its own names: the headers that give what remains of the quota, its reset and its size, in that order. The last two may be left out."},
-		{Name: "rate_limit_group", Value: Text(&l.Group),
+		{Name: "rate_limit_group", Value: config.Text(&l.Group),
 			Help: "Inputs of one process that give the same name share one rate, one quota and each other's `Retry-After`."},
 	}}
 }
@@ -55,7 +58,7 @@ func parseRate(s string) (float64, error) {
 		if m[2] == "" {
 			m[2] = "1"
 		}
-		period, err := ParseDuration(m[2] + m[3])
+		period, err := config.ParseDuration(m[2] + m[3])
 		if err != nil || period == 0 {
 			return 0, fmt.Errorf("%.60q has no usable period", s)
 		}
@@ -69,7 +72,7 @@ func parseRate(s string) (float64, error) {
 
 func parseHeadroom(s string) (Headroom, error) {
 	number, percent := strings.CutSuffix(s, "%")
-	n, err := ParseCount(strings.TrimSpace(number))
+	n, err := config.ParseCount(strings.TrimSpace(number))
 	switch {
 	case err != nil, percent && n >= 100:
 		return Headroom{}, fmt.Errorf("%.60q is neither a number of requests nor a percentage below 100%%", s)
@@ -81,8 +84,9 @@ func parseHeadroom(s string) (Headroom, error) {
 
 func parseQuotaHeaders(s string) (QuotaHeaders, error) {
 	var padded [3]string
-	names := items(s)
-	if len(names) == 0 || len(names) > len(padded) || slices.ContainsFunc(names, func(name string) bool { return !httpguts.ValidHeaderFieldName(name) }) {
+	names := config.Items(s)
+	invalid := slices.ContainsFunc(names, func(name string) bool { return !httpguts.ValidHeaderFieldName(name) })
+	if len(names) == 0 || len(names) > len(padded) || invalid {
 		return QuotaHeaders{}, fmt.Errorf("%.80q is not one to three names of headers, such as X-Quota-Left, X-Quota-Reset, X-Quota-Size", s)
 	}
 	copy(padded[:], names)

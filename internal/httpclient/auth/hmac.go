@@ -1,4 +1,4 @@
-package httpclient
+package auth
 
 import (
 	"cmp"
@@ -43,45 +43,58 @@ type signedParts struct {
 	Hex, Base64        string // the signature, once there is one
 }
 
-// An hmacSigner signs a message made from the request, and sends the signature in headers.
-type hmacSigner struct {
-	config          config.HMAC
-	secrets         *secret.Set
-	message, header liveTemplate
+// hmacWay signs a message made from the request, and sends the signature in headers.
+type hmacWay struct {
+	id, secret, message, header secret.Text
+	algorithm, secretEncoding   string
 }
 
-func newHMAC(c config.HMAC, secrets *secret.Set) *hmacSigner {
-	return &hmacSigner{
-		config:  c,
-		secrets: secrets,
-		message: liveTemplate{key: "hmac_message", source: c.Message},
-		header:  liveTemplate{key: "hmac_header", source: c.Header},
-	}
+func (*hmacWay) traits() traits {
+	return traits{name: "HMAC", key: "hmac_secret", signature: true}
 }
 
-func (h *hmacSigner) sign(req *http.Request) error {
+func (w *hmacWay) keys() config.Group {
+	return config.Group{Title: "HMAC", Keys: []config.Key{
+		{Name: "hmac_secret", Value: config.Credential(&w.secret), Help: "Key to sign with. Turns HMAC signing on."},
+		{Name: "hmac_secret_encoding", Value: config.Choice(&w.secretEncoding, "text", "base64", "hex"), Default: "text", Help: "How that key is written."},
+		{Name: "hmac_id", Value: config.Live(&w.id), Help: "The key's public name, which the two templates see as `.ID`."},
+		{Name: "hmac_algorithm", Value: config.Choice(&w.algorithm, "sha1", "sha256", "sha512"), Default: "sha256", Help: "Hash function."},
+		{Name: "hmac_message", Value: config.Multiline(config.Live(&w.message)), Help: "Template of the text to sign, over [the request as it is sent](auth.md#hmac)."},
+		{Name: "hmac_header", Value: config.Repeatable(config.Live(&w.header)), Help: "Template of the headers that carry the signature, `.Hex` or `.Base64`: one `Name: value` a line."},
+	}}
+}
+
+func (*hmacWay) check(p input) error {
+	return cmp.Or(p.NeededBy("hmac_secret", "hmac_id"), p.Paired("hmac_secret", "hmac_message"), p.Paired("hmac_secret", "hmac_header"))
+}
+
+func (w *hmacWay) wrap(o Options, next http.RoundTripper) (http.RoundTripper, error) {
+	message, header := &liveTemplate{key: "hmac_message", source: w.message}, &liveTemplate{key: "hmac_header", source: w.header}
+	return eachRequest(o, next, func(r *live.Reader, req *http.Request) error { return w.sign(r, req, message, header) })
+}
+
+func (w *hmacWay) sign(r *live.Reader, req *http.Request, message, header *liveTemplate) error {
 	parts, err := partsOf(req)
 	if err != nil {
 		return err
 	}
-	r := &live.Reader{Secrets: h.secrets}
-	parts.ID = r.Plain("hmac_id", h.config.ID)
-	mac := hmac.New(hashes[h.config.Algorithm], h.key(r))
-	mac.Write([]byte(h.message.render(r, parts)))
+	parts.ID = r.Plain("hmac_id", w.id)
+	mac := hmac.New(hashes[w.algorithm], w.key(r))
+	mac.Write([]byte(message.render(r, parts)))
 	sum := mac.Sum(nil)
 	parts.Hex, parts.Base64 = hex.EncodeToString(sum), base64.StdEncoding.EncodeToString(sum)
-	h.secrets.Add("hmac signature", parts.Hex) // it lets the request be sent again
-	h.secrets.Add("hmac signature in base64", parts.Base64)
-	header, err := httpx.ParseHeader(h.header.render(r, parts))
+	r.Secrets.Add("hmac signature", parts.Hex) // it lets the request be sent again
+	r.Secrets.Add("hmac signature in base64", parts.Base64)
+	signed, err := httpx.ParseHeader(header.render(r, parts))
 	r.Fail("hmac_header", err)
-	maps.Copy(req.Header, header)
+	maps.Copy(req.Header, signed)
 	return r.Err
 }
 
-func (h *hmacSigner) key(r *live.Reader) (key []byte) {
-	text := r.Secret("hmac_secret", h.config.Secret)
+func (w *hmacWay) key(r *live.Reader) (key []byte) {
+	text := r.Secret("hmac_secret", w.secret)
 	var err error
-	switch h.config.SecretEncoding {
+	switch w.secretEncoding {
 	case "base64":
 		key, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 	case "hex":
@@ -90,7 +103,7 @@ func (h *hmacSigner) key(r *live.Reader) (key []byte) {
 		key = []byte(text)
 	}
 	if err != nil { // which quotes a part of the secret
-		r.Fail("hmac_secret", errors.New("not "+h.config.SecretEncoding+", which hmac_secret_encoding says it is"))
+		r.Fail("hmac_secret", errors.New("not "+w.secretEncoding+", which hmac_secret_encoding says it is"))
 	}
 	return key
 }

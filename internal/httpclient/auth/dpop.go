@@ -1,4 +1,4 @@
-package httpclient
+package auth
 
 import (
 	"cmp"
@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"http_loader/internal/httpclient/auth/jwt"
 	"http_loader/internal/httpclient/httpx"
-	"http_loader/internal/httpclient/jwt"
 	"http_loader/internal/secret"
 )
 
@@ -39,10 +39,10 @@ func (d *dpop) forGrants(next http.RoundTripper) http.RoundTripper {
 }
 
 // send passes req on with a new proof, and keeps the nonce that comes back.
-func (d *dpop) send(req *http.Request, key *jwt.Key, accessToken string, next http.RoundTripper) (*http.Response, error) {
-	issuer := nonceIssuer{httpx.Origin(req.URL), accessToken != ""}
+func (d *dpop) send(req *http.Request, key *jwt.Key, token string, next http.RoundTripper) (*http.Response, error) {
+	issuer := nonceIssuer{httpx.Origin(req.URL), token != ""}
 	target := &url.URL{Scheme: req.URL.Scheme, Host: cmp.Or(req.Host, req.URL.Host), Path: cmp.Or(req.URL.Path, "/"), RawPath: req.URL.RawPath}
-	proof, err := key.Prove(jwt.Proof{Method: req.Method, URL: secret.Endpoint(target), Nonce: d.nonce(issuer, ""), AccessToken: accessToken})
+	proof, err := key.Prove(jwt.Proof{Method: req.Method, URL: secret.Endpoint(target), Nonce: d.nonce(issuer, ""), AccessToken: token})
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (d *dpop) send(req *http.Request, key *jwt.Key, accessToken string, next ht
 	return resp, err
 }
 
-// nonce returns an issuer's latest nonce, which is fresh unless that is empty.
+// nonce stores fresh, unless that is empty, and returns the issuer's latest nonce.
 func (d *dpop) nonce(issuer nonceIssuer, fresh string) string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -67,7 +67,7 @@ func (d *dpop) nonce(issuer nonceIssuer, fresh string) string {
 
 // A boundToken is an access token that counts only with a proof of its key.
 type boundToken struct {
-	bearer
+	accessToken
 	dpop *dpop
 	key  *jwt.Key
 }

@@ -1,12 +1,12 @@
-package httpclient
+package auth
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 	"time"
@@ -21,6 +21,19 @@ const (
 	maxReason = 200     // characters quoted of it
 )
 
+// A Request is a login or token request.
+type Request struct {
+	Method string
+	URL    *url.URL
+	Header http.Header
+	Body   []byte
+
+	// Signed sends it to the hosts that may have credentials, and Bare to any other that it is redirected to.
+	Signed, Bare http.RoundTripper
+	// LandingPage says that a 302 or 303 leads to a page, which is asked for without the body.
+	LandingPage bool
+}
+
 // A reply is the answer to a login or token request, with its body read.
 type reply struct {
 	status int
@@ -28,8 +41,8 @@ type reply struct {
 	body   []byte
 }
 
-func (f *follower) fetch(ctx context.Context, r *Request) (*reply, error) {
-	resp, err := f.follow(ctx, r)
+func (o Options) fetch(ctx context.Context, r Request) (*reply, error) {
+	resp, err := o.Follow(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -41,35 +54,14 @@ func (f *follower) fetch(ctx context.Context, r *Request) (*reply, error) {
 	return &reply{status: resp.StatusCode, header: resp.Header, body: body}, nil
 }
 
-// A refusal is a reply that gave no credential.
-type refusal struct {
+// A RefusalError is a reply to a login or token request that gave no credential.
+type RefusalError struct {
+	Status int
+	Wait   time.Duration // that the server asked for
 	text   string
-	status int
-	wait   time.Duration
 }
 
-func (e *refusal) Error() string { return e.text }
-
-// AskedWait is ratelimit.ServerWait for an error from Do: how long a login or token endpoint asked us to wait, or
-// how long the circuit breaker stays open.
-func AskedWait(err error) time.Duration {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.wait
-	}
-	if open, ok := errors.AsType[*ratelimit.OpenError](err); ok {
-		return open.Left
-	}
-	return 0
-}
-
-// SignInStatus returns the status with which a login or token endpoint gave no credential, if that is
-// what an error from Do is about, or 0.
-func SignInStatus(err error) int {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.status
-	}
-	return 0
-}
+func (e *RefusalError) Error() string { return e.text }
 
 // says reports whether there is a reply, and it is the OAuth2 error of this code.
 func (r *reply) says(code string) bool {
@@ -83,8 +75,10 @@ func (r *reply) refusal(what string, secrets *secret.Set) error {
 	if reason := oneLine(secrets, r.reason()); reason != "" {
 		text += ": " + reason
 	}
-	return &refusal{text: text, status: r.status, wait: ratelimit.ServerWait(r.status, r.header, time.Now())}
+	return &RefusalError{Status: r.status, Wait: r.wait(), text: text}
 }
+
+func (r *reply) wait() time.Duration { return ratelimit.ServerWait(r.status, r.header, time.Now()) }
 
 var reasonFields = []string{"error", "error_description", "errorSummary", "errors", "message", "detail", "reason"}
 

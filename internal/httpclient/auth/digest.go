@@ -1,4 +1,4 @@
-package httpclient
+package auth
 
 import (
 	"fmt"
@@ -13,11 +13,35 @@ import (
 	"http_loader/internal/secret"
 )
 
+// digestWay is HTTP digest authentication.
+type digestWay struct {
+	username, password secret.Text
+}
+
+func (*digestWay) traits() traits {
+	return traits{name: "digest", key: "auth_digest_username", authorization: true}
+}
+
+func (w *digestWay) keys() config.Group {
+	return config.Group{Title: "Digest", Keys: []config.Key{
+		{Name: "auth_digest_username", Value: config.Live(&w.username), Help: "User name for HTTP digest authentication."},
+		{Name: "auth_digest_password", Value: config.Credential(&w.password), Help: "Its password."},
+	}}
+}
+
+func (*digestWay) check(p input) error {
+	return p.Paired("auth_digest_username", "auth_digest_password")
+}
+
+func (w *digestWay) wrap(o Options, next http.RoundTripper) (http.RoundTripper, error) {
+	return &digestAuth{way: w, secrets: o.Secrets, next: next, nonces: map[string]nonce{}}, nil
+}
+
 // digestAuth answers HTTP digest challenges. It needs no session: the challenge comes with the 401.
 // The library's own transport would lose the body of a 401 that has no challenge, and would share a
 // challenge between the ports of a host.
 type digestAuth struct {
-	config  config.Digest
+	way     *digestWay
 	secrets *secret.Set
 	next    http.RoundTripper
 
@@ -29,10 +53,6 @@ type digestAuth struct {
 type nonce struct {
 	challenge *digest.Challenge
 	count     int
-}
-
-func newDigestAuth(c config.Digest, secrets *secret.Set, next http.RoundTripper) *digestAuth {
-	return &digestAuth{config: c, secrets: secrets, next: next, nonces: map[string]nonce{}}
 }
 
 func (d *digestAuth) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -50,7 +70,8 @@ func (d *digestAuth) RoundTrip(req *http.Request) (*http.Response, error) {
 // send answers a new challenge or, given none, the origin's last.
 func (d *digestAuth) send(req *http.Request, challenge *digest.Challenge) (*http.Response, error) {
 	req = httpx.Rewind(req)
-	if n := d.use(httpx.Origin(req.URL), challenge); n.challenge != nil {
+	n := d.use(httpx.Origin(req.URL), challenge)
+	if n.challenge != nil {
 		if err := d.sign(req, n); err != nil {
 			return nil, err
 		}
@@ -74,8 +95,8 @@ func (d *digestAuth) sign(req *http.Request, n nonce) error {
 	r := live.Reader{Secrets: d.secrets}
 	o := digest.Options{
 		Method: req.Method, URI: req.URL.RequestURI(), GetBody: req.GetBody, Count: n.count,
-		Username: r.Plain("auth_digest_username", d.config.Username),
-		Password: r.Secret("auth_digest_password", d.config.Password),
+		Username: r.Plain("auth_digest_username", d.way.username),
+		Password: r.Secret("auth_digest_password", d.way.password),
 	}
 	if r.Err != nil {
 		return r.Err

@@ -1,9 +1,10 @@
-package httpclient
+package auth
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -24,25 +25,42 @@ import (
 // such as "true" or "en-US", and hiding those would garble logs and refuse harmless links.
 const shortestSession = 8
 
-// cookieLogin obtains cookies by a login request.
-type cookieLogin struct {
-	config config.Cookie
-	guard  *guard
-	wire   http.RoundTripper
+// cookieWay sends the cookies that a login request sets.
+type cookieWay struct {
+	url, header, body secret.Text
+	method            string
+	expiry            time.Duration
 }
 
-func newCookieLogin(c config.Cookie, g *guard, wire http.RoundTripper) (*cookieLogin, error) {
-	login := &cookieLogin{config: c, guard: g, wire: wire}
-	_, err := login.read()
-	return login, err
+func (*cookieWay) traits() traits {
+	return traits{name: "cookie login", key: "auth_cookie_url"}
 }
 
-// read returns the login request, with the present values of its secrets.
-func (c *cookieLogin) read() (*Request, error) {
-	r := live.Reader{Secrets: c.guard.secrets}
-	u := r.URL("auth_cookie_url", c.config.URL)
-	header := r.Header("auth_cookie_header", c.config.Header)
-	body := r.Escaped("auth_cookie_body", c.config.Body, live.EscapeInBody)
+func (w *cookieWay) keys() config.Group {
+	return config.Group{Title: "Cookie login", Keys: []config.Key{
+		{Name: "auth_cookie_url", Value: config.Live(&w.url), Help: "Login URL. The cookies it sets go with every request."},
+		{Name: "auth_cookie_method", Value: config.Text(&w.method), Help: "Method of the login: GET, or POST when it has a body."},
+		{Name: "auth_cookie_header", Value: config.Repeatable(config.Live(&w.header)), Help: "Headers of the login, one `Name: value` a line."},
+		{Name: "auth_cookie_body", Value: config.Live(&w.body), Help: "Body of the login."},
+		{Name: "auth_cookie_exp", Value: config.Duration(&w.expiry), Default: "0s", Help: "Log in again after this long. At `0s`, only when a cookie runs out or is refused."},
+	}}
+}
+
+func (*cookieWay) check(p input) error {
+	return p.NeededBy("auth_cookie_url", "auth_cookie_method", "auth_cookie_header", "auth_cookie_body", "auth_cookie_exp")
+}
+
+func (w *cookieWay) wrap(o Options, next http.RoundTripper) (http.RoundTripper, error) {
+	obtain := func(ctx context.Context) (credential, time.Duration, error) { return w.login(ctx, o) }
+	_, err := w.request(o.reader())
+	return &session{obtain: obtain, next: next}, err
+}
+
+// request returns the login request, with the present values of its secrets.
+func (w *cookieWay) request(r *live.Reader) (*Request, error) {
+	u := r.URL("auth_cookie_url", w.url)
+	header := r.Header("auth_cookie_header", w.header)
+	body := r.Escaped("auth_cookie_body", w.body, live.EscapeInBody)
 	if r.Err != nil {
 		return nil, r.Err
 	}
@@ -54,67 +72,59 @@ func (c *cookieLogin) read() (*Request, error) {
 	if body != "" {
 		method = http.MethodPost
 	}
-	method = cmp.Or(strings.ToUpper(c.config.Method), method)
+	method = cmp.Or(strings.ToUpper(w.method), method)
 	if !httpguts.ValidHeaderFieldName(method) { // methods have the same syntax
-		return nil, &config.Error{Key: "auth_cookie_method", Err: fmt.Errorf("%q is not an HTTP method", method)}
+		return nil, config.Errorf("auth_cookie_method", "%q is not an HTTP method", method)
 	}
-	c.guard.secrets.AddRequest("login", u, header, []byte(body))
-	return &Request{Method: method, URL: u, Header: header, Body: []byte(body)}, nil
+	r.Secrets.AddRequest("login", u, header, []byte(body))
+	return &Request{Method: method, URL: u, Header: header, Body: []byte(body), LandingPage: true}, nil
 }
 
-func (c *cookieLogin) obtain(ctx context.Context) (credential, time.Duration, error) {
-	r, err := c.read()
+func (w *cookieWay) login(ctx context.Context, o Options) (credential, time.Duration, error) {
+	r, err := w.request(o.reader())
 	if err != nil {
 		return nil, 0, err
 	}
-	jar := newJar(r.URL, c.guard)
-	lifetime, err := c.fill(ctx, jar, r)
+	jar := newJar(r.URL, o)
+	lifetime, err := w.fill(ctx, o, jar, *r)
 	if err != nil {
 		return nil, 0, fmt.Errorf("auth_cookie_url %s: %w", secret.Endpoint(r.URL), err)
 	}
-	c.guard.audit("cookies were obtained from " + secret.Endpoint(r.URL) + ", by a login")
+	o.Audit("cookies were obtained from " + secret.Endpoint(r.URL) + ", by a login")
 	return jar, lifetime, nil
 }
 
 // fill logs in, and returns the time until auth_cookie_exp or the end of the first cookie to run out.
-func (c *cookieLogin) fill(ctx context.Context, jar *jar, r *Request) (time.Duration, error) {
+func (w *cookieWay) fill(ctx context.Context, o Options, jar *jar, r Request) (time.Duration, error) {
 	var set []*http.Cookie
-	bare := httpx.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
-		resp, err := c.wire.RoundTrip(req)
+	r.Bare = httpx.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
+		resp, err := o.Transport.RoundTrip(req)
 		if err == nil {
 			set = append(set, jar.keep(req.URL, resp)...)
 		}
 		return resp, err
 	})
-	signed := httpx.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
+	r.Signed = httpx.RoundTripFunc(func(req *http.Request) (*http.Response, error) {
 		req = httpx.Rewind(req)
 		jar.sign(req)
-		return bare(req)
+		return r.Bare.RoundTrip(req)
 	})
-	f := newFollower(c.guard, r.URL, signed, bare)
-	f.becomesGet = leadsToLandingPage
-	reply, err := f.fetch(ctx, r)
+	reply, err := o.fetch(ctx, r)
 	switch {
 	case err != nil:
 		return 0, err
 	case reply.status >= http.StatusBadRequest:
-		return 0, reply.refusal("the login was refused", c.guard.secrets)
+		return 0, reply.refusal("the login was refused", o.Secrets)
 	case len(set) == 0:
-		return 0, reply.refusal("the login set no cookie", c.guard.secrets)
+		return 0, reply.refusal("the login set no cookie", o.Secrets)
 	}
-	lifetime := c.config.Expiry
+	lifetime := w.expiry
 	for _, cookie := range set {
 		if left := early(timeLeft(cookie)); left > 0 && (lifetime == 0 || left < lifetime) {
 			lifetime = left
 		}
 	}
 	return lifetime, nil
-}
-
-// leadsToLandingPage is the redirect rule for a login, which must not post its password to the page
-// that it is sent on to.
-func leadsToLandingPage(status int, _ hop, _ *url.URL) bool {
-	return status == http.StatusFound || status == http.StatusSeeOther
 }
 
 // timeLeft is 0 for a cookie with no end, and negative for one that is being removed.
@@ -129,13 +139,14 @@ func timeLeft(c *http.Cookie) time.Duration {
 type jar struct {
 	cookies *cookiejar.Jar
 	login   *url.URL
-	guard   *guard
+	secrets *secret.Set
+	log     *slog.Logger
 	warn    sync.Once
 }
 
-func newJar(login *url.URL, g *guard) *jar {
+func newJar(login *url.URL, o Options) *jar {
 	cookies, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
-	return &jar{cookies: cookies, login: login, guard: g}
+	return &jar{cookies: cookies, login: login, secrets: o.Secrets, log: o.Log}
 }
 
 // sign adds the cookies that apply to req, and reports whether there were any.
@@ -156,7 +167,7 @@ func (j *jar) keep(u *url.URL, resp *http.Response) (set []*http.Cookie) {
 			continue
 		}
 		if len(cookie.Value) >= shortestSession {
-			j.guard.secrets.Add("cookie "+cookie.Name, cookie.Value)
+			j.secrets.Add("cookie "+cookie.Name, cookie.Value)
 		}
 		set = append(set, cookie)
 	}
@@ -164,9 +175,10 @@ func (j *jar) keep(u *url.URL, resp *http.Response) (set []*http.Cookie) {
 }
 
 func (j *jar) send(req *http.Request, next http.RoundTripper) (*http.Response, error) {
-	if !j.sign(req) {
+	signed := j.sign(req)
+	if !signed {
 		j.warn.Do(func() {
-			j.guard.log.Warn("no cookie from auth_cookie_url applies to " + secret.Endpoint(req.URL) +
+			j.log.Warn("no cookie from auth_cookie_url applies to " + secret.Endpoint(req.URL) +
 				": see the Domain, Path and Secure that the login gives them")
 		})
 	}

@@ -1,4 +1,4 @@
-package httpclient
+package auth
 
 import (
 	"cmp"
@@ -6,35 +6,24 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"golang.org/x/oauth2"
 
+	"http_loader/internal/httpclient/auth/jwt"
 	"http_loader/internal/httpclient/httpx"
-	"http_loader/internal/httpclient/jwt"
 )
 
-const (
-	// closingGrace is how long Close waits for a refresh that is under way, and then for a last save.
-	closingGrace = 2 * time.Second
+// dpopKeyName is the name of the DPoP key in the Vault.
+const dpopKeyName = "oauth2_dpop key"
 
-	dpopKeyName = "oauth2_dpop key"
-)
-
-// A Vault keeps the credentials that must outlive the process. It is used from the first Do until Close
-// returns.
-type Vault interface {
-	Credentials(ctx context.Context) (map[string][]byte, error)
-	SetCredential(ctx context.Context, name string, value []byte) error
-}
-
-// A refresher obtains tokens by a refresh token, which the server may void and replace on each use. The
-// replacement is then the only way in, so an exchange is seen through to its save even if the attempt
-// that began it has ended.
+// A refresher is a session that obtains tokens by a refresh token, which the server may replace on each use.
+// Only the replacement works from then on, so an exchange is finished and saved even if the attempt that
+// began it has ended.
 type refresher struct {
+	session
 	tokens *tokenSource
-	vault  Vault
-	limit  time.Duration   // on one exchange
 	life   context.Context // of the exchanges until the next settle
 	end    context.CancelFunc
 
@@ -48,14 +37,15 @@ type rotation struct {
 	spent, issued string
 }
 
-func newRefresher(tokens *tokenSource, vault Vault, timeout time.Duration) *refresher {
-	r := &refresher{tokens: tokens, vault: vault, limit: max(timeout, connectLimit+headerLimit), busy: make(chan struct{}, 1)}
+func newRefresher(tokens *tokenSource, next http.RoundTripper) *refresher {
+	r := &refresher{tokens: tokens, busy: make(chan struct{}, 1)}
+	r.session = session{obtain: r.login, next: next}
 	r.life, r.end = context.WithCancel(context.Background())
 	return r
 }
 
-func (r *refresher) obtain(ctx context.Context) (credential, time.Duration, error) {
-	if r.vault == nil {
+func (r *refresher) login(ctx context.Context) (credential, time.Duration, error) {
+	if r.tokens.Vault == nil {
 		return nil, 0, errors.New("oauth2_refresh_token is not used, as there is no state in which to save its replacement")
 	}
 	select {
@@ -72,16 +62,18 @@ func (r *refresher) obtain(ctx context.Context) (credential, time.Duration, erro
 	go func() {
 		var o outcome
 		defer func() {
-			if fault := recover(); fault != nil { // no caller is above this goroutine to keep it from the host
+			if fault := recover(); fault != nil { // a panic on this goroutine would end Fluent Bit
 				o.err = fmt.Errorf("internal error, please report it: %v", fault)
 			}
 			<-r.busy
 			done <- o
 		}()
-		var token *oauth2.Token
-		if token, o.err = r.refresh(ctx); o.err == nil {
-			o.credential, o.expiry = r.tokens.credential(token), token.Expiry
+		token, err := r.refresh(ctx)
+		if err != nil {
+			o.err = err
+			return
 		}
+		o.credential, o.expiry = r.tokens.credential(token), token.Expiry
 	}()
 	select {
 	case o := <-done:
@@ -92,23 +84,24 @@ func (r *refresher) obtain(ctx context.Context) (credential, time.Duration, erro
 }
 
 func (r *refresher) refresh(attempt context.Context) (*oauth2.Token, error) {
-	g, err := r.tokens.read()
+	g, err := r.tokens.read(r.tokens.reader())
 	if err != nil {
 		return nil, err
 	}
-	// Each value of the config starts a line of tokens with a name of its own, so a new value takes over,
+	// Replacements are saved under a hash of the configured token. So a newly configured one takes over,
 	// and a node that still has the old config cannot overwrite it.
 	configured := g.EndpointParams.Get("refresh_token")
 	seed := sha256.Sum256([]byte(configured))
 	name := fmt.Sprintf("oauth2_refresh_token %x", seed[:8])
 	current, err := r.load(attempt, name, configured)
-	if err = cmp.Or(err, context.Cause(attempt)); err != nil {
+	if err := cmp.Or(err, context.Cause(attempt)); err != nil {
 		return nil, err
 	}
-	r.tokens.guard.secrets.Add("oauth2 refresh token", current)
+	r.tokens.Secrets.Add("oauth2 refresh token", current)
 	g.EndpointParams.Set("refresh_token", current)
 
-	ctx, cancel := context.WithTimeoutCause(r.life, r.limit, httpx.TimeoutError("no token within "+r.limit.String()))
+	limit := r.tokens.LoginTimeout
+	ctx, cancel := context.WithTimeoutCause(r.life, limit, httpx.TimeoutError("no token within "+limit.String()))
 	defer cancel()
 	token, err := r.tokens.exchange(ctx, g)
 	if err != nil || token.RefreshToken == "" || token.RefreshToken == current {
@@ -118,10 +111,10 @@ func (r *refresher) refresh(attempt context.Context) (*oauth2.Token, error) {
 	return token, r.save(ctx)
 }
 
-// load returns the newest token of a line, which is in the vault by then. It asks the vault each time,
-// as another node may have had the source in between.
+// load returns the newest replacement of the configured token, and saves it if that is still due. It asks
+// the vault each time, as another node may have run the source in between.
 func (r *refresher) load(ctx context.Context, name, configured string) (string, error) {
-	saved, err := r.vault.Credentials(ctx)
+	saved, err := r.tokens.Vault.Credentials(ctx)
 	if err != nil {
 		return "", fmt.Errorf("oauth2_refresh_token: reading its saved replacement: %w", err)
 	}
@@ -143,7 +136,7 @@ func (r *refresher) loadDPoPKey(ctx context.Context, text string) error {
 	}
 	if text == "" {
 		text = jwt.NewPEM()
-		if err := r.vault.SetCredential(ctx, dpopKeyName, []byte(text)); err != nil {
+		if err := r.tokens.Vault.SetCredential(ctx, dpopKeyName, []byte(text)); err != nil {
 			return err
 		}
 	}
@@ -155,18 +148,12 @@ func (r *refresher) loadDPoPKey(ctx context.Context, text string) error {
 }
 
 func (r *refresher) save(ctx context.Context) error {
-	if err := r.vault.SetCredential(ctx, r.unsaved.name, []byte(r.unsaved.issued)); err != nil {
+	if err := r.tokens.Vault.SetCredential(ctx, r.unsaved.name, []byte(r.unsaved.issued)); err != nil {
 		return fmt.Errorf("oauth2_refresh_token: its replacement is not saved yet, and is lost if this process ends: %w", err)
 	}
 	r.unsaved = nil
-	r.tokens.guard.audit("the refresh token was replaced by the server, and the new one saved")
+	r.tokens.Audit("the refresh token was replaced by the server, and the new one saved")
 	return nil
-}
-
-func (r *refresher) close() {
-	ctx, cancel := context.WithTimeout(context.Background(), closingGrace)
-	defer cancel()
-	r.settle(ctx)
 }
 
 // settle waits for an exchange that is under way, and ends it if ctx is done first. Then it makes a last
@@ -180,7 +167,7 @@ func (r *refresher) settle(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(context.Background(), closingGrace)
 		defer cancel()
 		if _, err := r.load(ctx, u.name, u.spent); err != nil {
-			r.tokens.guard.log.Error(err.Error() + "; a new oauth2_refresh_token may be needed")
+			r.tokens.Log.Error(err.Error() + "; a new oauth2_refresh_token may be needed")
 		}
 	}
 }
