@@ -2,7 +2,6 @@ package decode
 
 import (
 	"fmt"
-	"os"
 	"slices"
 
 	"http_loader/storage"
@@ -14,7 +13,6 @@ const partSize = 512 << 10
 // A Batch is the encoded records of one response, in parts. The methods of a nil Batch treat it as
 // empty.
 type Batch struct {
-	dir   string
 	limit int64 // of the file
 	parts []part
 	open  part // the one being filled
@@ -27,8 +25,7 @@ type Batch struct {
 	dropped []bool
 
 	memory int // bytes of parts in memory
-	file   *os.File
-	filed  int64
+	overflow
 }
 
 // A Tally describes the events of a response, whichever of them are delivered.
@@ -56,7 +53,7 @@ type part struct {
 }
 
 func newBatch(dir string, limit int64) *Batch {
-	return &Batch{dir: dir, limit: limit, open: part{data: partBuffers.get()}}
+	return &Batch{limit: limit, open: part{data: partBuffers.get()}, overflow: overflow{dir: dir}}
 }
 
 // Len returns the number of records, without those dropped.
@@ -132,21 +129,13 @@ func (b *Batch) added(data []byte) error {
 	return nil
 }
 
-func (b *Batch) store(p *part) (err error) {
+func (b *Batch) store(p *part) error {
 	if b.filed > b.limit {
 		return fmt.Errorf("%w: its records take over %d bytes", ErrTooLarge, b.limit)
 	}
-	if b.file == nil {
-		if b.file, err = privateFile(b.dir); err != nil {
-			return err
-		}
-	}
-	if _, err := b.file.Write(p.data); err != nil {
-		return spoolError(err)
-	}
-	p.offset, p.size, p.data = b.filed, len(p.data), nil
-	b.filed += int64(p.size)
-	return nil
+	data := p.data
+	p.offset, p.size, p.data = b.filed, len(data), nil
+	return b.write(data)
 }
 
 // Each passes the records to write, a part at a time. The data is good only during the call. It may
@@ -197,8 +186,6 @@ func (b *Batch) Close() {
 	for _, p := range append(b.parts, b.open) {
 		partBuffers.put(p.data)
 	}
-	if b.file != nil {
-		_ = b.file.Close() // nothing in it is wanted
-	}
+	b.overflow.close()
 	*b = Batch{}
 }

@@ -34,7 +34,7 @@ func (e *editor) open(s *scanner, i int, edit *template.Edit) (element map[strin
 			must(format.ErrValueTooLarge)
 		}
 		if !changed {
-			e.text = append(separate(e.text), s.text[start:i]...)
+			e.text = append(format.Separate(e.text), s.text[start:i]...)
 		}
 	}
 	return element, i
@@ -47,18 +47,10 @@ func (e *editor) with(result map[string]any, changed []string) []byte {
 		if value, ok := result[name]; ok {
 			member, err := gojq.Marshal(value)
 			must(err)
-			text = append(append(format.AppendQuoted(separate(text), name), ':'), member...)
+			text = append(format.AppendName(text, name), member...)
 		}
 	}
 	text = append(text, '}')
 	e.text = text[:len(e.text)]
 	return text
-}
-
-// separate readies an open object for one more member.
-func separate(object []byte) []byte {
-	if len(object) == len("{") {
-		return object
-	}
-	return append(object, ',')
 }

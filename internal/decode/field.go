@@ -3,6 +3,7 @@ package decode
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"http_loader/template"
 	"http_loader/template/budget"
@@ -38,7 +39,7 @@ type members struct {
 }
 
 func (m *members) want(f *Field) {
-	if f == nil || f.need == nil {
+	if f == nil {
 		return
 	}
 	for name := range f.need.Keys {
@@ -47,25 +48,16 @@ func (m *members) want(f *Field) {
 }
 
 func (m *members) add(name string) {
-	if m.index(name) < 0 {
+	if !slices.Contains(m.names, name) {
 		m.names, m.offsets = append(m.names, name), append(m.offsets, 0)
 	}
 }
 
 // offset returns where a member that was added stands, or 0.
-func (m *members) offset(name string) int { return m.offsets[m.index(name)] }
-
-func (m *members) index(name string) int {
-	for i, wanted := range m.names {
-		if name == wanted {
-			return i
-		}
-	}
-	return -1
-}
+func (m *members) offset(name string) int { return m.offsets[slices.Index(m.names, name)] }
 
 func (m *members) visit(name []byte, value int) {
-	if i := m.index(string(name)); i >= 0 {
+	if i := slices.Index(m.names, string(name)); i >= 0 {
 		m.offsets[i] = value
 	}
 }
@@ -81,7 +73,7 @@ func (f *Field) of(key string, s *scanner, i int, m *members, all bool) (value a
 		return value
 	}
 	var event any
-	if f.need != nil && f.need.Depth == template.None && s.at(i) == '{' {
+	if f.need.Depth == template.None && s.at(i) == '{' {
 		object := make(map[string]any, len(f.need.Keys))
 		for name, need := range f.need.Keys {
 			if offset := m.offset(name); offset > 0 {

@@ -87,6 +87,11 @@ func (r *Reader) detectBody(text []byte, l format.Label) (Format, format.Decoder
 	return r.detect(r.sample(text, l))
 }
 
+// expectsJSON reports whether a body should be one JSON value, and so cannot be empty.
+func (r *Reader) expectsJSON(l format.Label) bool {
+	return r.Format == JSON || r.Format == AutoFormat && strings.HasSuffix(l.MediaType, "json") && !saysNDJSON(l)
+}
+
 func unreadable(l format.Label, why error) error {
 	return fmt.Errorf("the body, of content type %q, cannot be read: %w", l.MediaType, why)
 }

@@ -53,7 +53,7 @@ func FuzzJSON(f *testing.F) {
 		if len(text) > min(maxDigits, maxDepth) {
 			return
 		}
-		s := newScanner(t.Context(), text, nil)
+		s := newScanner(t.Context(), text)
 		if err := catch(func() { s.finish(s.skip(s.space(0))) }); (err == nil) != json.Valid(text) {
 			t.Fatalf("got %v, and encoding/json disagrees", err)
 		} else if err != nil {

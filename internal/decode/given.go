@@ -13,17 +13,10 @@ type Event struct {
 
 // Given returns the records for the events that a script found in a body. The caller closes them.
 func (r *Reader) Given(ctx context.Context, from Origin, events []Event) (*Batch, error) {
-	w := r.writer(ctx, from)
-	err := catch(func() {
+	return r.batchOf(ctx, from, func(w *writer) {
 		for _, w.given = range events {
-			s := newScanner(ctx, w.given.JSON, nil)
 			w.batch.tally.Met++
-			w.event(&s, 0, flat)
+			w.text(w.given.JSON, flat)
 		}
 	})
-	if err != nil {
-		w.batch.Close()
-		return nil, err
-	}
-	return w.batch, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"http_loader/internal/decode/format"
 )
@@ -40,11 +39,6 @@ func (ndjsonFormat) Open(s format.Sample) (format.Decoder, error) {
 
 func saysNDJSON(l format.Label) bool { return l.Says("ndjson", "jsonl") }
 
-// expectsJSON reports whether a body should be one JSON value, and so cannot be empty.
-func (r *Reader) expectsJSON(l format.Label) bool {
-	return r.Format == JSON || r.Format == AutoFormat && strings.HasSuffix(l.MediaType, "json") && !saysNDJSON(l)
-}
-
 // startsAsJSON tells an array from a line of text such as "[2026-01-31 12:00] started".
 func startsAsJSON(s format.Sample) bool {
 	head := s.Trimmed()
@@ -66,7 +60,7 @@ func startsAsJSON(s format.Sample) bool {
 
 // firstValue returns what follows the JSON value that a text starts with, or the fault in that value.
 func firstValue(head []byte) (rest []byte, fault *syntaxError) {
-	s := newScanner(context.Background(), head, nil)
+	s := newScanner(context.Background(), head)
 	err := catch(func() { rest = head[s.skip(0):] })
 	fault, _ = errors.AsType[*syntaxError](err) // what is over a limit is JSON all the same
 	return rest, fault

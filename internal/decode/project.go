@@ -10,7 +10,6 @@ import (
 type projector struct {
 	picked []template.Member
 	top    members
-	visit  func(name []byte, value int)
 	text   []byte
 }
 
@@ -19,7 +18,6 @@ func newProjector(picked []template.Member) *projector {
 	for _, member := range picked {
 		p.top.add(member.Path[0])
 	}
-	p.visit = p.top.visit
 	return p
 }
 
@@ -30,18 +28,17 @@ func (p *projector) project(s *scanner, i int) (text []byte, end int) {
 		return nil, 0
 	}
 	clear(p.top.offsets)
-	end = s.skipObject(i, p.visit)
+	end = s.skipObject(i, p.top.visit)
 	if end-i > MaxValue {
 		return nil, 0
 	}
-	p.text = p.text[:0]
-	separator := byte('{')
+	p.text = append(p.text[:0], '{')
 	for _, member := range p.picked {
 		at, ok := s.find(p.top.offset(member.Path[0]), member.Path[1:])
 		if !ok {
 			return nil, 0
 		}
-		p.text, separator = append(format.AppendQuoted(append(p.text, separator), member.Name), ':'), ','
+		p.text = format.AppendName(p.text, member.Name)
 		if at == 0 {
 			p.text = append(p.text, "null"...)
 		} else {

@@ -155,25 +155,29 @@ func (r *Reader) Rendered(ctx context.Context, text string) (*Batch, error) {
 	if text == "" {
 		return nil, nil
 	}
-	s := newScanner(ctx, []byte(text), nil)
-	w := walk{scanner: &s, Selection: &Selection{shape: indexed}, to: r.writer(ctx, Origin{})}
-	err := catch(func() {
+	records, err := r.batchOf(ctx, Origin{}, func(to *writer) {
+		s := newScanner(ctx, []byte(text))
+		w := walk{scanner: &s, Selection: &Selection{shape: indexed}, to: to}
 		_, end := w.down(0, nil, nil)
 		s.finish(end)
 		if !w.taken {
-			w.to.event(&s, 0, flat)
+			to.event(&s, 0, flat)
 		}
 	})
-	if _, ok := errors.AsType[*syntaxError](err); ok {
-		w.to.batch.Close()
-		w.to = r.writer(ctx, Origin{})
-		err = catch(func() { w.to.value(text, flat) })
+	if _, notJSON := errors.AsType[*syntaxError](err); notJSON {
+		return r.batchOf(ctx, Origin{}, func(to *writer) { to.value(text, flat) })
 	}
-	if err != nil {
-		w.to.batch.Close()
+	return records, err
+}
+
+// batchOf returns the records that write makes, or its fault.
+func (r *Reader) batchOf(ctx context.Context, from Origin, write func(*writer)) (*Batch, error) {
+	w := r.writer(ctx, from)
+	if err := catch(func() { write(w) }); err != nil {
+		w.batch.Close()
 		return nil, err
 	}
-	return w.to.batch, nil
+	return w.batch, nil
 }
 
 // Parse returns a small body as templates see it: parsed when it is JSON, else its text.
@@ -183,7 +187,7 @@ func Parse(body []byte) any {
 		return nil
 	}
 	var value any
-	s := newScanner(context.Background(), body, nil)
+	s := newScanner(context.Background(), body)
 	err := catch(func() {
 		var end int
 		value, end = s.whole(s.space(0))

@@ -27,8 +27,8 @@ func (r *Reader) reading(ctx context.Context, from Origin) *reading {
 }
 
 func (g *reading) scannerOf(text []byte, release func(int)) scanner {
-	s := newScanner(g.to.ctx, text, release)
-	s.notUTF8 = &g.to.batch.tally.NotUTF8
+	s := newScanner(g.to.ctx, text)
+	s.release, s.notUTF8 = release, &g.to.batch.tally.NotUTF8
 	return s
 }
 
@@ -94,9 +94,7 @@ func rewriteRows(to *spool, s *scanner, name Format, decoder format.Decoder) {
 	first := true
 	to.data = append(to.data, '[')
 	for i := decoder.Start; i < len(s.text); {
-		if i > s.nextCheck {
-			s.check(i)
-		}
+		s.checkIfDue(i)
 		length, _ := decoder.Rows.Cut(s.text[i:min(len(s.text), i+MaxValue+1)])
 		if length > MaxValue {
 			must(format.ErrValueTooLarge)
@@ -132,9 +130,7 @@ func (g *reading) values(s *scanner, asRows bool) {
 		if i > start && s.at(i) != '{' && s.at(i) != '[' {
 			s.finish(i)
 		}
-		if i > s.nextCheck {
-			s.check(i)
-		}
+		s.checkIfDue(i)
 		i = g.value(i, i == start)
 	}
 }
@@ -214,9 +210,7 @@ func (g *reading) rows(i int) {
 	last := i
 	for ; i < len(g.text); i = g.space(i) {
 		last = i
-		if i > g.nextCheck {
-			g.check(i)
-		}
+		g.checkIfDue(i)
 		if g.fast {
 			i = g.element(i)
 		} else {

@@ -42,8 +42,8 @@ type scanner struct {
 	scratch   []byte // the last string that had to be rewritten
 }
 
-func newScanner(ctx context.Context, text []byte, release func(int)) scanner {
-	return scanner{ctx: ctx, text: text, release: release, nextCheck: stride, limit: math.MaxInt}
+func newScanner(ctx context.Context, text []byte) scanner {
+	return scanner{ctx: ctx, text: text, nextCheck: stride, limit: math.MaxInt}
 }
 
 type failure struct{ err error }
@@ -126,6 +126,12 @@ func (s *scanner) releaseBefore(before int) {
 	}
 }
 
+func (s *scanner) checkIfDue(i int) {
+	if i > s.nextCheck {
+		s.check(i)
+	}
+}
+
 func (s *scanner) check(i int) {
 	if i > s.limit {
 		must(format.ErrValueTooLarge)
@@ -139,9 +145,7 @@ func (s *scanner) check(i int) {
 func (s *scanner) space(i int) int {
 	for c := s.at(i); c == ' ' || c == '\n' || c == '\r' || c == '\t'; c = s.at(i) {
 		i++
-		if i > s.nextCheck {
-			s.check(i)
-		}
+		s.checkIfDue(i)
 	}
 	return i
 }
@@ -172,9 +176,7 @@ func (s *scanner) open(i int, closer byte) (next int, more bool) {
 
 // advance moves from the end of an item to the next one, or to what follows the last.
 func (s *scanner) advance(i int, closer byte) (next int, more bool) {
-	if i > s.nextCheck {
-		s.check(i)
-	}
+	s.checkIfDue(i)
 	if c := s.at(i); c == ',' && s.at(i+1) > ' ' { // as most servers write it
 		return i + 1, true
 	} else if c <= ' ' {

@@ -59,13 +59,30 @@ func (p *pool) put(buffer []byte) {
 
 var bodyBuffers, partBuffers pool
 
-// privateFile returns a scratch file, or a ReadError.
-func privateFile(dir string) (*os.File, error) {
-	file, err := storage.Scratch(dir)
-	if err != nil {
-		return nil, spoolError(err)
+// An overflow is the scratch file for what does not fit in memory. The first write makes it.
+type overflow struct {
+	dir   string
+	file  *os.File
+	filed int64 // bytes
+}
+
+func (o *overflow) write(data []byte) (err error) {
+	if o.file == nil {
+		if o.file, err = storage.Scratch(o.dir); err != nil {
+			return spoolError(err)
+		}
 	}
-	return file, nil
+	if _, err := o.file.Write(data); err != nil {
+		return spoolError(err)
+	}
+	o.filed += int64(len(data))
+	return nil
+}
+
+func (o *overflow) close() {
+	if o.file != nil {
+		_ = o.file.Close() // it has no name, so nothing can be lost
+	}
 }
 
 // A spool takes in a text of any size. Once sealed, data is all of it: a buffer, or a file that is
@@ -73,15 +90,13 @@ func privateFile(dir string) (*os.File, error) {
 type spool struct {
 	data   []byte
 	mapped bool
-
-	dir   string
-	limit int64
-	file  *os.File
-	filed int64
+	limit  int64
+	overflow
+	unreleased int // bytes that ReadAt has given since the last release
 }
 
 func newSpool(limit int64, dir string) *spool {
-	return &spool{data: bodyBuffers.get(), dir: dir, limit: limit}
+	return &spool{data: bodyBuffers.get(), limit: limit, overflow: overflow{dir: dir}}
 }
 
 // fill spools r to its end, which must come within limit bytes.
@@ -112,25 +127,13 @@ func (s *spool) grew(data []byte) error {
 	case s.filed+int64(len(data)) > s.limit:
 		return tooLarge(s.limit)
 	case len(data) >= inMemory || s.file != nil && len(data) >= stride:
-		return s.spill()
+		s.data = data[:0]
+		return s.write(data)
 	}
 	return nil
 }
 
 func (s *spool) Write(p []byte) (int, error) { return len(p), s.grew(append(s.data, p...)) }
-
-func (s *spool) spill() (err error) {
-	if s.file == nil {
-		if s.file, err = privateFile(s.dir); err != nil {
-			return err
-		}
-	}
-	if _, err := s.file.Write(s.data); err != nil {
-		return spoolError(err)
-	}
-	s.filed, s.data = s.filed+int64(len(s.data)), s.data[:0]
-	return nil
-}
 
 // seal ends the writing. On an error it closes the spool.
 func (s *spool) seal() (*spool, error) {
@@ -138,7 +141,7 @@ func (s *spool) seal() (*spool, error) {
 		return s, nil
 	}
 	defer s.close() // the mapping outlives the file
-	if err := s.spill(); err != nil {
+	if err := s.write(s.data); err != nil {
 		return nil, err
 	}
 	data, err := unix.Mmap(int(s.file.Fd()), 0, int(s.filed), unix.PROT_READ, unix.MAP_SHARED)
@@ -161,9 +164,7 @@ func (s *spool) close() {
 		return
 	}
 	bodyBuffers.put(s.data)
-	if s.file != nil {
-		_ = s.file.Close() // it has no name, so nothing can be lost
-	}
+	s.overflow.close()
 }
 
 const byteOrderMark = "\ufeff"
@@ -171,31 +172,16 @@ const byteOrderMark = "\ufeff"
 // text returns the data without its byte order mark.
 func (s *spool) text() []byte { return bytes.TrimPrefix(s.data, []byte(byteOrderMark)) }
 
-// reader reads the text, and releases it as it goes.
-func (s *spool) reader() *spoolReader { return &spoolReader{spool: s, text: s.text()} }
+// reader reads the text.
+func (s *spool) reader() io.Reader { return io.NewSectionReader(s, 0, int64(len(s.text()))) }
 
-type spoolReader struct {
-	spool      *spool
-	text       []byte
-	offset     int64
-	unreleased int
-}
-
-func (r *spoolReader) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := bytes.NewReader(r.text).ReadAt(p, offset)
-	r.unreleased += n
-	if r.unreleased > stride {
-		r.spool.release(len(r.spool.data))
-		r.unreleased = 0
+// ReadAt reads from the text, and releases it as it goes.
+func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := bytes.NewReader(s.text()).ReadAt(p, offset)
+	s.unreleased += n
+	if s.unreleased > stride {
+		s.release(len(s.data))
+		s.unreleased = 0
 	}
 	return n, err
-}
-
-func (r *spoolReader) Read(p []byte) (int, error) {
-	n, err := r.ReadAt(p, r.offset)
-	r.offset += int64(n)
-	if n > 0 {
-		return n, nil
-	}
-	return 0, err
 }

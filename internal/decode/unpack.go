@@ -94,7 +94,7 @@ func openZip(s *spool) (*zip.Reader, error) {
 	if files > maxZipFiles {
 		return nil, fmt.Errorf("the zip holds more than %d files", maxZipFiles)
 	}
-	archive, err := zip.NewReader(s.reader(), int64(len(s.data)))
+	archive, err := zip.NewReader(s, int64(len(s.data)))
 	if err != nil {
 		return nil, fmt.Errorf("the zip is damaged or cut off within its %d bytes: %w", len(s.data), err)
 	}

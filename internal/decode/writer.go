@@ -274,6 +274,6 @@ func (w *writer) value(v any, shape shape) {
 
 // text writes a JSON text of our own making as one record.
 func (w *writer) text(text []byte, shape shape) {
-	s := newScanner(w.ctx, text, nil)
+	s := newScanner(w.ctx, text)
 	w.event(&s, 0, shape)
 }

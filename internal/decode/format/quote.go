@@ -24,3 +24,16 @@ func AppendQuoted[T string | []byte](out []byte, text T) []byte {
 	}
 	return append(append(out, text[start:]...), '"')
 }
+
+// Separate readies the open object that out ends in for one more member.
+func Separate(out []byte) []byte {
+	if out[len(out)-1] == '{' {
+		return out
+	}
+	return append(out, ',')
+}
+
+// AppendName starts a member of the open object that out ends in.
+func AppendName(out []byte, name string) []byte {
+	return append(AppendQuoted(Separate(out), name), ':')
+}

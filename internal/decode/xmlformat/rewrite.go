@@ -99,7 +99,7 @@ func (x *rewriter) follow(e *element) {
 // opening returns what stands before the first event: the objects on the path, and a bracket.
 func (x *rewriter) opening() (out []byte) {
 	for _, name := range x.path {
-		out = append(format.AppendQuoted(append(out, '{'), name), ':')
+		out = format.AppendName(append(out, '{'), name)
 	}
 	return append(out, '[')
 }

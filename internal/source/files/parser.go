@@ -50,23 +50,15 @@ func Grok(pattern string) (format.Parser, error) {
 		out = append(out, '{')
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			if text, ok := fields[name].(string); ok {
-				out = format.AppendQuoted(appendName(out, name), text)
+				out = format.AppendQuoted(format.AppendName(out, name), text)
 			} else if text, err := json.Marshal(fields[name]); err == nil {
-				out = append(appendName(out, name), text...)
+				out = append(format.AppendName(out, name), text...)
 			} else {
 				return nil // NaN
 			}
 		}
 		return append(out, '}')
 	}, nil
-}
-
-// appendName starts a member of the object that out ends in.
-func appendName(out []byte, name string) []byte {
-	if out[len(out)-1] != '{' {
-		out = append(out, ',')
-	}
-	return append(format.AppendQuoted(out, name), ':')
 }
 
 var syslogForms = []*regexp.Regexp{
@@ -88,12 +80,12 @@ func Syslog(out, event []byte, written time.Time) []byte {
 		out = append(out, '{')
 		for i, name := range form.SubexpNames() {
 			if value := string(match[i]); name == "time" && value != "-" {
-				out = format.AppendQuoted(appendName(out, name), withYear(value, written))
+				out = format.AppendQuoted(format.AppendName(out, name), withYear(value, written))
 			} else if name != "" && value != "" && value != "-" {
-				out = format.AppendQuoted(appendName(out, name), value)
+				out = format.AppendQuoted(format.AppendName(out, name), value)
 			}
 		}
-		return append(format.AppendQuoted(appendName(out, "message"), event[len(match[0]):]), '}')
+		return append(format.AppendQuoted(format.AppendName(out, "message"), event[len(match[0]):]), '}')
 	}
 	return nil
 }
