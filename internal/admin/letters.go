@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -63,27 +64,17 @@ func readChoice(w http.ResponseWriter, r *http.Request, unset Choice) ([]string,
 	return choice.IDs, nil
 }
 
-func retryLetters(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
-	ids, err := readChoice(w, r, Choice{All: true})
-	if err != nil {
+// changeLetters returns the action that retries or drops the dead letters that a request chooses.
+func changeLetters(change func(*engine.Source, context.Context, []string) (int, error), unset Choice) action {
+	return func(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
+		ids, err := readChoice(w, r, unset)
+		if err != nil {
+			return err
+		}
+		count, err := change(src, r.Context(), ids)
+		if err == nil {
+			answer(w, http.StatusOK, Changed{count})
+		}
 		return err
 	}
-	count, err := src.RetryDeadLetters(r.Context(), ids)
-	return changed(w, count, err)
-}
-
-func dropLetters(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
-	ids, err := readChoice(w, r, Choice{})
-	if err != nil {
-		return err
-	}
-	count, err := src.DropDeadLetters(r.Context(), ids)
-	return changed(w, count, err)
-}
-
-func changed(w http.ResponseWriter, count int, err error) error {
-	if err == nil {
-		answer(w, http.StatusOK, Changed{count})
-	}
-	return err
 }

@@ -43,7 +43,7 @@ type Schema interface {
 	common() *Common
 }
 
-func (s *Common) common() *Common { return s }
+func (s *Common) common() *Common { return s } //nolint:unused // the schemas that embed it are in other packages
 
 func groupsOf(schema Schema) []Group {
 	s := schema.common()
