@@ -10,7 +10,7 @@ import (
 
 // Template makes a value that is a Go template. One with no action is checked at once by constant.
 func Template(field **template.Template, kind template.Kind, constant func(string) error) Value {
-	return Value{kind: "template", field: field, set: func(p *Parser, key, text string) error {
+	return Value{kind: "template", template: true, field: field, set: func(p *Parser, key, text string) error {
 		t, err := template.Compile(key, text, template.Options{
 			Kind:   kind,
 			Secret: p.Secrets.Lookup,

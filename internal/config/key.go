@@ -17,6 +17,11 @@ type Key struct {
 	Value   Value  // how the text is read, and the field it goes to
 	Default string // the text used when the key is not given
 	Help    string // Markdown, for the reference page
+
+	// SignIn names the way to sign in that the key belongs to, if any.
+	SignIn string
+	// Rivals are the keys that a user can give in place of a preset's value for this one, besides its _file form.
+	Rivals []string
 }
 
 // A Group is a section of the table and of the reference page.

@@ -25,7 +25,7 @@ func presetKeys() Group {
 	return Group{Title: "Presets", Keys: []Key{
 		{Name: "preset", Value: plain, Help: "A built-in [preset](presets.md), or the path of a preset file. Any other key overrides the preset's."},
 		{Name: "stream", Value: plain, Help: "Which of the preset's kinds of event to read."},
-		{Name: "base_url", Value: plain, Help: "The API's origin: scheme, host and port."},
+		{Name: "base_url", Value: Address(plain), Help: "The API's origin: scheme, host and port."},
 		{Name: "org", Value: plain, Help: "The organization whose events are read."},
 		{Name: "account", Value: plain, Help: "The account whose events are read."},
 		{Name: "tenant", Value: plain, Help: "The tenant whose events are read."},
@@ -81,13 +81,6 @@ func (h *presetParser) plain(name string) string {
 	return text
 }
 
-// rivals names, for a key of a preset, the user's keys that stand in its place, besides itself and its _file.
-var rivals = map[string][]string{
-	"oauth2_client_secret": {"oauth2_private_key", "oauth2_private_key_file"},
-	"oauth2_private_key":   {"oauth2_client_secret"},
-	"next_url_header":      {"next_url_path"},
-}
-
 // take adds one of the preset's keys, unless the user has overridden it. Headers are overridden by name.
 func (h *presetParser) take(name, text string) error {
 	row, known := find(h.rows, name)
@@ -102,7 +95,7 @@ func (h *presetParser) take(name, text string) error {
 		text = strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(text)), func(line string) bool {
 			return slices.Contains(headerNames(own), headerNames(line)[0])
 		}), "")
-	} else if slices.ContainsFunc(append([]string{name, name + "_file"}, rivals[name]...), h.own.has) {
+	} else if slices.ContainsFunc(append([]string{name, name + "_file"}, row.Rivals...), h.own.has) {
 		return nil
 	}
 	text, err := preset.Expand(text, func(setting string) (string, error) { return h.spell(setting, row, text) })

@@ -15,11 +15,10 @@ import (
 
 // spell returns a setting as it must be written in a key's text to remain mere text there.
 func (h *presetParser) spell(name string, in Key, around string) (text string, err error) {
-	isTemplate := in.Value.kind == "template" || in.Name == "hmac_message" || in.Name == "hmac_header"
 	switch {
 	case !slices.Contains(signInSettings, name):
 		text, err = h.place(name, len(placeSettings))
-	case isTemplate:
+	case in.Value.template:
 		return "", h.flaw(in.Name, fmt.Errorf("${%s} cannot stand in a template; use auth_header or auth_query", name))
 	case !h.own.has(name):
 		return "", h.fault(name, "needs it")
@@ -39,7 +38,7 @@ func (h *presetParser) spell(name string, in Key, around string) (text string, e
 	case percentEncoded.MatchString(in.Name):
 		return strings.ReplaceAll(url.QueryEscape(text), "+", "%20"), err
 	}
-	if isTemplate {
+	if in.Value.template {
 		text = "{{" + strconv.Quote(text) + "}}"
 	}
 	return text, err

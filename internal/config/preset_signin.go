@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -41,19 +40,16 @@ func (h *presetParser) signIn() (preset.Keys, error) {
 	return slices.MaxFunc(ways, func(a, b preset.Keys) int { return shared(a) - shared(b) }), nil
 }
 
-// signInKind matches the start that the keys of one way to sign in share.
-var signInKind = regexp.MustCompile(`^(auth_[a-z]+|oauth2|google|aws|hmac)`)
-
 // replaces reports whether the user signs in otherwise: by keys of another kind, or by a header.
 func (h *presetParser) replaces(way preset.Keys) bool {
 	kinds := map[string]bool{}
-	for name := range h.own {
-		if kind := signInKind.FindString(name); kind != "" {
-			kinds[kind] = true
+	for _, row := range h.rows {
+		if row.SignIn != "" && h.own.has(row.Name) {
+			kinds[row.SignIn] = true
 		}
 	}
 	for name := range way {
-		if kinds[signInKind.FindString(name)] {
+		if row, _ := find(h.rows, name); kinds[row.SignIn] {
 			return false
 		}
 	}

@@ -15,8 +15,7 @@ var (
 		flagKind, "duration", "time or duration", "time format", "size", "number", "rate", "count or percentage", "jq", "globs",
 	}
 	plainKeys = regexp.MustCompile(`^(preset|stream|region|charset|source_tag|next_url_header|link_rel|rate_limit_headers|admin_listen)$|_(param|dir|scopes)$`)
-	// addressKeys show their scheme and host. A path may be a secret, as that of a webhook is.
-	addressKeys = regexp.MustCompile(`^(|base_|each_|setup_|oauth2_token_|auth_cookie_)url$`)
+	// addressHost is what is shown of a URL. A path may be a secret, as that of a webhook is.
 	addressHost = regexp.MustCompile(`^https?://[\w.-]+(:\d+)?(/|$)`)
 	// timingKeys are templates, which are shown when they are a mere duration or count.
 	timingKeys = []string{"wait", "pull_interval", "max_retries"}
@@ -46,7 +45,7 @@ func (k Key) show(text string) string {
 	switch {
 	case isChoice, slices.Contains(plainKinds, k.Value.kind), plainKeys.MatchString(k.Name):
 		return text
-	case addressKeys.MatchString(k.Name) && !strings.Contains(text, "@"):
+	case k.Value.address && !strings.Contains(text, "@"):
 		if host := addressHost.FindString(text); host != text {
 			return host + secret.Hidden
 		}

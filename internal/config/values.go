@@ -23,6 +23,9 @@ type Value struct {
 	set   func(p *Parser, key, text string) error
 	field any // a pointer to what set fills
 
+	template       bool // the text is a Go template
+	sent           bool // it goes into a request's URL, headers or body
+	address        bool // it is a URL, of which the scheme and host may be shown
 	quotesMayCount bool // quotes around the text may be part of it, as around a jq string
 }
 
@@ -81,6 +84,24 @@ func Multiline(v Value) Value {
 // Repeatable marks a value whose key may stand several times, as Fluent Bit users write headers.
 func Repeatable(v Value) Value {
 	v.lines, v.many = true, true
+	return v
+}
+
+// Sent marks a value that goes into a request, so that what a ${VAR} has put into it is hidden.
+func Sent(v Value) Value {
+	v.sent = true
+	return v
+}
+
+// Address is Sent for the URL of a request.
+func Address(v Value) Value {
+	v.sent, v.address = true, true
+	return v
+}
+
+// OwnTemplate is Sent for a Go template that its owner compiles.
+func OwnTemplate(v Value) Value {
+	v.sent, v.template = true, true
 	return v
 }
 

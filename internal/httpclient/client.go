@@ -8,7 +8,7 @@
 //	pacer        rate limits
 //	auth.Chain   fixed credentials, sessions for cookies and tokens, and last of all signatures
 //	decoder      Content-Encoding
-//	proxies      the way out
+//	proxies      the choice of a proxy
 //	timeLimiter  time limits
 //	pool         connections and TLS
 //
@@ -17,12 +17,13 @@ package httpclient
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"time"
 
 	"http_loader/internal/decode/unzstd"
@@ -142,23 +143,32 @@ func (c *Client) Close() {
 	c.pool.close()
 }
 
-// garbled matches net/http's quote of a reply that is not HTTP. That is one word or line of it, so it
-// may be a part of a secret, which masking would not know.
-var garbled = regexp.MustCompile(`(malformed (?:HTTP|MIME) [a-z ]*[a-z]).*`)
+// AskedWait is ratelimit.ServerWait for an error from Do: how long a login or token endpoint asked us to wait, or
+// how long the circuit breaker stays open.
+func AskedWait(err error) time.Duration {
+	if r, ok := errors.AsType[*auth.RefusalError](err); ok {
+		return r.Wait
+	}
+	if open, ok := errors.AsType[*ratelimit.OpenError](err); ok {
+		return open.Left
+	}
+	return 0
+}
 
-// masked is the one way out for errors, which may quote what a server said.
+// SignInStatus returns the status with which a login or token endpoint gave no credential, if that is
+// what an error from Do is about, or 0.
+func SignInStatus(err error) int {
+	if r, ok := errors.AsType[*auth.RefusalError](err); ok {
+		return r.Status
+	}
+	return 0
+}
+
+// masked is the one way out for errors, which may quote what a server said. A script's fetch gets them before the
+// engine does, and could put their text into a record.
 func (c *Client) masked(what string, err error) error {
-	return &maskedError{text: c.secrets.Mask(what + ": " + garbled.ReplaceAllString(err.Error(), "$1")), cause: err}
+	return c.secrets.MaskError(fmt.Errorf("%s: %w", what, err))
 }
-
-type maskedError struct {
-	text  string
-	cause error
-}
-
-func (e *maskedError) Error() string { return e.text }
-
-func (e *maskedError) Unwrap() error { return e.cause }
 
 // An attemptBody ends its attempt when it is closed.
 type attemptBody struct {

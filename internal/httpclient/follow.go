@@ -79,7 +79,8 @@ func (f *follower) follow(ctx context.Context, r *Request) (*http.Response, erro
 		if redirects == maxRedirects {
 			return nil, fmt.Errorf("still redirected after %d redirects", maxRedirects)
 		}
-		if h, err = f.next(h, resp); err != nil {
+		h, err = f.next(h, resp)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -102,10 +103,10 @@ func (f *follower) send(ctx context.Context, r *Request, h hop) (*http.Response,
 	if h.url.Scheme != "http" && h.url.Scheme != "https" || h.url.Host == "" {
 		return nil, errors.New("not an http or https URL")
 	}
-	standing := f.guard.standing(f.home, r, h)
+	trust := f.guard.trust(f.home, r, h)
 	via, header := f.signed, r.Header
-	if standing < allowed {
-		if err := f.guard.admitBare(h, standing); err != nil {
+	if trust < allowed {
+		if err := f.guard.checkBare(h, trust); err != nil {
 			return nil, err
 		}
 		via, header = f.bare, nil
@@ -114,7 +115,7 @@ func (f *follower) send(ctx context.Context, r *Request, h hop) (*http.Response,
 	if err != nil {
 		return nil, err
 	}
-	if standing == own {
+	if trust == own {
 		req.Host = req.Header.Get("Host") // it stands for the config's host, not for the others
 	}
 	resp, err := via.RoundTrip(req)

@@ -13,33 +13,33 @@ func TestWhichHostsGetCredentials(t *testing.T) {
 	for _, tc := range []struct {
 		home, allowed, target string
 		trusted, afterTLS     bool
-		want                  standing
+		want                  trust
 	}{
 		{home: "https://api.test", target: "https://API.test:443/next", want: own},
-		{home: "https://api.test", target: "https://api.test:8443", want: stranger},
-		{home: "https://api.test", target: "https://eu.api.test", want: stranger},
-		{home: "https://api.test", target: "https://api.test@other.test", want: stranger},
+		{home: "https://api.test", target: "https://api.test:8443", want: untrusted},
+		{home: "https://api.test", target: "https://eu.api.test", want: untrusted},
+		{home: "https://api.test", target: "https://api.test@other.test", want: untrusted},
 		{home: "https://api.test", target: "http://api.test", want: downgrade},
 		{home: "https://api.test", target: "http://api.test:443", want: downgrade},
 		{home: "http://api.test", target: "https://api.test", want: own},
-		{home: "http://api.test:8080", target: "https://api.test", want: stranger},
+		{home: "http://api.test:8080", target: "https://api.test", want: untrusted},
 		{home: "http://api.test", target: "http://api.test", afterTLS: true, want: downgrade},
 		{home: "https://api.test", target: "https://other.test", trusted: true, want: own},
 		{home: "https://api.test", allowed: "CDN.test", target: "https://cdn.test:8443", want: allowed},
-		{home: "https://api.test", allowed: "cdn.test", target: "https://eu.cdn.test", want: stranger},
+		{home: "https://api.test", allowed: "cdn.test", target: "https://eu.cdn.test", want: untrusted},
 		{home: "https://api.test", allowed: "cdn.test", target: "http://cdn.test", want: downgrade},
 		{home: "https://api.test", allowed: "cdn.test:443", target: "https://cdn.test", want: allowed},
-		{home: "https://api.test", allowed: "cdn.test:443", target: "https://cdn.test:8443", want: stranger},
+		{home: "https://api.test", allowed: "cdn.test:443", target: "https://cdn.test:8443", want: untrusted},
 		{home: "https://api.test", allowed: "*.cdn.test", target: "https://a.b.cdn.test", want: allowed},
-		{home: "https://api.test", allowed: "*.cdn.test", target: "https://cdn.test", want: stranger},
-		{home: "https://api.test", allowed: "*.cdn.test", target: "https://notcdn.test", want: stranger},
+		{home: "https://api.test", allowed: "*.cdn.test", target: "https://cdn.test", want: untrusted},
+		{home: "https://api.test", allowed: "*.cdn.test", target: "https://notcdn.test", want: untrusted},
 	} {
 		f := newFixture(t, tc.home)
 		f.Config.AllowedHosts = strings.Fields(tc.allowed)
 		g, err := newGuard(f.Options)
 		must(t, err)
 		r := &Request{URL: mustURL(t, tc.target), Trusted: tc.trusted}
-		equal(t, fmt.Sprintf("%+v", tc), g.standing(f.Home, r, hop{url: r.URL, afterTLS: tc.afterTLS}), tc.want)
+		equal(t, fmt.Sprintf("%+v", tc), g.trust(f.Home, r, hop{url: r.URL, afterTLS: tc.afterTLS}), tc.want)
 	}
 }
 

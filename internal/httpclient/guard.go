@@ -12,7 +12,7 @@ import (
 	"http_loader/internal/secret"
 )
 
-// hostsRemembered bounds the memory spent on saying a thing once, as a server can name hosts without end.
+// hostsRemembered bounds the memory spent on warning once for each host, as a server can name hosts without end.
 const hostsRemembered = 1000
 
 // A guard decides which hosts may have an input's credentials, and keeps a record of their use.
@@ -22,8 +22,8 @@ type guard struct {
 	log     *slog.Logger
 	audits  *logging.Throttle
 
-	mu   sync.Mutex
-	told map[string]bool // by origin
+	mu     sync.Mutex
+	warned map[string]bool // by origin
 }
 
 func newGuard(o Options) (*guard, error) {
@@ -31,7 +31,7 @@ func newGuard(o Options) (*guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &guard{allowed: allowed, secrets: o.Secrets, log: o.Log, audits: newThrottle(), told: map[string]bool{}}, nil
+	return &guard{allowed: allowed, secrets: o.Secrets, log: o.Log, audits: newThrottle(), warned: map[string]bool{}}, nil
 }
 
 // newThrottle is for lines that may come once a day or many times a second.
@@ -42,17 +42,17 @@ func newThrottle() *logging.Throttle {
 // audit records that a credential was read or exchanged. The log adds the input and the time.
 func (g *guard) audit(event string) { g.audits.Log(g.log, slog.LevelInfo, event, "audit: "+event) }
 
-// standing is how far a hop's host is trusted.
-type standing int
+// trust is how far a hop's host is trusted.
+type trust int
 
 const (
-	stranger  standing = iota // gets the request bare
-	downgrade                 // plain http after https: likewise, whatever the host
-	allowed                   // named in allowed_hosts
-	own                       // named in the request's own config
+	untrusted trust = iota // gets the request bare
+	downgrade              // plain http after https: likewise, whatever the host
+	allowed                // named in allowed_hosts
+	own                    // named in the request's own config
 )
 
-func (g *guard) standing(home *url.URL, r *Request, h hop) standing {
+func (g *guard) trust(home *url.URL, r *Request, h hop) trust {
 	plain := h.url.Scheme != "https"
 	switch {
 	case plain && h.afterTLS:
@@ -64,14 +64,14 @@ func (g *guard) standing(home *url.URL, r *Request, h hop) standing {
 	case g.allowed.match(h.url):
 		return allowed
 	}
-	return stranger
+	return untrusted
 }
 
-// admitBare checks that a hop which gets no credentials carries none in its URL or body either.
-func (g *guard) admitBare(h hop, s standing) error {
+// checkBare checks that a hop which gets no credentials carries none in its URL or body either.
+func (g *guard) checkBare(h hop, t trust) error {
 	origin := httpx.Origin(h.url)
 	why := "the config does not name that host; add it to allowed_hosts if it should have them"
-	if s == downgrade {
+	if t == downgrade {
 		why = "they never go from https down to http, even to a host in allowed_hosts"
 	}
 	if g.holdsSecret(h.url.String()) || g.holdsSecret(string(h.body)) {
@@ -92,9 +92,9 @@ func (g *guard) holdsSecret(text string) bool {
 func (g *guard) firstTime(origin string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.told[origin] || len(g.told) >= hostsRemembered {
+	if g.warned[origin] || len(g.warned) >= hostsRemembered {
 		return false
 	}
-	g.told[origin] = true
+	g.warned[origin] = true
 	return true
 }

@@ -30,7 +30,7 @@ func (c *Client) Status() Status {
 	return Status{Breaker: c.breaker.State(), Throttled: c.pacer.member.Waited()}
 }
 
-// Throttle takes a response for a 429, whatever its status, as the caller found throttling in its body.
+// Throttle treats a response as a 429, whatever its status, as the caller found throttling in its body.
 func (c *Client) Throttle(h http.Header) { c.pacer.pause(http.StatusTooManyRequests, h) }
 
 // A pacer holds requests back until the limits allow them. It stands above signing, so that no token
@@ -42,7 +42,7 @@ type pacer struct {
 
 func newPacer(o Options, next http.RoundTripper) *pacer {
 	waits := newThrottle()
-	tell := func(why string, wait time.Duration) {
+	notify := func(why string, wait time.Duration) {
 		line := fmt.Sprintf("waiting %s, as %s", wait.Round(100*time.Millisecond), why)
 		if wait < notableWait {
 			o.Log.Debug(line)
@@ -53,11 +53,11 @@ func newPacer(o Options, next http.RoundTripper) *pacer {
 	if names := o.Config.Limits.Headers; names.Remaining != "" {
 		next = withQuotaHeaders(names, next)
 	}
-	return &pacer{member: ratelimit.Join(o.Config.Limits, tell), next: next}
+	return &pacer{member: ratelimit.Join(o.Config.Limits, notify), next: next}
 }
 
-// withQuotaHeaders copies the headers that the config names to names of the usual form, under which all
-// who judge a response find them.
+// withQuotaHeaders copies the headers that the config names to names of the usual form, under which the
+// rest of the program finds them.
 func withQuotaHeaders(names ratelimit.QuotaHeaders, next http.RoundTripper) http.RoundTripper {
 	copies := map[string]string{
 		"X-Ratelimit-Named-Remaining": names.Remaining, "X-Ratelimit-Named-Reset": names.Reset, "X-Ratelimit-Named-Limit": names.Limit,

@@ -42,7 +42,8 @@ func newProxies(o Options, next http.RoundTripper) (p *proxies, err error) {
 	}
 	if !p.exemptAll {
 		// httpproxy could match these, but it exempts loopback targets whatever the config says.
-		if p.exempt, err = parseHosts("no_proxy", o.Config.NoProxy, true); err != nil {
+		p.exempt, err = parseHosts("no_proxy", o.Config.NoProxy, true)
+		if err != nil {
 			return nil, err
 		}
 	}

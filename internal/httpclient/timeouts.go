@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -73,7 +74,7 @@ func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp, err := l.next.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
 	if err != nil {
-		err = httpx.Cause(ctx, err)
+		err = httpx.Cause(ctx, withoutQuote(err))
 		if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
 			err = fmt.Errorf("%w; if that CA is yours, name it in ca_cert_file", err)
 		}
@@ -93,6 +94,17 @@ func (l timeLimiter) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
+// garbled matches net/http's quote of a reply that is not HTTP. That is one word or line of it, so it
+// may be a part of a secret, which masking would not know.
+var garbled = regexp.MustCompile(`(malformed (?:HTTP|MIME) [a-z ]*[a-z]).*`)
+
+func withoutQuote(err error) error {
+	if garbled.MatchString(err.Error()) {
+		return errors.New(garbled.ReplaceAllString(err.Error(), "$1"))
+	}
+	return err
+}
+
 // A limitedBody fails when it stalls. Only the time spent in Read counts, as a caller may pause for long.
 type limitedBody struct {
 	io.ReadCloser
@@ -110,7 +122,7 @@ func (b *limitedBody) Read(p []byte) (int, error) {
 		err = fmt.Errorf("cut off: %w", err)
 	}
 	if err != nil && err != io.EOF { //nolint:errorlint // only the bare value is a clean end
-		err = httpx.Cause(b.ctx, err)
+		err = httpx.Cause(b.ctx, withoutQuote(err))
 	}
 	return n, err
 }

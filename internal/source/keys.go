@@ -40,11 +40,11 @@ func charset(field *string) config.Value {
 
 func (c *Config) requestKeys() config.Group {
 	return config.Group{Title: "Request", Keys: []config.Key{
-		{Name: "url", Value: config.Template(&c.URL, template.URL, nil), Help: "Where to ask. Required."},
+		{Name: "url", Value: config.Address(config.Template(&c.URL, template.URL, nil)), Help: "Where to ask. Required."},
 		{Name: "method", Value: config.Template(&c.Method, template.Header, nil), Help: "GET, or POST when there is a body."},
-		{Name: "header", Value: config.Repeatable(config.Template(&c.Header, template.Header, nil)),
+		{Name: "header", Value: config.Sent(config.Repeatable(config.Template(&c.Header, template.Header, nil))),
 			Help: "One `Name: value` a line. The key may be repeated, and may be spelt `headers`."},
-		{Name: "body", Value: config.Template(&c.Body, template.Body, nil), Help: "The request's body."},
+		{Name: "body", Value: config.Sent(config.Template(&c.Body, template.Body, nil)), Help: "The request's body."},
 		{Name: "store_response_body", Value: config.Template(&c.StoreResponseBody, template.Text, nil),
 			Help: "What to store as the last response's body. Unset: all of a body up to 32 KiB, " +
 				"and of a larger one the parts that the templates read."},

@@ -54,9 +54,6 @@ type input struct {
 	hasAuthorization bool
 }
 
-// fixedTitle heads the keys of the ways that send a value of the config as it is.
-const fixedTitle = "Tokens and passwords"
-
 // Config is the keys of every way. Its zero value does not sign in.
 type Config struct {
 	ways   []way
@@ -69,6 +66,9 @@ func (c *Config) Groups() []config.Group {
 	groups := []config.Group{{Title: fixedTitle}} // the most common come first
 	for _, w := range c.ways {
 		own := w.keys()
+		for i := range own.Keys {
+			own.Keys[i].SignIn = w.traits().name
+		}
 		if i := slices.IndexFunc(groups, func(g config.Group) bool { return g.Title == own.Title }); i >= 0 {
 			groups[i].Keys = append(groups[i].Keys, own.Keys...)
 		} else {

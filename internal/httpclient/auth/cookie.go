@@ -38,10 +38,10 @@ func (*cookieWay) traits() traits {
 
 func (w *cookieWay) keys() config.Group {
 	return config.Group{Title: "Cookie login", Keys: []config.Key{
-		{Name: "auth_cookie_url", Value: config.Live(&w.url), Help: "Login URL. The cookies it sets go with every request."},
+		{Name: "auth_cookie_url", Value: config.Address(config.Live(&w.url)), Help: "Login URL. The cookies it sets go with every request."},
 		{Name: "auth_cookie_method", Value: config.Text(&w.method), Help: "Method of the login: GET, or POST when it has a body."},
-		{Name: "auth_cookie_header", Value: config.Repeatable(config.Live(&w.header)), Help: "Headers of the login, one `Name: value` a line."},
-		{Name: "auth_cookie_body", Value: config.Live(&w.body), Help: "Body of the login."},
+		{Name: "auth_cookie_header", Value: config.Sent(config.Repeatable(config.Live(&w.header))), Help: "Headers of the login, one `Name: value` a line."},
+		{Name: "auth_cookie_body", Value: config.Sent(config.Live(&w.body)), Help: "Body of the login."},
 		{Name: "auth_cookie_exp", Value: config.Duration(&w.expiry), Default: "0s", Help: "Log in again after this long. At `0s`, only when a cookie runs out or is refused."},
 	}}
 }

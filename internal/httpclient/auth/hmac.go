@@ -59,8 +59,8 @@ func (w *hmacWay) keys() config.Group {
 		{Name: "hmac_secret_encoding", Value: config.Choice(&w.secretEncoding, "text", "base64", "hex"), Default: "text", Help: "How that key is written."},
 		{Name: "hmac_id", Value: config.Live(&w.id), Help: "The key's public name, which the two templates see as `.ID`."},
 		{Name: "hmac_algorithm", Value: config.Choice(&w.algorithm, "sha1", "sha256", "sha512"), Default: "sha256", Help: "Hash function."},
-		{Name: "hmac_message", Value: config.Multiline(config.Live(&w.message)), Help: "Template of the text to sign, over [the request as it is sent](auth.md#hmac)."},
-		{Name: "hmac_header", Value: config.Repeatable(config.Live(&w.header)), Help: "Template of the headers that carry the signature, `.Hex` or `.Base64`: one `Name: value` a line."},
+		{Name: "hmac_message", Value: config.OwnTemplate(config.Multiline(config.Live(&w.message))), Help: "Template of the text to sign, over [the request as it is sent](auth.md#hmac)."},
+		{Name: "hmac_header", Value: config.OwnTemplate(config.Repeatable(config.Live(&w.header))), Help: "Template of the headers that carry the signature, `.Hex` or `.Base64`: one `Name: value` a line."},
 	}}
 }
 

@@ -28,13 +28,14 @@ func (w *oauth2Way) traits() traits {
 
 func (w *oauth2Way) keys() config.Group {
 	return config.Group{Title: "OAuth2", Keys: []config.Key{
-		{Name: "oauth2_token_url", Value: config.Live(&w.tokenURL), Help: "Token endpoint. Turns OAuth2 on, by default with the client-credentials grant."},
+		{Name: "oauth2_token_url", Value: config.Address(config.Live(&w.tokenURL)), Help: "Token endpoint. Turns OAuth2 on, by default with the client-credentials grant."},
 		{Name: "oauth2_client_id", Value: config.Live(&w.clientID), Help: "Client id."},
-		{Name: "oauth2_client_secret", Value: config.Credential(&w.clientSecret), Help: "Client secret."},
+		{Name: "oauth2_client_secret", Value: config.Credential(&w.clientSecret), Rivals: []string{"oauth2_private_key", "oauth2_private_key_file"}, Help: "Client secret."},
 		{Name: "oauth2_scopes", Value: config.Repeatable(config.Text(&w.scopes)), Help: "Scopes, separated by spaces. The key may be repeated."},
-		{Name: "oauth2_endpoint_params", Value: config.Live(&w.endpointParams), Help: "More parameters for the token request, as a query string."},
+		{Name: "oauth2_endpoint_params", Value: config.Sent(config.Live(&w.endpointParams)), Help: "More parameters for the token request, as a query string."},
 		{Name: "oauth2_refresh_token", Value: config.Credential(&w.refreshToken), Help: "Turns the refresh-token grant on. When the server replaces it, the new one is saved with the state."},
-		{Name: "oauth2_private_key", Value: config.Multiline(config.Credential(&w.privateKey)), Help: "RSA, EC or Ed25519 key, as PEM or JWK, that signs a JWT in place of a client secret (`private_key_jwt`)."},
+		{Name: "oauth2_private_key", Value: config.Multiline(config.Credential(&w.privateKey)), Rivals: []string{"oauth2_client_secret"},
+			Help: "RSA, EC or Ed25519 key, as PEM or JWK, that signs a JWT in place of a client secret (`private_key_jwt`)."},
 		{Name: "oauth2_private_key_file", Value: config.Text(&w.privateKeyFile), Help: "`oauth2_private_key` from a file."},
 		{Name: "oauth2_key_id", Value: config.Live(&w.keyID), Help: "The JWT's `kid`. Unset, a JWK's own is used."},
 		{Name: "oauth2_jwt_audience", Value: config.Text(&w.audience), Help: "The JWT's `aud`. Unset, it is `oauth2_token_url`."},

@@ -13,7 +13,8 @@ import (
 func ParseHeader(text string) (http.Header, error) {
 	header := http.Header{}
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		name, value, found := strings.Cut(line, ":")

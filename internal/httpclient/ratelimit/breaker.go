@@ -20,7 +20,7 @@ const (
 // An Outcome is what an attempt showed of the API's health.
 type Outcome int
 
-// The outcomes. Unknown is for an attempt that was called off or throttled.
+// The outcomes. Unknown is for an attempt that was cancelled or throttled.
 const (
 	Unknown Outcome = iota
 	Healthy

@@ -34,7 +34,7 @@ type gate struct {
 	pausedUntil time.Time
 	quotas      map[string]quota
 	answers     uint64        // responses so far
-	flying      int           // requests let through and not yet answered
+	inFlight    int           // requests let through and not yet answered
 	waiting     int           // requests held back
 	changed     chan struct{} // wakes the head
 }
@@ -48,7 +48,7 @@ func newGate() *gate {
 	}
 }
 
-// change applies f under the lock, and has the head look again.
+// change applies f under the lock, and wakes the next waiting request.
 func (g *gate) change(f func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -59,8 +59,8 @@ func (g *gate) change(f func()) {
 	}
 }
 
-// agree takes the strictest of the members' limits.
-func (g *gate) agree() {
+// combineLimits takes the strictest of the members' limits.
+func (g *gate) combineLimits() {
 	lowest := rate.Inf
 	g.headroom = Headroom{}
 	for _, limits := range g.members {
@@ -90,9 +90,9 @@ func (g *gate) admit(now time.Time) (hold, bool) {
 		if spare < 1 && now.Before(q.resetAt) {
 			return hold{"the API's quota is used up, or down to rate_limit_headroom", q.resetAt.Sub(now)}, false
 		}
-		unsure = unsure || spare < float64(g.flying+1)
+		unsure = unsure || spare < float64(g.inFlight+1)
 	}
-	if unsure && g.flying > 0 {
+	if unsure && g.inFlight > 0 {
 		return hold{}, false // its answer will say how much is left
 	}
 	turn := g.rate.ReserveN(now, 1)
@@ -100,7 +100,7 @@ func (g *gate) admit(now time.Time) (hold, bool) {
 		turn.CancelAt(now) // a pause may begin in the meantime
 		return hold{time: delay}, false
 	}
-	g.flying++
+	g.inFlight++
 	return hold{}, true
 }
 
@@ -124,7 +124,7 @@ func (g *gate) pass() (Pass, bool) {
 }
 
 // queue waits in line, first come first served, so that no input of a group starves another.
-func (g *gate) queue(ctx context.Context, tell Teller) (Pass, error) {
+func (g *gate) queue(ctx context.Context, notify Notify) (Pass, error) {
 	defer g.change(func() { g.waiting-- })
 	select {
 	case g.head <- struct{}{}:
@@ -132,7 +132,7 @@ func (g *gate) queue(ctx context.Context, tell Teller) (Pass, error) {
 	case <-ctx.Done():
 		return Pass{}, context.Cause(ctx)
 	}
-	for told := ""; ; {
+	for notified := ""; ; {
 		g.mu.Lock()
 		h, ok := g.admit(time.Now())
 		pass := Pass{g, g.answers}
@@ -140,9 +140,9 @@ func (g *gate) queue(ctx context.Context, tell Teller) (Pass, error) {
 		if ok {
 			return pass, nil
 		}
-		if h.why != "" && h.why != told {
-			told = h.why
-			tell(h.why, h.time)
+		if h.why != "" && h.why != notified {
+			notified = h.why
+			notify(h.why, h.time)
 		}
 		var due <-chan time.Time
 		if h.time > 0 {
@@ -158,25 +158,25 @@ func (g *gate) queue(ctx context.Context, tell Teller) (Pass, error) {
 }
 
 // Unanswered ends a request that got no response.
-func (p Pass) Unanswered() { p.gate.change(func() { p.gate.flying-- }) }
+func (p Pass) Unanswered() { p.gate.change(func() { p.gate.inFlight-- }) }
 
 // Answered ends a request with what its response said of the quotas, by their names.
-func (p Pass) Answered(said map[string]Quota) {
+func (p Pass) Answered(reported map[string]Quota) {
 	g, now := p.gate, time.Now()
 	g.change(func() {
 		overlapped := g.answers != p.answers
-		g.flying--
+		g.inFlight--
 		g.answers++
 		quotas := map[string]quota{}
 		for name, known := range g.quotas {
-			if len(said) == 0 && now.Before(known.resetAt) {
+			if len(reported) == 0 && now.Before(known.resetAt) {
 				quotas[name] = known
 			}
 		}
-		for name, q := range said {
+		for name, q := range reported {
 			known := g.quotas[name]
 			if overlapped && now.Before(known.resetAt) {
-				q.Remaining = min(q.Remaining, known.remaining) // the other answer may be the later word
+				q.Remaining = min(q.Remaining, known.remaining) // the other answer may be the newer one
 			}
 			if q.Size == 0 {
 				q.Size = max(known.size, q.Remaining+1)

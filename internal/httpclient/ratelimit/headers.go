@@ -139,7 +139,8 @@ func quotaTexts(h http.Header) map[string]quotaText {
 // parseWait reads a delay, or a point in time by the clock of the server that sent h. It returns 0 for
 // what it cannot read.
 func parseWait(text string, h http.Header, now time.Time) time.Duration {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return 0
 	}
 	n, err := strconv.ParseFloat(text, 64)

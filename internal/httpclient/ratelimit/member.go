@@ -13,14 +13,14 @@ var groups = struct {
 	gates map[string]*gate
 }{gates: map[string]*gate{}}
 
-// A Teller hears of a wait that the API has caused.
-type Teller func(why string, wait time.Duration)
+// Notify is told of a wait that the API has caused.
+type Notify func(why string, wait time.Duration)
 
 // A Member is one input's place at a gate. It is safe for concurrent use.
 type Member struct {
-	gate  *gate
-	group string
-	tell  Teller
+	gate   *gate
+	group  string
+	notify Notify
 
 	mu      sync.Mutex
 	waiting int
@@ -29,7 +29,7 @@ type Member struct {
 }
 
 // Join returns a place at the gate of the limits' group, or at a gate of its own.
-func Join(limits Limits, tell Teller) *Member {
+func Join(limits Limits, notify Notify) *Member {
 	groups.Lock()
 	defer groups.Unlock()
 	g := groups.gates[limits.Group]
@@ -39,10 +39,10 @@ func Join(limits Limits, tell Teller) *Member {
 	if limits.Group != "" {
 		groups.gates[limits.Group] = g
 	}
-	m := &Member{gate: g, group: limits.Group, tell: tell}
+	m := &Member{gate: g, group: limits.Group, notify: notify}
 	g.change(func() {
 		g.members[m] = limits
-		g.agree()
+		g.combineLimits()
 	})
 	return m
 }
@@ -54,7 +54,7 @@ func (m *Member) Leave() {
 	g := m.gate
 	g.change(func() {
 		delete(g.members, m)
-		g.agree()
+		g.combineLimits()
 		if len(g.members) == 0 && groups.gates[m.group] == g {
 			delete(groups.gates, m.group)
 		}
@@ -68,7 +68,7 @@ func (m *Member) Wait(ctx context.Context) (Pass, error) {
 	}
 	m.count(1)
 	defer m.count(-1)
-	return m.gate.queue(ctx, m.tell)
+	return m.gate.queue(ctx, m.notify)
 }
 
 // Pause holds back every request of the group for at least d.

@@ -58,17 +58,17 @@ func (k *Kind) windowKeys(c *source.Config) []config.Key {
 
 func (k *Kind) childKeys() []config.Key {
 	return []config.Key{
-		{Name: "each_url", Value: config.Template(&k.child.URL, template.URL, nil),
+		{Name: "each_url", Value: config.Address(config.Template(&k.child.URL, template.URL, nil)),
 			Help: "Fetched for each item of the list that `records` gives, which is `.Item`. It may be relative."},
-		{Name: "each_body", Value: config.Template(&k.child.Body, template.Body, nil), Help: "Makes that request a POST with this body."},
+		{Name: "each_body", Value: config.Sent(config.Template(&k.child.Body, template.Body, nil)), Help: "Makes that request a POST with this body."},
 		{Name: "each_batch", Value: config.Count(&k.batch, 1, maxPageSize), Help: "Fetch up to this many items at once; `.Item` is then a list."},
 		{Name: "each_records", Value: config.Query(&k.childEvents.Records), Default: ".", Help: "Where the events are in what is fetched."},
 		{Name: "each_id_path", Value: config.Query(&k.childEvents.IDPath), Help: "The id of such an event."},
 		{Name: "each_time_path", Value: config.Query(&k.childEvents.TimePath), Help: "Its time. Unset: the item's."},
 		{Name: "each_format", Value: source.FormatValue(&k.childEvents.Format), Default: string(decode.AutoFormat), Help: "How what is fetched is read."},
-		{Name: "setup_url", Value: config.Template(&k.setup.URL, template.URL, nil), Help: "Called once, signed in, before the first poll."},
+		{Name: "setup_url", Value: config.Address(config.Template(&k.setup.URL, template.URL, nil)), Help: "Called once, signed in, before the first poll."},
 		{Name: "setup_method", Value: config.Template(&k.setup.Method, template.Header, nil), Default: "POST", Help: "Its method."},
-		{Name: "setup_body", Value: config.Template(&k.setup.Body, template.Body, nil), Help: "Its body."},
+		{Name: "setup_body", Value: config.Sent(config.Template(&k.setup.Body, template.Body, nil)), Help: "Its body."},
 	}
 }
 

@@ -19,7 +19,7 @@ func (*nextURL) name() string { return "next_url" }
 func (n *nextURL) keys() []config.Key {
 	return []config.Key{
 		{Name: "next_url_path", Value: config.Query(&n.path), Help: "For `next_url`: the next URL in the body."},
-		{Name: "next_url_header", Value: config.List(&n.headers), Help: "For `next_url`: the header that holds it."},
+		{Name: "next_url_header", Value: config.List(&n.headers), Rivals: []string{"next_url_path"}, Help: "For `next_url`: the header that holds it."},
 	}
 }
 
