@@ -136,12 +136,13 @@ func TestOneOfTwoOutputsDown(t *testing.T) {
 		p.AwaitLog(goingBack)
 		// The healthy output may get again what the other has missed, and a page for each new attempt.
 		p.Await("a new attempt", func() bool { return r.receiver.Repeats(l) > 0 })
-		missed, served := l.Served()-failing.Arrived(l), l.Served()
-		attempts := len(l.Requests())
+		// Two pages are kept to be offered in turn, and one more is fetched ahead.
+		furthest, before := max(l.Served(), failing.Arrived(l)+3*l.PageSize), len(l.Requests())
 		time.Sleep(3 * time.Second)
-		if attempts = len(l.Requests()) - attempts; l.Served() > served || attempts > 3 {
-			t.Errorf("during the outage it read on to event %d from %d, in %d requests", l.Served(), served, attempts)
+		if attempts := len(l.Requests()) - before; l.Served() > furthest || attempts > 3 {
+			t.Errorf("during the outage it read on to event %d, past %d, in %d requests", l.Served(), furthest, attempts)
 		}
+		missed := l.Served() - failing.Arrived(l)
 		failing.Set(harness.Healthy)
 		l.End()
 		p.AwaitAll(failing, l)
