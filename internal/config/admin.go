@@ -43,7 +43,7 @@ func (a *Admin) finish() error {
 	}
 	host, port, _ := net.SplitHostPort(a.Listen) // a fault leaves no port
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return &Error{"admin_listen", fmt.Errorf("%.60q is not an address such as 127.0.0.1:2021", a.Listen)}
+		return &Error{"admin_listen", fmt.Errorf("%q is not an address such as 127.0.0.1:2021", a.Listen)}
 	}
 	if host == "" && !a.Token.IsSet() || strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"
