@@ -146,12 +146,13 @@ func keepIf(truth bool) operation {
 // iterate gives range a sequence of elements, or of keys and elements.
 func iterate(withKeys bool) operation {
 	return func(r *render, args []value) (any, error) {
-		elements, err := args[0].elements()
+		count, at, err := args[0].elements()
 		if err != nil {
 			return nil, err
 		}
 		pairs := iter.Seq2[value, value](func(yield func(key, element value) bool) {
-			for key, element := range elements {
+			for i := range count {
+				key, element := at(i)
 				if r.meter.Step() != nil || !yield(args[0].part(key, " key"), args[0].part(element, "[]")) {
 					return
 				}

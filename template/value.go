@@ -3,7 +3,7 @@ package template
 import (
 	"cmp"
 	"fmt"
-	"iter"
+	"maps"
 	"math/big"
 	"reflect"
 	"slices"
@@ -145,36 +145,25 @@ func lookup(object any, key string) (any, bool) {
 	return member.Interface(), true
 }
 
-// elements lists what range visits, in order.
-func (v value) elements() (iter.Seq2[any, any], error) {
-	rv := reflect.ValueOf(v.v)
-	var count int
-	var at func(i int) (key, element any)
-	switch {
+// elements returns how many keys and elements range visits, and each of them by its place.
+func (v value) elements() (count int, at func(i int) (key, element any), err error) {
+	switch rv := reflect.ValueOf(v.v); {
 	case v.v == nil:
+		return 0, nil, nil
 	case rv.CanInt():
-		count, at = int(rv.Int()), func(i int) (any, any) { return i, i }
+		return int(rv.Int()), func(i int) (any, any) { return i, i }, nil
 	case rv.Kind() == reflect.Slice:
-		count, at = rv.Len(), func(i int) (any, any) { return i, rv.Index(i).Interface() }
+		return rv.Len(), func(i int) (any, any) { return i, rv.Index(i).Interface() }, nil
 	case rv.Kind() == reflect.Map:
-		keys := rv.MapKeys()
-		members := make(map[string]any, len(keys))
-		for _, key := range keys {
+		members := make(map[string]any, rv.Len())
+		for key, member := range rv.Seq2() {
 			// Read now, because the loop may unset a key before it gets there.
-			members[key.String()] = rv.MapIndex(key).Interface()
+			members[key.String()] = member.Interface()
 		}
-		slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) })
-		count, at = len(keys), func(i int) (any, any) { return keys[i].String(), members[keys[i].String()] }
-	default:
-		return nil, fmt.Errorf("%s is %s, which range cannot iterate over", v.name, kindOf(v.v))
+		keys := slices.Sorted(maps.Keys(members))
+		return len(keys), func(i int) (any, any) { return keys[i], members[keys[i]] }, nil
 	}
-	return func(yield func(key, element any) bool) {
-		for i := range count {
-			if !yield(at(i)) {
-				return
-			}
-		}
-	}, nil
+	return 0, nil, fmt.Errorf("%s is %s, which range cannot iterate over", v.name, kindOf(v.v))
 }
 
 // kindOf describes a value for an error without showing it, since it may be a secret.

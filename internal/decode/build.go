@@ -4,9 +4,8 @@ import (
 	"encoding/json"
 	"math"
 
-	"http_loader/template"
-
 	"http_loader/internal/decode/format"
+	"http_loader/template"
 )
 
 // A text of tiny values takes fifty times its size once it is built, so that has a limit of its own.

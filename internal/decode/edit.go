@@ -5,9 +5,8 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"http_loader/template"
-
 	"http_loader/internal/decode/format"
+	"http_loader/template"
 )
 
 // An editor is the fast path for a query that changes a few members of each element. The others are

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"http_loader/internal/decode/format"
 	"http_loader/template"
 	"http_loader/template/budget"
-
-	"http_loader/internal/decode/format"
 )
 
 // maxParts bounds the values that make up one id.

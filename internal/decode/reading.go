@@ -8,9 +8,8 @@ import (
 	"fmt"
 	"strings"
 
-	"http_loader/template"
-
 	"http_loader/internal/decode/format"
+	"http_loader/template"
 )
 
 // A reading is one body being read.

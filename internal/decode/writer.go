@@ -17,10 +17,9 @@ import (
 
 	"github.com/itchyny/gojq"
 
+	"http_loader/internal/decode/format"
 	"http_loader/storage"
 	"http_loader/template"
-
-	"http_loader/internal/decode/format"
 )
 
 // A shape is how an event becomes a record.

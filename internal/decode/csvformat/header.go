@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"http_loader/internal/decode/timefmt"
-
 	"http_loader/internal/decode/format"
+	"http_loader/internal/decode/timefmt"
 )
 
 const (

@@ -56,7 +56,8 @@ var oneGlob = regexp.MustCompile(`(?:\\.|\{[^}\n]*\}|[^,\n])+`)
 func globs(field *[]string, anchor func(string) (string, error)) config.Value {
 	return config.Repeatable(config.Parsed("globs", field, func(text string) (patterns []string, err error) {
 		for _, pattern := range oneGlob.FindAllString(text, -1) {
-			if pattern = strings.TrimSpace(pattern); pattern == "" {
+			pattern = strings.TrimSpace(pattern)
+			if pattern == "" {
 				continue
 			}
 			if !doublestar.ValidatePattern(pattern) {
