@@ -24,8 +24,8 @@ type Batch struct {
 	sizes   []uint32
 	dropped []bool
 
-	memory int // bytes of parts in memory
-	overflow
+	memory   int // bytes of parts in memory
+	overflow overflow
 }
 
 // A Tally describes the events of a response, whichever of them are delivered.
@@ -130,12 +130,12 @@ func (b *Batch) added(data []byte) error {
 }
 
 func (b *Batch) store(p *part) error {
-	if b.filed > b.limit {
+	if b.overflow.filed > b.limit {
 		return fmt.Errorf("%w: its records take over %d bytes", ErrTooLarge, b.limit)
 	}
 	data := p.data
-	p.offset, p.size, p.data = b.filed, len(data), nil
-	return b.write(data)
+	p.offset, p.size, p.data = b.overflow.filed, len(data), nil
+	return b.overflow.write(data)
 }
 
 // Each passes the records to write, a part at a time. The data is good only during the call. It may
@@ -149,7 +149,7 @@ func (b *Batch) Each(write func(data []byte, count int) error) error {
 	for _, p := range append(b.parts, b.open) {
 		if p.data == nil && p.count > 0 {
 			buffer = slices.Grow(buffer[:0], p.size)[:p.size]
-			if _, err := b.file.ReadAt(buffer, p.offset); err != nil {
+			if _, err := b.overflow.file.ReadAt(buffer, p.offset); err != nil {
 				return spoolError(err)
 			}
 			p.data = buffer

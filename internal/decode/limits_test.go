@@ -84,7 +84,7 @@ func TestLargeBodiesPassThroughFiles(t *testing.T) {
 		r.Dir, r.Identify = t.TempDir(), true
 		page, err := r.Read(t.Context(), strings.NewReader(c.body), origin(""))
 		must(err)
-		equal(t, len(c.body) > inMemory && page.Records.file != nil, true)
+		equal(t, len(c.body) > inMemory && page.Records.overflow.file != nil, true)
 		for i := 0; i < events; i += 2 {
 			page.Records.Drop(i)
 		}
