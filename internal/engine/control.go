@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"http_loader/internal/engine/async"
@@ -20,28 +19,20 @@ var (
 
 // control is how other goroutines reach a running source.
 type control struct {
-	// stateLock is held by whoever uses the state: an epoch, or an edit.
-	stateLock chan struct{}
-	// wake wakes the loop to look at the fields below.
+	// wake tells the loop to look at paused and hurried.
 	wake chan struct{}
 
-	mu        sync.Mutex
+	mu        async.Monitor
 	paused    bool
 	hurried   bool
 	closed    bool
-	editors   int
-	noEditors chan struct{} // closed when the last is done
-	interrupt func()        // of the epoch that holds stateLock, or nil
-}
-
-func (c *control) init(paused bool) {
-	c.stateLock, c.wake, c.paused = make(chan struct{}, 1), make(chan struct{}, 1), paused
+	busy      bool   // an epoch or an edit is using the state
+	editors   int    // that wait or run; an epoch gives way to them
+	interrupt func() // of the epoch that is running, or nil
 }
 
 func (c *control) change(f func()) {
-	c.mu.Lock()
-	f()
-	c.mu.Unlock()
+	c.mu.Change(f)
 	async.Notify(c.wake)
 }
 
@@ -56,75 +47,32 @@ func (c *control) commands() (paused, hurried bool) {
 	return false, hurried
 }
 
-// sleep waits between epochs. A command ends the wait, and is left for the next epoch to find.
-func (c *control) sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-c.wake:
-	case <-ctx.Done():
-	}
-}
-
-// enter takes stateLock for an epoch, once no edit is waiting for it.
+// enter takes the state for an epoch, or with no interrupt for an edit, until leave is called.
 func (c *control) enter(ctx context.Context, interrupt func()) error {
-	for {
-		if err := c.take(ctx); err != nil {
-			return err
+	return c.mu.Await(ctx, nil, func() bool {
+		if c.busy || interrupt != nil && c.editors > 0 {
+			return false
 		}
-		c.mu.Lock()
-		editors, done := c.editors, c.noEditors
-		if editors == 0 {
-			c.interrupt = interrupt
-		}
-		c.mu.Unlock()
-		if editors == 0 {
-			return nil
-		}
-		<-c.stateLock
-		select {
-		case <-done:
-		case <-ctx.Done():
-		}
-	}
+		c.busy, c.interrupt = true, interrupt
+		return true
+	})
 }
 
-func (c *control) take(ctx context.Context) error {
-	select {
-	case c.stateLock <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
+func (c *control) leave() { c.mu.Change(func() { c.busy, c.interrupt = false, nil }) }
 
-func (c *control) leave() {
-	c.mu.Lock()
-	c.interrupt = nil
-	c.mu.Unlock()
-	<-c.stateLock
-}
-
-// exclusively runs f while no epoch does.
+// exclusively ends the epoch that is running, and runs f before the next.
 func (c *control) exclusively(ctx context.Context, f func() error) error {
-	c.mu.Lock()
-	c.editors++
-	if c.editors == 1 {
-		c.noEditors = make(chan struct{})
-	}
-	if c.interrupt != nil {
-		c.interrupt()
-	}
-	c.mu.Unlock()
-	defer c.change(func() {
-		c.editors--
-		if c.editors == 0 {
-			close(c.noEditors)
+	c.mu.Change(func() {
+		c.editors++
+		if c.interrupt != nil {
+			c.interrupt()
 		}
 	})
-	if err := c.take(ctx); err != nil {
+	defer c.change(func() { c.editors-- })
+	if err := c.enter(ctx, nil); err != nil {
 		return err
 	}
-	defer func() { <-c.stateLock }()
+	defer c.leave()
 	if c.closed {
 		return errClosed
 	}
@@ -133,9 +81,9 @@ func (c *control) exclusively(ctx context.Context, f func() error) error {
 
 // close waits for an edit that is under way, and refuses later ones.
 func (c *control) close() {
-	c.stateLock <- struct{}{}
+	_ = c.enter(context.Background(), nil) // it fails only when its context ends
 	c.closed = true
-	<-c.stateLock
+	c.leave()
 }
 
 // Pause keeps the source from making further requests. What it has asked for is still delivered.

@@ -20,9 +20,9 @@ import (
 func (s *Source) Saved(ctx context.Context) (checkpoint.Saved, error) {
 	saved, err := s.state.Saved(ctx)
 	if err != nil {
-		return saved, s.config.Secrets.MaskError(err)
+		return saved, s.secrets.MaskError(err)
 	}
-	saved.Position = asJSON(cmp.Or(source.MaskPosition(s.config.Secrets.Mask(string(saved.Position))), "null"))
+	saved.Position = asJSON(cmp.Or(source.MaskPosition(s.secrets.Mask(string(saved.Position))), "null"))
 	return saved, nil
 }
 
@@ -38,7 +38,7 @@ func asJSON(masked string) json.RawMessage {
 // Edit runs f on the source's store while nothing polls, whether or not Run is running. The source then
 // goes on from what f has left there. In a cluster, it fails if another node holds the lease.
 func (s *Source) Edit(ctx context.Context, f func(storage.Store) error) error {
-	return s.config.Secrets.MaskError(s.control.exclusively(ctx, func() error { return s.state.Edit(ctx, f) }))
+	return s.secrets.MaskError(s.control.exclusively(ctx, func() error { return s.state.Edit(ctx, f) }))
 }
 
 // Export writes the whole state, for Import. Polling waits meanwhile.
@@ -52,11 +52,7 @@ func (s *Source) Import(ctx context.Context, from io.Reader) error {
 	if err != nil {
 		return err
 	}
-	err = s.Edit(ctx, func(storage.Store) error { return s.state.Import(ctx, export, s.planner) })
-	if err == nil {
-		s.log.Warn(fmt.Sprintf("the state has been replaced by an export of %.100q", export.Source()))
-	}
-	return err
+	return s.Edit(ctx, func(storage.Store) error { return s.state.Import(ctx, export, s.planner) })
 }
 
 // Reset forgets the position and the seen ids, and keeps a rotated token and the dead letters.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -23,7 +24,7 @@ type epoch struct {
 
 	outage  *status.Outage // of requests
 	queue   []queuedTask   // in the order of planning
-	workers workerPool
+	workers async.Pool
 	// No attempt starts before backoffUntil. PollNow shortens that to askedUntil, which the server asked for.
 	backoffUntil, askedUntil time.Time
 	wake                     time.Time // when to launch again
@@ -53,7 +54,7 @@ func (s *Source) runEpoch(ctx context.Context, outbox *delivery.Outbox, restorin
 		return err
 	}
 	handOver := interrupt
-	if s.once {
+	if s.options.Once {
 		handOver = nil
 	}
 	defer s.state.KeepLease(ctx, handOver, cancel)()
@@ -66,9 +67,9 @@ func (s *Source) runEpoch(ctx context.Context, outbox *delivery.Outbox, restorin
 		return err
 	}
 	defer outbox.Close()
-	e := &epoch{Source: s, outbox: outbox, ending: ending, workers: make(workerPool)}
+	e := &epoch{Source: s, outbox: outbox, ending: ending, workers: make(async.Pool)}
 	e.outage = s.tracker.NewOutage(status.Requesting, status.BadResponse)
-	e.out = delivery.Coalescer{Sink: outbox, Tracker: s.tracker, Disabled: s.pageByPage}
+	e.out = delivery.Coalescer{Sink: outbox, Tracker: s.tracker, Disabled: s.options.PageByPage || s.options.Watch != nil}
 	return e.poll(ctx, cancel)
 }
 
@@ -102,10 +103,10 @@ func (e *epoch) poll(ctx context.Context, cancel context.CancelCauseFunc) (err e
 		return err
 	}
 	// What was emitted before an interruption, or before a single poll failed, still counts.
-	if drainErr := e.drain(ctx); drainErr != nil {
-		return drainErr
+	if err := e.out.Flush(ctx); err != nil {
+		return err
 	}
-	return err
+	return cmp.Or(e.checkpointer.Drain(ctx), err)
 }
 
 // discardCalls waits for the attempts under way, which have been cancelled.

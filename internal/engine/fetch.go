@@ -11,11 +11,10 @@ import (
 	"http_loader/internal/decode"
 	"http_loader/internal/engine/async"
 	"http_loader/internal/engine/status"
-	"http_loader/internal/httpclient"
-	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/secret"
 	"http_loader/internal/source"
 	"http_loader/internal/threads"
+	"http_loader/storage"
 )
 
 // errorBodyLimit is how much of an error response is read.
@@ -34,12 +33,12 @@ func (e *epoch) start(ctx context.Context, task source.Task) (<-chan *call, erro
 	if err != nil {
 		return nil, err
 	}
-	c, done := &call{Trace: e.tracker.NewTrace(e.watch != nil)}, make(chan *call, 1)
+	c, done := &call{Trace: e.tracker.NewTrace(e.options.Watch != nil)}, make(chan *call, 1)
 	if local, isLocal := fetch.(source.Local); isLocal {
 		c.URL = local.Name
 		e.tracker.Update(func(st *status.Status) { st.Reading = local.Name })
 	}
-	e.workers.run(ctx, func() {
+	e.workers.Run(ctx, func() {
 		if panicked := e.fetch(ctx, c, fetch); panicked != nil {
 			c.reply = source.Reply{Err: panicked}
 		}
@@ -48,17 +47,12 @@ func (e *epoch) start(ctx context.Context, task source.Task) (<-chan *call, erro
 	return done, nil
 }
 
-// askedWait returns how long the server asked us to wait.
-func askedWait(reply *source.Reply) time.Duration {
-	return max(httpclient.AskedWait(reply.Err), ratelimit.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
-}
-
 // fetch fills in a call's reply.
 func (s *Source) fetch(ctx context.Context, c *call, fetch source.Fetch) (panicked error) {
 	defer async.Recover(&panicked)
 	reply := &c.reply
-	s.threads.Begin()
-	defer func() { s.threads.End(c.Request != nil && c.Bytes <= threads.SmallPage) }()
+	s.options.Threads.Begin()
+	defer func() { s.options.Threads.End(c.Request != nil && c.Bytes <= threads.SmallPage) }()
 	reply.SentAt = time.Now()
 	switch fetch := fetch.(type) {
 	case source.Local:
@@ -92,17 +86,58 @@ func (s *Source) receive(ctx context.Context, c *call, reader *decode.Reader) er
 	if reply.Status >= http.StatusBadRequest {
 		// Servers quote the request in an error, so it is masked before any template sees it.
 		text, _ := io.ReadAll(io.LimitReader(body, errorBodyLimit)) // the status says enough if it is cut off
-		clean := status.RequestSecrets(c.Request).Mask(s.config.Secrets.Mask(string(text)))
+		clean := status.RequestSecrets(c.Request).Mask(s.secrets.Mask(string(text)))
 		reply.Page.Body, reply.Excerpt = decode.Parse([]byte(clean)), decode.Excerpt(clean)
 		return nil
 	}
 	origin := decode.Origin{Status: reply.Status, Header: reply.Header, Endpoint: secret.Endpoint(reply.URL)}
 	if reader.Envelope != "" {
-		origin.Endpoint = s.config.Secrets.Mask(origin.Endpoint)
+		origin.Endpoint = s.secrets.Mask(origin.Endpoint)
 	}
 	page, err := reader.Read(ctx, body, origin)
 	if err == nil {
 		reply.Page = *page
 	}
 	return err
+}
+
+// A Result is what a source made of an attempt.
+type Result struct {
+	Failed, Moved, Stop bool
+	Records             int
+	// Duplicates are the ids of the events that were dropped as seen before.
+	Duplicates []storage.ID
+}
+
+type callKey struct{}
+
+// OnResult registers f for the attempt whose ctx a Sender was given. The source calls f before it writes that attempt's
+// records, in the order in which it takes its replies, and logs f's error as a warning. An attempt that
+// is abandoned has no result. Nor has a request of a script's own, for which OnResult reports false.
+func OnResult(ctx context.Context, f func(Result) error) bool {
+	c, ok := ctx.Value(callKey{}).(*call)
+	if ok {
+		c.observers = append(c.observers, f)
+	}
+	return ok
+}
+
+func (s *Source) reportResult(c *call, step source.Step) {
+	if c.observers == nil {
+		return
+	}
+	result := Result{Failed: step.Outcome.Failed(), Moved: step.Moved, Stop: step.Outcome == source.Stop, Records: step.Records.Len()}
+	kept := step.Records.KeptIDs()
+	for _, id := range step.Records.IDs() {
+		if len(kept) > 0 && kept[0] == id {
+			kept = kept[1:]
+		} else {
+			result.Duplicates = append(result.Duplicates, id)
+		}
+	}
+	for _, f := range c.observers {
+		if err := f(result); err != nil {
+			s.log.Warn(err.Error())
+		}
+	}
 }

@@ -69,7 +69,7 @@ func (s *Source) ShowDeadLetters(ctx context.Context, ids []string) ([]DeadLette
 		if err != nil {
 			return nil, fmt.Errorf("the event of the dead letter %.40q cannot be read: %w", l.ID, err)
 		}
-		masked := s.config.Secrets.MaskReversibly(event)
+		masked := s.secrets.MaskReversibly(event)
 		shown[i].Time, shown[i].Event, shown[i].Masked = at, asJSON(masked), masked != event
 	}
 	return shown, nil
@@ -78,7 +78,7 @@ func (s *Source) ShowDeadLetters(ctx context.Context, ids []string) ([]DeadLette
 func (s *Source) readLetters(ctx context.Context) (letters []deadletter.Letter, err error) {
 	if s.state.Clustered() {
 		letters, err = s.state.PeekLetters(ctx)
-		return letters, s.config.Secrets.MaskError(err)
+		return letters, s.secrets.MaskError(err)
 	}
 	if st := s.Status(); s.state.Err() == nil || st.Phase != status.Starting && st.Fault != status.StateFault {
 		return s.state.Letters.All(), nil
@@ -93,7 +93,7 @@ func (s *Source) readLetters(ctx context.Context) (letters []deadletter.Letter, 
 
 func (s *Source) listed(l deadletter.Letter) DeadLetter {
 	mask := func(text string) string {
-		return secret.MaskNamed(s.config.Secrets.Mask(s.config.Secrets.Unseal(text)))
+		return secret.MaskNamed(s.secrets.Mask(s.secrets.Unseal(text)))
 	}
 	return DeadLetter{ID: l.ID, Kind: l.Kind, Name: mask(l.Name), Reason: mask(l.Reason), Since: l.Since, Tries: l.Tries, Due: l.Due}
 }
@@ -107,12 +107,9 @@ func chooseLetters(letters []deadletter.Letter, ids []string) ([]deadletter.Lett
 	for _, id := range ids {
 		missing[id] = true
 	}
-	var chosen []deadletter.Letter
-	for _, l := range letters {
-		if missing[l.ID] {
-			chosen = append(chosen, l)
-			delete(missing, l.ID)
-		}
+	chosen := slices.DeleteFunc(letters, func(l deadletter.Letter) bool { return !missing[l.ID] })
+	for _, l := range chosen {
+		delete(missing, l.ID)
 	}
 	if len(missing) > 0 {
 		return nil, noLetter(slices.Min(slices.Collect(maps.Keys(missing))))

@@ -9,6 +9,8 @@ import (
 	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/engine/delivery"
 	"http_loader/internal/engine/status"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/source"
 )
 
@@ -126,14 +128,6 @@ func (e *epoch) flushIfDue(ctx context.Context, idle bool) error {
 	return e.out.Flush(ctx)
 }
 
-// drain waits until all that has been emitted is delivered, and its position saved.
-func (e *epoch) drain(ctx context.Context) error {
-	if err := e.out.Flush(ctx); err != nil {
-		return err
-	}
-	return e.checkpointer.Drain(ctx)
-}
-
 // finish hands the oldest task its reply and carries out the step that follows.
 func (e *epoch) finish(ctx context.Context, c *call) (done bool, err error) {
 	defer func() { c.reply.Page.Records.Close() }()
@@ -149,8 +143,8 @@ func (e *epoch) finish(ctx context.Context, c *call) (done bool, err error) {
 	}
 	e.reportResult(c, step)
 	e.tracker.Finish(&c.Trace, &c.reply, step, e.planner.Watermark())
-	if e.watch != nil {
-		e.watch(c.Masked(e.config.Secrets))
+	if e.options.Watch != nil {
+		e.options.Watch(c.Masked(e.secrets))
 	}
 	var position source.Position
 	if step.Moved {
@@ -165,7 +159,7 @@ func (e *epoch) finish(ctx context.Context, c *call) (done bool, err error) {
 	if step.Outcome == source.Wait {
 		e.tracker.Update(func(st *status.Status) { st.Polls++ })
 	}
-	done = step.Outcome == source.Stop || e.once && step.Outcome == source.Wait
+	done = step.Outcome == source.Stop || e.options.Once && step.Outcome == source.Wait
 	if !done && !step.Outcome.Failed() {
 		// The next page is fetched while this one is emitted. The next launch meets an error again.
 		_ = e.launch(ctx)
@@ -188,10 +182,10 @@ func (e *epoch) fail(f source.Failure, reply *source.Reply) error {
 		e.client.Throttle(reply.Header)
 	}
 	e.outage.Fault = status.FaultOf(f, reply)
-	if e.outage.Fault == status.Forbidden && e.config.Permission != "" {
-		f.Err = fmt.Errorf("%w; the credential needs %s", f.Err, e.config.Permission)
+	if e.outage.Fault == status.Forbidden && e.options.Config.Permission != "" {
+		f.Err = fmt.Errorf("%w; the credential needs %s", f.Err, e.options.Config.Permission)
 	}
-	if e.once && !f.Transient {
+	if e.options.Once && !f.Transient {
 		return f.Err
 	}
 	e.tracker.Update(func(st *status.Status) { st.Retries++ })
@@ -201,7 +195,7 @@ func (e *epoch) fail(f source.Failure, reply *source.Reply) error {
 		e.backoffUntil = now.Add(f.Delay)
 	}
 	if reply != nil {
-		e.askedUntil = now.Add(askedWait(reply))
+		e.askedUntil = now.Add(max(httpclient.AskedWait(reply.Err), ratelimit.ServerWait(reply.Status, reply.Header, reply.ReceivedAt)))
 	}
 	e.wake = e.backoffUntil
 	return nil

@@ -14,7 +14,7 @@ import (
 // for a source whose single poll has ended, and Run must not be called after it. The Exchange is empty if
 // nothing can be asked yet, and its At then says when, if that is known.
 func (s *Source) Preview(ctx context.Context) (_ status.Exchange, err error) {
-	defer func() { err = s.config.Secrets.MaskError(err) }()
+	defer func() { err = s.secrets.MaskError(err) }()
 	defer async.Recover(&err)
 	s.planner.Hurry()
 	task, wake, err := s.planner.Next(ctx)
@@ -31,7 +31,7 @@ func (s *Source) Preview(ctx context.Context) (_ status.Exchange, err error) {
 	}
 	trace := s.tracker.NewTrace(true)
 	trace.At, trace.Request = time.Now(), next.Request
-	return trace.Masked(s.config.Secrets), nil
+	return trace.Masked(s.secrets), nil
 }
 
 // SignsIn names the ways in which the client adds credentials to a request.

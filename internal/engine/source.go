@@ -9,13 +9,16 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"time"
 
 	"http_loader/internal/decode"
+	"http_loader/internal/engine/async"
 	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/engine/delivery"
 	"http_loader/internal/engine/status"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/secret"
 	"http_loader/internal/source"
 	"http_loader/internal/threads"
 	"http_loader/storage"
@@ -55,19 +58,15 @@ type Options struct {
 
 // A Source polls one input's API, or its files. Its methods are safe for concurrent use.
 type Source struct {
-	config     *source.Config
-	log        *slog.Logger
-	once       bool
-	encoding   decode.Encoding
-	watch      func(status.Exchange)
-	threads    *threads.Governor
-	pageByPage bool
-	client     *httpclient.Client // nil for files
-	send       Sender
-	planner    source.Planner
-	tracker    *status.Tracker
-	control    control
-	state      *checkpoint.State
+	options Options
+	secrets *secret.Set
+	log     *slog.Logger       // masks secrets
+	client  *httpclient.Client // nil for files
+	send    Sender
+	planner source.Planner
+	tracker *status.Tracker
+	control control
+	state   *checkpoint.State
 	// tokens keeps a rotated refresh token. It is state, except that a range uses the live input's.
 	tokens *checkpoint.State
 
@@ -79,27 +78,28 @@ func Open(ctx context.Context, o Options) (*Source, error) {
 	if o.Range != nil {
 		o.Once, o.Mode = true, checkpoint.Ephemeral
 	}
-	s := &Source{
-		config: o.Config, log: o.Config.Secrets.Logger(o.Log), once: o.Once, encoding: o.Encoding,
-		watch: o.Watch, pageByPage: o.PageByPage || o.Watch != nil, threads: o.Threads,
-		checkNow: make(chan struct{}, 1), retryNow: make(chan struct{}, 1),
-	}
+	s := &Source{options: o, secrets: o.Config.Secrets, log: o.Config.Secrets.Logger(o.Log)}
+	s.checkNow, s.retryNow = make(chan struct{}, 1), make(chan struct{}, 1)
 	s.tracker = &status.Tracker{Log: s.log, Secrets: o.Config.Secrets, NoJitter: o.NoJitter}
-	s.control.init(!o.Config.Admin.Enabled && !o.Once)
+	s.control.wake, s.control.paused = make(chan struct{}, 1), !o.Config.Admin.Enabled && !o.Once
 	s.state = checkpoint.New(o.Config, s.tracker, o.Mode, o.Once, o.Store)
 	s.tokens = s.state
 	if o.Range != nil && o.Config.Client.Auth.Rotates() {
 		s.tokens = checkpoint.New(o.Config, s.tracker, checkpoint.Repair, o.Once, nil)
 	}
 	if err := s.open(ctx, o); err != nil {
-		return nil, s.config.Secrets.MaskError(errors.Join(err, s.Close()))
+		return nil, s.secrets.MaskError(errors.Join(err, s.Close()))
 	}
 	return s, nil
 }
 
 func (s *Source) open(ctx context.Context, o Options) error {
 	if o.Range != nil {
-		if err := checkRange(o.Config); err != nil {
+		timeline, ok := o.Config.Kind.(source.Timeline)
+		if !ok || !o.Config.Windowed {
+			return errors.New("a range needs a source with a time window: since_param, or a template that reads .Window")
+		}
+		if err := timeline.CheckRange(o.Config); err != nil {
 			return err
 		}
 	}
@@ -141,7 +141,7 @@ func (s *Source) claimTokens(ctx context.Context, origin string) error {
 	if s.tokens == s.state {
 		return nil
 	}
-	if s.config.Cluster.URL.IsSet() {
+	if s.options.Config.Cluster.URL.IsSet() {
 		return errors.New(why + "cannot run with state_url; give it a token and an alias of its own")
 	}
 	err := cmp.Or(s.tokens.Claim(ctx, origin), s.tokens.Err())
@@ -151,16 +151,8 @@ func (s *Source) claimTokens(ctx context.Context, origin string) error {
 	return err
 }
 
-func checkRange(c *source.Config) error {
-	timeline, ok := c.Kind.(source.Timeline)
-	if !ok || !c.Windowed {
-		return errors.New("a range needs a source with a time window: since_param, or a template that reads .Window")
-	}
-	return timeline.CheckRange(c)
-}
-
 // Config returns what the source was made from.
-func (s *Source) Config() *source.Config { return s.config }
+func (s *Source) Config() *source.Config { return s.options.Config }
 
 // lost reports events that will not be collected, or may not be.
 func (s *Source) lost(what string) {
@@ -187,7 +179,7 @@ func (s *Source) Status() status.Status {
 func (s *Source) Exchanges() []status.Exchange { return s.tracker.Exchanges() }
 
 // StateError returns why the saved state could not be had at Open, if so. Run keeps trying for it.
-func (s *Source) StateError() error { return s.config.Secrets.MaskError(s.state.Err()) }
+func (s *Source) StateError() error { return s.secrets.MaskError(s.state.Err()) }
 
 // Close releases the source's state and connections. Run must have returned.
 func (s *Source) Close() error {
@@ -202,7 +194,7 @@ func (s *Source) Close() error {
 	if s.tokens != s.state {
 		err = errors.Join(err, s.tokens.Close())
 	}
-	return s.config.Secrets.MaskError(err)
+	return s.secrets.MaskError(err)
 }
 
 // Run polls until ctx is done, and saves the position before it returns ctx's error. It returns nil
@@ -210,10 +202,11 @@ func (s *Source) Close() error {
 func (s *Source) Run(ctx context.Context, sink delivery.Sink) error {
 	defer s.tracker.SetPhase(status.Stopped)
 	restoring := s.tracker.NewOutage(status.Restoring, status.StateFault)
-	out := delivery.NewOutbox(sink, s.encoding, &s.state.Letters, s.tracker, s.retryNow)
+	out := delivery.NewOutbox(sink, s.options.Encoding, &s.state.Letters, s.tracker, s.retryNow)
 	for {
 		err := s.runEpoch(ctx, out, restoring)
 		_, fatal := errors.AsType[delivery.SinkError](err)
+		var backoff time.Duration
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -224,17 +217,20 @@ func (s *Source) Run(ctx context.Context, sink delivery.Sink) error {
 			s.log.Warn(err.Error() + "; it will fetch again what this one had not saved")
 		case errors.Is(err, delivery.ErrLost):
 			s.tracker.Update(func(st *status.Status) { st.Rewinds++ })
-			s.control.sleep(ctx, out.Failed(err))
+			backoff = out.Failed(err)
 		case errors.Is(err, delivery.ErrUnfit):
 			s.tracker.SetPhase(status.Blocked)
-			s.control.sleep(ctx, out.Failed(err))
-		case fatal || s.once:
-			return s.config.Secrets.MaskError(err)
+			backoff = out.Failed(err)
+		case fatal || s.options.Once:
+			return s.secrets.MaskError(err)
 		default:
-			s.control.sleep(ctx, restoring.Failed(err, 0))
+			backoff = restoring.Failed(err, 0)
+		}
+		if backoff > 0 { // a command cuts it short, and is left for the next epoch to find
+			_, _ = async.SleepUnless(ctx, backoff, s.control.wake)
 		}
 		if err := out.Reset(ctx); err != nil {
-			return err
+			return s.secrets.MaskError(err)
 		}
 	}
 }

@@ -1,7 +1,6 @@
-// Package threads runs the process's Go code on one thread while its work is one chain of small pages.
-//
-// A request passes through several goroutines. With a core to spare, Go wakes another thread at each
-// step, though nothing can be done side by side. For a small page that is a third of the CPU time.
+// Package threads runs our Go code on one thread while its work is one chain of small pages. It changes only our own
+// Go runtime, and none of the host's threads. A request passes through several goroutines, and with a core to spare
+// Go wakes another thread at each step, though nothing can be done side by side. That adds a third to the CPU time.
 package threads
 
 import (
@@ -13,15 +12,15 @@ import (
 const (
 	// SmallPage is the size in bytes up to which a second thread costs more than it gives.
 	SmallPage = 64 << 10
-	// patience is how many small pages must come one at a time. A change stops the process for a moment.
-	patience = 32
+	// streakNeeded is how many small pages must come one at a time, as each change stops Go for a moment.
+	streakNeeded = 32
 )
 
 // A Governor watches the attempts of every source. The methods of a nil Governor do nothing.
 type Governor struct {
-	mu     sync.Mutex
-	flying int
-	alone  int // small pages in a row that had no company
+	mu       sync.Mutex
+	inFlight int
+	streak   int // small pages in a row with no other attempt beside them
 }
 
 // New returns the Governor for a process, or nil if its user has chosen the number of threads.
@@ -39,8 +38,9 @@ func (g *Governor) Begin() {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.flying++; g.flying > 1 {
-		g.widen()
+	g.inFlight++
+	if g.inFlight > 1 {
+		g.useAllThreads()
 	}
 }
 
@@ -51,16 +51,20 @@ func (g *Governor) End(small bool) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.flying--; !small || g.flying > 0 {
-		g.widen()
-	} else if g.alone++; g.alone == patience {
+	g.inFlight--
+	if !small || g.inFlight > 0 {
+		g.useAllThreads()
+		return
+	}
+	g.streak++
+	if g.streak == streakNeeded {
 		runtime.GOMAXPROCS(1)
 	}
 }
 
-func (g *Governor) widen() {
-	if g.alone >= patience {
+func (g *Governor) useAllThreads() {
+	if g.streak >= streakNeeded {
 		runtime.SetDefaultGOMAXPROCS()
 	}
-	g.alone = 0
+	g.streak = 0
 }

@@ -22,24 +22,24 @@ func TestOneThreadOnlyForOneChainOfSmallPages(t *testing.T) {
 		}
 	}
 
-	pages(patience-1, true)
+	pages(streakNeeded-1, true)
 	want(all, "after a few small pages")
 	pages(1, true)
 	want(1, "after many")
 	pages(1, false)
 	want(all, "after a large one")
 
-	pages(patience, true)
+	pages(streakNeeded, true)
 	g.Begin()
 	want(1, "with one attempt under way")
-	pages(2*patience, true)
+	pages(2*streakNeeded, true)
 	want(all, "with others beside it")
 }
 
 func TestAChosenNumberOfThreadsStands(t *testing.T) {
 	t.Setenv("GOMAXPROCS", "4")
 	g, before := New(), runtime.GOMAXPROCS(0)
-	for range patience {
+	for range streakNeeded {
 		g.Begin()
 		g.End(true)
 	}

@@ -26,7 +26,7 @@ type sink struct {
 	savedAfter int
 
 	// trial is set while the source keeps what it writes, and offers it again after a loss. Events then arrive
-	// out of order, and the end of the pass may repeat those in overtaking.
+	// out of order, and the end of the epoch may repeat those in overtaking.
 	trial      bool
 	trialAfter int // so many requests
 	overtaking []int
@@ -64,7 +64,7 @@ func (k *sink) settleTrial(w write) {
 	k.overtaking = append(k.overtaking, w.events...)
 }
 
-// close ends a pass. The source may repeat what it had no chance to save, and nothing else.
+// close ends an epoch. The source may repeat what it had no chance to save, and nothing else.
 func (k *sink) close() {
 	const saveTime = time.Second
 	k.settle()
@@ -90,7 +90,7 @@ func (k *sink) close() {
 	*k = sink{simulation: k.simulation, savedAfter: k.requests}
 }
 
-// Limits implements delivery.Pipeline. It is called when a pass begins, which may be straight after a trial.
+// Limits implements delivery.Pipeline. It is called when an epoch begins, which may be straight after a trial.
 func (k *sink) Limits(context.Context) (delivery.Limits, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -162,7 +162,8 @@ func (k *sink) Delivered(context.Context) (writes uint64, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.settle()
-	if k.reported = k.good; k.lost {
+	k.reported = k.good
+	if k.lost {
 		err = fmt.Errorf("%w: %w", delivery.ErrLost, delivery.Refusal{Err: errors.New("the output dropped them")})
 	}
 	if k.sabotage == hastySink {
@@ -210,7 +211,8 @@ func (m *store) Commit(_ context.Context, change storage.Change) (evicted int, e
 			return
 		}
 		// With no position at all, a restart would rightly take start_from anew.
-		if m.failed = s.during("failing saves") && m.state != nil; m.failed {
+		m.failed = s.during("failing saves") && m.state != nil
+		if m.failed {
 			err = errors.New("the disk is full")
 			return
 		}

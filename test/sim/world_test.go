@@ -193,7 +193,8 @@ func (w *world) drawFaults(d dice) {
 	w.FaultRate, w.CrashRate = pick(d, 0, 0.03, 0.25), pick(d, 0, 0.003, 0.02)
 	for range 2 + d.IntN(7) {
 		i := incident{After: d.upTo(pick(d, 2*w.Latency, 10*w.Latency, 6*w.Interval)), Length: d.upTo(4 * w.Interval)}
-		switch i.What = pick(d, "stop", "crash", "outage", "failing saves", "backpressure", "dropped output"); {
+		i.What = pick(d, "stop", "crash", "outage", "failing saves", "backpressure", "dropped output")
+		switch {
 		case !i.halts():
 		case d.oneIn(4):
 			i.Length = d.upTo(pick(d, 5*time.Hour, 3*day))

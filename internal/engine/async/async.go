@@ -11,11 +11,19 @@ import (
 
 // Sleep waits for d, or returns the cause of ctx's end.
 func Sleep(ctx context.Context, d time.Duration) error {
+	_, err := SleepUnless(ctx, d, nil)
+	return err
+}
+
+// SleepUnless is a Sleep that a signal cuts short.
+func SleepUnless(ctx context.Context, d time.Duration, signal <-chan struct{}) (signalled bool, err error) {
 	select {
 	case <-time.After(d):
-		return nil
+		return false, nil
+	case <-signal:
+		return true, nil
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return false, context.Cause(ctx)
 	}
 }
 
@@ -40,7 +48,7 @@ func Notify(signal chan<- struct{}) {
 	}
 }
 
-// Recover, when deferred, turns a panic into an error: we are a guest in someone else's process.
+// Recover is deferred to turn a panic into an error: we are a guest in someone else's process.
 func Recover(err *error) {
 	if r := recover(); r != nil {
 		*err = fmt.Errorf("internal error, please report it: %v\n%s", r, debug.Stack())
@@ -64,14 +72,11 @@ func (m *Monitor) Change(f func()) {
 	}
 }
 
-// Await waits for a condition, which is tested with the lock held, or for a timeout that is not nil.
-func (m *Monitor) Await(ctx context.Context, timeout <-chan time.Time, condition func() bool) error {
-	for {
-		m.Lock()
-		if condition() {
-			m.Unlock()
-			return nil
-		}
+// Await waits until try succeeds, or for a timeout that is not nil. It calls try with the lock held, at once and
+// after each Change.
+func (m *Monitor) Await(ctx context.Context, timeout <-chan time.Time, try func() bool) error {
+	m.Lock()
+	for !try() {
 		if m.changed == nil {
 			m.changed = make(chan struct{})
 		}
@@ -84,5 +89,8 @@ func (m *Monitor) Await(ctx context.Context, timeout <-chan time.Time, condition
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
+		m.Lock()
 	}
+	m.Unlock()
+	return nil
 }

@@ -103,9 +103,7 @@ func (c *Checkpointer) Ready(ctx context.Context) error {
 
 // Drain waits until every checkpoint is delivered and saved.
 func (c *Checkpointer) Drain(ctx context.Context) error {
-	c.mu.Lock()
-	c.draining = true
-	c.mu.Unlock()
+	c.mu.Change(func() { c.draining = true })
 	async.Notify(c.wake)
 	return c.mu.Await(ctx, nil, func() bool {
 		c.draining = len(c.pending) > 0 || c.unsaved != nil
@@ -122,17 +120,18 @@ func (c *Checkpointer) run(ctx context.Context) (err error) {
 			return err
 		}
 		rest := minPause
-		if err := c.save(ctx, false); err == nil {
+		switch err := c.save(ctx, false); {
+		case err == nil:
 			saves.End("the position can be saved")
-		} else if c.state.once || errors.Is(err, storage.ErrLeaseLost) {
+		case c.state.once || errors.Is(err, storage.ErrLeaseLost):
 			return err
-		} else {
+		default:
 			rest = saves.Failed(err, 0)
 		}
 		if hurried && rest == minPause { // check again at once, for a write that was still under way
 			rest = 0
 		}
-		hurried, err = c.rest(ctx, rest)
+		hurried, err = async.SleepUnless(ctx, rest, c.checkNow)
 		if err != nil {
 			return err
 		}
@@ -151,18 +150,6 @@ func (c *Checkpointer) run(ctx context.Context) (err error) {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-	}
-}
-
-// rest waits between two rounds, unless it is told to check now.
-func (c *Checkpointer) rest(ctx context.Context, d time.Duration) (hurried bool, err error) {
-	select {
-	case <-time.After(d):
-		return false, nil
-	case <-c.checkNow:
-		return true, nil
-	case <-ctx.Done():
-		return false, context.Cause(ctx)
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	"http_loader/storage/bolt"
 )
 
-// A file is held from Open to Close. In a cluster, the lease is held while this node polls, or for one Edit.
+// A file is held from Claim to Close. In a cluster, the lease is held while this node polls, or for one Edit.
 
 // Claim opens and loads the state of a source whose server is origin. It fails only if the config must change. A
 // damaged file or a full disk is left to Err, so that it does not keep Fluent Bit and its other inputs from starting.
@@ -119,7 +119,7 @@ func (s *State) awaitLease(ctx context.Context) (err error) {
 	standby := false
 	s.store, err = s.member.Await(ctx, func(why error) {
 		if !errors.Is(why, cluster.ErrStandby) {
-			outage.Report(fmt.Errorf("polling waits for the store: %w", why))
+			outage.Report(fmt.Errorf("polling waits for the store: %w", why), "")
 			return
 		}
 		outage.End("the store answers")

@@ -132,21 +132,6 @@ type Export struct {
 	letters []deadletter.Letter
 }
 
-// ReadExport reads an export, and refuses one that is damaged or of another server.
-func (s *State) ReadExport(from io.Reader) (*Export, error) {
-	e, err := readExport(from)
-	if err == nil && e.head.Origin != "" && e.head.Origin != s.originHash() {
-		err = errOtherOrigin
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBadState, err)
-	}
-	return e, nil
-}
-
-// Source returns the name of the source that was exported.
-func (e *Export) Source() string { return e.head.Source }
-
 // Import replaces the state by an export whose position the planner accepts, and adds its dead letters to those
 // that are there. Call it within Edit.
 func (s *State) Import(ctx context.Context, e *Export, planner source.Planner) error {
@@ -164,18 +149,23 @@ func (s *State) Import(ctx context.Context, e *Export, planner source.Planner) e
 			return err
 		}
 	}
-	if err := s.store.Clear(ctx); err != nil || head.Position == "" {
+	if err := s.store.Clear(ctx); err != nil {
 		return err
 	}
 	state := storage.State{Origin: head.Origin, SavedAt: head.SavedAt, Position: []byte(head.Position)}
-	// A commit of millions of ids would hold up a store that others share.
-	for batch := range slices.Chunk(e.seen, 100_000) {
-		if _, err := s.store.Commit(ctx, storage.Change{State: state, Seen: batch}); err != nil {
-			return fmt.Errorf("the import is incomplete, so run it again: %w", err)
+	if head.Position != "" {
+		// A commit of millions of ids would hold up a store that others share.
+		for batch := range slices.Chunk(e.seen, 100_000) {
+			if _, err := s.store.Commit(ctx, storage.Change{State: state, Seen: batch}); err != nil {
+				return fmt.Errorf("the import is incomplete, so run it again: %w", err)
+			}
+		}
+		if _, err := s.store.Commit(ctx, storage.Change{State: state}); err != nil {
+			return err
 		}
 	}
-	_, err := s.store.Commit(ctx, storage.Change{State: state})
-	return err
+	s.log.Warn(fmt.Sprintf("the state has been replaced by an export of %.100q", head.Source))
+	return nil
 }
 
 func addLetters(ctx context.Context, store storage.Store, letters []deadletter.Letter) error {
@@ -192,14 +182,17 @@ func addLetters(ctx context.Context, store storage.Store, letters []deadletter.L
 	})...)
 }
 
-func readExport(from io.Reader) (*Export, error) {
+// ReadExport reads an export. It refuses one that is damaged or of another server, with ErrBadState.
+func (s *State) ReadExport(from io.Reader) (*Export, error) {
 	var e Export
 	lines := json.NewDecoder(from)
 	switch err := lines.Decode(&e.head); {
 	case err != nil || e.head.Format == 0:
-		return nil, errors.New("it was not written by state export")
+		return nil, fmt.Errorf("%w: it was not written by state export", ErrBadState)
 	case e.head.Format > lettersExportFormat:
-		return nil, storage.ErrNewer
+		return nil, fmt.Errorf("%w: %w", ErrBadState, storage.ErrNewer)
+	case e.head.Origin != "" && e.head.Origin != s.originHash():
+		return nil, fmt.Errorf("%w: %w", ErrBadState, errOtherOrigin)
 	}
 	for len(e.seen) <= storage.MaxSeen && len(e.letters) <= deadletter.MaxLetters {
 		var line exportLine
@@ -219,7 +212,7 @@ func readExport(from io.Reader) (*Export, error) {
 			return &e, nil
 		}
 	}
-	return nil, errors.New("the export is cut off or damaged")
+	return nil, fmt.Errorf("%w: the export is cut off or damaged", ErrBadState)
 }
 
 // undated reports a sighting that a store would refuse, when the old state is already gone.

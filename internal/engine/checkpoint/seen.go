@@ -39,12 +39,6 @@ func (u *unsavedIDs) saved(seen []storage.Sighting) {
 	}
 }
 
-func (u *unsavedIDs) clear() {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	u.at = nil
-}
-
 // Seen implements source.Options.Seen. It asks the store last, so an id that is just being saved is
 // found in one place or the other.
 func (s *State) Seen(ctx context.Context, ids []storage.ID) ([]uint32, error) {

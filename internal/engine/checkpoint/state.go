@@ -104,25 +104,18 @@ func (s *State) load(ctx context.Context) error {
 	default:
 		position = []byte(s.config.Secrets.Unseal(string(saved.Position)))
 	}
-	if err := s.loadLetters(ctx); err != nil {
-		return err
-	}
-	s.setPosition(position, saved.SavedAt)
-	s.loaded = true
-	return nil
-}
-
-func (s *State) loadLetters(ctx context.Context) error {
-	var store deadletter.Store = s.store
+	var letters deadletter.Store = s.store
 	if s.mode == ReadOnly {
-		store = readOnlyLetters{s.store}
+		letters = readOnlyLetters{s.store}
 	}
-	if err := s.Letters.Load(ctx, store); err != nil {
+	if err := s.Letters.Load(ctx, letters); err != nil {
 		return err
 	}
 	if !s.announced {
 		s.Letters.Hurry()
 	}
+	s.setPosition(position, saved.SavedAt)
+	s.loaded = true
 	return nil
 }
 
@@ -138,7 +131,7 @@ func (s *State) Restore(ctx context.Context, planner source.Planner) error {
 			return err
 		}
 	}
-	s.unsaved.clear()
+	s.unsaved = unsavedIDs{}
 	if err := planner.Restore(s.position); err != nil {
 		return fmt.Errorf("%s: %w: %w; reset it to start afresh", s.place(), storage.ErrCorrupt, err)
 	}

@@ -72,19 +72,17 @@ func (b *backlog) ready(ctx context.Context) error {
 	return b.lock.Await(ctx, nil, func() bool { return b.bytes < mostKept && b.waitingBytes < int(b.intake) })
 }
 
-func (b *backlog) empty() bool { return b.bytes == 0 }
-
 // awaitWork waits for a write, or until a time that is not zero.
 func (b *backlog) awaitWork(ctx context.Context, until time.Time) error {
 	var due <-chan time.Time
 	if !until.IsZero() {
 		due = time.After(time.Until(until))
 	}
-	return b.lock.Await(ctx, due, func() bool { return !b.empty() })
+	return b.lock.Await(ctx, due, func() bool { return b.bytes > 0 })
 }
 
 func (b *backlog) awaitEmptyOrFailure(ctx context.Context) error {
-	return b.lock.Await(ctx, nil, func() bool { return b.empty() || time.Since(b.failedAt) < calmTime })
+	return b.lock.Await(ctx, nil, func() bool { return b.bytes == 0 || time.Since(b.failedAt) < calmTime })
 }
 
 func (b *backlog) calm() bool {

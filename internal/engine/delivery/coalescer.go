@@ -74,7 +74,7 @@ func (c *Coalescer) Release(ctx context.Context) error {
 
 func (c *Coalescer) send(ctx context.Context, data []byte, count int) error {
 	if err := c.Sink.Write(ctx, data, count); err != nil {
-		return err
+		return fromSink(err)
 	}
 	c.writtenAt = time.Now()
 	c.Tracker.Emitted(count)

@@ -143,10 +143,6 @@ func (o *Outbox) Ready(ctx context.Context) error {
 
 // Write implements Sink.
 func (o *Outbox) Write(ctx context.Context, data []byte, count int) error {
-	return fromSink(o.write(ctx, data, count))
-}
-
-func (o *Outbox) write(ctx context.Context, data []byte, count int) error {
 	if err := o.dismissSorter(ctx); err != nil {
 		return err
 	}

@@ -228,10 +228,10 @@ func (s *sorter) offerBatch(ctx context.Context, p *batch) (failure, err error) 
 	if err != nil {
 		return nil, err
 	}
-	if failure == nil && sizeOf(p.records) >= s.oversize {
-		s.oversize = 0
-	}
 	if failure == nil {
+		if sizeOf(p.records) >= s.oversize {
+			s.oversize = 0
+		}
 		s.settle(p, 0, len(p.records))
 	}
 	s.working = !isRefusal(failure)

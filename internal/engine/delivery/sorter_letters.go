@@ -27,7 +27,8 @@ func (s *sorter) setAside(ctx context.Context, p *batch, failure error) error {
 		} else if err == nil {
 			p.blame()
 			s.settle(p, 0, 1)
-			s.reportLetter(letter.ID, failure)
+			s.warnings.Log(s.log, slog.LevelWarn, "refused", fmt.Sprintf("an event is refused while others pass (%s), so it is now %s in the "+
+				"dead-letter queue and the source goes on; see http-loader dead-letters list", reasonOf(failure), letter.ID))
 			s.listLetters()
 		}
 		if err != nil {
@@ -54,11 +55,6 @@ func reasonOf(failure error) string {
 		return refusal.Error()
 	}
 	return failure.Error()
-}
-
-func (s *sorter) reportLetter(id string, failure error) {
-	s.warnings.Log(s.log, slog.LevelWarn, "refused", fmt.Sprintf("an event is refused while others pass (%s), so it is now %s in the "+
-		"dead-letter queue and the source goes on; see http-loader dead-letters list", reasonOf(failure), id))
 }
 
 // listLetters reads from the queue which events are due, and when more will be.
@@ -95,14 +91,10 @@ func (s *sorter) retryLetter(ctx context.Context) (retried bool, err error) {
 	s.due = s.due[1:]
 	if len(s.due) == 0 {
 		s.listLetters()
-		s.reportRedelivered()
+		if s.redelivered > 0 {
+			s.log.Info(fmt.Sprintf("%d events of the dead-letter queue are delivered after all", s.redelivered))
+			s.redelivered = 0
+		}
 	}
 	return true, err
-}
-
-func (s *sorter) reportRedelivered() {
-	if s.redelivered > 0 {
-		s.log.Info(fmt.Sprintf("%d events of the dead-letter queue are delivered after all", s.redelivered))
-		s.redelivered = 0
-	}
 }

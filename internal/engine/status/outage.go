@@ -72,14 +72,12 @@ func (o *Outage) show(err error) {
 // Failed reports a failure, and returns how long to wait: the backoff, or least if that is longer.
 func (o *Outage) Failed(err error, least time.Duration) time.Duration {
 	wait := max(o.Backoff.NextBackOff(), least)
-	o.report(err, fmt.Sprintf("; the position holds, next attempt in %s", wait.Round(100*time.Millisecond)))
+	o.Report(err, fmt.Sprintf("; the position holds, next attempt in %s", wait.Round(100*time.Millisecond)))
 	return wait
 }
 
-// Report logs and shows a failure for a caller that has a backoff of its own.
-func (o *Outage) Report(err error) { o.report(err, "") }
-
-func (o *Outage) report(err error, outlook string) {
+// Report logs and shows a failure, with a text that says what happens next.
+func (o *Outage) Report(err error, outlook string) {
 	o.failures++
 	if o.failures == 1 {
 		o.since = time.Now()

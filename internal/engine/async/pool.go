@@ -1,4 +1,4 @@
-package engine
+package async
 
 import (
 	"context"
@@ -8,11 +8,12 @@ import (
 // workerIdleTime is how long a goroutine waits for its next job.
 const workerIdleTime = 100 * time.Millisecond
 
-// A workerPool runs each job at once, on a goroutine that has just done one if there is any. Growing a new
+// A Pool runs each job at once, on a goroutine that has just done one if there is any. Growing a new
 // goroutine's stack is a large part of what a small page costs.
-type workerPool chan func()
+type Pool chan func()
 
-func (p workerPool) run(ctx context.Context, job func()) {
+// Run starts a job.
+func (p Pool) Run(ctx context.Context, job func()) {
 	select {
 	case p <- job:
 	default:
@@ -20,7 +21,7 @@ func (p workerPool) run(ctx context.Context, job func()) {
 	}
 }
 
-func (p workerPool) work(ctx context.Context, job func()) {
+func (p Pool) work(ctx context.Context, job func()) {
 	idle := time.NewTimer(workerIdleTime)
 	defer idle.Stop()
 	for {
