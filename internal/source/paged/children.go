@@ -28,8 +28,8 @@ type listing struct {
 // in the dead-letter queue. Such an item is saved as seen, so that reading the page again brings only the rest.
 type itemPage struct {
 	listing
-	parent *page
-	turn   turn
+	parent  *page
+	summary summary
 	// outcome is that of its last step: Advance, or Stop.
 	outcome source.Outcome
 	// listedAt and listedAfter say when the page came, by the clock and in the order of attempts.
@@ -71,79 +71,79 @@ func idsOf(items []item) map[storage.ID]bool {
 }
 
 // startItemPage takes a page's records as items to fetch, but for those that are in the dead-letter queue.
-func (p *page) startItemPage(ctx context.Context, step source.Step, t turn, r *source.Response) source.Step {
+func (p *page) startItemPage(ctx context.Context, step source.Step, t summary, r *source.Response) source.Step {
 	defer step.Records.Close()
-	d, queued := p.d, t.queued
-	f := &itemPage{
-		listing: listing{d.Scope, r.Reply.URL, *r.Dating, p.run.bookmark}, parent: p, turn: t, outcome: step.Outcome,
-		listedAt: r.Reply.ReceivedAt, listedAfter: d.triage.now,
+	pl, queued := p.planner, t.queued
+	ip := &itemPage{
+		listing: listing{pl.Scope, r.Reply.URL, *r.Dating, p.run.bookmark}, parent: p, summary: t, outcome: step.Outcome,
+		listedAt: r.Reply.ReceivedAt, listedAfter: pl.triage.now,
 	}
 	isQueued := idsOf(queued)
 	var err error
-	f.waiting, err = itemsOf(step.Records, func(id storage.ID) bool { return !isQueued[id] })
+	ip.waiting, err = itemsOf(step.Records, func(id storage.ID) bool { return !isQueued[id] })
 	if err != nil {
 		return source.Failure{Err: err}.Retry()
 	}
-	if d.spot != nil {
-		d.spot(f.listing, f.waiting, queued)
-		f.waiting = nil
-	} else if err := d.refreshLetters(ctx, f.listing, queued, ""); err != nil {
+	if pl.spot != nil {
+		pl.spot(ip.listing, ip.waiting, queued)
+		ip.waiting = nil
+	} else if err := pl.refreshLetters(ctx, ip.listing, queued, ""); err != nil {
 		return source.Failure{Err: err}.Retry()
 	}
-	p.missRefused(step.Records.IDs())
-	isWaiting := idsOf(f.waiting)
+	p.reportMissing(step.Records.IDs())
+	isWaiting := idsOf(ip.waiting)
 	seen := slices.DeleteFunc(step.Seen, func(s storage.Sighting) bool { return isWaiting[s.ID] })
-	f.unfinished, p.run.itemPage = len(f.waiting), f
+	ip.unfinished, p.run.itemPage = len(ip.waiting), ip
 	// A page that only brings failing children again is no progress, and must not pass for a recovery.
-	if f.unfinished > 0 && len(seen) == 0 && d.triage.streak > 0 {
-		return f.finished(source.Step{Outcome: source.Skip})
+	if ip.unfinished > 0 && len(seen) == 0 && pl.triage.streak > 0 {
+		return ip.finished(source.Step{Outcome: source.Skip})
 	}
-	return f.finished(source.Step{Moved: true, Seen: seen, ForgetBefore: step.ForgetBefore})
+	return ip.finished(source.Step{Moved: true, Seen: seen, ForgetBefore: step.ForgetBefore})
 }
 
-// missRefused reports the items that were left when the list was given up, and that it no longer has.
-func (p *page) missRefused(listed []storage.ID) {
+// reportMissing reports the items that were left when the list was given up, and that it no longer has.
+func (p *page) reportMissing(listed []storage.ID) {
 	gone := idsOf(p.run.refused)
 	for _, id := range listed {
 		delete(gone, id)
 	}
 	p.run.refused = nil
 	if len(gone) > 0 {
-		p.d.Lost(fmt.Sprintf("%d of the list's items could not be fetched and are no longer on their page, "+
+		p.planner.Lost(fmt.Sprintf("%d of the list's items could not be fetched and are no longer on their page, "+
 			"so their events may be lost", len(gone)))
 	}
 }
 
 // finished completes the step of the page or of a child, and moves the run once no item is left.
-func (f *itemPage) finished(step source.Step) source.Step {
+func (ip *itemPage) finished(step source.Step) source.Step {
 	step.Why = whyItems
-	if f.unfinished == 0 {
-		f.parent.run.itemPage, step.Outcome = nil, f.outcome
-		step.Why = f.parent.move(f.turn)
+	if ip.unfinished == 0 {
+		ip.parent.run.itemPage, step.Outcome = nil, ip.outcome
+		step.Why = ip.parent.move(ip.summary)
 	}
-	return f.parent.d.finished(step)
+	return ip.parent.planner.finished(step)
 }
 
 // next returns the task for the next item or batch, or nil. The itemPage may be nil.
-func (f *itemPage) next(d *planner) *child {
-	if f == nil || len(f.waiting) == 0 {
+func (ip *itemPage) next(pl *planner) *child {
+	if ip == nil || len(ip.waiting) == 0 {
 		return nil
 	}
-	n := d.triage.batchSize(f.waiting, max(1, d.batch))
-	c := &child{itemRequest: itemRequest{d: d, listing: f.listing, items: f.waiting[:n]}, itemPage: f}
-	f.waiting = f.waiting[n:]
+	n := pl.triage.batchSize(ip.waiting, max(1, pl.batch))
+	c := &child{itemRequest: itemRequest{planner: pl, listing: ip.listing, items: ip.waiting[:n]}, itemPage: ip}
+	ip.waiting = ip.waiting[n:]
 	return c
 }
 
 // withdraw spares the runs an item that was fetched out of turn. A itemPage keeps its last one, as it takes a
 // task to move the run.
-func (d *planner) withdraw(id storage.ID) {
+func (pl *planner) withdraw(id storage.ID) {
 	is := func(it item) bool { return it.id == id }
-	for _, l := range d.runs {
-		l.refused = slices.DeleteFunc(l.refused, is)
-		if f := l.itemPage; f != nil && f.unfinished > 1 && slices.ContainsFunc(f.waiting, is) {
-			f.waiting = slices.DeleteFunc(f.waiting, is)
-			f.unfinished--
+	for _, run := range pl.runs {
+		run.refused = slices.DeleteFunc(run.refused, is)
+		if ip := run.itemPage; ip != nil && ip.unfinished > 1 && slices.ContainsFunc(ip.waiting, is) {
+			ip.waiting = slices.DeleteFunc(ip.waiting, is)
+			ip.unfinished--
 		}
 	}
 }
@@ -151,7 +151,7 @@ func (d *planner) withdraw(id storage.ID) {
 // An itemRequest is what the tasks that fetch an item or a batch have in common.
 type itemRequest struct {
 	listing
-	d       *planner
+	planner *planner
 	items   []item
 	attempt source.Attempt
 	reader  *decode.Reader
@@ -162,7 +162,7 @@ type itemRequest struct {
 
 // Prepare lets a request that cannot be rendered fail as any other does, so that it holds up no other child.
 func (q *itemRequest) Prepare(ctx context.Context) (source.Fetch, error) {
-	q.sent = q.d.triage.now
+	q.sent = q.planner.triage.now
 	err := q.unfit
 	if err == nil && q.attempt.Request == nil {
 		err = q.render(ctx)
@@ -179,28 +179,28 @@ func failing(key string, err error) source.Fetch {
 }
 
 func (q *itemRequest) render(ctx context.Context) (err error) {
-	d, s := q.d, q.scope
+	pl, s := q.planner, q.scope
 	values := make([]any, len(q.items))
 	for i, item := range q.items {
 		values[i] = decode.Parse(item.text)
 	}
 	s.Data.Item = values[0]
-	if d.batch > 0 {
+	if pl.batch > 0 {
 		s.Data.Item = values
 	}
-	reader := *d.childReader
+	reader := *pl.childReader
 	if len(values) == 1 {
 		// An item without a time has been warned of, and leaves the default as it is.
-		value, err := source.First(ctx, d.Config.Events.TimePath, values[0])
+		value, err := source.First(ctx, pl.Config.Events.TimePath, values[0])
 		if budget.Exceeded(err) {
 			return &config.Error{Key: "time_path", Err: err}
 		}
-		if t, err := d.Config.Bodies.TimeFormat.Parse(value); err == nil && decode.Fits(t) {
+		if t, err := pl.Config.Bodies.TimeFormat.Parse(value); err == nil && decode.Fits(t) {
 			reader.DefaultTime = t
 		}
 	}
 	q.reader = &reader
-	q.attempt, err = s.NewAttemptOf(ctx, d.Config, d.child, q.base)
+	q.attempt, err = s.NewAttemptOf(ctx, pl.Config, pl.child, q.base)
 	return err
 }
 
@@ -208,8 +208,8 @@ func (q *itemRequest) classify(ctx context.Context, reply *source.Reply) *source
 	if q.attempt.Request == nil {
 		return &source.Response{Failure: source.Failure{Err: reply.Err}, Reply: reply}
 	}
-	q.d.triage.count(reply)
-	r := q.d.Classify(ctx, &q.attempt, reply, nil)
+	q.planner.triage.count(reply)
+	r := q.planner.Classify(ctx, &q.attempt, reply, nil)
 	if r.Err == nil && r.Scope.Err != nil {
 		r.Err = q.attempt.Explain(r.Scope.Err)
 	}
@@ -218,24 +218,24 @@ func (q *itemRequest) classify(ctx context.Context, reply *source.Reply) *source
 
 // take returns the step that delivers the events of a response that is good, or that error_action skips.
 func (q *itemRequest) take(ctx context.Context, r *source.Response) (source.Step, error) {
-	d, step := q.d, q.done()
+	pl, step := q.planner, q.done()
 	if r.Action == source.SkipAction {
-		d.Lost(fmt.Sprintf("error_action skips %d of the list's items, so their events are lost: %v", len(q.items), r.Err))
+		pl.Lost(fmt.Sprintf("error_action skips %d of the list's items, so their events are lost: %v", len(q.items), r.Err))
 		return step, nil
 	}
 	dating := q.dating
 	dating.ForgetBefore, step.Records = step.ForgetBefore, r.Reply.Page.Records
-	if err := d.DropRepeats(ctx, &step, &dating); err != nil {
+	if err := pl.DropRepeats(ctx, &step, &dating); err != nil {
 		return source.Step{}, err
 	}
 	r.Reply.Page.Records = nil
-	d.Review(step.Records.Tally(), "each_")
+	pl.Review(step.Records.Tally(), "each_")
 	return step, nil
 }
 
 // done returns the step that saves the items as seen.
 func (q *itemRequest) done() source.Step {
-	step := source.Step{Moved: true, ForgetBefore: q.d.dating(time.Time{}).ForgetBefore}
+	step := source.Step{Moved: true, ForgetBefore: q.planner.dating(time.Time{}).ForgetBefore}
 	for _, item := range q.items {
 		step.Seen = append(step.Seen, storage.Sighting{ID: item.id, At: q.dating.At})
 	}
@@ -249,7 +249,7 @@ func (q *itemRequest) unseen(ctx context.Context) (left []item, err error) {
 	for i, item := range q.items {
 		ids[i] = item.id
 	}
-	dates, err := q.d.LookUp(ctx, ids)
+	dates, err := q.planner.LookUp(ctx, ids)
 	for i, at := range dates {
 		if at == 0 {
 			left = append(left, q.items[i])
@@ -265,14 +265,14 @@ type child struct {
 }
 
 func (c *child) Finish(ctx context.Context, reply *source.Reply) source.Step {
-	d, l := c.d, c.itemPage.parent.run
+	pl, run := c.planner, c.itemPage.parent.run
 	r := c.classify(ctx, reply)
-	if r.Err != nil && l.itemPage != c.itemPage {
-		l.refused = append(l.refused, c.items...)
-		return d.finished(source.Step{Outcome: source.Skip, Why: whyRelist})
+	if r.Err != nil && run.itemPage != c.itemPage {
+		run.refused = append(run.refused, c.items...)
+		return pl.finished(source.Step{Outcome: source.Skip, Why: whyRelist})
 	}
 	// Where there was no response it is asked again in any case, and each attempt should count as a failure.
-	if r.Transient && (reply.Err == nil || d.Once) {
+	if r.Transient && (reply.Err == nil || pl.Once) {
 		return r.Retry()
 	}
 	failed := r.Err != nil && r.Action != source.SkipAction
@@ -295,16 +295,16 @@ func (c *child) Finish(ctx context.Context, reply *source.Reply) source.Step {
 		return source.Failure{Err: err}.Retry()
 	}
 	if r.Err == nil {
-		d.triage.succeeded(&c.itemRequest)
+		pl.triage.succeeded(&c.itemRequest)
 	}
-	d.triage.forget(c.items)
+	pl.triage.forget(c.items)
 	return c.finished(step, len(c.items))
 }
 
 // finished completes the step by which a number of the items are done.
 func (c *child) finished(step source.Step, done int) source.Step {
 	if c.itemPage.parent.run.itemPage != c.itemPage {
-		return c.d.finished(step)
+		return c.planner.finished(step)
 	}
 	c.itemPage.unfinished -= done
 	return c.itemPage.finished(step)
@@ -313,17 +313,17 @@ func (c *child) finished(step source.Step, done int) source.Step {
 // putBack has the items wait for another task. The failure is empty if there is to be no backoff.
 func (c *child) putBack(failure source.Failure, why string) source.Step {
 	c.itemPage.waiting = slices.Concat(c.items, c.itemPage.waiting)
-	c.d.flying--
+	c.planner.inFlight--
 	return withoutTask(failure, why)
 }
 
 // relist gives the page of items up, so that it is read anew.
 func (c *child) relist(failure source.Failure) source.Step {
-	l := c.itemPage.parent.run
-	l.discard()
-	l.itemPage, l.refused = nil, slices.Concat(c.items, c.itemPage.waiting)
-	l.relistings++
-	return c.d.dropped(withoutTask(failure, whyRelist))
+	run := c.itemPage.parent.run
+	run.discard()
+	run.itemPage, run.refused = nil, slices.Concat(c.items, c.itemPage.waiting)
+	run.relistings++
+	return c.planner.dropped(withoutTask(failure, whyRelist))
 }
 
 // withoutTask returns the step that drops a task, with a backoff if there is a failure.

@@ -71,12 +71,12 @@ func (k *Kind) newPlanner(o source.Options) *planner {
 	default:
 		list.NotAfter = o.Range.End
 	}
-	d := &planner{Core: source.NewCore(o, list), Kind: k}
-	d.pause = cmp.Or(d.FixedInterval, source.DefaultInterval)
+	pl := &planner{Core: source.NewCore(o, list), Kind: k}
+	pl.pause = cmp.Or(pl.FixedInterval, source.DefaultInterval)
 	if c.Lists {
-		d.childReader = o.NewReader(child, k.childEvents)
+		pl.childReader = o.NewReader(child, k.childEvents)
 	}
-	return d
+	return pl
 }
 
 // CheckRange implements source.Timeline.

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// mostCandidates bounds the items that a look-ahead remembers. It keeps the last that it found.
-	mostCandidates = 1000
+	// maxCandidates bounds the items that a look-ahead remembers. It keeps the last that it found.
+	maxCandidates = 1000
 	// lookAheadGap is the least time between a look-ahead's polls, once a child has failed for about that long.
 	lookAheadGap = 50 * time.Second
 	// lookAheadLife is how long a look-ahead goes on with links or a cursor that are refused, before it starts over.
@@ -24,8 +24,8 @@ const (
 // A lookAhead reads the list ahead of a child that keeps failing, on later pages and in later polls, for items to
 // use as probes. The source's planner will read the same pages.
 type lookAhead struct {
-	d         *planner
 	planner   *planner
+	lister    *planner
 	startedAt time.Time
 	// refused says that a link or page has been refused since then.
 	refused bool
@@ -48,15 +48,15 @@ type candidate struct {
 
 // lister returns a planner that lists from a position, and gives the items to spot in place of fetching them.
 // Its position is never saved, and its reports are dropped.
-func (d *planner) lister(from source.Position, spot func(from listing, unseen, queued []item)) (*planner, error) {
-	o, c := d.Options, *d.Config
+func (pl *planner) lister(from source.Position, spot func(from listing, unseen, queued []item)) (*planner, error) {
+	o, c := pl.Options, *pl.Config
 	c.MaxPages = 0
 	o.Config, o.Log, o.Lost = &c, slog.New(slog.DiscardHandler), func(string) {}
 	position, err := from()
 	if err != nil {
 		return nil, err
 	}
-	lister := d.newPlanner(o)
+	lister := pl.newPlanner(o)
 	lister.spot = spot
 	return lister, lister.Restore(position)
 }
@@ -64,8 +64,8 @@ func (d *planner) lister(from source.Position, spot func(from listing, unseen, q
 // A listerPage is a task of a lister, whose step goes to then.
 type listerPage struct {
 	source.Task
-	d    *planner // the source's own
-	then func(ctx context.Context, step source.Step, reply *source.Reply) source.Step
+	planner *planner // the source's own
+	then    func(ctx context.Context, step source.Step, reply *source.Reply) source.Step
 	// unsent says that its request could not be rendered.
 	unsent bool
 }
@@ -80,8 +80,8 @@ func (p *listerPage) Prepare(ctx context.Context) (source.Fetch, error) {
 }
 
 func (p *listerPage) Finish(ctx context.Context, reply *source.Reply) source.Step {
-	p.d.triage.aside = false
-	p.d.triage.count(reply)
+	p.planner.triage.sideTask = false
+	p.planner.triage.count(reply)
 	step := source.Failure{Err: reply.Err}.Retry()
 	if !p.unsent {
 		step = p.Task.Finish(ctx, reply)
@@ -94,108 +94,108 @@ func (p *listerPage) Finish(ctx context.Context, reply *source.Reply) source.Ste
 	return own
 }
 
-func (s *lookAhead) start() error {
-	planner, err := s.d.lister(s.d.Position(), s.spot)
+func (la *lookAhead) start() error {
+	lister, err := la.planner.lister(la.planner.Position(), la.spot)
 	if err == nil {
-		s.planner, s.startedAt, s.refused, s.failed, s.stopped = planner, time.Now(), false, nil, false
+		la.lister, la.startedAt, la.refused, la.failed, la.stopped = lister, time.Now(), false, nil, false
 	}
 	return err
 }
 
 // nextPage returns the next page, until one has brought a new candidate. Without one it says when there may be
 // another, if it knows.
-func (s *lookAhead) nextPage(ctx context.Context) (source.Task, time.Time) {
-	if s.planner == nil || s.refused && time.Since(s.startedAt) >= lookAheadLife {
-		if s.start() != nil {
+func (la *lookAhead) nextPage(ctx context.Context) (source.Task, time.Time) {
+	if la.lister == nil || la.refused && time.Since(la.startedAt) >= lookAheadLife {
+		if la.start() != nil {
 			return nil, time.Time{} // a position that cannot be written is reported where it is saved
 		}
 	}
 	switch {
-	case s.found || s.stopped:
+	case la.found || la.stopped:
 		return nil, time.Time{}
-	case time.Now().Before(s.notBefore):
-		return nil, s.notBefore
+	case time.Now().Before(la.notBefore):
+		return nil, la.notBefore
 	}
-	task, wake := s.failed, time.Time{}
+	task, wake := la.failed, time.Time{}
 	if task == nil {
-		task, wake, _ = s.planner.nextOfPoll(ctx) // the source's planner will meet the same fault
+		task, wake, _ = la.lister.nextOfPoll(ctx) // the source's planner will meet the same fault
 	}
-	s.failed = nil
+	la.failed = nil
 	if task == nil {
 		return nil, wake
 	}
-	return &listerPage{Task: task, d: s.d, then: func(_ context.Context, step source.Step, reply *source.Reply) source.Step {
-		return s.pageRead(task, step, reply)
+	return &listerPage{Task: task, planner: la.planner, then: func(_ context.Context, step source.Step, reply *source.Reply) source.Step {
+		return la.pageRead(task, step, reply)
 	}}, time.Time{}
 }
 
-func (s *lookAhead) pageRead(page source.Task, step source.Step, reply *source.Reply) source.Step {
+func (la *lookAhead) pageRead(page source.Task, step source.Step, reply *source.Reply) source.Step {
 	if step.Outcome == source.Retry {
-		s.failed = page
+		la.failed = page
 	}
-	s.stopped, s.refused = step.Outcome == source.Stop, s.refused || reply.Status/100 == 4
+	la.stopped, la.refused = step.Outcome == source.Stop, la.refused || reply.Status/100 == 4
 	if step.Outcome == source.Wait || step.Outcome.Failed() && !concernsAll(step.Failure, reply) {
-		s.notBefore = time.Now().Add(max(step.Delay, min(source.RestartDelay(s.d.triage.streak), lookAheadGap)))
+		la.notBefore = time.Now().Add(max(step.Delay, min(source.RestartDelay(la.planner.triage.streak), lookAheadGap)))
 	}
 	return source.Step{Outcome: source.Skip, Why: whyLookingAhead}
 }
 
-func (s *lookAhead) hurry() {
-	s.notBefore = time.Time{}
-	if s.planner != nil {
-		s.planner.Hurry()
+func (la *lookAhead) hurry() {
+	la.notBefore = time.Time{}
+	if la.lister != nil {
+		la.lister.Hurry()
 	}
 }
 
 // spot takes a page's items as candidates. One that is known gets the fresher text.
-func (s *lookAhead) spot(from listing, unseen, _ []item) {
-	known := make(map[storage.ID]*candidate, len(s.candidates))
-	for _, c := range s.candidates {
+func (la *lookAhead) spot(from listing, unseen, _ []item) {
+	known := make(map[storage.ID]*candidate, len(la.candidates))
+	for _, c := range la.candidates {
 		known[c.id] = c
 	}
-	before := len(s.others(s.d.triage.failing))
+	before := len(la.others(la.planner.triage.failing))
 	for _, it := range unseen {
 		c := known[it.id]
 		if c == nil {
 			c = &candidate{}
-			s.candidates = append(s.candidates, c)
+			la.candidates = append(la.candidates, c)
 		}
 		c.item, c.listing = it, &from
 	}
-	s.found = len(s.others(s.d.triage.failing)) > before
-	s.candidates = slices.Delete(s.candidates, 0, max(0, len(s.candidates)-mostCandidates))
+	la.found = len(la.others(la.planner.triage.failing)) > before
+	la.candidates = slices.Delete(la.candidates, 0, max(0, len(la.candidates)-maxCandidates))
 }
 
 // others returns the candidates that say something about a failing child. Each item of a batch does.
-func (s *lookAhead) others(failing []item) []*candidate {
-	return slices.DeleteFunc(slices.Clone(s.candidates), func(c *candidate) bool { return len(failing) == 1 && c.id == failing[0].id })
+func (la *lookAhead) others(failing []item) []*candidate {
+	return slices.DeleteFunc(slices.Clone(la.candidates), func(c *candidate) bool { return len(failing) == 1 && c.id == failing[0].id })
 }
 
 // pick returns one of the candidates that have been tried least, or nil. Neighbours tend to fail together, so
 // after the first it takes the last and the middle one in turn.
-func (s *lookAhead) pick(failing []item) *candidate {
-	others := s.others(failing)
+func (la *lookAhead) pick(failing []item) *candidate {
+	others := la.others(failing)
 	if len(others) == 0 {
 		return nil
 	}
 	least := slices.MinFunc(others, func(a, b *candidate) int { return a.probes - b.probes }).probes
-	if least > 0 && s.d.Once {
+	if least > 0 && la.planner.Once {
 		return nil
 	}
 	others = slices.DeleteFunc(others, func(c *candidate) bool { return c.probes > least })
 	c := others[len(others)/2]
-	if s.probes == 0 {
+	if la.probes == 0 {
 		c = others[0]
-	} else if s.probes%2 == 1 {
+	} else if la.probes%2 == 1 {
 		c = others[len(others)-1]
 	}
 	c.probes++
-	s.probes, s.found = s.probes+1, false
+	la.probes, la.found = la.probes+1, false
 	return c
 }
 
 // missed notes that a candidate has failed, and reports whether another is to be tried at once.
-func (s *lookAhead) missed(reply *source.Reply) bool {
-	s.refused = s.refused || reply.Status/100 == 4
-	return s.d.Once && s.probes < probesOfOnePoll
+func (la *lookAhead) missed(reply *source.Reply) bool {
+	la.refused = la.refused || reply.Status/100 == 4
+	return la.planner.Once && la.probes < probesOfOnePoll
 }

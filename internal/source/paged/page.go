@@ -13,33 +13,33 @@ import (
 
 // A page is the task for one page of a run.
 type page struct {
-	d       *planner
+	planner *planner
 	run     *run
 	epoch   int
 	token   style.Token
 	attempt source.Attempt
-	// turn is of the reply that is being dealt with.
-	turn turn
+	// summary is of the reply that is being dealt with.
+	summary summary
 }
 
 func (p *page) Prepare(ctx context.Context) (_ source.Fetch, err error) {
 	if p.attempt.Request == nil {
 		p.attempt, err = p.newAttempt(ctx)
 	}
-	return source.HTTP{Request: p.attempt.Request, Reader: p.d.Reader}, err
+	return source.HTTP{Request: p.attempt.Request, Reader: p.planner.Reader}, err
 }
 
 func (p *page) newAttempt(ctx context.Context) (source.Attempt, error) {
-	d, s := p.d, p.d.Scope
-	s.Data.Window, s.Data.Cursor = nil, d.style.Sent(p.token)
-	if d.Config.Windowed {
+	pl, s := p.planner, p.planner.Scope
+	s.Data.Window, s.Data.Cursor = nil, pl.style.Sent(p.token)
+	if pl.Config.Windowed {
 		s.Data.Window = &template.Window{Start: p.run.Since.UTC(), End: p.run.End.UTC()}
 	}
-	readsOnlyCursor := d.Reads.Cursor && d.Reads.Body == nil && !d.Reads.Status && !d.Reads.ResponseHeader
+	readsOnlyCursor := pl.Reads.Cursor && pl.Reads.Body == nil && !pl.Reads.Status && !pl.Reads.ResponseHeader
 	if s.Data.Cursor == nil && readsOnlyCursor {
 		s.Data.Response = nil // so that the cursor of a first page prints as nothing, as it did the first time
 	}
-	a, err := s.NewAttempt(ctx, d.Config)
+	a, err := s.NewAttempt(ctx, pl.Config)
 	if err == nil {
 		err = p.address(a.Request)
 	}
@@ -51,24 +51,24 @@ func (p *page) newAttempt(ctx context.Context) (source.Attempt, error) {
 
 // address points a rendered request at the page.
 func (p *page) address(r *httpclient.Request) error {
-	d := p.d
+	pl := p.planner
 	var params []source.Param
 	add := func(name string, value any) {
 		if name != "" && value != nil {
 			params = append(params, source.Param{Name: name, Value: value})
 		}
 	}
-	alone := d.style.Alone && !p.token.IsFirst()
+	alone := pl.style.Alone && !p.token.IsFirst()
 	if !alone {
-		add(d.sinceParam, d.Config.ParamFormat.Write(p.run.Since))
-		add(d.untilParam, d.Config.ParamFormat.Write(p.run.End))
-		if d.common.Limit > 0 {
-			add(d.common.LimitParam, d.common.Limit)
+		add(pl.sinceParam, pl.Config.ParamFormat.Write(p.run.Since))
+		add(pl.untilParam, pl.Config.ParamFormat.Write(p.run.End))
+		if pl.common.Limit > 0 {
+			add(pl.common.LimitParam, pl.common.Limit)
 		}
 	}
-	add(d.style.Param, d.style.Sent(p.token))
+	add(pl.style.Param, pl.style.Sent(p.token))
 	err := source.Place(r, params, alone)
-	if err == nil && d.style.IsLink && !p.token.IsFirst() {
+	if err == nil && pl.style.IsLink && !p.token.IsFirst() {
 		r.URL, err = source.ParseURL(p.token.String(), nil)
 		r.Trusted = false
 	}
@@ -76,13 +76,13 @@ func (p *page) address(r *httpclient.Request) error {
 }
 
 func (p *page) Finish(ctx context.Context, reply *source.Reply) source.Step {
-	d := p.d
+	pl := p.planner
 	if p.epoch != p.run.epoch {
-		return d.finished(source.Step{Outcome: source.Skip, Why: whyUnwanted})
+		return pl.finished(source.Step{Outcome: source.Skip, Why: whyUnwanted})
 	}
-	d.heedClock(reply)
-	d.triage.count(reply)
-	step := d.Core.Finish(ctx, &p.attempt, reply, p)
+	pl.readServerClock(reply)
+	pl.triage.count(reply)
+	step := pl.Core.Finish(ctx, &p.attempt, reply, p)
 	if step.Outcome == source.Retry {
 		// The pages that were asked for ahead may by then no longer follow this one.
 		p.run.discard()
@@ -93,48 +93,48 @@ func (p *page) Finish(ctx context.Context, reply *source.Reply) source.Step {
 
 // Follow implements source.Pager.
 func (p *page) Follow(ctx context.Context, r *source.Response) (err error) {
-	d := p.d
-	p.turn, err = p.readTurn(ctx, r)
+	pl := p.planner
+	p.summary, err = p.summarize(ctx, r)
 	if err != nil {
 		return err
 	}
-	t := &p.turn
-	unchanged := t.alike() && (p.run.Again || t.lead == stuck) && !d.Reader.Identify // where there are ids, they say more
-	r.Discard = r.Discard || unchanged || t.lead == stuck && d.Config.Lists
-	r.Dating = new(d.dating(p.run.End))
-	t.queued, err = d.queuedItems(r.Records)
+	s := &p.summary
+	unchanged := s.alike() && (p.run.Again || s.more == stuck) && !pl.Reader.Identify // where there are ids, they say more
+	r.Discard = r.Discard || unchanged || s.more == stuck && pl.Config.Lists
+	r.Dating = new(pl.dating(p.run.End))
+	s.queued, err = pl.queuedItems(r.Records)
 	return err
 }
 
 // Move implements source.Pager.
 func (p *page) Move(ctx context.Context, r *source.Response, step source.Step) source.Step {
-	d, t := p.d, p.turn
-	d.pause, t.fresh, t.repeated = r.Interval, r.Records.Len(), len(r.Records.IDs())-r.Records.Len()
+	pl, s := p.planner, p.summary
+	pl.pause, s.fresh, s.repeated = r.Interval, r.Records.Len(), len(r.Records.IDs())-r.Records.Len()
 	switch {
-	case t.lead == stuck:
-		p.run.Sum, p.run.Again = t.tally.Sum, true
-		step.Outcome, step.Err, step.Why = source.Retry, r.Attempt.Explain(t.stuck), source.WhyAgain
+	case s.more == stuck:
+		p.run.Sum, p.run.Again = s.tally.Sum, true
+		step.Outcome, step.Err, step.Why = source.Retry, r.Attempt.Explain(s.stuck), source.WhyAgain
 		return step
-	case d.Config.Lists:
-		return p.startItemPage(ctx, step, t, r)
+	case pl.Config.Lists:
+		return p.startItemPage(ctx, step, s, r)
 	}
-	step.Why = p.move(t)
-	return d.finished(step)
+	step.Why = p.move(s)
+	return pl.finished(step)
 }
 
 // dating says how the ids of a window that ends at a time are dated. They go by that end, which none of its events
 // is after, and are needed while a span may reach back there.
-func (d *planner) dating(end time.Time) source.Dating {
-	if !d.Config.Windowed {
-		return d.Memory.Clock.Dating()
+func (pl *planner) dating(end time.Time) source.Dating {
+	if !pl.Config.Windowed {
+		return pl.Memory.Clock.Dating()
 	}
 	const skew = 10 * time.Minute // how far the server's clock may be ahead
-	if !d.calendar.Closed {
+	if !pl.calendar.Closed {
 		end = time.Now()
 	}
-	needed := d.timeline.Planned.Add(-d.calendar.Reach())
-	for _, s := range d.unread() {
+	needed := pl.timeline.Planned.Add(-pl.calendar.Reach())
+	for _, s := range pl.unread() {
 		needed = window.Earlier(needed, s.Start)
 	}
-	return source.NewDating(end, needed.Add(-skew), max(d.calendar.Reach()/2, skew))
+	return source.NewDating(end, needed.Add(-skew), max(pl.calendar.Reach()/2, skew))
 }

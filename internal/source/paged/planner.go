@@ -34,8 +34,8 @@ type planner struct {
 	timeline     window.Timeline
 	runs         []*run // the one that has waited longest for a task comes first
 
-	flying int   // tasks that have not finished
-	poll   *poll // nil between polls
+	inFlight int   // tasks that have not finished
+	poll     *poll // nil between polls
 	// ahead is how far the server's clock is ahead of ours, if it is.
 	ahead time.Duration
 	// pause is pull_interval, as last evaluated.
@@ -60,213 +60,213 @@ type poll struct {
 	postponed bool
 }
 
-func (d *planner) Restore(text []byte) error {
+func (pl *planner) Restore(text []byte) error {
 	var p position
 	if err := source.Unmarshal(text, &p); err != nil {
 		return err
 	}
-	d.setUp, d.timeline, d.runs, d.flying, d.poll = p.SetUp, p.Timeline, nil, 0, nil
-	d.setupChecked, d.triage, d.letters = false, triage{}, childLetters{added: d.letters.added}
+	pl.setUp, pl.timeline, pl.runs, pl.inFlight, pl.poll = p.SetUp, p.Timeline, nil, 0, nil
+	pl.setupChecked, pl.triage, pl.letters = false, triage{}, childLetters{added: pl.letters.added}
 	for _, b := range p.Runs {
-		d.adopt(&run{bookmark: b}, p.Style)
+		pl.adopt(&run{bookmark: b}, p.Style)
 	}
 	switch {
-	case !d.Config.Windowed:
-		d.timeline = window.Timeline{SweptAt: d.timeline.SweptAt}
-	case !d.timeline.Floor.IsZero():
-	case d.Range != nil:
-		start, end := d.calendar.Floor(d.Range.Start), d.calendar.Ceil(d.Range.End)
-		d.timeline = window.Timeline{Floor: start, Planned: end, Waiting: []window.Span{{Start: start, End: end, Fresh: start}}}
+	case !pl.Config.Windowed:
+		pl.timeline = window.Timeline{SweptAt: pl.timeline.SweptAt}
+	case !pl.timeline.Floor.IsZero():
+	case pl.Range != nil:
+		start, end := pl.calendar.Floor(pl.Range.Start), pl.calendar.Ceil(pl.Range.End)
+		pl.timeline = window.Timeline{Floor: start, Planned: end, Waiting: []window.Span{{Start: start, End: end, Fresh: start}}}
 	default:
-		start := d.calendar.Floor(d.Config.StartFrom.Time(time.Now()))
-		d.timeline = window.Timeline{Floor: start, Planned: start}
+		start := pl.calendar.Floor(pl.Config.StartFrom.Time(time.Now()))
+		pl.timeline = window.Timeline{Floor: start, Planned: start}
 	}
-	return d.Recall(p.Memory)
+	return pl.Recall(p.Memory)
 }
 
 // adopt takes in a stored run, as far as it still fits the config.
-func (d *planner) adopt(l *run, styleName string) {
-	if d.Config.Windowed == l.End.IsZero() {
+func (pl *planner) adopt(run *run, styleName string) {
+	if pl.Config.Windowed == run.End.IsZero() {
 		return
 	}
-	if styleName != d.style.Name || l.Resting && d.calendar.Closed {
-		if l.Resting {
+	if styleName != pl.style.Name || run.Resting && pl.calendar.Closed {
+		if run.Resting {
 			return
 		}
-		l.restart()
+		run.restart()
 	}
-	d.runs = append(d.runs, l)
+	pl.runs = append(pl.runs, run)
 }
 
-func (d *planner) Position() source.Position {
-	p := position{Memory: d.Memory, Style: d.style.Name, SetUp: d.setUp, Timeline: d.timeline}
+func (pl *planner) Position() source.Position {
+	p := position{Memory: pl.Memory, Style: pl.style.Name, SetUp: pl.setUp, Timeline: pl.timeline}
 	p.Timeline.Waiting = slices.Clone(p.Timeline.Waiting)
-	for _, l := range d.runs {
-		p.Runs = append(p.Runs, l.bookmark)
+	for _, run := range pl.runs {
+		p.Runs = append(p.Runs, run.bookmark)
 	}
 	return func() ([]byte, error) { return json.Marshal(p) }
 }
 
 // unread returns the spans that are waiting or being read.
-func (d *planner) unread() []window.Span {
-	spans := slices.Clone(d.timeline.Waiting)
-	for _, l := range d.runs {
-		if !l.Resting {
-			spans = append(spans, l.Span)
+func (pl *planner) unread() []window.Span {
+	spans := slices.Clone(pl.timeline.Waiting)
+	for _, run := range pl.runs {
+		if !run.Resting {
+			spans = append(spans, run.Span)
 		}
 	}
 	return spans
 }
 
-func (d *planner) Watermark() time.Time {
-	mark := d.timeline.Planned
-	for _, s := range d.unread() {
+func (pl *planner) Watermark() time.Time {
+	mark := pl.timeline.Planned
+	for _, s := range pl.unread() {
 		mark = window.Earlier(mark, s.Fresh)
 	}
 	return mark
 }
 
-func (d *planner) Next(ctx context.Context) (source.Task, time.Time, error) {
-	if err := d.Start(ctx); err != nil {
+func (pl *planner) Next(ctx context.Context) (source.Task, time.Time, error) {
+	if err := pl.Start(ctx); err != nil {
 		return nil, time.Time{}, err
 	}
-	if d.Config.Lists {
-		return d.nextWithChildren(ctx)
+	if pl.Config.Lists {
+		return pl.nextWithChildren(ctx)
 	}
-	return d.nextOfPoll(ctx)
+	return pl.nextOfPoll(ctx)
 }
 
 // nextOfPoll is Next for the tasks that move the position.
-func (d *planner) nextOfPoll(ctx context.Context) (source.Task, time.Time, error) {
-	if d.poll == nil {
-		if time.Now().Before(d.Due) {
-			return d.NotDue()
+func (pl *planner) nextOfPoll(ctx context.Context) (source.Task, time.Time, error) {
+	if pl.poll == nil {
+		if time.Now().Before(pl.Due) {
+			return pl.NotDue()
 		}
-		d.poll = &poll{}
+		pl.poll = &poll{}
 	}
-	if d.flying >= d.Config.Concurrency {
+	if pl.inFlight >= pl.Config.Concurrency {
 		return nil, time.Time{}, nil
 	}
-	task, wake, err := d.choose(ctx)
+	task, wake, err := pl.choose(ctx)
 	switch {
 	case task != nil:
-		d.flying++
-	case err == nil && d.flying == 0 && wake.IsZero():
-		d.endPoll() // there was nothing to read
-		return d.NotDue()
+		pl.inFlight++
+	case err == nil && pl.inFlight == 0 && wake.IsZero():
+		pl.endPoll() // there was nothing to read
+		return pl.NotDue()
 	}
 	return task, wake, err
 }
 
 // choose returns the most urgent task, or else when a run that is being slowed may go on.
-func (d *planner) choose(ctx context.Context) (source.Task, time.Time, error) {
-	switch setup, err := d.nextSetup(ctx); {
-	case setup != nil && d.flying == 0:
+func (pl *planner) choose(ctx context.Context) (source.Task, time.Time, error) {
+	switch setup, err := pl.nextSetup(ctx); {
+	case setup != nil && pl.inFlight == 0:
 		return setup, time.Time{}, nil
 	case setup != nil || err != nil:
 		return nil, time.Time{}, err
 	}
-	for _, l := range d.runs {
-		if c := l.itemPage.next(d); c != nil {
+	for _, run := range pl.runs {
+		if c := run.itemPage.next(pl); c != nil {
 			return c, time.Time{}, nil
 		}
 	}
-	if d.spent() {
+	if pl.spent() {
 		return nil, time.Time{}, nil
 	}
-	d.extend()
-	d.openRuns()
-	return d.nextPage()
+	pl.extend()
+	pl.openRuns()
+	return pl.nextPage()
 }
 
 // nextPage gives the runs a task in turn. One asks ahead only when no other could go.
-func (d *planner) nextPage() (source.Task, time.Time, error) {
+func (pl *planner) nextPage() (source.Task, time.Time, error) {
 	best, wake := -1, time.Time{}
-	for i, l := range d.runs {
+	for i, run := range pl.runs {
 		switch {
-		case !l.free():
-		case time.Now().Before(l.notBefore):
-			if wake.IsZero() || l.notBefore.Before(wake) {
-				wake = l.notBefore
+		case !run.free():
+		case time.Now().Before(run.notBefore):
+			if wake.IsZero() || run.notBefore.Before(wake) {
+				wake = run.notBefore
 			}
-		case best < 0 || l.flying < d.runs[best].flying:
+		case best < 0 || run.inFlight < pl.runs[best].inFlight:
 			best = i
 		}
 	}
 	if best < 0 {
 		return nil, wake, nil
 	}
-	l := d.runs[best]
-	d.runs = append(slices.Delete(d.runs, best, best+1), l)
-	d.poll.pages++
-	return &page{d: d, run: l, epoch: l.epoch, token: l.plan()}, time.Time{}, nil
+	run := pl.runs[best]
+	pl.runs = append(slices.Delete(pl.runs, best, best+1), run)
+	pl.poll.pages++
+	return &page{planner: pl, run: run, epoch: run.epoch, token: run.plan()}, time.Time{}, nil
 }
 
 // spent reports whether the poll may ask for no more pages.
-func (d *planner) spent() bool {
-	most := d.Config.MaxPages
-	if d.poll.postponed || most == 0 || d.poll.pages < most || d.Range != nil {
-		return d.poll.postponed
+func (pl *planner) spent() bool {
+	most := pl.Config.MaxPages
+	if pl.poll.postponed || most == 0 || pl.poll.pages < most || pl.Range != nil {
+		return pl.poll.postponed
 	}
 	// A run whose cursors do not last from one poll to the next would never end.
-	return !slices.ContainsFunc(d.runs, func(l *run) bool { return l.Restarts > 1 })
+	return !slices.ContainsFunc(pl.runs, func(r *run) bool { return r.Restarts > 1 })
 }
 
 // extend takes the present into the poll: once, and again at intervals while a backlog is read in windows.
-func (d *planner) extend() {
-	unread, now := d.unread(), time.Now()
+func (pl *planner) extend() {
+	unread, now := pl.unread(), time.Now()
 	switch {
-	case d.Range != nil:
-		d.poll.extended = true
+	case pl.Range != nil:
+		pl.poll.extended = true
 		return
-	case !d.Config.Windowed:
-		if !d.poll.extended && len(unread) == 0 {
-			d.beginRun()
+	case !pl.Config.Windowed:
+		if !pl.poll.extended && len(unread) == 0 {
+			pl.beginRun()
 		}
-		d.poll.extended = true
+		pl.poll.extended = true
 		return
-	case len(unread) == 0 && d.poll.extended,
-		len(unread) > 0 && (d.calendar.Size == 0 || slices.ContainsFunc(unread, func(s window.Span) bool { return s.Live })),
-		d.poll.extended && (d.Once || now.Before(d.poll.extendAt)):
+	case len(unread) == 0 && pl.poll.extended,
+		len(unread) > 0 && (pl.calendar.Size == 0 || slices.ContainsFunc(unread, func(s window.Span) bool { return s.Live })),
+		pl.poll.extended && (pl.Once || now.Before(pl.poll.extendAt)):
 		return
 	}
-	d.poll.extended, d.poll.extendAt = true, now.Add(max(d.pause, source.DefaultInterval))
-	resting := d.resting()
-	usual, swept, ok := d.calendar.Plan(&d.timeline, now)
+	pl.poll.extended, pl.poll.extendAt = true, now.Add(max(pl.pause, source.DefaultInterval))
+	resting := pl.resting()
+	usual, swept, ok := pl.calendar.Plan(&pl.timeline, now)
 	switch {
 	case !ok:
-		if from := d.timeline.Floor.Add(d.calendar.Step + d.calendar.Delay); from.Sub(now) > d.pause {
-			d.Warn("early", "nothing can be asked before "+from.UTC().Format(time.RFC3339)+
+		if from := pl.timeline.Floor.Add(pl.calendar.Step + pl.calendar.Delay); from.Sub(now) > pl.pause {
+			pl.Warn("early", "nothing can be asked before "+from.UTC().Format(time.RFC3339)+
 				", given start_from, delay and the smallest step of param_time_format")
 		}
 	case resting != nil:
 		resting.resume(usual)
 		if swept != usual {
-			d.open(swept).Sweep = true
+			pl.open(swept).Sweep = true
 		}
 	default:
-		swept.Live = len(unread) > 0 && usual.End.Sub(usual.Fresh) <= d.calendar.Size+2*d.pause
-		d.timeline.Add(swept)
+		swept.Live = len(unread) > 0 && usual.End.Sub(usual.Fresh) <= pl.calendar.Size+2*pl.pause
+		pl.timeline.Add(swept)
 	}
 }
 
-func (d *planner) open(s window.Span) *run {
-	l := &run{bookmark: bookmark{Span: s, Since: s.Start}}
-	d.runs = append(d.runs, l)
-	return l
+func (pl *planner) open(s window.Span) *run {
+	run := &run{bookmark: bookmark{Span: s, Since: s.Start}}
+	pl.runs = append(pl.runs, run)
+	return run
 }
 
 // openRuns takes windows from the timeline, oldest first. The present has a run of its own.
-func (d *planner) openRuns() {
-	d.trimRuns()
-	for i := 0; i < len(d.timeline.Waiting); {
-		waiting := &d.timeline.Waiting[i]
-		room := d.Config.Concurrency
+func (pl *planner) openRuns() {
+	pl.trimRuns()
+	for i := 0; i < len(pl.timeline.Waiting); {
+		waiting := &pl.timeline.Waiting[i]
+		room := pl.Config.Concurrency
 		if waiting.Live {
 			room = 1
 		}
-		for _, l := range d.runs {
-			if l.Live == waiting.Live && !l.Resting {
+		for _, run := range pl.runs {
+			if run.Live == waiting.Live && !run.Resting {
 				room--
 			}
 		}
@@ -274,70 +274,70 @@ func (d *planner) openRuns() {
 			i++
 			continue
 		}
-		d.trim(waiting, 0)
+		pl.trim(waiting, 0)
 		if waiting.Empty() {
-			d.timeline.Waiting = slices.Delete(d.timeline.Waiting, i, i+1)
+			pl.timeline.Waiting = slices.Delete(pl.timeline.Waiting, i, i+1)
 		} else {
-			d.open(d.calendar.Take(&d.timeline, i))
+			pl.open(pl.calendar.Take(&pl.timeline, i))
 		}
 	}
 }
 
-func (d *planner) close(l *run) {
-	l.discard()
-	d.runs = slices.DeleteFunc(d.runs, func(other *run) bool { return other == l })
+func (pl *planner) close(closing *run) {
+	closing.discard()
+	pl.runs = slices.DeleteFunc(pl.runs, func(r *run) bool { return r == closing })
 }
 
 // finished completes the step of a task that is done, and ends the poll if it was the last.
-func (d *planner) finished(step source.Step) source.Step {
-	d.flying--
+func (pl *planner) finished(step source.Step) source.Step {
+	pl.inFlight--
 	if step.Outcome == source.Stop {
 		step.Why = source.WhyStop
-		return d.lastStep(step)
+		return pl.lastStep(step)
 	}
-	fetching := slices.ContainsFunc(d.runs, func(l *run) bool { return l.itemPage != nil })
-	if d.flying > 0 || fetching {
+	fetching := slices.ContainsFunc(pl.runs, func(r *run) bool { return r.itemPage != nil })
+	if pl.inFlight > 0 || fetching {
 		return step
 	}
-	caughtUp := d.poll.extended && len(d.unread()) == 0
-	if !caughtUp && !d.spent() {
+	caughtUp := pl.poll.extended && len(pl.unread()) == 0
+	if !caughtUp && !pl.spent() {
 		return step
 	}
-	if !caughtUp && !d.poll.postponed {
+	if !caughtUp && !pl.poll.postponed {
 		step.Why = source.WhyMaxPages
 	}
-	d.endPoll()
+	pl.endPoll()
 	step.Outcome, step.Moved = source.Wait, true
-	return d.lastStep(step)
+	return pl.lastStep(step)
 }
 
 // lastStep has a single poll end with an error if it has set children aside.
-func (d *planner) lastStep(step source.Step) source.Step {
-	if err := d.shortfall(); err != nil {
+func (pl *planner) lastStep(step source.Step) source.Step {
+	if err := pl.shortfall(); err != nil {
 		step.Outcome, step.Err = source.Restart, err
 	}
 	return step
 }
 
 // dropped completes the step of a task that another will replace.
-func (d *planner) dropped(step source.Step) source.Step {
-	d.flying--
-	d.poll.pages = max(0, d.poll.pages-1) // the page is asked for again
+func (pl *planner) dropped(step source.Step) source.Step {
+	pl.inFlight--
+	pl.poll.pages = max(0, pl.poll.pages-1) // the page is asked for again
 	step.Moved = true
 	return step
 }
 
-func (d *planner) endPoll() {
-	d.Rest(d.pause)
-	d.poll = nil
-	d.triage.acquit()
+func (pl *planner) endPoll() {
+	pl.Rest(pl.pause)
+	pl.poll = nil
+	pl.triage.clearSuspects()
 }
 
-// heedClock reads the server's clock. If that is behind, the watermark must not pass it: events that the
+// readServerClock reads the server's clock. If that is behind, the watermark must not pass it: events that the
 // server has yet to date would fall before it.
-func (d *planner) heedClock(reply *source.Reply) {
+func (pl *planner) readServerClock(reply *source.Reply) {
 	const resolution, implausible = 2 * time.Second, 24 * time.Hour
-	if !d.Config.Windowed {
+	if !pl.Config.Windowed {
 		return
 	}
 	date, err := http.ParseTime(reply.Header.Get("Date"))
@@ -345,9 +345,9 @@ func (d *planner) heedClock(reply *source.Reply) {
 	if err != nil || behind.Abs() > implausible {
 		return
 	}
-	d.ahead = max(0, date.Sub(reply.ReceivedAt))
-	if behind > resolution && d.Range == nil {
-		theirs := d.calendar.Floor(date.Add(-d.calendar.Delay))
-		d.timeline.Planned = window.Later(d.Watermark(), window.Earlier(d.timeline.Planned, theirs))
+	pl.ahead = max(0, date.Sub(reply.ReceivedAt))
+	if behind > resolution && pl.Range == nil {
+		theirs := pl.calendar.Floor(date.Add(-pl.calendar.Delay))
+		pl.timeline.Planned = window.Later(pl.Watermark(), window.Earlier(pl.timeline.Planned, theirs))
 	}
 }

@@ -13,18 +13,18 @@ import (
 const maxNudges = 3
 
 // serverNow is the present by the server's clock, if that is ahead of ours.
-func (d *planner) serverNow() time.Time { return time.Now().Add(d.ahead) }
+func (pl *planner) serverNow() time.Time { return time.Now().Add(pl.ahead) }
 
-func (d *planner) aged(l *run) bool { return d.calendar.Aged(l.Span, d.serverNow()) }
+func (pl *planner) aged(run *run) bool { return pl.calendar.Aged(run.Span, pl.serverNow()) }
 
 // nudges reports whether a refused first page is so near the edge that a wider margin may cure it.
-func (d *planner) nudges(l *run) bool {
-	return d.calendar.Retention > 0 && l.Restarts < maxNudges && l.Start.Before(d.calendar.Edge(d.serverNow(), l.Restarts+1))
+func (pl *planner) nudges(run *run) bool {
+	return pl.calendar.Retention > 0 && run.Restarts < maxNudges && run.Start.Before(pl.calendar.Edge(pl.serverNow(), run.Restarts+1))
 }
 
 // trim cuts from a span what the API no longer has, and reports what that costs.
-func (d *planner) trim(s *window.Span, restarts int) {
-	unread, reread := d.calendar.Trim(s, d.serverNow(), restarts)
+func (pl *planner) trim(s *window.Span, restarts int) {
+	unread, reread := pl.calendar.Trim(s, pl.serverNow(), restarts)
 	var what []string
 	if !unread.Empty() {
 		what = append(what, "the range "+unread.String()+" is lost, as far as it was not yet read")
@@ -33,31 +33,31 @@ func (d *planner) trim(s *window.Span, restarts int) {
 		what = append(what, "late events in the range "+reread.String()+" may be lost")
 	}
 	if what != nil {
-		d.Lost(strings.Join(what, ", and ") + ": that is older than the API's retention")
+		pl.Lost(strings.Join(what, ", and ") + ": that is older than the API's retention")
 	}
 }
 
 // trimRuns keeps first pages within retention. A later one is left to the server to honour or refuse,
 // as starting again would cost a long run all its progress.
-func (d *planner) trimRuns() {
-	if d.calendar.Retention == 0 {
+func (pl *planner) trimRuns() {
+	if pl.calendar.Retention == 0 {
 		return
 	}
-	for _, l := range slices.Clone(d.runs) {
-		if !l.Token.IsFirst() || l.flying > 0 || l.Restarts == 0 && !d.aged(l) {
+	for _, run := range slices.Clone(pl.runs) {
+		if !run.Token.IsFirst() || run.inFlight > 0 || run.Restarts == 0 && !pl.aged(run) {
 			continue
 		}
-		d.trim(&l.Span, l.Restarts)
-		l.Since = l.Start
-		if l.Empty() {
-			d.close(l)
+		pl.trim(&run.Span, run.Restarts)
+		run.Since = run.Start
+		if run.Empty() {
+			pl.close(run)
 		}
 	}
 }
 
 // reportAged reports what has aged out of a run's window while it was being read.
-func (d *planner) reportAged(l *run) {
-	if d.aged(l) {
-		d.trim(&l.Span, 0)
+func (pl *planner) reportAged(run *run) {
+	if pl.aged(run) {
+		pl.trim(&run.Span, 0)
 	}
 }

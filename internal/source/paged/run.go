@@ -38,9 +38,9 @@ type run struct {
 	source.Trail
 
 	// epoch changes when the tasks that are planned no longer follow from the bookmark.
-	epoch   int
-	flying  int         // tasks of this epoch
-	planned style.Token // of the last of them
+	epoch    int
+	inFlight int         // tasks of this epoch
+	planned  style.Token // of the last of them
 	// stride is the step between numbered pages while it is safe to ask ahead, else 0.
 	stride int
 	// itemPage is the page whose items are being fetched, if any.
@@ -55,31 +55,31 @@ type run struct {
 }
 
 // discard makes the tasks that are planned count for nothing.
-func (l *run) discard() {
-	l.epoch++
-	l.flying, l.stride = 0, 0
+func (r *run) discard() {
+	r.epoch++
+	r.inFlight, r.stride = 0, 0
 }
 
 // restart takes the run back to its first page.
-func (l *run) restart() {
-	l.discard()
-	l.bookmark = bookmark{Span: l.Span, Since: l.Start, Restarts: l.Restarts + 1, Sweep: l.Sweep}
-	l.Trail = source.Trail{}
+func (r *run) restart() {
+	r.discard()
+	r.bookmark = bookmark{Span: r.Span, Since: r.Start, Restarts: r.Restarts + 1, Sweep: r.Sweep}
+	r.Trail = source.Trail{}
 }
 
 // free reports whether the run could be given a task.
-func (l *run) free() bool {
-	return !l.Resting && l.itemPage == nil && (l.flying == 0 || l.stride > 0)
+func (r *run) free() bool {
+	return !r.Resting && r.itemPage == nil && (r.inFlight == 0 || r.stride > 0)
 }
 
 // plan returns the token for a new task.
-func (l *run) plan() style.Token {
-	if l.flying == 0 {
-		l.planned = l.Token
+func (r *run) plan() style.Token {
+	if r.inFlight == 0 {
+		r.planned = r.Token
 	} else {
-		number, _ := l.planned.Value.(int)
-		l.planned = style.Token{Value: number + l.stride}
+		number, _ := r.planned.Value.(int)
+		r.planned = style.Token{Value: number + r.stride}
 	}
-	l.flying++
-	return l.planned
+	r.inFlight++
+	return r.planned
 }

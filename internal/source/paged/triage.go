@@ -33,16 +33,16 @@ const (
 	// controlLife is how long after its first success a child is used as a probe. A cache may go on serving
 	// it when nothing else can be had.
 	controlLife = 10 * time.Minute
-	// runLength is how long after a verdict a failure is taken for part of the same run.
-	runLength = time.Minute
+	// burstLength is how long after a verdict a failure is taken for part of the same run.
+	burstLength = time.Minute
 	// freshListing is the age up to which a link is not suspected of having expired.
 	freshListing = 5 * time.Second
-	// mostTries bounds the failures in a row, and the relistings of a page, that go without a backoff, and
+	// maxTries bounds the failures in a row, and the relistings of a page, that go without a backoff, and
 	// that a single poll puts up with.
-	mostTries = 4
-	// mostErrors is the number of errors in a row from which we ask for nothing that is likely to give another.
+	maxTries = 4
+	// maxErrors is the number of errors in a row from which we ask for nothing that is likely to give another.
 	// Five would open the circuit breaker.
-	mostErrors = 3
+	maxErrors = 3
 )
 
 // A moment counts the attempts at children that have ended. One that was sent at a moment started after those.
@@ -76,8 +76,8 @@ type triage struct {
 	probing   bool
 	retryAt   time.Time
 	lookAhead *lookAhead
-	// aside says that a task is under way which is no part of the poll: a probe, a look-ahead's page or a letter.
-	aside bool
+	// sideTask says that a task is under way which is no part of the poll: a probe, a look-ahead's page or a letter.
+	sideTask bool
 }
 
 // concernsAll reports whether a failure says nothing about its request: we are throttled, cannot sign in, or
@@ -97,24 +97,24 @@ func (t *triage) count(reply *source.Reply) {
 
 // nextWithChildren is Next for a source that has children. While they fail, and for whatever is no part of
 // the poll, one request is made at a time.
-func (d *planner) nextWithChildren(ctx context.Context) (task source.Task, wake time.Time, err error) {
-	t := &d.triage
-	letterDue, letterAt := d.letterDue()
-	if t.aside || d.flying > 0 && (t.streak > 0 || t.probing || letterDue) {
+func (pl *planner) nextWithChildren(ctx context.Context) (task source.Task, wake time.Time, err error) {
+	t := &pl.triage
+	letterDue, letterAt := pl.letterDue()
+	if t.sideTask || pl.inFlight > 0 && (t.streak > 0 || t.probing || letterDue) {
 		return nil, time.Time{}, nil
 	}
 	if letterDue {
-		task = d.nextLetter(ctx)
-		letterAt = d.letters.nextAt
+		task = pl.nextLetter(ctx)
+		letterAt = pl.letters.nextAt
 	}
 	if task == nil && t.probing {
-		task, wake = d.nextProbe(ctx)
+		task, wake = pl.nextProbe(ctx)
 	}
-	t.aside = task != nil
-	if !t.aside && !t.probing {
-		task, wake, err = d.nextOfPoll(ctx)
+	t.sideTask = task != nil
+	if !t.sideTask && !t.probing {
+		task, wake, err = pl.nextOfPoll(ctx)
 	}
-	if shortfall := d.shortfall(); errors.Is(err, source.ErrNotDue) && shortfall != nil {
+	if shortfall := pl.shortfall(); errors.Is(err, source.ErrNotDue) && shortfall != nil {
 		err = shortfall
 	}
 	if err == nil && !letterAt.IsZero() && (wake.IsZero() || letterAt.Before(wake)) {
@@ -124,11 +124,11 @@ func (d *planner) nextWithChildren(ctx context.Context) (task source.Task, wake 
 }
 
 // Hurry implements source.Planner.
-func (d *planner) Hurry() {
-	d.Core.Hurry()
-	d.triage.retryAt = time.Time{}
-	if d.triage.lookAhead != nil {
-		d.triage.lookAhead.hurry()
+func (pl *planner) Hurry() {
+	pl.Core.Hurry()
+	pl.triage.retryAt = time.Time{}
+	if pl.triage.lookAhead != nil {
+		pl.triage.lookAhead.hurry()
 	}
 }
 
@@ -139,20 +139,20 @@ func suspectsLink(r *source.Response) bool {
 
 // failed decides what follows a failure that may be the child's own.
 func (c *child) failed(ctx context.Context, r *source.Response) source.Step {
-	t, f, l := &c.d.triage, c.itemPage, c.itemPage.parent.run
+	t, f, run := &c.planner.triage, c.itemPage, c.itemPage.parent.run
 	mayBeExpired := suspectsLink(r)
 	before := t.suspects[c.items[0].id]
 	oldListing := time.Since(f.listedAt) > freshListing
 	oldLink := mayBeExpired && oldListing && f.listedAfter < before.failedAt
 	atFault := before.failures >= failuresToProbe && t.streak == 0 && !oldLink && !concernsAll(r.Failure, r.Reply) &&
 		before.failedAt <= t.successSent && t.successEnded <= c.sent
-	inRun := t.hasControl() && time.Since(t.verdictAt) < runLength && r.Delay == 0 && t.streak < mostTries && l.relistings < mostTries
+	inBurst := t.hasControl() && time.Since(t.verdictAt) < burstLength && r.Delay == 0 && t.streak < maxTries && run.relistings < maxTries
 
 	switch {
-	case len(c.items) > 1 && (atFault || inRun):
+	case len(c.items) > 1 && (atFault || inBurst):
 		t.narrow(c.items)
-		c.d.beginRunOfFailures()
-		t.probing = t.errorsInRow >= mostErrors
+		c.planner.beginBurst()
+		t.probing = t.errorsInRow >= maxErrors
 		return c.putBack(source.Failure{}, whyNarrowed)
 	case atFault:
 		return c.setAside(ctx, r)
@@ -162,16 +162,16 @@ func (c *child) failed(ctx context.Context, r *source.Response) source.Step {
 	}
 	failures := t.suspect(c.items, r.Reply)
 	t.streak, t.failedAt, t.failing = t.streak+1, t.now, c.items
-	t.probing = failures >= failuresToProbe || inRun && t.errorsInRow >= mostErrors
+	t.probing = failures >= failuresToProbe || inBurst && t.errorsInRow >= maxErrors
 
 	var failure source.Failure
-	if !inRun {
+	if !inBurst {
 		if mayBeExpired && r.Action == source.NoAction {
 			r.Advise("if the item is gone for good, let error_action give skip for this response")
 		}
 		failure = c.backOff(r.Failure, failures, mayBeExpired)
 	}
-	if mayBeExpired && (!inRun || oldListing) {
+	if mayBeExpired && (!inBurst || oldListing) {
 		return c.relist(failure)
 	}
 	return c.putBack(failure, source.WhyAgain)
@@ -180,10 +180,10 @@ func (c *child) failed(ctx context.Context, r *source.Response) source.Step {
 // backOff spaces the attempts at a child. The loop's own backoff is not enough, as anything that succeeds in
 // between ends it.
 func (c *child) backOff(failure source.Failure, failures int, relists bool) source.Failure {
-	t, l := &c.d.triage, c.itemPage.parent.run
+	t, run := &c.planner.triage, c.itemPage.parent.run
 	tries := max(t.streak, failures)
 	if relists {
-		tries = max(tries, l.relistings+1)
+		tries = max(tries, run.relistings+1)
 	}
 	t.retryAt = time.Now().Add(source.RestartDelay(tries))
 	// With no other child to go by there is no sign of an outage, and the list is watched for the next one.
@@ -192,31 +192,31 @@ func (c *child) backOff(failure source.Failure, failures int, relists bool) sour
 		failure.Delay = max(failure.Delay, source.RestartDelay(tries))
 	}
 	// A single poll ends at the first failure after a search for another child.
-	failure.Transient = t.lookAhead == nil && t.streak < mostTries && l.relistings < mostTries
+	failure.Transient = t.lookAhead == nil && t.streak < maxTries && run.relistings < maxTries
 	return failure
 }
 
 // setAside moves an item that is at fault to the dead-letter queue. If that has no room, the position holds.
 func (c *child) setAside(ctx context.Context, r *source.Response) source.Step {
-	t := &c.d.triage
-	if err := c.d.addLetter(ctx, &c.itemRequest, r.Err); err != nil {
+	t := &c.planner.triage
+	if err := c.planner.addLetter(ctx, &c.itemRequest, r.Err); err != nil {
 		failures := t.suspect(c.items, &source.Reply{})
 		t.streak++
 		full := source.Failure{Err: fmt.Errorf("%w; %w", r.Err, err), Delay: max(r.Delay, source.RestartDelay(failures))}
 		return c.putBack(full, source.WhyAgain)
 	}
-	c.d.beginRunOfFailures()
+	c.planner.beginBurst()
 	t.forget(c.items)
 	step := c.finished(c.done(), 1)
 	step.Why = whySetAside
 	return step
 }
 
-// beginRunOfFailures follows a verdict, which explains the relistings so far.
-func (d *planner) beginRunOfFailures() {
-	d.triage.verdictAt = time.Now()
-	for _, l := range d.runs {
-		l.relistings = 0
+// beginBurst follows a verdict, which explains the relistings so far.
+func (pl *planner) beginBurst() {
+	pl.triage.verdictAt = time.Now()
+	for _, run := range pl.runs {
+		run.relistings = 0
 	}
 }
 
@@ -265,7 +265,7 @@ func (t *triage) succeeded(r *itemRequest) {
 	t.now++
 	t.streak, t.lookAhead, t.successSent, t.successEnded = 0, nil, r.sent, t.now
 	if len(t.suspects) > 0 && (t.control == nil || t.control.items[0].id != r.items[0].id) {
-		t.control, t.controlAt = &itemRequest{d: r.d, listing: r.listing, items: r.items[:1]}, time.Now()
+		t.control, t.controlAt = &itemRequest{planner: r.planner, listing: r.listing, items: r.items[:1]}, time.Now()
 	}
 }
 
@@ -277,35 +277,35 @@ func (t *triage) forget(items []item) {
 		delete(t.suspects, it.id)
 	}
 	if len(t.suspects) == 0 {
-		t.acquit()
+		t.clearSuspects()
 	}
 }
 
-// acquit ends every suspicion. The control is kept only for the rest of a run of failures.
-func (t *triage) acquit() {
+// clearSuspects ends every suspicion. The control is kept only for the rest of a run of failures.
+func (t *triage) clearSuspects() {
 	t.suspects, t.streak, t.probing, t.lookAhead = nil, 0, false, nil
-	if t.control != nil && time.Since(t.verdictAt) >= runLength {
+	if t.control != nil && time.Since(t.verdictAt) >= burstLength {
 		t.control = nil
 	}
 }
 
 // nextProbe returns a probe, or a page in search of one. With neither it says when to ask again, or ends the probing.
-func (d *planner) nextProbe(ctx context.Context) (source.Task, time.Time) {
-	t := &d.triage
+func (pl *planner) nextProbe(ctx context.Context) (source.Task, time.Time) {
+	t := &pl.triage
 	if t.hasControl() {
 		return &probe{itemRequest: *t.control, again: true}, time.Time{}
 	}
 	if t.lookAhead == nil {
-		t.lookAhead = &lookAhead{d: d}
+		t.lookAhead = &lookAhead{planner: pl}
 	}
 	page, wake := t.lookAhead.nextPage(ctx)
 	if page != nil {
 		return page, time.Time{}
 	}
 	if c := t.lookAhead.pick(t.failing); c != nil {
-		return &probe{itemRequest: itemRequest{d: d, listing: *c.listing, items: []item{c.item}}}, time.Time{}
+		return &probe{itemRequest: itemRequest{planner: pl, listing: *c.listing, items: []item{c.item}}}, time.Time{}
 	}
-	t.probing = !d.Once && time.Now().Before(t.retryAt)
+	t.probing = !pl.Once && time.Now().Before(t.retryAt)
 	if !t.probing {
 		return nil, time.Time{}
 	}
@@ -323,8 +323,8 @@ type probe struct {
 }
 
 func (p *probe) Finish(ctx context.Context, reply *source.Reply) source.Step {
-	t := &p.d.triage
-	t.aside = false
+	t := &p.planner.triage
+	t.sideTask = false
 	r := p.classify(ctx, reply)
 	if r.Err != nil {
 		return p.failed(r)
@@ -336,7 +336,7 @@ func (p *probe) Finish(ctx context.Context, reply *source.Reply) source.Step {
 		if err != nil {
 			return source.Failure{Err: err}.Restart(source.WhyAgain)
 		}
-		p.d.withdraw(p.items[0].id)
+		p.planner.withdraw(p.items[0].id)
 		delete(t.suspects, p.items[0].id)
 	}
 	t.succeeded(&p.itemRequest)
@@ -346,7 +346,7 @@ func (p *probe) Finish(ctx context.Context, reply *source.Reply) source.Step {
 
 // failed leaves a probe's failure unreported, unless it calls for a wait: that of the child itself comes next.
 func (p *probe) failed(r *source.Response) source.Step {
-	t := &p.d.triage
+	t := &p.planner.triage
 	t.streak = max(t.streak, 1)
 	held := concernsAll(r.Failure, r.Reply)
 	switch {
@@ -354,7 +354,7 @@ func (p *probe) failed(r *source.Response) source.Step {
 	case p.again:
 		t.control = nil
 	default:
-		t.probing = t.lookAhead.missed(r.Reply) && t.errorsInRow <= mostErrors
+		t.probing = t.lookAhead.missed(r.Reply) && t.errorsInRow <= maxErrors
 	}
 	if held || r.Delay > 0 {
 		r.Transient = false

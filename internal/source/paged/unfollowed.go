@@ -11,26 +11,26 @@ import (
 )
 
 // warnUnfollowed warns if a last page seems to have a next one that the config does not find.
-func (d *planner) warnUnfollowed(t turn) {
+func (pl *planner) warnUnfollowed(s summary) {
 	const advice = "if it has more pages, check how this input finds them"
-	limit, met := t.limit, t.tally.Met
+	limit, met := s.limit, s.tally.Met
 	usualSize := met == 20 || met == 25 || met == 30 || met > 0 && met%50 == 0
 	switch {
-	case t.lead.said() && !d.everMore && met > 0 && (t.full() || limit == 0 && usualSize):
-		if path := absent(d.hasMore.Need(), t.reply.Page.Body); path != "" {
-			d.Warn("full", "has_more_path is false for a full page, which has no "+path+"; "+advice)
+	case s.more.said() && !pl.everMore && met > 0 && (s.full() || limit == 0 && usualSize):
+		if path := absent(pl.hasMore.Need(), s.reply.Page.Body); path != "" {
+			pl.Warn("full", "has_more_path is false for a full page, which has no "+path+"; "+advice)
 		}
-	case t.lead.said() || d.everOffered:
+	case s.more.said() || pl.everOffered:
 	case limit > 0 && met >= limit:
-		d.Warn("full", "a full page came with no next link or cursor, and the API has never offered one; "+advice)
-	case d.styles.Name != "" && d.style.Next == nil || met == 0:
-	case template.NextLink(t.reply.Header) != "":
-		d.Warn("full", "the response has a next page in its Link header, which is not followed; set pagination: link")
-	case usualSize && d.Memory.Index == 1: // among many polls, some have such a size by chance
-		d.Warn("full", fmt.Sprintf("the API's first response has exactly %d events and no next link or cursor; %s", met, advice))
+		pl.Warn("full", "a full page came with no next link or cursor, and the API has never offered one; "+advice)
+	case pl.styles.Name != "" && pl.style.Next == nil || met == 0:
+	case template.NextLink(s.reply.Header) != "":
+		pl.Warn("full", "the response has a next page in its Link header, which is not followed; set pagination: link")
+	case usualSize && pl.Memory.Index == 1: // among many polls, some have such a size by chance
+		pl.Warn("full", fmt.Sprintf("the API's first response has exactly %d events and no next link or cursor; %s", met, advice))
 	default:
-		if path := pointer(decode.Parse(t.reply.Page.JSON)); path != "" {
-			d.Warn("full", "the response has "+path+", which is not followed; "+advice)
+		if path := pointer(decode.Parse(s.reply.Page.JSON)); path != "" {
+			pl.Warn("full", "the response has "+path+", which is not followed; "+advice)
 		}
 	}
 }

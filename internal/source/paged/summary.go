@@ -1,0 +1,218 @@
+package paged
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"http_loader/internal/config"
+	"http_loader/internal/decode"
+	"http_loader/internal/source"
+	"http_loader/internal/source/paged/style"
+	"http_loader/template"
+)
+
+// A continuation is what a page shows of the one after it.
+type continuation int
+
+const (
+	// ends says that it offers no new token, or is the empty page after the last number.
+	ends continuation = iota
+	// saysEnd and saysMore are the server's own word, by has_more_path.
+	saysEnd
+	saysMore
+	// goesOn says that it offers a new token.
+	goesOn
+	// stuck says that there is more, and no way to it.
+	stuck
+)
+
+func (c continuation) follows() bool { return c == saysMore || c == goesOn }
+func (c continuation) said() bool    { return c == saysMore || c == saysEnd }
+
+// A summary is what a good page holds, and what it says of the one after it.
+type summary struct {
+	more  continuation
+	stuck error       // why, if it is stuck
+	asked string      // the link, cursor or number of this page
+	next  style.Token // the first, if none is offered
+	reply *source.Reply
+
+	tally decode.Tally
+	// These are of the page before, and the size that was asked for.
+	lastSum         uint32
+	lastSize, limit int
+	// fresh counts its events that are new, and repeated those that had been seen.
+	fresh, repeated int
+	// queued are its items that are in the dead-letter queue.
+	queued []item
+}
+
+// same reports whether it offers the token that it was asked for with.
+func (s summary) same() bool { return !s.next.IsFirst() && s.next.String() == s.asked }
+
+// alike reports whether it has the events of the page before.
+func (s summary) alike() bool { return s.tally.Met > 0 && s.tally.Sum == s.lastSum }
+
+// full reports whether it has as many events as a page holds.
+func (s summary) full() bool {
+	return s.tally.Met > 0 && (s.tally.Met == s.lastSize || s.limit > 0 && s.tally.Met >= s.limit)
+}
+
+func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, err error) {
+	pl, run := p.planner, p.run
+	s = summary{reply: r.Reply, tally: r.Tally, lastSum: run.Sum, lastSize: run.size, limit: pl.common.Limit, asked: template.Format(pl.style.Sent(run.Token))}
+	if pl.style.IsLink {
+		s.asked = r.Attempt.Request.URL.String()
+	}
+	if pl.style.Next != nil {
+		s.next, err = pl.style.Next(ctx, run.Token, r.Reply, s.tally.Met)
+		if err != nil {
+			return s, err
+		}
+	}
+	s.more, err = pl.readHasMore(ctx, r.Reply)
+	if err != nil {
+		return s, err
+	}
+	if s.more == ends && !s.next.IsFirst() && !s.same() && (s.tally.Met > 0 || !pl.style.Numbered) {
+		s.more = goesOn
+	}
+	s.stuck = p.whyStuck(s)
+	switch {
+	case s.stuck == nil:
+	case !r.Stop:
+		s.more = stuck
+	case s.more.said():
+		s.more = saysEnd
+	default:
+		s.more = ends
+	}
+	return s, nil
+}
+
+// readHasMore evaluates has_more_path. Nothing there gives ends, which is not the last word: a misspelt path
+// ends no poll early.
+func (pl *planner) readHasMore(ctx context.Context, reply *source.Reply) (continuation, error) {
+	if reply.Page.Body == nil {
+		return ends, nil
+	}
+	value, err := source.First(ctx, pl.hasMore, reply.Page.Body)
+	if text, isText := value.(string); isText {
+		if truth, err := config.ParseBool(text); err == nil {
+			value = truth
+		}
+	}
+	switch {
+	case err != nil:
+		return ends, &config.Error{Key: "has_more_path", Err: err}
+	case value == nil:
+		return ends, nil
+	case source.IsEmpty(value):
+		return saysEnd, nil
+	}
+	return saysMore, nil
+}
+
+// whyStuck says why there is no going on from a page, if that is so and there is reason to.
+func (p *page) whyStuck(s summary) error {
+	const advice = "check that name, or set has_more_path"
+	run, param := p.run, cmp.Or(p.planner.style.Param, "the link or cursor")
+	switch {
+	case s.more == ends && s.same() && s.alike() && s.tally.Met > 1 && !run.Proven && !run.Token.IsFirst():
+		// This looks like the end, but only the first page has ever been read.
+		return fmt.Errorf("%w: the server answers a cursor with the page that offered it, so it ignores %s; %s", source.ErrStuck, param, advice)
+	case !s.more.follows():
+		return nil
+	case s.next.IsFirst():
+		return fmt.Errorf("%w: has_more_path says that there is more, but the response gives no link or cursor to it", source.ErrStuck)
+	case s.same():
+		return fmt.Errorf("%w on one cursor: has_more_path says that there is more, but the next page is this one", source.ErrStuck)
+	}
+	return run.Check(s.next.String(), s.alike(), param, advice)
+}
+
+// move takes the run past a page whose events are all dealt with, and says what follows.
+func (p *page) move(s summary) (why string) {
+	pl, run := p.planner, p.run
+	run.Pass(s.asked, s.alike())
+	run.inFlight, run.relistings = run.inFlight-1, 0
+	run.Count, run.Sum, run.Again = run.Count+s.tally.Met, s.tally.Sum, false
+	pl.everOffered, pl.everMore = pl.everOffered || !s.next.IsFirst(), pl.everMore || s.more == saysMore
+	pl.countMisses(run, s)
+	switch most := pl.maxResults; {
+	case most > 0 && (run.Count >= most || s.more.follows() && s.full() && run.Count+s.tally.Met > most): // the next page may be refused
+		if pl.halve(run, "it has reached max_results") {
+			return whyHalved
+		}
+		if run.Count < most {
+			return p.goOn(s)
+		}
+		pl.Lost(fmt.Sprintf("events in the range %s may be lost: it has max_results of them, and is too short to halve", run.Span))
+		pl.close(run)
+		return whySkipped
+	case pl.style.Numbered && !run.Token.IsFirst() && pl.aged(run):
+		// Events that leave the start of a list move later ones onto pages that have been read.
+		pl.startOver(run, "its start has aged out")
+		return source.WhyStartOver
+	case s.more.follows():
+		return p.goOn(s)
+	}
+	return p.end(s)
+}
+
+func (p *page) goOn(s summary) (why string) {
+	pl, run := p.planner, p.run
+	if pl.style.Numbered {
+		p.setStride(s)
+	}
+	run.Token, run.size = s.next, s.tally.Met
+	// An API that offers a new cursor on every empty page would keep a poll going for ever.
+	if !s.more.said() && !pl.calendar.Closed && run.Endless(s.tally.Met == 0, true) {
+		pl.poll.postponed = true
+		pl.Warn("endless", "the API keeps offering a next page after empty ones, so each poll ends at an empty page "+
+			"and the next goes on from there; set has_more_path to say where the events end")
+		pl.reportAged(run)
+		return source.WhyEndless
+	}
+	run.notBefore = time.Now().Add(run.Gap(pl.Log, s.tally.Met == 0, 0))
+	return pl.style.Why
+}
+
+// setStride decides whether numbered pages are asked ahead. Those that were follow this one only if the
+// list has stood still. An event that comes again shows that it has moved, and a later poll would not
+// read a window a second time. After a short page, they would most likely be past the end.
+func (p *page) setStride(s summary) {
+	pl, run := p.planner, p.run
+	stride := pl.style.Number(s.next) - pl.style.Number(run.Token)
+	if !s.full() || s.repeated > 0 && pl.Config.Windowed || pl.childReader != nil {
+		stride = 0
+	}
+	if stride != run.stride {
+		run.discard()
+	}
+	run.stride = stride
+}
+
+// end closes a run after its last page, or lets it rest where the next poll can go on.
+func (p *page) end(s summary) (why string) {
+	pl, run := p.planner, p.run
+	pl.warnUnfollowed(s)
+	pl.reportAged(run)
+	if p.rests(s) {
+		run.discard()
+		run.Resting, run.Restarts = true, 0
+		return whyResume
+	}
+	pl.close(run)
+	switch {
+	case s.more.said():
+		return whyNoMore
+	case pl.style.Numbered:
+		return whyEmptyPage
+	case pl.style.Next == nil:
+		return whyOnePage
+	}
+	return whyNoToken
+}
