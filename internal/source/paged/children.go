@@ -3,6 +3,7 @@ package paged
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -24,21 +25,27 @@ type listing struct {
 	bookmark bookmark
 }
 
-// A itemPage is a page of items that are being fetched. Its run stays at that page until each is done or
+// An itemPage is a page of items that are being fetched. Its run stays at that page until each is done or
 // in the dead-letter queue. Such an item is saved as seen, so that reading the page again brings only the rest.
 type itemPage struct {
 	listing
-	parent  *page
-	summary summary
+	run  *run
+	page *page
 	// outcome is that of its last step: Advance, or Stop.
 	outcome source.Outcome
 	// listedAt and listedAfter say when the page came, by the clock and in the order of attempts.
 	listedAt    time.Time
 	listedAfter moment
 
-	waiting    []item
-	unfinished int
+	waiting    []item // those that have no task
+	unfinished int    // those that are waiting or have a task
 }
+
+// givenUp reports whether its run has left it to read the list anew.
+func (ip *itemPage) givenUp() bool { return ip.run.itemPage != ip }
+
+// old reports whether its links have had the time to expire.
+func (ip *itemPage) old() bool { return time.Since(ip.listedAt) > freshListing }
 
 type item struct {
 	text []byte // JSON
@@ -71,11 +78,11 @@ func idsOf(items []item) map[storage.ID]bool {
 }
 
 // startItemPage takes a page's records as items to fetch, but for those that are in the dead-letter queue.
-func (p *page) startItemPage(ctx context.Context, step source.Step, t summary, r *source.Response) source.Step {
+func (p *page) startItemPage(ctx context.Context, step source.Step, r *source.Response) source.Step {
 	defer step.Records.Close()
-	pl, queued := p.planner, t.queued
+	pl, queued := p.planner, p.summary.queued
 	ip := &itemPage{
-		listing: listing{pl.Scope, r.Reply.URL, *r.Dating, p.run.bookmark}, parent: p, summary: t, outcome: step.Outcome,
+		listing: listing{pl.Scope, r.Reply.URL, *r.Dating, p.run.bookmark}, run: p.run, page: p, outcome: step.Outcome,
 		listedAt: r.Reply.ReceivedAt, listedAfter: pl.triage.now,
 	}
 	isQueued := idsOf(queued)
@@ -84,8 +91,8 @@ func (p *page) startItemPage(ctx context.Context, step source.Step, t summary, r
 	if err != nil {
 		return source.Failure{Err: err}.Retry()
 	}
-	if pl.spot != nil {
-		pl.spot(ip.listing, ip.waiting, queued)
+	if pl.onItems != nil {
+		pl.onItems(listedItems{ip.listing, ip.waiting, queued})
 		ip.waiting = nil
 	} else if err := pl.refreshLetters(ctx, ip.listing, queued, ""); err != nil {
 		return source.Failure{Err: err}.Retry()
@@ -118,25 +125,23 @@ func (p *page) reportMissing(listed []storage.ID) {
 func (ip *itemPage) finished(step source.Step) source.Step {
 	step.Why = whyItems
 	if ip.unfinished == 0 {
-		ip.parent.run.itemPage, step.Outcome = nil, ip.outcome
-		step.Why = ip.parent.move(ip.summary)
+		ip.run.itemPage, step.Outcome = nil, ip.outcome
+		step.Why = ip.page.move()
 	}
-	return ip.parent.planner.finished(step)
+	return ip.page.planner.finished(step)
 }
 
-// next returns the task for the next item or batch, or nil. The itemPage may be nil.
-func (ip *itemPage) next(pl *planner) *child {
-	if ip == nil || len(ip.waiting) == 0 {
-		return nil
-	}
+// nextChild returns the task for the next item or batch that is waiting.
+func (ip *itemPage) nextChild() *child {
+	pl := ip.page.planner
 	n := pl.triage.batchSize(ip.waiting, max(1, pl.batch))
 	c := &child{itemRequest: itemRequest{planner: pl, listing: ip.listing, items: ip.waiting[:n]}, itemPage: ip}
 	ip.waiting = ip.waiting[n:]
 	return c
 }
 
-// withdraw spares the runs an item that was fetched out of turn. A itemPage keeps its last one, as it takes a
-// task to move the run.
+// withdraw takes an item that a probe has fetched off the runs. An itemPage keeps its last item, as only a
+// task can move its run on.
 func (pl *planner) withdraw(id storage.ID) {
 	is := func(it item) bool { return it.id == id }
 	for _, run := range pl.runs {
@@ -152,33 +157,32 @@ func (pl *planner) withdraw(id storage.ID) {
 type itemRequest struct {
 	listing
 	planner *planner
-	items   []item
+	items   []item // nil for a letter that is damaged
 	attempt source.Attempt
 	reader  *decode.Reader
 	sent    moment
-	// unfit, unless nil, is why there is no request to make.
-	unfit error
 }
 
 // Prepare lets a request that cannot be rendered fail as any other does, so that it holds up no other child.
 func (q *itemRequest) Prepare(ctx context.Context) (source.Fetch, error) {
 	q.sent = q.planner.triage.now
-	err := q.unfit
-	if err == nil && q.attempt.Request == nil {
-		err = q.render(ctx)
-	}
-	if err != nil {
-		return failing("each_url", err), nil
+	if q.attempt.Request == nil {
+		if err := q.render(ctx); err != nil {
+			return failedFetch("each_url", err), nil
+		}
 	}
 	return source.HTTP{Request: q.attempt.Request, Reader: q.reader}, nil
 }
 
-// failing returns a fetch whose reply is the error of a key's template.
-func failing(key string, err error) source.Fetch {
+// failedFetch returns a fetch whose reply is the error of a key's template.
+func failedFetch(key string, err error) source.Fetch {
 	return source.Local{Name: key, Run: func(context.Context) error { return err }}
 }
 
 func (q *itemRequest) render(ctx context.Context) (err error) {
+	if q.items == nil {
+		return errors.New("the letter's item is damaged")
+	}
 	pl, s := q.planner, q.scope
 	values := make([]any, len(q.items))
 	for i, item := range q.items {
@@ -258,20 +262,21 @@ func (q *itemRequest) unseen(ctx context.Context) (left []item, err error) {
 	return left, err
 }
 
-// A child is the task for a itemPage's next item or batch.
+// A child is the task for an itemPage's next item or batch.
 type child struct {
 	itemRequest
 	itemPage *itemPage
 }
 
 func (c *child) Finish(ctx context.Context, reply *source.Reply) source.Step {
-	pl, run := c.planner, c.itemPage.parent.run
+	pl, run := c.planner, c.itemPage.run
 	r := c.classify(ctx, reply)
-	if r.Err != nil && run.itemPage != c.itemPage {
+	if r.Err != nil && c.itemPage.givenUp() {
 		run.refused = append(run.refused, c.items...)
 		return pl.finished(source.Step{Outcome: source.Skip, Why: whyRelist})
 	}
-	// Where there was no response it is asked again in any case, and each attempt should count as a failure.
+	// A transient status is retried as it is. With no response at all, as for a child that hangs, each attempt goes
+	// to triage instead, except in a single poll.
 	if r.Transient && (reply.Err == nil || pl.Once) {
 		return r.Retry()
 	}
@@ -284,7 +289,7 @@ func (c *child) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	switch {
 	case err != nil:
 		return source.Failure{Err: err}.Retry()
-	case len(left) < len(c.items):
+	case len(left) < len(c.items): // the response has events that were delivered, so the rest is asked for again
 		c.itemPage.waiting = append(left, c.itemPage.waiting...)
 		return c.finished(source.Step{Moved: true}, len(c.items)-len(left))
 	case failed:
@@ -303,7 +308,7 @@ func (c *child) Finish(ctx context.Context, reply *source.Reply) source.Step {
 
 // finished completes the step by which a number of the items are done.
 func (c *child) finished(step source.Step, done int) source.Step {
-	if c.itemPage.parent.run.itemPage != c.itemPage {
+	if c.itemPage.givenUp() {
 		return c.planner.finished(step)
 	}
 	c.itemPage.unfinished -= done
@@ -319,7 +324,7 @@ func (c *child) putBack(failure source.Failure, why string) source.Step {
 
 // relist gives the page of items up, so that it is read anew.
 func (c *child) relist(failure source.Failure) source.Step {
-	run := c.itemPage.parent.run
+	run := c.itemPage.run
 	run.discard()
 	run.itemPage, run.refused = nil, slices.Concat(c.items, c.itemPage.waiting)
 	run.relistings++

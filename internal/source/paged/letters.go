@@ -21,21 +21,22 @@ import (
 	"http_loader/template"
 )
 
-// fresherGap is the least time from an attempt at a letter to one for a fresher item, whose link may not last
-// until the letter is due.
+// When the list has a letter's item with a new link, the letter is tried before it is due, as the link may not
+// last until then. fresherGap is the least time between its last try and such an early one.
 const fresherGap = 30 * time.Minute
 
-// childLetters is what a planner knows of its children in the dead-letter queue, which is too long to go
-// through for every task.
+// childLetters caches which children in the dead-letter queue are due, as the queue is too long to go through
+// for every task.
 type childLetters struct {
 	// known says that due and nextAt are what the queue gave, less the letters that were tried since.
-	known     bool
-	due       []deadletter.Letter
-	nextAt    time.Time
+	known  bool
+	due    []deadletter.Letter
+	nextAt time.Time
+	// notBefore is the end of the pause after a request for a letter.
 	notBefore time.Time
 	// leaving holds the letters that have been fetched, and stay in the queue until their events are delivered.
 	leaving map[string]bool
-	added   int // in this run
+	added   int // since the planner was made
 
 	// search is for a fresh link, or nil. Relinked is the letter for which the last one found it.
 	search   *linkSearch
@@ -93,25 +94,24 @@ func (pl *planner) storeItem(it item, from listing, triedAt time.Time) ([]byte, 
 	return []byte(pl.Config.Secrets.Seal(string(text))), errors.Join(requestErr, responseErr, err)
 }
 
-var errStoredItem = errors.New("the letter's item is damaged")
-
-// loadItem undoes storeItem.
-func (pl *planner) loadItem(letter deadletter.Letter) (it item, from listing, triedAt time.Time, err error) {
+// loadItem undoes storeItem, unless the letter is damaged.
+func (pl *planner) loadItem(letter deadletter.Letter) (it item, from listing, triedAt time.Time, ok bool) {
 	var stored storedItem
-	if json.Unmarshal([]byte(pl.Config.Secrets.Unseal(string(letter.Data))), &stored) != nil || len(stored.ID) != len(it.id) || stored.Page == nil {
-		return it, from, triedAt, errStoredItem
+	err := json.Unmarshal([]byte(pl.Config.Secrets.Unseal(string(letter.Data))), &stored)
+	if err != nil || len(stored.ID) != len(it.id) || stored.Page == nil {
+		return it, from, triedAt, false
 	}
 	from.scope = source.Scope{Data: template.Data{Index: stored.Index}, Vars: stored.Variables}
 	from.base, err = url.Parse(stored.Base)
 	if err != nil || from.scope.Recall(stored.Page) != nil {
-		return it, from, triedAt, errStoredItem
+		return it, from, triedAt, false
 	}
 	from.scope.Data.Window, from.scope.Data.Cursor = stored.Window, stored.Cursor.Value
 	from.bookmark = stored.Bookmark
 	if stored.Style != pl.style.Name {
 		from.bookmark = bookmark{Span: stored.Bookmark.Span, Since: stored.Bookmark.Start}
 	}
-	return item{stored.Item, storage.ID(stored.ID)}, from, stored.TriedAt, nil
+	return item{stored.Item, storage.ID(stored.ID)}, from, stored.TriedAt, true
 }
 
 func (pl *planner) masked(text string) string { return secret.MaskNamed(pl.Config.Secrets.Mask(text)) }
@@ -133,28 +133,23 @@ func (q *itemRequest) name(ctx context.Context) string {
 	return name + " at " + endpoint
 }
 
-// addLetter puts a request's one item in the queue.
-func (pl *planner) addLetter(ctx context.Context, q *itemRequest, cause error) (err error) {
+// addLetter puts the request's one item in the queue.
+func (q *itemRequest) addLetter(ctx context.Context, cause error) (err error) {
+	pl := q.planner
 	letter := letterFor(q.items[0].id).Failed(pl.masked(cause.Error()))
 	letter.Name = q.name(ctx)
 	letter.Data, err = pl.storeItem(q.items[0], q.listing, time.Now())
 	if err != nil {
 		return err
 	}
-	if err := pl.putLetters(ctx, letter); err != nil {
+	pl.letters.known = false
+	if err := pl.Letters.Put(ctx, letter); err != nil {
 		return err
 	}
 	pl.letters.added++
 	pl.Log.Warn(fmt.Sprintf("%s keeps failing while others succeed, so it goes to the dead-letter queue, "+
 		"from which it will be tried again: %s", letter.Name, letter.Reason))
 	return nil
-}
-
-func (pl *planner) putLetters(ctx context.Context, letters ...deadletter.Letter) error {
-	if len(letters) > 0 {
-		pl.letters.known = false
-	}
-	return pl.Letters.Put(ctx, letters...)
 }
 
 // shortfall is the error with which a single poll ends if it has set children aside.
@@ -201,27 +196,35 @@ func (pl *planner) refreshLetters(ctx context.Context, from listing, items []ite
 			letter.Due = time.Time{}
 		}
 		changed = append(changed, letter)
+		pl.letters.known = false
 	}
-	return pl.putLetters(ctx, changed...)
+	return pl.Letters.Put(ctx, changed...)
+}
+
+// readDue reads from the queue which letters are due. Those with the fewest tries come first.
+func (pl *planner) readDue() {
+	c := &pl.letters
+	maps.DeleteFunc(c.leaving, func(id string, _ bool) bool {
+		_, queued := pl.Letters.Get(id)
+		return !queued
+	})
+	tries := func(letter deadletter.Letter) int {
+		if letter.ID == c.relinked { // its link may not last
+			return 0
+		}
+		return letter.Tries
+	}
+	c.due, c.nextAt = pl.Letters.Due(deadletter.Child)
+	slices.SortStableFunc(c.due, func(a, b deadletter.Letter) int { return tries(a) - tries(b) })
+	c.known = true
 }
 
 // letterDue reports whether a letter is to be tried now, or else when one is. That is the zero time if not known.
 func (pl *planner) letterDue() (due bool, at time.Time) {
 	c, now := &pl.letters, time.Now()
-	if !c.known || len(c.due) == 0 && !c.nextAt.IsZero() && !now.Before(c.nextAt) {
-		maps.DeleteFunc(c.leaving, func(id string, _ bool) bool {
-			_, queued := pl.Letters.Get(id)
-			return !queued
-		})
-		c.due, c.nextAt = pl.Letters.Due(deadletter.Child)
-		turn := func(letter deadletter.Letter) int {
-			if letter.ID == c.relinked { // its link may not last
-				return 0
-			}
-			return letter.Tries
-		}
-		slices.SortStableFunc(c.due, func(a, b deadletter.Letter) int { return turn(a) - turn(b) })
-		c.known = true
+	nextIsDue := len(c.due) == 0 && !c.nextAt.IsZero() && !now.Before(c.nextAt)
+	if !c.known || nextIsDue {
+		pl.readDue()
 	}
 	for len(c.due) > 0 && c.leaving[c.due[0].ID] {
 		c.due = c.due[1:]
@@ -243,9 +246,8 @@ func (pl *planner) nextLetter(ctx context.Context) source.Task {
 		return page
 	}
 	q := &redelivery{itemRequest: itemRequest{planner: pl}, letter: pl.letters.due[0]}
-	it, from, _, err := pl.loadItem(q.letter)
-	if err != nil {
-		q.unfit = err
+	it, from, _, ok := pl.loadItem(q.letter)
+	if !ok {
 		return q
 	}
 	if !pl.Config.Windowed && pl.Memory.Clock.At == 0 {
@@ -272,7 +274,7 @@ func (q *redelivery) Finish(ctx context.Context, reply *source.Reply) source.Ste
 	if err != nil {
 		return source.Failure{Err: err}.Restart(source.WhyAgain)
 	}
-	if dates[0] != 0 {
+	if dates[0] != 0 { // its events have been delivered before
 		return q.leave(source.Step{Moved: true})
 	}
 	if r.Err != nil && r.Action != source.SkipAction {
@@ -296,12 +298,9 @@ func (q *redelivery) receipt() (id storage.ID) {
 	return storage.ID(sum[:len(id)])
 }
 
+// leave has the letter removed once the step's events are delivered.
 func (q *redelivery) leave(step source.Step) source.Step {
-	c := &q.planner.letters
-	if c.leaving == nil {
-		c.leaving = map[string]bool{}
-	}
-	c.leaving[q.letter.ID] = true
+	q.planner.letters.leaving[q.letter.ID] = true
 	step.Redelivered, step.Why = []string{q.letter.ID}, whyRedelivered
 	return step
 }
@@ -332,9 +331,7 @@ func (q *redelivery) failed(ctx context.Context, r *source.Response) source.Step
 		return source.Failure{Err: err}.Restart(source.WhyAgain)
 	}
 	c.due = c.due[1:]
-	if c.nextAt.IsZero() || letter.Due.Before(c.nextAt) {
-		c.nextAt = letter.Due
-	}
+	c.nextAt = sooner(c.nextAt, letter.Due)
 	if concernsAll(r.Failure, r.Reply) {
 		return r.Restart(whyStillQueued)
 	}

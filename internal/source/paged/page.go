@@ -99,7 +99,7 @@ func (p *page) Follow(ctx context.Context, r *source.Response) (err error) {
 		return err
 	}
 	s := &p.summary
-	unchanged := s.alike() && (p.run.Again || s.more == stuck) && !pl.Reader.Identify // where there are ids, they say more
+	unchanged := s.alike && (p.run.Again || s.more == stuck) && !pl.Reader.Identify // where there are ids, they say more
 	r.Discard = r.Discard || unchanged || s.more == stuck && pl.Config.Lists
 	r.Dating = new(pl.dating(p.run.End))
 	s.queued, err = pl.queuedItems(r.Records)
@@ -108,7 +108,7 @@ func (p *page) Follow(ctx context.Context, r *source.Response) (err error) {
 
 // Move implements source.Pager.
 func (p *page) Move(ctx context.Context, r *source.Response, step source.Step) source.Step {
-	pl, s := p.planner, p.summary
+	pl, s := p.planner, &p.summary
 	pl.pause, s.fresh, s.repeated = r.Interval, r.Records.Len(), len(r.Records.IDs())-r.Records.Len()
 	switch {
 	case s.more == stuck:
@@ -116,9 +116,9 @@ func (p *page) Move(ctx context.Context, r *source.Response, step source.Step) s
 		step.Outcome, step.Err, step.Why = source.Retry, r.Attempt.Explain(s.stuck), source.WhyAgain
 		return step
 	case pl.Config.Lists:
-		return p.startItemPage(ctx, step, s, r)
+		return p.startItemPage(ctx, step, r)
 	}
-	step.Why = p.move(s)
+	step.Why = p.move()
 	return pl.finished(step)
 }
 

@@ -10,6 +10,7 @@ import (
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/window"
+	"http_loader/storage"
 )
 
 // position is that of a paged source, as it is stored.
@@ -44,10 +45,11 @@ type planner struct {
 	// has been true.
 	everOffered, everMore bool
 
-	// These are for children that fail. A planner that only lists has spot, which takes each page's items.
+	// These are for children that fail.
 	triage  triage
 	letters childLetters
-	spot    func(from listing, unseen, queued []item)
+	// onItems is set in a lister, which fetches no children.
+	onItems func(listedItems)
 }
 
 // A poll is one round of catching up.
@@ -66,7 +68,9 @@ func (pl *planner) Restore(text []byte) error {
 		return err
 	}
 	pl.setUp, pl.timeline, pl.runs, pl.inFlight, pl.poll = p.SetUp, p.Timeline, nil, 0, nil
-	pl.setupChecked, pl.triage, pl.letters = false, triage{}, childLetters{added: pl.letters.added}
+	pl.setupChecked = false
+	pl.triage = triage{suspects: map[storage.ID]suspicion{}}
+	pl.letters = childLetters{added: pl.letters.added, leaving: map[string]bool{}}
 	for _, b := range p.Runs {
 		pl.adopt(&run{bookmark: b}, p.Style)
 	}
@@ -98,12 +102,17 @@ func (pl *planner) adopt(run *run, styleName string) {
 	pl.runs = append(pl.runs, run)
 }
 
-func (pl *planner) Position() source.Position {
+func (pl *planner) position() position {
 	p := position{Memory: pl.Memory, Style: pl.style.Name, SetUp: pl.setUp, Timeline: pl.timeline}
 	p.Timeline.Waiting = slices.Clone(p.Timeline.Waiting)
 	for _, run := range pl.runs {
 		p.Runs = append(p.Runs, run.bookmark)
 	}
+	return p
+}
+
+func (pl *planner) Position() source.Position {
+	p := pl.position()
 	return func() ([]byte, error) { return json.Marshal(p) }
 }
 
@@ -160,15 +169,16 @@ func (pl *planner) nextOfPoll(ctx context.Context) (source.Task, time.Time, erro
 
 // choose returns the most urgent task, or else when a run that is being slowed may go on.
 func (pl *planner) choose(ctx context.Context) (source.Task, time.Time, error) {
-	switch setup, err := pl.nextSetup(ctx); {
+	setup, err := pl.nextSetup(ctx)
+	switch {
 	case setup != nil && pl.inFlight == 0:
 		return setup, time.Time{}, nil
 	case setup != nil || err != nil:
 		return nil, time.Time{}, err
 	}
 	for _, run := range pl.runs {
-		if c := run.itemPage.next(pl); c != nil {
-			return c, time.Time{}, nil
+		if run.itemPage != nil && len(run.itemPage.waiting) > 0 {
+			return run.itemPage.nextChild(), time.Time{}, nil
 		}
 	}
 	if pl.spent() {
@@ -179,16 +189,14 @@ func (pl *planner) choose(ctx context.Context) (source.Task, time.Time, error) {
 	return pl.nextPage()
 }
 
-// nextPage gives the runs a task in turn. One asks ahead only when no other could go.
+// nextPage serves the runs round robin. One asks for a page ahead only when no other run could go.
 func (pl *planner) nextPage() (source.Task, time.Time, error) {
 	best, wake := -1, time.Time{}
 	for i, run := range pl.runs {
 		switch {
 		case !run.free():
 		case time.Now().Before(run.notBefore):
-			if wake.IsZero() || run.notBefore.Before(wake) {
-				wake = run.notBefore
-			}
+			wake = sooner(wake, run.notBefore)
 		case best < 0 || run.inFlight < pl.runs[best].inFlight:
 			best = i
 		}
@@ -200,6 +208,14 @@ func (pl *planner) nextPage() (source.Task, time.Time, error) {
 	pl.runs = append(slices.Delete(pl.runs, best, best+1), run)
 	pl.poll.pages++
 	return &page{planner: pl, run: run, epoch: run.epoch, token: run.plan()}, time.Time{}, nil
+}
+
+// sooner returns the earlier of two times to wake up, where the zero time is never.
+func sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
 }
 
 // spent reports whether the poll may ask for no more pages.

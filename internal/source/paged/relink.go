@@ -2,7 +2,6 @@ package paged
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -21,9 +20,7 @@ type linkSearch struct {
 	sought storage.ID
 	lister *planner
 	pages  int
-	// from and queued are what the last page has for the dead-letter queue.
-	from   listing
-	queued []item
+	last   listedItems
 }
 
 // searchLink returns a search that starts at a page, or nil.
@@ -34,14 +31,11 @@ func (pl *planner) searchLink(id storage.ID, page bookmark) *linkSearch {
 		Timeline: window.Timeline{Floor: page.Start, Planned: page.End},
 	}
 	from.NotBefore = time.Time{} // a computed pull_interval is for polls
-	lister, err := pl.lister(func() ([]byte, error) { return json.Marshal(from) }, func(from listing, _, queued []item) {
-		search.from, search.queued = from, queued
-	})
-	if err != nil {
-		return nil // a position that cannot be written is reported where it is saved
+	search.lister = pl.newLister(from, func(items listedItems) { search.last = items })
+	if search.lister == nil {
+		return nil
 	}
-	lister.Range = &template.Window{Start: page.Start, End: page.End} // so that it takes in no other time
-	search.lister = lister
+	search.lister.Range = &template.Window{Start: page.Start, End: page.End} // so that it takes in no other time
 	return search
 }
 
@@ -56,18 +50,21 @@ func (pl *planner) nextSearchPage(ctx context.Context) source.Task {
 		pl.letters.search = nil
 		return nil
 	}
-	search.pages, search.queued = search.pages+1, nil
+	search.pages++
+	search.last = listedItems{}
 	return &listerPage{Task: task, planner: pl, then: pl.searched}
 }
 
+// searched gives the letters the links of a page that the search has read.
 func (pl *planner) searched(ctx context.Context, step source.Step, reply *source.Reply) source.Step {
 	search := pl.letters.search
 	pl.pauseLetters(reply)
-	found := slices.ContainsFunc(search.queued, func(it item) bool { return it.id == search.sought })
-	if found || slices.Contains([]source.Outcome{source.Wait, source.Stop, source.Retry}, step.Outcome) || search.pages >= maxSearchPages {
+	found := slices.ContainsFunc(search.last.queued, func(it item) bool { return it.id == search.sought })
+	noMorePages := step.Outcome == source.Wait || step.Outcome == source.Stop || step.Outcome == source.Retry
+	if found || noMorePages || search.pages >= maxSearchPages {
 		pl.letters.search = nil
 	}
-	if err := pl.refreshLetters(ctx, search.from, search.queued, letterFor(search.sought).ID); err != nil {
+	if err := pl.refreshLetters(ctx, search.last.listing, search.last.queued, letterFor(search.sought).ID); err != nil {
 		return source.Failure{Err: err}.Restart(source.WhyAgain)
 	}
 	return source.Step{Outcome: source.Skip, Why: whyNewLink}

@@ -19,7 +19,7 @@ func (p *page) rests(s summary) bool {
 	case pl.calendar.Closed || pl.style.Numbered || run.Sweep || pl.Range != nil:
 		return false
 	case !s.next.IsFirst():
-		run.Again, run.Token, run.Proven = s.same(), s.next, true
+		run.Again, run.Token, run.Proven = s.same, s.next, true
 		return true
 	case run.Token.IsFirst():
 		return false

@@ -40,43 +40,36 @@ type summary struct {
 	reply *source.Reply
 
 	tally decode.Tally
-	// These are of the page before, and the size that was asked for.
-	lastSum         uint32
-	lastSize, limit int
+	// same says that it offers the token that it was asked for with, alike that it has the events of the page
+	// before, and full that it has as many events as a page holds.
+	same, alike, full bool
 	// fresh counts its events that are new, and repeated those that had been seen.
 	fresh, repeated int
 	// queued are its items that are in the dead-letter queue.
 	queued []item
 }
 
-// same reports whether it offers the token that it was asked for with.
-func (s summary) same() bool { return !s.next.IsFirst() && s.next.String() == s.asked }
-
-// alike reports whether it has the events of the page before.
-func (s summary) alike() bool { return s.tally.Met > 0 && s.tally.Sum == s.lastSum }
-
-// full reports whether it has as many events as a page holds.
-func (s summary) full() bool {
-	return s.tally.Met > 0 && (s.tally.Met == s.lastSize || s.limit > 0 && s.tally.Met >= s.limit)
-}
-
 func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, err error) {
 	pl, run := p.planner, p.run
-	s = summary{reply: r.Reply, tally: r.Tally, lastSum: run.Sum, lastSize: run.size, limit: pl.common.Limit, asked: template.Format(pl.style.Sent(run.Token))}
+	s = summary{reply: r.Reply, tally: r.Tally, asked: template.Format(pl.style.Sent(run.Token))}
+	met, limit := r.Tally.Met, pl.common.Limit
+	s.alike = met > 0 && r.Tally.Sum == run.Sum
+	s.full = met > 0 && (met == run.size || limit > 0 && met >= limit)
 	if pl.style.IsLink {
 		s.asked = r.Attempt.Request.URL.String()
 	}
 	if pl.style.Next != nil {
-		s.next, err = pl.style.Next(ctx, run.Token, r.Reply, s.tally.Met)
+		s.next, err = pl.style.Next(ctx, run.Token, r.Reply, met)
 		if err != nil {
 			return s, err
 		}
 	}
+	s.same = !s.next.IsFirst() && s.next.String() == s.asked
 	s.more, err = pl.readHasMore(ctx, r.Reply)
 	if err != nil {
 		return s, err
 	}
-	if s.more == ends && !s.next.IsFirst() && !s.same() && (s.tally.Met > 0 || !pl.style.Numbered) {
+	if s.more == ends && !s.next.IsFirst() && !s.same && (met > 0 || !pl.style.Numbered) {
 		s.more = goesOn
 	}
 	s.stuck = p.whyStuck(s)
@@ -92,8 +85,8 @@ func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, er
 	return s, nil
 }
 
-// readHasMore evaluates has_more_path. Nothing there gives ends, which is not the last word: a misspelt path
-// ends no poll early.
+// readHasMore evaluates has_more_path. If that finds nothing it returns ends, which a new token overrules, so
+// that a misspelt path ends no poll early.
 func (pl *planner) readHasMore(ctx context.Context, reply *source.Reply) (continuation, error) {
 	if reply.Page.Body == nil {
 		return ends, nil
@@ -120,29 +113,31 @@ func (p *page) whyStuck(s summary) error {
 	const advice = "check that name, or set has_more_path"
 	run, param := p.run, cmp.Or(p.planner.style.Param, "the link or cursor")
 	switch {
-	case s.more == ends && s.same() && s.alike() && s.tally.Met > 1 && !run.Proven && !run.Token.IsFirst():
+	case s.more == ends && s.same && s.alike && s.tally.Met > 1 && !run.Proven && !run.Token.IsFirst():
 		// This looks like the end, but only the first page has ever been read.
 		return fmt.Errorf("%w: the server answers a cursor with the page that offered it, so it ignores %s; %s", source.ErrStuck, param, advice)
 	case !s.more.follows():
 		return nil
 	case s.next.IsFirst():
 		return fmt.Errorf("%w: has_more_path says that there is more, but the response gives no link or cursor to it", source.ErrStuck)
-	case s.same():
+	case s.same:
 		return fmt.Errorf("%w on one cursor: has_more_path says that there is more, but the next page is this one", source.ErrStuck)
 	}
-	return run.Check(s.next.String(), s.alike(), param, advice)
+	return run.Check(s.next.String(), s.alike, param, advice)
 }
 
 // move takes the run past a page whose events are all dealt with, and says what follows.
-func (p *page) move(s summary) (why string) {
-	pl, run := p.planner, p.run
-	run.Pass(s.asked, s.alike())
+func (p *page) move() (why string) {
+	pl, run, s := p.planner, p.run, p.summary
+	run.Pass(s.asked, s.alike)
 	run.inFlight, run.relistings = run.inFlight-1, 0
 	run.Count, run.Sum, run.Again = run.Count+s.tally.Met, s.tally.Sum, false
 	pl.everOffered, pl.everMore = pl.everOffered || !s.next.IsFirst(), pl.everMore || s.more == saysMore
 	pl.countMisses(run, s)
-	switch most := pl.maxResults; {
-	case most > 0 && (run.Count >= most || s.more.follows() && s.full() && run.Count+s.tally.Met > most): // the next page may be refused
+	most := pl.maxResults
+	nextPasses := s.more.follows() && s.full && run.Count+s.tally.Met > most // so the server may refuse the next page
+	switch {
+	case most > 0 && (run.Count >= most || nextPasses):
 		if pl.halve(run, "it has reached max_results") {
 			return whyHalved
 		}
@@ -186,7 +181,7 @@ func (p *page) goOn(s summary) (why string) {
 func (p *page) setStride(s summary) {
 	pl, run := p.planner, p.run
 	stride := pl.style.Number(s.next) - pl.style.Number(run.Token)
-	if !s.full() || s.repeated > 0 && pl.Config.Windowed || pl.childReader != nil {
+	if !s.full || s.repeated > 0 && pl.Config.Windowed || pl.Config.Lists {
 		stride = 0
 	}
 	if stride != run.stride {

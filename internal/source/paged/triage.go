@@ -10,7 +10,6 @@ import (
 	"http_loader/internal/httpclient"
 	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/source"
-	"http_loader/internal/source/paged/window"
 	"http_loader/storage"
 )
 
@@ -22,7 +21,7 @@ import (
 //  3. If the probe succeeds and the child then fails again, it is at fault. A batch is halved, and a single
 //     item goes to the dead-letter queue. Otherwise the backoff grows, and the position holds.
 //
-// Failures come in runs, so for a while after such a verdict the steps follow each other without a backoff.
+// Failures come in bursts, so for a while after such a verdict the steps follow each other without a backoff.
 // Nothing of this is saved: a restart begins at step 1.
 
 const (
@@ -33,7 +32,7 @@ const (
 	// controlLife is how long after its first success a child is used as a probe. A cache may go on serving
 	// it when nothing else can be had.
 	controlLife = 10 * time.Minute
-	// burstLength is how long after a verdict a failure is taken for part of the same run.
+	// burstLength is how long after a verdict a failure is taken for part of the same burst.
 	burstLength = time.Minute
 	// freshListing is the age up to which a link is not suspected of having expired.
 	freshListing = 5 * time.Second
@@ -45,7 +44,8 @@ const (
 	maxErrors = 3
 )
 
-// A moment counts the attempts at children that have ended. One that was sent at a moment started after those.
+// A moment is a logical time: the number of attempts at children that have ended. It tells whether one attempt
+// was sent after another had ended, or beside it.
 type moment int
 
 // A suspicion is what is known of an item that has failed.
@@ -56,20 +56,23 @@ type suspicion struct {
 	batch int
 }
 
+// triage is the evidence so far.
 type triage struct {
 	now      moment
 	suspects map[storage.ID]suspicion
-	// streak counts the failures since the last success. The last of them ended at failedAt, and was for failing.
+	// streak counts the failures since the last success. The latest was that of the items in failing, at failedAt.
 	streak   int
 	failedAt moment
 	failing  []item
 	// errorsInRow counts the last replies, of any task, that the circuit breaker takes for an API in trouble.
 	errorsInRow int
-	// The last success was sent and ended at these.
+	// These say when the last attempt that succeeded was sent, and when it ended.
 	successSent, successEnded moment
 
+	// control is a child that first succeeded at controlAt, while another was failing.
 	control   *itemRequest
 	controlAt time.Time
+	// verdictAt is when a child or a batch was last found to be at fault.
 	verdictAt time.Time
 
 	// probing says that a probe comes before the next attempt, which is not before retryAt.
@@ -87,7 +90,7 @@ func concernsAll(failure source.Failure, reply *source.Reply) bool {
 		httpclient.SignInStatus(reply.Err) != 0 || httpclient.AskedWait(reply.Err) > 0
 }
 
-// count takes note of any reply.
+// count keeps errorsInRow up to date with a reply.
 func (t *triage) count(reply *source.Reply) {
 	t.errorsInRow++
 	if reply.Err == nil && (reply.Status < http.StatusBadRequest || reply.Status == http.StatusForbidden || reply.Refused()) {
@@ -100,7 +103,8 @@ func (t *triage) count(reply *source.Reply) {
 func (pl *planner) nextWithChildren(ctx context.Context) (task source.Task, wake time.Time, err error) {
 	t := &pl.triage
 	letterDue, letterAt := pl.letterDue()
-	if t.sideTask || pl.inFlight > 0 && (t.streak > 0 || t.probing || letterDue) {
+	oneAtATime := t.streak > 0 || t.probing || letterDue
+	if t.sideTask || oneAtATime && pl.inFlight > 0 {
 		return nil, time.Time{}, nil
 	}
 	if letterDue {
@@ -117,8 +121,8 @@ func (pl *planner) nextWithChildren(ctx context.Context) (task source.Task, wake
 	if shortfall := pl.shortfall(); errors.Is(err, source.ErrNotDue) && shortfall != nil {
 		err = shortfall
 	}
-	if err == nil && !letterAt.IsZero() && (wake.IsZero() || letterAt.Before(wake)) {
-		wake = letterAt
+	if err == nil {
+		wake = sooner(wake, letterAt)
 	}
 	return task, wake, err
 }
@@ -127,8 +131,9 @@ func (pl *planner) nextWithChildren(ctx context.Context) (task source.Task, wake
 func (pl *planner) Hurry() {
 	pl.Core.Hurry()
 	pl.triage.retryAt = time.Time{}
-	if pl.triage.lookAhead != nil {
-		pl.triage.lookAhead.hurry()
+	if la := pl.triage.lookAhead; la != nil && la.lister != nil {
+		la.notBefore = time.Time{}
+		la.lister.Hurry()
 	}
 }
 
@@ -137,16 +142,22 @@ func suspectsLink(r *source.Response) bool {
 	return r.Action == source.ResetAction || r.Action == source.NoAction && r.Reply.Status/100 == 4
 }
 
+// atFault reports whether a child that has just failed is to blame for it: it had failed before, another was
+// then sent and succeeded, and only after that was it sent again.
+func (c *child) atFault(r *source.Response) bool {
+	t := &c.planner.triage
+	before := t.suspects[c.items[0].id]
+	otherSucceeded := t.streak == 0 && before.failedAt <= t.successSent && t.successEnded <= c.sent
+	// A link that may have expired proves nothing until the list has been read again since it failed.
+	staleLink := suspectsLink(r) && c.itemPage.old() && c.itemPage.listedAfter < before.failedAt
+	return before.failures >= failuresToProbe && otherSucceeded && !staleLink && !concernsAll(r.Failure, r.Reply)
+}
+
 // failed decides what follows a failure that may be the child's own.
 func (c *child) failed(ctx context.Context, r *source.Response) source.Step {
-	t, f, run := &c.planner.triage, c.itemPage, c.itemPage.parent.run
-	mayBeExpired := suspectsLink(r)
-	before := t.suspects[c.items[0].id]
-	oldListing := time.Since(f.listedAt) > freshListing
-	oldLink := mayBeExpired && oldListing && f.listedAfter < before.failedAt
-	atFault := before.failures >= failuresToProbe && t.streak == 0 && !oldLink && !concernsAll(r.Failure, r.Reply) &&
-		before.failedAt <= t.successSent && t.successEnded <= c.sent
-	inBurst := t.hasControl() && time.Since(t.verdictAt) < burstLength && r.Delay == 0 && t.streak < maxTries && run.relistings < maxTries
+	t := &c.planner.triage
+	atFault, mayBeExpired := c.atFault(r), suspectsLink(r)
+	inBurst := t.hasControl() && time.Since(t.verdictAt) < burstLength && r.Delay == 0 && c.hasTries()
 
 	switch {
 	case len(c.items) > 1 && (atFault || inBurst):
@@ -171,35 +182,41 @@ func (c *child) failed(ctx context.Context, r *source.Response) source.Step {
 		}
 		failure = c.backOff(r.Failure, failures, mayBeExpired)
 	}
-	if mayBeExpired && (!inBurst || oldListing) {
+	if mayBeExpired && (!inBurst || c.itemPage.old()) {
 		return c.relist(failure)
 	}
 	return c.putBack(failure, source.WhyAgain)
 }
 
+// hasTries reports whether the failures in a row, and the relistings of the child's page, are below maxTries.
+func (c *child) hasTries() bool {
+	return c.planner.triage.streak < maxTries && c.itemPage.run.relistings < maxTries
+}
+
 // backOff spaces the attempts at a child. The loop's own backoff is not enough, as anything that succeeds in
 // between ends it.
 func (c *child) backOff(failure source.Failure, failures int, relists bool) source.Failure {
-	t, run := &c.planner.triage, c.itemPage.parent.run
+	t := &c.planner.triage
 	tries := max(t.streak, failures)
 	if relists {
-		tries = max(tries, run.relistings+1)
+		tries = max(tries, c.itemPage.run.relistings+1)
 	}
-	t.retryAt = time.Now().Add(source.RestartDelay(tries))
+	delay := source.RestartDelay(tries)
+	t.retryAt = time.Now().Add(delay)
 	// With no other child to go by there is no sign of an outage, and the list is watched for the next one.
-	failure.Paced = t.lookAhead != nil && t.probing && len(t.lookAhead.others(t.failing)) == 0
+	failure.Paced = t.lookAhead != nil && t.probing && len(t.lookAhead.others()) == 0
 	if !failure.Paced {
-		failure.Delay = max(failure.Delay, source.RestartDelay(tries))
+		failure.Delay = max(failure.Delay, delay)
 	}
 	// A single poll ends at the first failure after a search for another child.
-	failure.Transient = t.lookAhead == nil && t.streak < maxTries && run.relistings < maxTries
+	failure.Transient = t.lookAhead == nil && c.hasTries()
 	return failure
 }
 
 // setAside moves an item that is at fault to the dead-letter queue. If that has no room, the position holds.
 func (c *child) setAside(ctx context.Context, r *source.Response) source.Step {
 	t := &c.planner.triage
-	if err := c.planner.addLetter(ctx, &c.itemRequest, r.Err); err != nil {
+	if err := c.addLetter(ctx, r.Err); err != nil {
 		failures := t.suspect(c.items, &source.Reply{})
 		t.streak++
 		full := source.Failure{Err: fmt.Errorf("%w; %w", r.Err, err), Delay: max(r.Delay, source.RestartDelay(failures))}
@@ -212,7 +229,7 @@ func (c *child) setAside(ctx context.Context, r *source.Response) source.Step {
 	return step
 }
 
-// beginBurst follows a verdict, which explains the relistings so far.
+// beginBurst follows a verdict. The relistings so far were for the child at fault, so they no longer count.
 func (pl *planner) beginBurst() {
 	pl.triage.verdictAt = time.Now()
 	for _, run := range pl.runs {
@@ -223,9 +240,6 @@ func (pl *planner) beginBurst() {
 // suspect notes a failure, and returns how many the first of its items has had.
 func (t *triage) suspect(items []item, reply *source.Reply) (failures int) {
 	t.now++
-	if t.suspects == nil {
-		t.suspects = map[storage.ID]suspicion{}
-	}
 	for _, it := range items {
 		s := t.suspects[it.id]
 		s.failures, s.failedAt = s.failures+1, t.now
@@ -239,25 +253,22 @@ func (t *triage) suspect(items []item, reply *source.Reply) (failures int) {
 
 // narrow has a batch asked for in halves, each of which starts with no failure.
 func (t *triage) narrow(items []item) {
-	if t.suspects == nil {
-		t.suspects = map[storage.ID]suspicion{}
-	}
 	for _, it := range items {
 		t.suspects[it.id] = suspicion{batch: (len(items) + 1) / 2}
 	}
 }
 
 // batchSize returns how many of the waiting items go into the next batch.
-func (t *triage) batchSize(waiting []item, most int) (n int) {
-	for n < min(most, len(waiting)) {
-		if limit := t.suspects[waiting[n].id].batch; limit > 0 {
+func (t *triage) batchSize(waiting []item, most int) int {
+	for n, it := range waiting {
+		if limit := t.suspects[it.id].batch; limit > 0 {
 			most = min(most, limit)
 		}
-		if n < most {
-			n++
+		if n >= most {
+			return n
 		}
 	}
-	return n
+	return len(waiting)
 }
 
 // succeeded notes a child's success, which is evidence against those that fail.
@@ -281,84 +292,11 @@ func (t *triage) forget(items []item) {
 	}
 }
 
-// clearSuspects ends every suspicion. The control is kept only for the rest of a run of failures.
+// clearSuspects ends every suspicion. The control is kept only for the rest of a burst.
 func (t *triage) clearSuspects() {
-	t.suspects, t.streak, t.probing, t.lookAhead = nil, 0, false, nil
-	if t.control != nil && time.Since(t.verdictAt) >= burstLength {
+	clear(t.suspects)
+	t.streak, t.probing, t.lookAhead = 0, false, nil
+	if time.Since(t.verdictAt) >= burstLength {
 		t.control = nil
 	}
-}
-
-// nextProbe returns a probe, or a page in search of one. With neither it says when to ask again, or ends the probing.
-func (pl *planner) nextProbe(ctx context.Context) (source.Task, time.Time) {
-	t := &pl.triage
-	if t.hasControl() {
-		return &probe{itemRequest: *t.control, again: true}, time.Time{}
-	}
-	if t.lookAhead == nil {
-		t.lookAhead = &lookAhead{planner: pl}
-	}
-	page, wake := t.lookAhead.nextPage(ctx)
-	if page != nil {
-		return page, time.Time{}
-	}
-	if c := t.lookAhead.pick(t.failing); c != nil {
-		return &probe{itemRequest: itemRequest{planner: pl, listing: *c.listing, items: []item{c.item}}}, time.Time{}
-	}
-	t.probing = !pl.Once && time.Now().Before(t.retryAt)
-	if !t.probing {
-		return nil, time.Time{}
-	}
-	if wake.IsZero() {
-		return nil, t.retryAt
-	}
-	return nil, window.Earlier(wake, t.retryAt)
-}
-
-// A probe is the task for a child that is fetched to see whether any succeeds.
-type probe struct {
-	itemRequest
-	// again says that it is the control, whose events have been delivered.
-	again bool
-}
-
-func (p *probe) Finish(ctx context.Context, reply *source.Reply) source.Step {
-	t := &p.planner.triage
-	t.sideTask = false
-	r := p.classify(ctx, reply)
-	if r.Err != nil {
-		return p.failed(r)
-	}
-	step := source.Step{Outcome: source.Skip}
-	if !p.again {
-		var err error
-		step, err = p.take(ctx, r)
-		if err != nil {
-			return source.Failure{Err: err}.Restart(source.WhyAgain)
-		}
-		p.planner.withdraw(p.items[0].id)
-		delete(t.suspects, p.items[0].id)
-	}
-	t.succeeded(&p.itemRequest)
-	t.probing, step.Why = false, whyOthersWork
-	return step
-}
-
-// failed leaves a probe's failure unreported, unless it calls for a wait: that of the child itself comes next.
-func (p *probe) failed(r *source.Response) source.Step {
-	t := &p.planner.triage
-	t.streak = max(t.streak, 1)
-	held := concernsAll(r.Failure, r.Reply)
-	switch {
-	case held && r.Reply.Status == 0: // it was never sent
-	case p.again:
-		t.control = nil
-	default:
-		t.probing = t.lookAhead.missed(r.Reply) && t.errorsInRow <= maxErrors
-	}
-	if held || r.Delay > 0 {
-		r.Transient = false
-		return r.Restart(source.WhyAgain)
-	}
-	return source.Step{Outcome: source.Skip, Why: whyOthersFail}
 }

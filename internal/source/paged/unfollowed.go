@@ -13,10 +13,10 @@ import (
 // warnUnfollowed warns if a last page seems to have a next one that the config does not find.
 func (pl *planner) warnUnfollowed(s summary) {
 	const advice = "if it has more pages, check how this input finds them"
-	limit, met := s.limit, s.tally.Met
+	limit, met := pl.common.Limit, s.tally.Met
 	usualSize := met == 20 || met == 25 || met == 30 || met > 0 && met%50 == 0
 	switch {
-	case s.more.said() && !pl.everMore && met > 0 && (s.full() || limit == 0 && usualSize):
+	case s.more.said() && !pl.everMore && met > 0 && (s.full || limit == 0 && usualSize):
 		if path := absent(pl.hasMore.Need(), s.reply.Page.Body); path != "" {
 			pl.Warn("full", "has_more_path is false for a full page, which has no "+path+"; "+advice)
 		}
