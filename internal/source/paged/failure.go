@@ -20,7 +20,7 @@ func (p *page) Failed(ctx context.Context, r *source.Response) source.Step {
 		return pl.finished(pl.StopAt(r))
 	case errors.Is(r.Err, decode.ErrTooLarge) && pl.halve(run, "a page is over max_response_size"):
 		return pl.finished(source.Step{Moved: true, Why: whyHalved})
-	case !begun && r.Refused() && pl.nudges(run):
+	case !begun && r.Refused() && pl.widensMargin(run):
 		run.restart()
 		r.Transient = true
 		return pl.dropped(r.Restart(source.WhyStartOver))

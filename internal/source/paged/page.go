@@ -99,8 +99,8 @@ func (p *page) Follow(ctx context.Context, r *source.Response) (err error) {
 		return err
 	}
 	s := &p.summary
-	unchanged := s.alike && (p.run.Again || s.more == stuck) && !pl.Reader.Identify // where there are ids, they say more
-	r.Discard = r.Discard || unchanged || s.more == stuck && pl.Config.Lists
+	unchanged := s.alike && (p.run.Again || s.stuck != nil) && !pl.Reader.Identify // where there are ids, they say more
+	r.Discard = r.Discard || unchanged || s.stuck != nil && pl.Config.Lists
 	r.Dating = new(pl.dating(p.run.End))
 	s.queued, err = pl.queuedItems(r.Records)
 	return err
@@ -111,7 +111,7 @@ func (p *page) Move(ctx context.Context, r *source.Response, step source.Step) s
 	pl, s := p.planner, &p.summary
 	pl.pause, s.fresh, s.repeated = r.Interval, r.Records.Len(), len(r.Records.IDs())-r.Records.Len()
 	switch {
-	case s.more == stuck:
+	case s.stuck != nil:
 		p.run.Sum, p.run.Again = s.tally.Sum, true
 		step.Outcome, step.Err, step.Why = source.Retry, r.Attempt.Explain(s.stuck), source.WhyAgain
 		return step

@@ -221,11 +221,10 @@ func sooner(a, b time.Time) time.Time {
 // spent reports whether the poll may ask for no more pages.
 func (pl *planner) spent() bool {
 	most := pl.Config.MaxPages
-	if pl.poll.postponed || most == 0 || pl.poll.pages < most || pl.Range != nil {
-		return pl.poll.postponed
-	}
-	// A run whose cursors do not last from one poll to the next would never end.
-	return !slices.ContainsFunc(pl.runs, func(r *run) bool { return r.Restarts > 1 })
+	atLimit := most > 0 && pl.poll.pages >= most && pl.Range == nil
+	// A run that keeps restarting passes the limit: if its cursors do not last until the next poll, it would never end.
+	restarting := slices.ContainsFunc(pl.runs, func(r *run) bool { return r.Restarts > 1 })
+	return pl.poll.postponed || atLimit && !restarting
 }
 
 // extend takes the present into the poll: once, and again at intervals while a backlog is read in windows.

@@ -29,7 +29,7 @@ func (p *page) rests(s summary) bool {
 		// The watermark is the safer place, unless this token is known to be one to resume from.
 		return run.Proven && s.tally.Met == 0
 	}
-	return run.Proven || s.tally.Met == 0 && !s.more.said()
+	return run.Proven || s.tally.Met == 0 && !s.said
 }
 
 // countMisses takes note of what a page shows about the token that polls are resumed from.

@@ -8,18 +8,18 @@ import (
 	"http_loader/internal/source/paged/window"
 )
 
-// maxNudges is how often the refusal of a first page widens the margin. It may have another cause, and
+// maxWidenings is how often the refusal of a first page widens the margin. It may have another cause, and
 // must not cost much.
-const maxNudges = 3
+const maxWidenings = 3
 
 // serverNow is the present by the server's clock, if that is ahead of ours.
 func (pl *planner) serverNow() time.Time { return time.Now().Add(pl.ahead) }
 
 func (pl *planner) aged(run *run) bool { return pl.calendar.Aged(run.Span, pl.serverNow()) }
 
-// nudges reports whether a refused first page is so near the edge that a wider margin may cure it.
-func (pl *planner) nudges(run *run) bool {
-	return pl.calendar.Retention > 0 && run.Restarts < maxNudges && run.Start.Before(pl.calendar.Edge(pl.serverNow(), run.Restarts+1))
+// widensMargin reports whether a refused first page is so near the edge that a wider margin may cure it.
+func (pl *planner) widensMargin(run *run) bool {
+	return pl.calendar.Retention > 0 && run.Restarts < maxWidenings && run.Start.Before(pl.calendar.Edge(pl.serverNow(), run.Restarts+1))
 }
 
 // trim cuts from a span what the API no longer has, and reports what that costs.

@@ -13,28 +13,13 @@ import (
 	"http_loader/template"
 )
 
-// A continuation is what a page shows of the one after it.
-type continuation int
-
-const (
-	// ends says that it offers no new token, or is the empty page after the last number.
-	ends continuation = iota
-	// saysEnd and saysMore are the server's own word, by has_more_path.
-	saysEnd
-	saysMore
-	// goesOn says that it offers a new token.
-	goesOn
-	// stuck says that there is more, and no way to it.
-	stuck
-)
-
-func (c continuation) follows() bool { return c == saysMore || c == goesOn }
-func (c continuation) said() bool    { return c == saysMore || c == saysEnd }
-
 // A summary is what a good page holds, and what it says of the one after it.
 type summary struct {
-	more  continuation
-	stuck error       // why, if it is stuck
+	// more says that a page follows. With said, has_more_path has decided that, and otherwise the token on offer.
+	more, said bool
+	// stuck, unless nil, is why there is no way to the page that follows.
+	stuck error
+
 	asked string      // the link, cursor or number of this page
 	next  style.Token // the first, if none is offered
 	reply *source.Reply
@@ -65,47 +50,36 @@ func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, er
 		}
 	}
 	s.same = !s.next.IsFirst() && s.next.String() == s.asked
-	s.more, err = pl.readHasMore(ctx, r.Reply)
+	s.more, s.said, err = pl.readHasMore(ctx, r.Reply)
 	if err != nil {
 		return s, err
 	}
-	if s.more == ends && !s.next.IsFirst() && !s.same && (met > 0 || !pl.style.Numbered) {
-		s.more = goesOn
+	if !s.said {
+		s.more = !s.next.IsFirst() && !s.same && (met > 0 || !pl.style.Numbered)
 	}
 	s.stuck = p.whyStuck(s)
-	switch {
-	case s.stuck == nil:
-	case !r.Stop:
-		s.more = stuck
-	case s.more.said():
-		s.more = saysEnd
-	default:
-		s.more = ends
+	if s.stuck != nil && r.Stop { // the source stops here, and needs no way on
+		s.stuck, s.more = nil, false
 	}
 	return s, nil
 }
 
-// readHasMore evaluates has_more_path. If that finds nothing it returns ends, which a new token overrules, so
-// that a misspelt path ends no poll early.
-func (pl *planner) readHasMore(ctx context.Context, reply *source.Reply) (continuation, error) {
+// readHasMore evaluates has_more_path. If that finds nothing, nothing is said, so that a misspelt path ends no
+// poll early.
+func (pl *planner) readHasMore(ctx context.Context, reply *source.Reply) (more, said bool, err error) {
 	if reply.Page.Body == nil {
-		return ends, nil
+		return false, false, nil
 	}
 	value, err := source.First(ctx, pl.hasMore, reply.Page.Body)
+	if err != nil {
+		return false, false, &config.Error{Key: "has_more_path", Err: err}
+	}
 	if text, isText := value.(string); isText {
 		if truth, err := config.ParseBool(text); err == nil {
 			value = truth
 		}
 	}
-	switch {
-	case err != nil:
-		return ends, &config.Error{Key: "has_more_path", Err: err}
-	case value == nil:
-		return ends, nil
-	case source.IsEmpty(value):
-		return saysEnd, nil
-	}
-	return saysMore, nil
+	return !source.IsEmpty(value), value != nil, nil
 }
 
 // whyStuck says why there is no going on from a page, if that is so and there is reason to.
@@ -113,10 +87,10 @@ func (p *page) whyStuck(s summary) error {
 	const advice = "check that name, or set has_more_path"
 	run, param := p.run, cmp.Or(p.planner.style.Param, "the link or cursor")
 	switch {
-	case s.more == ends && s.same && s.alike && s.tally.Met > 1 && !run.Proven && !run.Token.IsFirst():
+	case !s.more && !s.said && s.same && s.alike && s.tally.Met > 1 && !run.Proven && !run.Token.IsFirst():
 		// This looks like the end, but only the first page has ever been read.
 		return fmt.Errorf("%w: the server answers a cursor with the page that offered it, so it ignores %s; %s", source.ErrStuck, param, advice)
-	case !s.more.follows():
+	case !s.more:
 		return nil
 	case s.next.IsFirst():
 		return fmt.Errorf("%w: has_more_path says that there is more, but the response gives no link or cursor to it", source.ErrStuck)
@@ -132,10 +106,10 @@ func (p *page) move() (why string) {
 	run.Pass(s.asked, s.alike)
 	run.inFlight, run.relistings = run.inFlight-1, 0
 	run.Count, run.Sum, run.Again = run.Count+s.tally.Met, s.tally.Sum, false
-	pl.everOffered, pl.everMore = pl.everOffered || !s.next.IsFirst(), pl.everMore || s.more == saysMore
+	pl.everOffered, pl.everMore = pl.everOffered || !s.next.IsFirst(), pl.everMore || s.more && s.said
 	pl.countMisses(run, s)
 	most := pl.maxResults
-	nextPasses := s.more.follows() && s.full && run.Count+s.tally.Met > most // so the server may refuse the next page
+	nextPasses := s.more && s.full && run.Count+s.tally.Met > most // so the server may refuse the next page
 	switch {
 	case most > 0 && (run.Count >= most || nextPasses):
 		if pl.halve(run, "it has reached max_results") {
@@ -151,7 +125,7 @@ func (p *page) move() (why string) {
 		// Events that leave the start of a list move later ones onto pages that have been read.
 		pl.startOver(run, "its start has aged out")
 		return source.WhyStartOver
-	case s.more.follows():
+	case s.more:
 		return p.goOn(s)
 	}
 	return p.end(s)
@@ -164,7 +138,7 @@ func (p *page) goOn(s summary) (why string) {
 	}
 	run.Token, run.size = s.next, s.tally.Met
 	// An API that offers a new cursor on every empty page would keep a poll going for ever.
-	if !s.more.said() && !pl.calendar.Closed && run.Endless(s.tally.Met == 0, true) {
+	if !s.said && !pl.calendar.Closed && run.Endless(s.tally.Met == 0, true) {
 		pl.poll.postponed = true
 		pl.Warn("endless", "the API keeps offering a next page after empty ones, so each poll ends at an empty page "+
 			"and the next goes on from there; set has_more_path to say where the events end")
@@ -202,7 +176,7 @@ func (p *page) end(s summary) (why string) {
 	}
 	pl.close(run)
 	switch {
-	case s.more.said():
+	case s.said:
 		return whyNoMore
 	case pl.style.Numbered:
 		return whyEmptyPage
