@@ -109,20 +109,14 @@ func Scratch(dir string) (*os.File, error) {
 // sweep removes what a crash left in the instant before it would have been removed. A file that stays
 // does no harm, so errors are ignored.
 func sweep(path string) {
-	dir, err := os.Open(path)
-	if err != nil {
-		return
-	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(0)
-	for _, name := range names {
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries {
 		// The directory may be shared, so a name must be just as os.CreateTemp makes ours.
-		if prefix := strings.TrimRight(name, "0123456789"); prefix != scratchPrefix && prefix != DraftPrefix {
+		if prefix := strings.TrimRight(entry.Name(), "0123456789"); prefix != scratchPrefix && prefix != DraftPrefix {
 			continue
 		}
-		stray := filepath.Join(path, name)
-		if info, err := os.Lstat(stray); err == nil && info.Mode().IsRegular() && time.Since(info.ModTime()) > strayAge {
-			_ = os.Remove(stray)
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && time.Since(info.ModTime()) > strayAge {
+			_ = os.Remove(filepath.Join(path, entry.Name()))
 		}
 	}
 }

@@ -75,8 +75,15 @@ func (r row) hazard(output Plugin, version Version) (Hazard, bool) {
 		if !risk.concerns(version) || risk.applies != nil && !risk.applies(output) {
 			continue
 		}
-		hazard := risk.hazard(output)
-		if len(risk.fix) == 0 || len(hazard.Fix) > 0 {
+		fix := unmet(risk.fix, output)
+		hazard := Hazard{
+			Output: output.Instance, Key: risk.key, Why: risk.why, Before: risk.before, Note: risk.note,
+			Fix: fix, Least: unmet(risk.least, output),
+		}
+		if len(fix) > 0 {
+			hazard.Key = fix[0].Key
+		}
+		if len(fix) > 0 || len(risk.fix) == 0 {
 			return hazard, true
 		}
 	}
@@ -85,17 +92,6 @@ func (r row) hazard(output Plugin, version Version) (Hazard, bool) {
 
 func (r risk) concerns(version Version) bool {
 	return version.mayBeFrom(r.since) && (r.before == Version{} || version.less(r.before))
-}
-
-func (r risk) hazard(output Plugin) Hazard {
-	hazard := Hazard{
-		Output: output.Instance, Key: r.key, Why: r.why, Before: r.before, Note: r.note,
-		Fix: unmet(r.fix, output), Least: unmet(r.least, output),
-	}
-	if len(hazard.Fix) > 0 {
-		hazard.Key = hazard.Fix[0].Key
-	}
-	return hazard
 }
 
 func unmet(settings []setting, output Plugin) (missing []Property) {

@@ -3,7 +3,6 @@
 package preset
 
 import (
-	"bytes"
 	"embed"
 	"errors"
 	"fmt"
@@ -76,25 +75,30 @@ func All() ([]*Preset, error) {
 
 // Load returns a built-in preset, or for a name with a slash or an extension the one in that file.
 func Load(name string) (*Preset, error) {
-	var content []byte
-	var err error
-	if strings.Contains(name, "/") || filepath.Ext(name) != "" {
-		content, err = os.ReadFile(name)
-	} else if content, err = files.ReadFile("files/" + strings.ToLower(name) + ".yaml"); err != nil {
-		err = fmt.Errorf("%.60q is neither the path of a file nor one of %s", name, strings.Join(Names(), ", "))
-	}
+	content, err := read(name)
 	if err != nil {
 		return nil, err
 	}
 	p := &Preset{Name: name, Text: string(content)}
-	if err := p.decode(content); err != nil {
+	if err := p.decode(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return p, nil
 }
 
-func (p *Preset) decode(content []byte) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
+func read(name string) ([]byte, error) {
+	if strings.Contains(name, "/") || filepath.Ext(name) != "" {
+		return os.ReadFile(name)
+	}
+	content, err := files.ReadFile("files/" + strings.ToLower(name) + ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("%.60q is neither the path of a file nor one of %s", name, strings.Join(Names(), ", "))
+	}
+	return content, nil
+}
+
+func (p *Preset) decode() error {
+	decoder := yaml.NewDecoder(strings.NewReader(p.Text))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(p); err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -125,32 +129,29 @@ func (s Setting) Admits(value string) bool {
 
 // Stream returns the stream of a name, or the default for none, with the preset's keys among its own.
 func (p *Preset) Stream(name string) (Stream, error) {
-	var stream Stream
-	switch i := slices.IndexFunc(p.Streams, func(s Stream) bool { return name == "" || strings.EqualFold(s.Name, name) }); {
-	case i >= 0:
-		stream = p.Streams[i]
-	case len(p.Streams) > 0:
-		return stream, fmt.Errorf("the preset %s has no stream %.60q; it has %s", p.Name, name, strings.Join(p.streamNames(), ", "))
-	case name != "":
-		return stream, fmt.Errorf("the preset %s has no streams to choose from", p.Name)
+	var names []string
+	for _, stream := range p.Streams {
+		if name == "" || strings.EqualFold(stream.Name, name) {
+			stream.Keys = p.Keys.With(stream.Keys)
+			return stream, nil
+		}
+		names = append(names, stream.Name)
 	}
-	stream.Keys = p.Keys.With(stream.Keys)
-	return stream, nil
-}
-
-func (p *Preset) streamNames() (names []string) {
-	for _, s := range p.Streams {
-		names = append(names, s.Name)
+	switch {
+	case name == "":
+		return Stream{Keys: p.Keys.With(nil)}, nil
+	case names == nil:
+		return Stream{}, fmt.Errorf("the preset %s has no streams to choose from", p.Name)
 	}
-	return names
+	return Stream{}, fmt.Errorf("the preset %s has no stream %.60q; it has %s", p.Name, name, strings.Join(names, ", "))
 }
 
 // Uses lists the settings that keys refer to, directly or through a setting's default.
 func (p *Preset) Uses(keys Keys) []string {
 	var names []string
 	for _, text := range keys {
-		for _, name := range References(text) {
-			names = append(append(names, name), References(p.Setting(name).Default)...)
+		for _, name := range references(text) {
+			names = append(append(names, name), references(p.Setting(name).Default)...)
 		}
 	}
 	slices.Sort(names)
@@ -170,8 +171,8 @@ func (k Keys) With(more Keys) Keys {
 
 var reference = regexp.MustCompile(`\$\{(\w+)\}`)
 
-// References lists the settings that a text refers to.
-func References(text string) (names []string) {
+// references lists the settings that a text refers to.
+func references(text string) (names []string) {
 	for _, match := range reference.FindAllStringSubmatch(text, -1) {
 		names = append(names, match[1])
 	}
@@ -183,7 +184,7 @@ func Expand(text string, value func(setting string) (string, error)) (string, er
 	var err error
 	text = reference.ReplaceAllStringFunc(text, func(match string) (filled string) {
 		if err == nil {
-			filled, err = value(References(match)[0])
+			filled, err = value(references(match)[0])
 		}
 		return filled
 	})

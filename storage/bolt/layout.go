@@ -49,11 +49,15 @@ func cloneState(s storage.State) *storage.State {
 	return &s
 }
 
-func readContents(tx *bbolt.Tx) (contents, error) {
-	state, stateErr := readState(tx)
-	credentials, credentialsErr := readEntries(tx.Bucket(credentialBucket))
-	letters, lettersErr := readEntries(tx.Bucket(letterBucket))
-	return contents{state, credentials, letters, tx.Bucket(seenBucket) != nil}, cmp.Or(stateErr, credentialsErr, lettersErr)
+func readContents(db *boltFile) (c contents, err error) {
+	err = db.view(func(tx *bbolt.Tx) error {
+		state, stateErr := readState(tx)
+		credentials, credentialsErr := readEntries(tx.Bucket(credentialBucket))
+		letters, lettersErr := readEntries(tx.Bucket(letterBucket))
+		c = contents{state, credentials, letters, tx.Bucket(seenBucket) != nil}
+		return cmp.Or(stateErr, credentialsErr, lettersErr)
+	})
+	return c, err
 }
 
 func readState(tx *bbolt.Tx) (*storage.State, error) {

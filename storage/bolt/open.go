@@ -97,11 +97,8 @@ func checkFile(file *os.File, tx *bbolt.Tx) error {
 	if tx.Size() > info.Size() {
 		return storage.Corrupt(fmt.Sprintf("it is cut off at byte %d of %d", info.Size(), tx.Size()))
 	}
-	pages, err := newPageCheck(file, tx.DB().Info().PageSize, tx.Size(), tx.ID())
+	pages, err := checkTree(file, tx.DB().Info().PageSize, tx.Size(), tx.ID())
 	if err != nil {
-		return err
-	}
-	if err := pages.tree(); err != nil {
 		return err
 	}
 	bucket := tx.Bucket(stateBucket)

@@ -43,10 +43,13 @@ type pageCheck struct {
 // keyRange holds the keys from low up to but not including high. A nil end is open.
 type keyRange struct{ low, high []byte }
 
-func newPageCheck(file io.ReaderAt, pageSize int, size int64, transaction int) (*pageCheck, error) {
+// checkTree walks the pages that the meta page of a transaction leads to.
+func checkTree(file io.ReaderAt, pageSize int, size int64, transaction int) (*pageCheck, error) {
 	c := &pageCheck{file: file, pageSize: pageSize, claimed: make([]bool, size/int64(pageSize)), meta: make([]byte, metaFreeOffset+8)}
-	_, err := file.ReadAt(c.meta, int64(transaction%2*pageSize))
-	return c, err
+	if _, err := file.ReadAt(c.meta, int64(transaction%2*pageSize)); err != nil {
+		return nil, err
+	}
+	return c, c.walk(native.Uint64(c.meta[metaRootOffset:]), keyRange{}, 0)
 }
 
 func (c *pageCheck) claim(id uint64) error {
@@ -83,10 +86,6 @@ func (c *pageCheck) read(id uint64, depth int) ([]byte, error) {
 	c.buffers[depth] = slices.Grow(c.buffers[depth][:0], size)[:size]
 	_, err := c.file.ReadAt(c.buffers[depth], offset)
 	return c.buffers[depth], err
-}
-
-func (c *pageCheck) tree() error {
-	return c.walk(native.Uint64(c.meta[metaRootOffset:]), keyRange{}, 0)
 }
 
 func (c *pageCheck) walk(id uint64, bounds keyRange, depth int) error {
@@ -172,7 +171,7 @@ func (r keyRange) holds(key []byte) bool {
 	return bytes.Compare(r.low, key) <= 0 && (r.high == nil || bytes.Compare(key, r.high) < 0)
 }
 
-// freelist comes after tree, and checks that a later write will not be given a page that is in use.
+// freelist comes after checkTree, and checks that a later write will not be given a page that is in use.
 func (c *pageCheck) freelist() error {
 	page, err := c.read(native.Uint64(c.meta[metaFreeOffset:]), 0)
 	if err != nil {

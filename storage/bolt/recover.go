@@ -116,7 +116,7 @@ func (f *File) open() error {
 	if err != nil {
 		return err
 	}
-	found, err := db.contents()
+	found, err := readContents(db)
 	saved := found
 	if err == nil && f.snapshot != nil {
 		saved, err = f.snapshot.complete(db, found)
@@ -135,14 +135,6 @@ func (f *File) open() error {
 		f.snapshot = nil
 	}
 	return nil
-}
-
-func (b *boltFile) contents() (c contents, err error) {
-	err = b.view(func(tx *bbolt.Tx) error {
-		c, err = readContents(tx)
-		return err
-	})
-	return c, err
 }
 
 // report says what has come in the place of a lost file.
@@ -205,7 +197,7 @@ func (s *snapshot) complete(db *boltFile, found contents) (contents, error) {
 	if err != nil {
 		return found, err
 	}
-	return db.contents()
+	return readContents(db)
 }
 
 func writeIDs(db *boltFile, ids *table) error {

@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"math"
+	"slices"
 
 	"http_loader/storage"
 
@@ -150,16 +151,13 @@ func (e *seenEdit) compact() error {
 			return err
 		}
 		err = e.cache.use(func() error {
-			for j := range sightings {
-				if e.isNewest(&sightings[j]) {
-					survivors = append(survivors, sightings[j])
-				}
-			}
+			sightings = slices.DeleteFunc(sightings, func(s storage.Sighting) bool { return !e.isNewest(&s) })
 			return nil
 		})
 		if err != nil {
 			return err
 		}
+		survivors = append(survivors, sightings...)
 		if err := e.log.replace(i, nil); err != nil {
 			return err
 		}

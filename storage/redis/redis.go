@@ -264,8 +264,8 @@ func (r client) Scan(ctx context.Context, source string, from server.ScanPoint) 
 func (r client) Announce(ctx context.Context, node string, note []byte, ttl time.Duration) (map[string]string, error) {
 	reply, err := r.run(ctx, []string{nodesKey}, "announce", node, ttl.Milliseconds(), note)
 	notes := map[string]string{}
-	for ; len(reply) >= 2; reply = reply[2:] {
-		notes[reply[0]] = reply[1]
+	for pair := range slices.Chunk(reply, 2) {
+		notes[pair[0]] = pair[1]
 	}
 	return notes, err
 }

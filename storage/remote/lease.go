@@ -32,10 +32,7 @@ type lease struct {
 	letters server.Letters // likewise; the entries are replaced and never changed, so that they can be shared
 }
 
-func newLease(c *Cluster, request server.LeaseRequest, r server.Record) *lease {
-	return &lease{View: View{c, request.Source}, node: request.Node, token: r.Token, ttl: request.TTL, lock: make(chan struct{}, 1), saved: r}
-}
-
+// locked runs work under the lock.
 func (l *lease) locked(ctx context.Context, work func() error) error {
 	select {
 	case l.lock <- struct{}{}:

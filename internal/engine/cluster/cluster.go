@@ -91,13 +91,14 @@ func (n *node) address() (string, error) {
 // leaveTimeout is how long a node waits to take back its announcement, which otherwise runs out.
 const leaveTimeout = 2 * time.Second
 
-// leave removes a source. After the last, the other nodes are told at once.
-func (n *node) leave(source string) error {
+// Leave ends the membership, whose lease must be closed. After the last, the other nodes are told at once.
+func (m *Member) Leave() error {
+	n := m.node
 	nodesMu.Lock()
 	n.mu.Lock()
-	delete(n.members, source)
-	for _, m := range n.members {
-		n.url = m.url // reading a secret may write to its input's log, which ends with the input
+	delete(n.members, m.source)
+	for _, other := range n.members {
+		n.url = other.url // reading a secret may write to its input's log, which ends with the input
 		break
 	}
 	last, stop := len(n.members) == 0, n.stop

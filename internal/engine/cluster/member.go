@@ -21,9 +21,6 @@ type Member struct {
 	sawHolder bool
 }
 
-// Leave ends the membership. Its lease must be closed.
-func (m *Member) Leave() error { return m.node.leave(m.source) }
-
 // Peek returns the source's state, for reading only.
 func (m *Member) Peek() remote.View { return m.node.store.Peek(m.source) }
 
