@@ -82,7 +82,7 @@ func (p *page) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	}
 	pl.readServerClock(reply)
 	pl.triage.count(reply)
-	step := pl.Core.Finish(ctx, &p.attempt, reply, p)
+	step := pl.Finish(ctx, &p.attempt, reply, p)
 	if step.Outcome == source.Retry {
 		// The pages that were asked for ahead may by then no longer follow this one.
 		p.run.discard()
