@@ -123,7 +123,7 @@ func TestFilesystemStorageThatKeepsFillingUp(t *testing.T) {
 		books := pair(1500)
 		books[0].Padding, books[1].Padding = 8000, 8000
 		r := newRig(t, h, delivery, books...)
-		r.useFilesystem(newDisk(t, "2m").dir) // less than two inputs send before any delivery
+		r.useFilesystem(newDisk(t, "6m").dir) // the 4 MiB that must be spare, and less than two inputs send at first
 		r.receiver.Set(harness.Stalled)
 		p := r.start()
 		p.AwaitLog(noSpace, goingBack)

@@ -21,7 +21,8 @@ func newStateRig(t *testing.T, h host) stateRig {
 	r := newRig(t, h, nil, pair(harness.Endless)...)
 	s := stateRig{rig: r, Process: r.startFlowing(), a: r.ledgers[0], b: r.ledgers[1]}
 	s.path = filepath.Join(r.Inputs[0]["data_dir"].(string), "a.http_loader.db")
-	s.Await("a saved position", func() bool { return bytes.Contains(s.content(), []byte("saved_at")) })
+	// A save is in the file before it is committed. The next goes to another page, and shows that the first is.
+	s.Await("a saved position", func() bool { return bytes.Count(s.content(), []byte("saved_at")) > 1 })
 	return s
 }
 
