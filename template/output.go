@@ -34,10 +34,8 @@ func newOutput(kind Kind) *output {
 	return o
 }
 
-// Write takes the template's own text.
-func (o *output) Write(text []byte) (int, error) {
-	return len(text), o.add(o.escaper.literal(string(text)))
-}
+// literal takes the template's own text.
+func (o *output) literal(text string) error { return o.add(o.escaper.literal(text)) }
 
 func (o *output) print(text string, from value) error {
 	text = o.escaper.printed(text, from)

@@ -1,7 +1,6 @@
 // Package template compiles and renders the Go templates and jq queries of a config.
 //
-// The language is text/template with sprig. The parse tree is rewritten so that text/template
-// keeps control flow and variables while this package evaluates every field, call and print. That
+// The language is text/template with sprig. Its parser is used, but this package runs the tree. That
 // is what makes absent data safe, keeps integers exact, and lets a value be escaped according to
 // where it came from and where it goes.
 package template
@@ -12,8 +11,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
-	gotemplate "text/template"
 	"text/template/parse"
 )
 
@@ -52,15 +49,12 @@ type Result struct {
 // Template is a compiled template. It is safe for concurrent use.
 type Template struct {
 	opts        Options
-	program     *program
-	executor    *gotemplate.Template
+	main        statement
+	secrets     []string
+	mutates     bool // it calls a function that changes an object in place
 	reads       Reads
 	passthrough passthrough
 	constant    *Result // nil unless it has no actions and no secrets
-
-	// text/template hands its functions no per-execution state, so renders take turns.
-	mu      sync.Mutex
-	current *render
 }
 
 // Compile checks and prepares the template of a config key. Errors give a line and a column, and
@@ -74,18 +68,12 @@ func Compile(key, source string, opts Options) (*Template, error) {
 	if t.reads, err = analyze(src); err != nil {
 		return nil, err
 	}
-	if t.program, err = rewrite(src); err != nil {
+	c, err := compile(src)
+	if err != nil {
 		return nil, err
 	}
-	t.executor = gotemplate.New(src.main.Name).Funcs(gotemplate.FuncMap{
-		stepFunction: func(id int, args ...any) (any, error) { return t.current.run(t.program.steps[id], &args) },
-	})
-	for name, tree := range src.trees {
-		if _, err := t.executor.AddParseTree(name, tree); err != nil {
-			return nil, err
-		}
-	}
-	if !slices.ContainsFunc(t.executor.Root.Nodes, func(n parse.Node) bool { return n.Type() != parse.NodeText }) {
+	t.main, t.secrets, t.mutates = c.templates[src.main.Name], slices.Sorted(maps.Keys(c.secrets)), c.mutates
+	if !slices.ContainsFunc(src.main.Root.Nodes, func(n parse.Node) bool { return n.Type() != parse.NodeText }) {
 		if result, err := t.Render(context.Background(), nil, nil); err == nil {
 			t.constant = &result
 		}
@@ -106,7 +94,7 @@ func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Res
 		vars = &Variables{}
 	}
 	given := input{data}
-	if t.program.mutates {
+	if t.mutates {
 		var err error
 		if data, err = data.clone(); err != nil {
 			return Result{}, err
@@ -118,11 +106,11 @@ func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Res
 		vars:    vars,
 		out:     newOutput(t.opts.Kind),
 		strict:  t.opts.Kind.isRequest() && data.Response != nil,
-		mutates: t.program.mutates,
+		mutates: t.mutates,
 	}
 	r.meter.Start(ctx, timeLimit, &r.input)
 	defer r.end()
-	err := t.execute(r, value{v: data, origin: origin{outside: true, direct: true}})
+	err := r.run(t.main, value{v: data, origin: origin{outside: true, direct: true}})
 	if ctx.Err() != nil {
 		return Result{}, ctx.Err()
 	}
@@ -136,17 +124,6 @@ func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Res
 	return r.out.result(), nil
 }
 
-func (t *Template) execute(r *render, dot value) error {
-	if t.program.straight != nil {
-		return r.runStraight(t.program.straight, dot)
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.current = r
-	defer func() { t.current = nil }()
-	return t.executor.Execute(r.out, dot)
-}
-
 // Constant returns what Render gives when the template has no actions and no secrets.
 func (t *Template) Constant() (string, bool) {
 	if t.constant == nil {
@@ -156,7 +133,7 @@ func (t *Template) Constant() (string, bool) {
 }
 
 // Secrets returns the sorted names of the secrets that the template refers to.
-func (t *Template) Secrets() []string { return slices.Sorted(maps.Keys(t.program.secrets)) }
+func (t *Template) Secrets() []string { return slices.Clone(t.secrets) }
 
 // Reads says which parts of Data can affect the result.
 func (t *Template) Reads() Reads { return t.reads }
