@@ -106,6 +106,9 @@ type heldSink struct {
 	why error
 }
 
+// The engine asks at run time whether a sink is a Pipeline, so one that stopped being one would go unnoticed.
+var _, _ delivery.Pipeline = heldSink{}, (*engineSink)(nil)
+
 // Limits implements delivery.Pipeline.
 func (s heldSink) Limits(context.Context) (delivery.Limits, error) { return delivery.Limits{}, s.why }
 
