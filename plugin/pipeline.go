@@ -110,6 +110,8 @@ type heldSink struct {
 var _, _ delivery.Pipeline = heldSink{}, (*engineSink)(nil)
 
 // Limits implements delivery.Pipeline.
+//
+//nolint:unparam // the interface gives the results
 func (s heldSink) Limits(context.Context) (delivery.Limits, error) { return delivery.Limits{}, s.why }
 
 // Handle implements delivery.Pipeline.

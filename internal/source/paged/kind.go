@@ -32,6 +32,12 @@ type Kind struct {
 	batch        int // 0: .Item is one item, not a list
 }
 
+// Callers ask for these at run time.
+var (
+	_ source.Timeline = (*Kind)(nil)
+	_ source.Replayer = (*Kind)(nil)
+)
+
 // Claim implements source.Kind.
 func (k *Kind) Claim(p *config.Parser, c *source.Config) (bool, error) {
 	asked := source.ReadsOf(c.Method, c.URL, c.Header, c.Body)
