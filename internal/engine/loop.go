@@ -91,10 +91,7 @@ func (e *epoch) await(ctx context.Context) (*call, error) {
 	if err := e.flushIfDue(ctx, head == nil); err != nil {
 		return nil, err
 	}
-	wake := e.wake
-	if flushAt := e.out.Due(); wake.IsZero() || !flushAt.IsZero() && flushAt.Before(wake) {
-		wake = flushAt
-	}
+	wake := source.Sooner(e.wake, e.out.Due())
 	var due <-chan time.Time
 	if !wake.IsZero() {
 		due = e.timer.at(wake)

@@ -113,6 +113,14 @@ type Planner interface {
 	Watermark() time.Time
 }
 
+// Sooner returns the earlier of two times to wake up, where the zero time is never.
+func Sooner(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
 // ErrNotDue is what Next gives under Options.Once when the next poll lies ahead.
 var ErrNotDue = errors.New("nothing to do")
 

@@ -331,7 +331,7 @@ func (q *redelivery) failed(ctx context.Context, r *source.Response) source.Step
 		return source.Failure{Err: err}.Restart(source.WhyAgain)
 	}
 	c.due = c.due[1:]
-	c.nextAt = sooner(c.nextAt, letter.Due)
+	c.nextAt = source.Sooner(c.nextAt, letter.Due)
 	if concernsAll(r.Failure, r.Reply) {
 		return r.Restart(whyStillQueued)
 	}

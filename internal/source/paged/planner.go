@@ -196,7 +196,7 @@ func (pl *planner) nextPage() (source.Task, time.Time, error) {
 		switch {
 		case !run.free():
 		case time.Now().Before(run.notBefore):
-			wake = sooner(wake, run.notBefore)
+			wake = source.Sooner(wake, run.notBefore)
 		case best < 0 || run.inFlight < pl.runs[best].inFlight:
 			best = i
 		}
@@ -208,14 +208,6 @@ func (pl *planner) nextPage() (source.Task, time.Time, error) {
 	pl.runs = append(slices.Delete(pl.runs, best, best+1), run)
 	pl.poll.pages++
 	return &page{planner: pl, run: run, epoch: run.epoch, token: run.plan()}, time.Time{}, nil
-}
-
-// sooner returns the earlier of two times to wake up, where the zero time is never.
-func sooner(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }
 
 // spent reports whether the poll may ask for no more pages.

@@ -40,7 +40,7 @@ func (pl *planner) nextProbe(ctx context.Context) (source.Task, time.Time) {
 	if !t.probing {
 		return nil, time.Time{}
 	}
-	return nil, sooner(wake, t.retryAt)
+	return nil, source.Sooner(wake, t.retryAt)
 }
 
 // A probe is the task for a child that is fetched to see whether any succeeds.

@@ -122,7 +122,7 @@ func (pl *planner) nextWithChildren(ctx context.Context) (task source.Task, wake
 		err = shortfall
 	}
 	if err == nil {
-		wake = sooner(wake, letterAt)
+		wake = source.Sooner(wake, letterAt)
 	}
 	return task, wake, err
 }
