@@ -89,7 +89,7 @@ func (c *Core) failure(ctx context.Context, reply *Reply, retry bool) error {
 		return reply.StatusError()
 	}
 	// A body of another shape than the query expects holds no error at that place.
-	found, err := First(ctx, c.Config.ErrorPath, reply.Page.Body)
+	found, err := reply.First(ctx, c.Config.ErrorPath)
 	if budget.Exceeded(err) {
 		return &config.Error{Key: "error_path", Err: err}
 	}
@@ -154,25 +154,6 @@ func (c *Core) errorAction(ctx context.Context, reply *Reply) (Action, error) {
 		return a, nil
 	}
 	return NoAction, fmt.Errorf("it gives %.40q, not retry, throttle, reset, skip or null", template.Format(result))
-}
-
-// First returns the first result of a key's query, or nil if the key is not set.
-func First(ctx context.Context, query *template.Query, input any) (any, error) {
-	if query == nil {
-		return nil, nil
-	}
-	return query.First(ctx, input)
-}
-
-// IsEmpty reports whether a JSON value is null, false, zero or has nothing in it.
-func IsEmpty(value any) bool {
-	switch value := value.(type) {
-	case []any:
-		return len(value) == 0
-	case map[string]any:
-		return len(value) == 0
-	}
-	return value == nil || value == false || value == "" || value == 0
 }
 
 // Explain names the request in an error.

@@ -9,7 +9,6 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
-	"http_loader/internal/decode/unzstd"
 	"http_loader/internal/logging"
 	"http_loader/template"
 )
@@ -59,32 +58,6 @@ func NewCore(o Options, r decode.Reader) Core {
 		Options: o, Reader: o.NewReader(r, c.Events), Reads: reads, FixedInterval: c.fixedInterval(),
 		waited: o.Once, warnings: &logging.Throttle{Every: time.Hour}, sensitive: map[string]bool{},
 	}
-}
-
-// NewReader returns the reader of one kind of response. It has the settings in r, and those that the keys give.
-func (o Options) NewReader(r decode.Reader, events Events) *decode.Reader {
-	c := o.Config
-	r.Format, r.Compression, r.Charset = events.Format, c.Bodies.Compression, c.Bodies.Charset
-	r.MaxSize, r.Dir, r.Decoders = c.Bodies.MaxSize, o.SpoolDir, &unzstd.Pool{}
-	r.Need = r.Need.Merge(c.classifyNeed())
-	r.Time, r.TimeFormat = decode.NewField(events.TimePath), c.Bodies.TimeFormat
-	r.ID, r.Identify = decode.NewField(events.IDPath), r.Identify || events.IDPath != nil
-	switch {
-	case r.Events != nil:
-	case events.Records != nil:
-		r.Events = decode.Records(events.Records)
-	default:
-		r.Events = decode.Out(c.Out)
-	}
-	if r.Items {
-		r.Encoding = decode.JSONLines
-		return &r
-	}
-	r.Encoding, r.SourceTag = o.Encoding, c.Bodies.SourceTag
-	if c.Bodies.Envelope {
-		r.Envelope = c.Name
-	}
-	return &r
 }
 
 // Unmarshal reads a saved position, which embeds a Memory. Nil leaves it as it is.

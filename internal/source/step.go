@@ -77,6 +77,8 @@ type Failure struct {
 	Transient bool
 	// Throttled says that the response asks us to slow down, though its status does not.
 	Throttled bool
+	// Login says that the source must sign in again before the next attempt.
+	Login bool
 }
 
 // Retry returns the step that has the task tried again.

@@ -70,7 +70,7 @@ func (pl *planner) readHasMore(ctx context.Context, reply *source.Reply) (more, 
 	if reply.Page.Body == nil {
 		return false, false, nil
 	}
-	value, err := source.First(ctx, pl.hasMore, reply.Page.Body)
+	value, err := reply.First(ctx, pl.hasMore)
 	if err != nil {
 		return false, false, &config.Error{Key: "has_more_path", Err: err}
 	}

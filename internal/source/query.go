@@ -1,0 +1,31 @@
+package source
+
+import (
+	"context"
+
+	"http_loader/template"
+)
+
+// First returns the first result of a key's query, or nil if the key is not set.
+func First(ctx context.Context, query *template.Query, input any) (any, error) {
+	if query == nil {
+		return nil, nil
+	}
+	return query.First(ctx, input)
+}
+
+// IsEmpty reports whether a JSON value is null, false, zero or has nothing in it.
+func IsEmpty(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return len(value) == 0
+	case map[string]any:
+		return len(value) == 0
+	}
+	return value == nil || value == false || value == "" || value == 0
+}
+
+// First returns the first result of a key's query on the body, or nil if the key is not set.
+func (r *Reply) First(ctx context.Context, query *template.Query) (any, error) {
+	return First(ctx, query, r.Page.Body)
+}
