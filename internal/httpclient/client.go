@@ -131,6 +131,10 @@ func (c *Client) Do(ctx context.Context, r *Request) (resp *http.Response, err e
 // SignsIn names the ways in which the Client adds credentials to a request.
 func (c *Client) SignsIn() []string { return c.signIn.Names() }
 
+// SignInAgain drops the present token or session, so that the next request signs in anew. It is called once for
+// each response that says the session has ended. While new logins do not help, ever more calls are ignored.
+func (c *Client) SignInAgain() { c.signIn.SignInAgain() }
+
 // Settle waits, until ctx is done, for a refresh token that is being replaced to reach the Vault. The
 // Vault is then left alone until the next Do or Close.
 func (c *Client) Settle(ctx context.Context) { c.signIn.Settle(ctx) }

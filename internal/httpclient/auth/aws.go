@@ -15,7 +15,6 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/httpclient/live"
-	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/secret"
 )
 
@@ -113,8 +112,6 @@ func (k awsKeys) send(req *http.Request, next http.RoundTripper) (*http.Response
 	return next.RoundTrip(req)
 }
 
-// refusedBy also knows the 403 that AWS sends where others send a 401.
 func (awsKeys) refusedBy(resp *http.Response) bool {
-	return resp.StatusCode == http.StatusUnauthorized ||
-		resp.StatusCode == http.StatusForbidden && !ratelimit.Throttled(resp.StatusCode, resp.Header)
+	return resp.StatusCode == http.StatusUnauthorized
 }

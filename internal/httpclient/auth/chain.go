@@ -50,11 +50,15 @@ type settler interface {
 	settle(ctx context.Context)
 }
 
+// A renewer keeps a credential that a login can replace.
+type renewer interface{ signInAgain() }
+
 // A Chain signs requests in by the ways of a Config. Their contexts must come from NewAttempt.
 type Chain struct {
 	top      http.RoundTripper
 	names    []string
 	settlers []settler
+	renewers []renewer
 	audit    func(event string)
 	used     sync.Once
 }
@@ -71,6 +75,9 @@ func New(c Config, o Options) (*Chain, error) {
 		if s, ok := top.(settler); ok {
 			chain.settlers = append(chain.settlers, s)
 		}
+		if r, ok := top.(renewer); ok {
+			chain.renewers = append(chain.renewers, r)
+		}
 	}
 	return chain, nil
 }
@@ -86,6 +93,13 @@ func (c *Chain) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 	})
 	return c.top.RoundTrip(req)
+}
+
+// SignInAgain drops the tokens and cookies that logins gave.
+func (c *Chain) SignInAgain() {
+	for _, r := range c.renewers {
+		r.signInAgain()
+	}
 }
 
 // Settle waits, until ctx is done, for credentials that are being replaced to reach the Vault.

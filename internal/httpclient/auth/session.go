@@ -3,6 +3,7 @@ package auth
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
@@ -25,8 +26,9 @@ type session struct {
 	obtain func(ctx context.Context) (c credential, lifetime time.Duration, err error)
 	next   http.RoundTripper
 
-	mu     sync.Mutex
-	latest *login
+	mu      sync.Mutex
+	latest  *login
+	renewal Renewal
 }
 
 // A login is one call of obtain, shared by all who need it. Its fields are set when done is closed.
@@ -60,12 +62,40 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		resp, err := l.credential.send(httpx.Rewind(req), s.next)
-		if err != nil || loginsOf(ctx)[s] || !l.credential.refusedBy(resp) {
-			return resp, err
+		if err != nil {
+			return nil, err
+		}
+		fresh := loginsOf(ctx)[s]
+		doubted := s.doubts(l, req.URL, resp, fresh)
+		if fresh || !doubted && !l.credential.refusedBy(resp) {
+			return resp, nil
 		}
 		httpx.Discard(resp)
 		refused = l
 		loginsOf(ctx)[s] = true
+	}
+}
+
+// doubts reports whether a response to a request with l is worth another login, though it is no clear refusal.
+func (s *session) doubts(l *login, u *url.URL, resp *http.Response, fresh bool) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if l != s.latest { // another request has replaced it, so the repeat costs no login
+		return Forbids(resp.StatusCode, resp.Header)
+	}
+	doubted := s.renewal.Answered(u, resp.StatusCode, resp.Header, fresh)
+	if doubted {
+		s.latest = nil
+	}
+	return doubted
+}
+
+// signInAgain has the next request log in, unless logins have lately been of no help.
+func (s *session) signInAgain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.latest != nil && s.renewal.Requested() {
+		s.latest = nil
 	}
 }
 
@@ -100,6 +130,7 @@ func (s *session) join(refused *login) (l *login, mine bool) {
 		return l, false
 	}
 	s.latest = &login{done: make(chan struct{})}
+	s.renewal.LoggedIn()
 	return s.latest, true
 }
 
