@@ -20,14 +20,21 @@ func NextLink(header http.Header) string { return Link(header, "next") }
 
 // Link is NextLink for any relation.
 func Link(header http.Header, wanted string) string {
+	target, _ := linksOf(header)[strings.ToLower(wanted)].(string)
+	return target
+}
+
+// linksOf returns the first target of each relation, which is in lower case, as a JSON object.
+func linksOf(header http.Header) map[string]any {
+	targets := map[string]any{}
 	for _, link := range parseLinks(header.Values("Link")) {
-		for relation := range strings.FieldsSeq(link.Rel) {
-			if strings.EqualFold(relation, wanted) {
-				return link.URL
+		for relation := range strings.FieldsSeq(strings.ToLower(link.Rel)) {
+			if targets[relation] == nil {
+				targets[relation] = link.URL
 			}
 		}
 	}
-	return ""
+	return targets
 }
 
 // parseLinks does not use linkheader.Parse, which splits at every comma and semicolon and so loses

@@ -16,6 +16,7 @@ import (
 type Query struct {
 	source   string
 	tree     *gojq.Query
+	reads    []string  // the variables of a response that it uses
 	machines sync.Pool // of those that are idle
 	iterates bool
 	route    route
@@ -30,11 +31,11 @@ func CompileQuery(source string) (*Query, error) {
 	if err != nil {
 		return nil, fmt.Errorf("jq query: %w", err)
 	}
-	first, err := newMachine(tree)
+	first, reads, err := machineFor(tree)
 	if err != nil {
 		return nil, fmt.Errorf("jq query: %w", err)
 	}
-	q := &Query{source: source, tree: tree, iterates: iterates(tree), route: routeOf(tree)}
+	q := &Query{source: source, tree: tree, reads: reads, iterates: iterates(tree), route: routeOf(tree)}
 	q.machines.Put(first)
 	return q, nil
 }
@@ -42,7 +43,12 @@ func CompileQuery(source string) (*Query, error) {
 // Run passes each result to yield as a JSON value, and stops at the first error of either, or at a bound
 // of time or memory. It never changes input, but results can share parts of it.
 func (q *Query) Run(ctx context.Context, input any, yield func(any) error) error {
-	m, err := q.machine()
+	return q.run(ctx, input, nil, yield)
+}
+
+// run is Run with the values of the variables that the query reads.
+func (q *Query) run(ctx context.Context, input any, values []any, yield func(any) error) error {
+	m, err := q.machine(values)
 	if err != nil {
 		return err
 	}
@@ -53,24 +59,27 @@ func (q *Query) Run(ctx context.Context, input any, yield func(any) error) error
 		m.own.End()
 		q.machines.Put(m)
 	}()
-	return m.run(&m.own, input, yield)
+	return m.run(&m.own, input, values, yield)
 }
 
 // runWithin is Run as a part of another evaluation.
 func (q *Query) runWithin(meter *budget.Meter, input any, yield func(any) error) error {
-	m, err := q.machine()
+	m, err := q.machine(nil)
 	if err != nil {
 		return err
 	}
 	defer q.machines.Put(m)
-	return m.run(meter, input, yield)
+	return m.run(meter, input, nil, yield)
 }
 
-func (q *Query) machine() (*machine, error) {
+func (q *Query) machine(values []any) (*machine, error) {
+	if len(values) < len(q.reads) {
+		return nil, ErrNoResponse
+	}
 	if idle, ok := q.machines.Get().(*machine); ok {
 		return idle, nil
 	}
-	return newMachine(q.tree)
+	return newMachine(q.tree, q.reads)
 }
 
 // String returns the query as it was written.
@@ -80,8 +89,10 @@ func (q *Query) String() string { return q.source }
 func (q *Query) Iterates() bool { return q.iterates }
 
 // First returns the first result, which is nil if there is none.
-func (q *Query) First(ctx context.Context, input any) (result any, err error) {
-	err = q.Run(ctx, input, func(value any) error {
+func (q *Query) First(ctx context.Context, input any) (any, error) { return q.first(ctx, input, nil) }
+
+func (q *Query) first(ctx context.Context, input any, values []any) (result any, err error) {
+	err = q.run(ctx, input, values, func(value any) error {
 		result = value
 		return errEnough
 	})

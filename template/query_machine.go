@@ -42,8 +42,8 @@ func (m *machine) Err() error { return m.meter.Err() }
 
 var errUnknownGojq = errors.New("this version of gojq cannot be bounded")
 
-func newMachine(tree *gojq.Query) (*machine, error) {
-	code, err := gojq.Compile(tree)
+func newMachine(tree *gojq.Query, variables []string) (*machine, error) {
+	code, err := gojq.Compile(tree, gojq.WithVariables(variables))
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (m *machine) guarded(call [3]any) [3]any {
 // resultSize is what a result takes, beside its value, once it is a record.
 const resultSize = 128
 
-func (m *machine) run(meter *budget.Meter, input any, yield func(any) error) error {
+func (m *machine) run(meter *budget.Meter, input any, values []any, yield func(any) error) error {
 	m.meter = meter
 	defer func() { m.meter = nil }()
 	input, size, err := boundedJSON(meter, input, false)
@@ -94,7 +94,7 @@ func (m *machine) run(meter *budget.Meter, input any, yield func(any) error) err
 	if err != nil {
 		return err
 	}
-	results, given := m.code.RunWithContext(m, input), 0
+	results, given := m.code.RunWithContext(m, input, values...), 0
 	for {
 		result, ok := results.Next()
 		if err := meter.Err(); err != nil || !ok {

@@ -25,7 +25,11 @@ func IsEmpty(value any) bool {
 	return value == nil || value == false || value == "" || value == 0
 }
 
-// First returns the first result of a key's query on the body, or nil if the key is not set.
+// First returns the first result of a key's query on the body, or nil if the key is not set. The query may read
+// $headers and $links.
 func (r *Reply) First(ctx context.Context, query *template.Query) (any, error) {
-	return First(ctx, query, r.Page.Body)
+	if query == nil {
+		return nil, nil
+	}
+	return query.FirstOfResponse(ctx, r.Page.Body, r.Header)
 }

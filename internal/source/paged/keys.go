@@ -81,6 +81,7 @@ func (k *Kind) Rules(p *config.Parser, c *source.Config) []config.Rule {
 	return slices.Concat(k.styles.Rules(p, k.style), []config.Rule{
 		config.Unless(!p.Has("out"), "it cannot be used together with out", "each_url").DependsOn("out"),
 		config.Needs(k.style.Next != nil, "pagination", "has_more_path"),
+		p.OnlyReadResponse("cursor_path", "next_url_path", "has_more_path", "error_path"),
 		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "limit", "max_pages", "concurrency").
 			DependsOn("pagination", "each_url").OrTemplate(),
 		config.Unless(c.OnError != source.OnErrorAdvance || !c.Declared,

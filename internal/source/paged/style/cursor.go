@@ -8,7 +8,7 @@ import (
 	"http_loader/template"
 )
 
-// cursor sends back a value that the body offers.
+// cursor sends back a value that the response offers.
 type cursor struct {
 	path  *template.Query
 	param string
@@ -19,7 +19,7 @@ func (*cursor) name() string { return "cursor" }
 
 func (c *cursor) keys() []config.Key {
 	return []config.Key{
-		{Name: "cursor_path", Value: config.Query(&c.path), Help: "For `cursor`: the next cursor in the body."},
+		{Name: "cursor_path", Value: config.Query(&c.path), Help: "For `cursor`: the next cursor, in the body or in `$headers`."},
 		{Name: "cursor_param", Value: config.Text(&c.param), Help: "Where the cursor is sent. Or let a template read `.Cursor`."},
 		{Name: "cursor_only", Value: config.Flag(&c.alone), Default: "off", Help: "Send the cursor with no other parameter."},
 	}
@@ -38,7 +38,7 @@ func (c *cursor) style(common Common) Style {
 }
 
 func (c *cursor) next(ctx context.Context, _ Token, reply *source.Reply, _ int) (Token, error) {
-	found, err := source.First(ctx, c.path, reply.Page.Body)
+	found, err := reply.First(ctx, c.path)
 	switch {
 	case err != nil:
 		return Token{}, &config.Error{Key: "cursor_path", Err: err}

@@ -18,7 +18,7 @@ func (*nextURL) name() string { return "next_url" }
 
 func (n *nextURL) keys() []config.Key {
 	return []config.Key{
-		{Name: "next_url_path", Value: config.Query(&n.path), Help: "For `next_url`: the next URL in the body."},
+		{Name: "next_url_path", Value: config.Query(&n.path), Help: "For `next_url`: the next URL, in the body, `$headers` or `$links`."},
 		{Name: "next_url_header", Value: config.List(&n.headers), Rivals: []string{"next_url_path"}, Help: "For `next_url`: the header that holds it."},
 	}
 }
@@ -38,7 +38,7 @@ func (n *nextURL) next(ctx context.Context, _ Token, reply *source.Reply, _ int)
 			return linkToken(key, link, reply)
 		}
 	}
-	found, err := source.First(ctx, n.path, reply.Page.Body)
+	found, err := reply.First(ctx, n.path)
 	link, isText := found.(string)
 	switch {
 	case err != nil:
