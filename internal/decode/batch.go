@@ -3,6 +3,7 @@ package decode
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"http_loader/storage"
 )
@@ -21,8 +22,11 @@ type Batch struct {
 
 	// Where events are identified, these have an entry for each record.
 	ids     []storage.ID
+	digests []uint32
 	sizes   []uint32
 	dropped []bool
+	met     Copies // how often each id, or each text without one, has come
+	idSum   uint32
 
 	memory   int // bytes of parts in memory
 	overflow overflow
@@ -34,6 +38,12 @@ type Tally struct {
 	// the server put on the page, before any filter.
 	Met int
 	Sum uint32
+	// Likeness is equal for pages of the same events, even if these have changed: it goes by their ids, else by
+	// their times, else by their text.
+	Likeness uint32
+	// Twins counts those that have no id and are identical to the one before, and Nulls those that are null.
+	Twins, Nulls int
+	Times        Times
 	// NoTime and NoID count those for which time_path or id_path gave nothing good.
 	NoTime, NoID int
 	// BadTime is one such time, as text.
@@ -42,6 +52,34 @@ type Tally struct {
 	SharedID int
 	// NotUTF8 says that bytes which are not UTF-8 were replaced.
 	NotUTF8 bool
+}
+
+// Times describes the times of events, in the order in which they came. All is zero if none has a time.
+type Times struct {
+	First, Last, Oldest, Newest time.Time
+	// Rises and Falls count those that are after and before the one before.
+	Rises, Falls int
+	sum          uint32
+}
+
+func (ts *Times) add(t time.Time) {
+	if ts.First.IsZero() {
+		ts.First, ts.Last, ts.Oldest, ts.Newest = t, t, t, t
+	}
+	switch t.Compare(ts.Last) {
+	case 1:
+		ts.Rises++
+		if t.After(ts.Newest) {
+			ts.Newest = t
+		}
+	case -1:
+		ts.Falls++
+		if t.Before(ts.Oldest) {
+			ts.Oldest = t
+		}
+	}
+	nanos := t.UnixNano()
+	ts.Last, ts.sum = t, ts.sum*31+uint32(nanos^nanos>>32)
 }
 
 // A part is whole records: in data or, when that is nil, in the batch's file.
@@ -69,7 +107,16 @@ func (b *Batch) Tally() Tally {
 	if b == nil {
 		return Tally{}
 	}
-	return b.tally
+	t := b.tally
+	switch {
+	case b.idSum != 0 && t.NoID == 0 && t.SharedID == 0:
+		t.Likeness = b.idSum
+	case t.Times.Rises+t.Times.Falls > 0:
+		t.Likeness = t.Times.sum
+	default:
+		t.Likeness = t.Sum
+	}
+	return t
 }
 
 // IDs returns the id of each record, dropped or not, if the reader identifies events.
@@ -99,11 +146,6 @@ func (b *Batch) Drop(i int) {
 		b.dropped[i] = true
 		b.count--
 	}
-}
-
-// identify gives the id of the record that ends data, before it is added.
-func (b *Batch) identify(id storage.ID, data []byte) {
-	b.ids, b.sizes = append(b.ids, id), append(b.sizes, uint32(len(data)-len(b.open.data)))
 }
 
 // added takes the open part's data back, with one more record in it.

@@ -68,6 +68,8 @@ type Reader struct {
 	Sum bool
 	// KeepText and KeepEvents ask for Page.Text and Page.Events, which a script reads.
 	KeepText, KeepEvents bool
+
+	withoutNulls bool
 }
 
 // maxDerived bounds each thing that is made of a body on disk: its UTF-8, its JSON and its records.
@@ -105,8 +107,8 @@ type Page struct {
 	// Mismatch says why the events could not be taken from a body that is otherwise good. The caller
 	// may know better what such a body means.
 	Mismatch error
-	// ErrorMember is the member error or errors of a body that has no events.
-	ErrorMember any
+	// Outline is nil for a body that has nothing but events, or several values.
+	Outline *Outline
 	// Text is all of the body, unpacked. Of several documents it is the last.
 	Text []byte
 	// Events are what the records were made from, each with its own time if it has one.
@@ -126,6 +128,18 @@ func (r *Reader) read(ctx context.Context, body io.Reader, from Origin, l format
 	defer spooled.close()
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true)) // a mapped file may be on a failing disk
 
+	page, err := r.readSpooled(ctx, spooled, from, l)
+	if err != nil || page.Records.Tally().Nulls == 0 || page.Outline == nil || IsEmpty(page.Outline.Complaint) {
+		return page, err
+	}
+	// Beside a complaint, a null stands for an event that the server could not give.
+	page.Records.Close()
+	strict := *r
+	strict.withoutNulls = true
+	return strict.readSpooled(ctx, spooled, from, l)
+}
+
+func (r *Reader) readSpooled(ctx context.Context, spooled *spool, from Origin, l format.Label) (*Page, error) {
 	g := r.reading(ctx, from)
 	u := unpacker{Reader: r, ctx: ctx, unused: r.MaxSize, visit: g.document}
 	if err := u.layer(spooled, l, 0); err != nil {
@@ -140,6 +154,9 @@ func (r *Reader) read(ctx context.Context, body io.Reader, from Origin, l format
 		g.page.Mismatch = fmt.Errorf("the body does not fit %s: it is empty (end the query with // [] if that means no events)", r.Events.name)
 	case g.mismatch != nil:
 		g.page.Mismatch = fmt.Errorf("the body does not fit %s: %w", r.Events.name, g.mismatch)
+	}
+	if len(spooled.data) == 0 && g.query != nil && from.Status == http.StatusOK {
+		g.page.Outline = &Outline{}
 	}
 	g.page.Records = g.to.batch
 	if g.query == nil && !g.taken {

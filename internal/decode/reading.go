@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"http_loader/internal/decode/format"
-	"http_loader/template"
 )
 
 // A reading is one body being read.
@@ -157,11 +156,12 @@ func (g *reading) value(start int, first bool) (end int) {
 			}
 		}
 	}
-	if g.query != nil && g.wantsObject() && g.to.batch.tally.Met == 0 {
-		g.page.ErrorMember = g.errorMember(start)
+	g.page.JSON, g.page.Outline = nil, nil
+	if !first || g.documents > 1 || g.space(end) < len(g.text) {
+		return end
 	}
-	g.page.JSON = nil
-	if first && g.documents == 1 && len(g.text) <= smallBody && g.space(end) == len(g.text) {
+	g.page.Outline = g.outline(start)
+	if len(g.text) <= smallBody {
 		g.page.JSON = bytes.Clone(g.text)
 	}
 	return end
@@ -192,14 +192,6 @@ func (s *scanner) firstList(i int) (path string) {
 	return path
 }
 
-var errorMemberNeed = &template.Need{Keys: map[string]*template.Need{"error": {Depth: template.Whole}, "errors": {Depth: template.Whole}}}
-
-func (g *reading) errorMember(start int) any {
-	body, _ := g.again(start).build(start, errorMemberNeed)
-	object, _ := body.(map[string]any)
-	return cmp.Or(object["error"], object["errors"])
-}
-
 // rows reads values that stand for the elements of an array.
 func (g *reading) rows(i int) {
 	var all []any
@@ -221,7 +213,7 @@ func (g *reading) rows(i int) {
 	if !g.fast && g.mismatch == nil {
 		g.mismatch = g.evaluate(all, g.to)
 	}
-	g.page.Body, g.page.JSON = nil, nil
+	g.page.Body, g.page.JSON, g.page.Outline = nil, nil, nil
 	if g.to.Need != nil {
 		g.page.Body, _ = g.again(last).build(last, g.to.Need)
 	}

@@ -53,6 +53,15 @@ func Records(query *template.Query) *Selection {
 // Tally.Met counts.
 func (s *Selection) Streams() bool { return s.fast }
 
+// countedBy returns the path of the list in the body whose length Tally.Met is, if that is known.
+func (s *Selection) countedBy() (path []string, known bool) { return s.path, s.fast }
+
+// Counts reports whether Tally.Met is how many elements the server has put on a page.
+func (s *Selection) Counts() bool {
+	_, known := s.countedBy()
+	return known
+}
+
 // wantsObject reports whether the query reads members of the body.
 func (s *Selection) wantsObject() bool {
 	return len(s.path) > 0 || !s.fast && s.need != nil && len(s.need.Keys) > 0
@@ -102,6 +111,8 @@ type walk struct {
 	to       *writer
 	taken    bool // the events were where the selection expects them
 	mismatch error
+	// listStart and listEnd are where they were, if in a list.
+	listStart, listEnd int
 
 	projector *projector
 	editor    editor
@@ -126,6 +137,7 @@ func (w *walk) down(i int, need *template.Need, path []string) (value any, end i
 		return nil, w.to.event(w.scanner, i, flat)
 	}
 	count, end := w.elements(i)
+	w.listStart, w.listEnd = i, end
 	return placeholder(count, need), end
 }
 
@@ -220,6 +232,12 @@ func (s *Selection) evaluate(body any, to *writer) error {
 			return nil // how Go and Java servers write an empty list
 		case s.iterates && isRecord(value):
 			return errors.New("it has an object where a list of events is expected")
+		}
+	}
+	if path, known := s.countedBy(); known {
+		value, _ := below(body, path)
+		if list, isList := value.([]any); isList {
+			defer func(met int) { to.batch.tally.Met = met }(to.batch.tally.Met + len(list))
 		}
 	}
 	iterates := s.query.Iterates()

@@ -5,9 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/binary"
-	"fmt"
 	"hash/crc32"
 	"math"
 	"net/http"
@@ -18,7 +15,6 @@ import (
 	"github.com/itchyny/gojq"
 
 	"http_loader/internal/decode/format"
-	"http_loader/storage"
 	"http_loader/template"
 )
 
@@ -33,11 +29,6 @@ const (
 // sourceName is the member of a record that says where it is from.
 const sourceName = "source"
 
-// maxIDs bounds the events of one response that are identified, as their ids are held in memory.
-const maxIDs = 5_000_000
-
-var errTooManyIDs = fmt.Errorf("%w: it holds more than %d events with ids", ErrTooLarge, maxIDs)
-
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // A writer turns the events of one response into records. Every event passes through event as JSON
@@ -50,8 +41,8 @@ type writer struct {
 
 	members members
 	visit   func(name []byte, value int)
-	met     map[storage.ID]uint32 // how often, in this response
 	scratch []byte
+	lastSum uint32 // of the last event alone
 	// derived says that the events come of elements which the walk adds to the sum itself.
 	derived bool
 
@@ -75,7 +66,7 @@ func (r *Reader) writer(ctx context.Context, from Origin) *writer {
 		w.visit = w.members.visit
 	}
 	if r.Identify {
-		w.met = map[storage.ID]uint32{}
+		w.batch.met = Copies{}
 	}
 	if r.Envelope != "" {
 		w.requestID = requestID(from.Header)
@@ -99,6 +90,12 @@ func requestID(header http.Header) string {
 
 // event writes the value at i as one record.
 func (w *writer) event(s *scanner, i int, shape shape) (end int) {
+	if s.at(i) == 'n' {
+		w.batch.tally.Nulls++
+		if w.withoutNulls {
+			return s.skip(i)
+		}
+	}
 	enc := w.Encoding
 	out, timeAt := enc.begin(w.batch.open.data)
 	recordAt := len(out)
@@ -134,14 +131,23 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 		out = enc.extend(out, recordAt, sourceName, w.SourceTag)
 	}
 	if w.Identify {
-		w.batch.identify(w.idOf(id, s.text[i:end]), out)
+		w.identify(id, s.text[i:end], out)
 	}
 	must(w.batch.added(out))
 	return end
 }
 
 func (w *writer) sum(text []byte) {
-	w.batch.tally.Sum = crc32.Update(w.batch.tally.Sum, castagnoli, text)
+	tally := &w.batch.tally
+	tally.Sum = crc32.Update(tally.Sum, castagnoli, text)
+	if w.ID != nil && tally.NoID == 0 {
+		return
+	}
+	own := crc32.Checksum(text, castagnoli)
+	if own == w.lastSum {
+		tally.Twins++
+	}
+	w.lastSum = own
 }
 
 // open writes what stands before the event in its record, and returns how many objects that opened.
@@ -186,6 +192,7 @@ func (w *writer) timeOf(s *scanner, i int) time.Time {
 		value = w.Time.of("time_path", s, i, &w.members, false)
 	}
 	if t, err := w.TimeFormat.Parse(value); err == nil && Fits(t) {
+		w.batch.tally.Times.add(t)
 		return t
 	}
 	w.batch.tally.NoTime++
@@ -208,60 +215,6 @@ func (w *writer) ownID(s *scanner, i int) any {
 	}
 	w.batch.tally.NoID++
 	return nil
-}
-
-// idOf hashes an event's id, else its text. Identical events are told apart by their number within
-// the response, so that one more of them in a later response is new. Whoever causes events may choose
-// their text, so the hash must be one for which no collision can be made.
-func (w *writer) idOf(value any, text []byte) storage.ID {
-	if len(w.batch.ids) == maxIDs {
-		must(errTooManyIDs)
-	}
-	kind := byte('e')
-	if w.Items {
-		kind = 'i'
-	}
-	if value == nil {
-		w.scratch = append(append(w.scratch[:0], kind, 't'), text...)
-	} else {
-		w.scratch = append(append(w.scratch[:0], kind, 'v'), template.Format(value)...)
-	}
-	id := hash(w.scratch)
-	before := w.met[id]
-	w.met[id]++
-	switch {
-	case before > 0 && value == nil:
-		return hash(binary.BigEndian.AppendUint32(id[:], before))
-	case before > 0:
-		w.batch.tally.SharedID++
-	}
-	return id
-}
-
-func hash(data []byte) storage.ID {
-	sum := sha256.Sum256(data)
-	return storage.ID(sum[:])
-}
-
-// isID refuses what a query gives for members that are not there. All such events would share it, and
-// all but the first would be dropped.
-func isID(value any) bool {
-	switch value := value.(type) {
-	case nil, bool:
-		return false
-	case string:
-		return value != "" && value != "null"
-	case []any:
-		return len(value) > 0 && !slices.Contains(value, nil)
-	case map[string]any:
-		for _, member := range value {
-			if member == nil {
-				return false
-			}
-		}
-		return len(value) > 0
-	}
-	return true
 }
 
 // value writes a result of a query as one record.

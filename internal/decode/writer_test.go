@@ -69,7 +69,9 @@ func TestTimes(t *testing.T) {
 		r.Encoding, r.Time, r.DefaultTime, r.NotAfter = MsgPack, NewField(query(path)), fetched, own.Add(time.Hour)
 		b := batchOf(t, r, `[{"a":{"t":"2026-01-31T13:00:00.005+01:00"}}, {"a":{"t":1769860800005}}, {"a":{"t":"2026-02-01"}},
 			{}, {"a":3}, {"a":{"t":"soon"}}, {"a":{"t":"0001-01-01T00:00:00Z"}}, {"a":{"t":"9999-01-01"}}]`)
-		equal(t, b.Tally(), Tally{Met: 8, NoTime: 5, BadTime: "soon"})
+		tally := b.Tally()
+		equal(t, []any{tally.Met, tally.NoTime, tally.NoID, tally.BadTime}, []any{8, 5, 0, "soon"})
+		equal(t, []any{tally.Times.Oldest.UTC(), tally.Times.Rises, tally.Times.Falls}, []any{own, 1, 0})
 		times, _ := unpack(t, encoded(b))
 		equal(t, times, []time.Time{own, own, fetched, fetched, fetched, fetched, fetched})
 	}

@@ -99,9 +99,10 @@ func (c *Core) failure(ctx context.Context, reply *Reply, retry bool) error {
 		}
 		return fmt.Errorf("status %d, but the body holds an error: %s", reply.Status, c.Excerpt(found))
 	}
-	if c.Config.ErrorPath == nil && reply.Page.Mismatch == nil && !IsEmpty(reply.Page.ErrorMember) {
+	if c.Config.ErrorPath == nil && reply.Page.Mismatch == nil && reply.Page.Outline != nil && reply.Page.Records != nil &&
+		reply.Page.Records.Tally().Met == 0 && !IsEmpty(reply.Page.Outline.Complaint) {
 		return fmt.Errorf("status %d, but the body has an error in place of events (set error_path if it is none): %s", reply.Status,
-			c.Excerpt(reply.Page.ErrorMember))
+			c.Excerpt(reply.Page.Outline.Complaint))
 	}
 	if c.Config.ErrorPath == nil {
 		if err := c.singledOut(ctx, reply); err != nil {

@@ -1,0 +1,129 @@
+package decode
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"http_loader/storage"
+	"http_loader/template"
+)
+
+// maxIDs bounds the events of one response that are identified, as their ids are held in memory.
+const maxIDs = 5_000_000
+
+var errTooManyIDs = fmt.Errorf("%w: it holds more than %d events with ids", ErrTooLarge, maxIDs)
+
+// identify notes the id of the record that ends data, before it is added: a hash of the event's own id, else of
+// its text. Identical events are told apart by their number within the response, so that one more of them in a later
+// response is new. Whoever causes events may choose their text, so the hash must be one for which no collision can be made.
+func (w *writer) identify(own any, text, data []byte) {
+	b := w.batch
+	if len(b.ids) == maxIDs {
+		must(errTooManyIDs)
+	}
+	kind, digest := byte('e'), uint32(0)
+	if w.Items {
+		kind = 'i'
+	}
+	if own == nil {
+		w.scratch = append(append(w.scratch[:0], kind, 't'), text...)
+	} else {
+		w.scratch = append(append(w.scratch[:0], kind, 'v'), template.Format(own)...)
+	}
+	if own != nil && !w.Items { // an item may change from one listing to the next, as a signed link does
+		digest = max(1, crc32.Checksum(text, castagnoli))
+	}
+	id := hash(w.scratch)
+	before := b.met[id]
+	b.met[id]++
+	switch {
+	case own == nil:
+		id = copyID(id, before)
+	case before > 0:
+		b.tally.SharedID++
+	default:
+		b.idSum = crc32.Update(b.idSum, castagnoli, w.scratch)
+	}
+	b.ids, b.digests, b.sizes = append(b.ids, id), append(b.digests, digest), append(b.sizes, uint32(len(data)-len(b.open.data)))
+}
+
+func hash(data []byte) storage.ID {
+	sum := sha256.Sum256(data)
+	return storage.ID(sum[:])
+}
+
+// copyID returns the id of an event that has none of its own, and so many identical ones before it.
+func copyID(first storage.ID, before uint32) storage.ID {
+	if before == 0 {
+		return first
+	}
+	return hash(binary.BigEndian.AppendUint32(first[:], before))
+}
+
+// VersionID returns the id of one of several events that share an id, and differ in their digests.
+func VersionID(shared storage.ID, digest uint32) storage.ID {
+	return hash(binary.BigEndian.AppendUint32(append(shared[:], 'd'), digest))
+}
+
+// Digests returns a checksum of each record's event, beside IDs. It is 0 for an event with no id of its own, and for an item.
+func (b *Batch) Digests() []uint32 {
+	if b == nil {
+		return nil
+	}
+	return b.digests
+}
+
+// Copies counts identical events that have no id of their own, by the id of the first.
+type Copies map[storage.ID]uint32
+
+// CountOn numbers identical events on from those of the page before, and returns the counts for the page after.
+// A single event that is on both pages is taken for one, as when a list has moved, unless always is set.
+func (b *Batch) CountOn(before Copies, always bool) (after Copies) {
+	if !slices.Contains(b.Digests(), 0) {
+		return nil
+	}
+	after, renamed := Copies{}, map[storage.ID]storage.ID{}
+	for i, id := range b.ids {
+		count, earlier := b.met[id], before[id]
+		if b.digests[i] != 0 || count == 0 { // a copy is dealt with together with the first
+			continue
+		}
+		if count == 1 && earlier == 1 && !always {
+			earlier = 0
+		}
+		after[id] = earlier + count
+		for n := uint32(0); earlier > 0 && n < count; n++ {
+			renamed[copyID(id, n)] = copyID(id, earlier+n)
+		}
+	}
+	for i, id := range b.ids {
+		if other, is := renamed[id]; is {
+			b.ids[i] = other
+		}
+	}
+	return after
+}
+
+// isID refuses what a query gives for members that are not there. All such events would share it, and
+// all but the first would be dropped.
+func isID(value any) bool {
+	switch value := value.(type) {
+	case nil, bool:
+		return false
+	case string:
+		return value != "" && value != "null"
+	case []any:
+		return len(value) > 0 && !slices.Contains(value, nil)
+	case map[string]any:
+		for _, member := range value {
+			if member == nil {
+				return false
+			}
+		}
+		return len(value) > 0
+	}
+	return true
+}
