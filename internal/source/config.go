@@ -66,6 +66,7 @@ type Bodies struct {
 	Charset     string
 	MaxSize     int64
 	TimeFormat  timefmt.Format
+	TimeZone    *time.Location // nil when it is not given
 	Envelope    bool
 	SourceTag   string
 }
@@ -83,6 +84,9 @@ func New(kinds ...Kind) *Config { return &Config{kinds: kinds} }
 
 // Finish implements config.Schema.
 func (c *Config) Finish(p *config.Parser) error {
+	if err := c.settleTimeZone(p); err != nil {
+		return err
+	}
 	if err := c.chooseKind(p); err != nil {
 		return err
 	}
@@ -103,6 +107,20 @@ func (c *Config) Finish(p *config.Parser) error {
 		return err
 	}
 	return c.Client.Check(p)
+}
+
+// settleTimeZone applies time_zone to the other keys about time.
+func (c *Config) settleTimeZone(p *config.Parser) (err error) {
+	zone := c.Bodies.TimeZone
+	if zone == nil {
+		return nil
+	}
+	c.Bodies.TimeFormat, c.ParamFormat = c.Bodies.TimeFormat.In(zone), c.ParamFormat.In(zone)
+	start, notTime := timefmt.Format{}.In(zone).Parse(p.Text("start_from"))
+	if notTime == nil {
+		c.StartFrom, err = config.ParseMoment(start.UTC().Format(time.RFC3339Nano))
+	}
+	return err
 }
 
 func (c *Config) chooseKind(p *config.Parser) error {

@@ -5,6 +5,7 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
+	"http_loader/internal/decode/timefmt"
 	"http_loader/template"
 )
 
@@ -71,6 +72,9 @@ func (c *Config) outputKeys() config.Group {
 		{Name: "time_path", Value: config.Query(&c.Events.TimePath), Help: "An event's time, which becomes the record's."},
 		{Name: "time_format", Value: config.TimeFormat(&c.Bodies.TimeFormat),
 			Help: "How that time is written. Unset: RFC 3339 and its usual variants, or epoch s, ms, µs or ns."},
+		{Name: "time_zone", Value: config.Parsed("time zone", &c.Bodies.TimeZone, timefmt.LoadZone),
+			Help: "Such as `America/New_York`: the [zone](bodies.md#time-zones) of times that name none, of abbreviations, " +
+				"and of the bounds that are sent. Unset: UTC."},
 		{Name: "id_path", Value: config.Query(&c.Events.IDPath), Help: "An event's id, which may be several values. Each id is delivered once."},
 		{Name: "envelope", Value: config.Flag(&c.Bodies.Envelope), Default: "off",
 			Help: "Wrap each event: `event`, `ts`, `source`, `endpoint`, and `meta` with `request_id` and `id`."},

@@ -13,10 +13,12 @@ import (
 	strftime "github.com/itchyny/timefmt-go"
 )
 
-// A Format is one way to write a time. The zero Format writes RFC 3339, and reads all usual spellings.
+// A Format is one way to write a time. The zero Format writes RFC 3339 in UTC, and reads all usual spellings.
 type Format struct {
 	epoch  time.Duration // the unit of a count from 1970, else 0
 	layout string        // Go's, or with a % strftime's
+	marker marker
+	zone   *time.Location // nil for UTC
 }
 
 var named = map[string]Format{
@@ -47,6 +49,7 @@ func New(text string) (Format, error) {
 		return f, nil
 	}
 	f := Format{layout: text}
+	f.marker = f.findMarker()
 	back, err := f.Parse(f.Write(sample))
 	if err != nil || back.Sub(sample).Abs() > 24*time.Hour {
 		return f, fmt.Errorf("%q is not a format with a year, month and day; use rfc3339, rfc3339_ms, unix, unix_ms, unix_us, unix_ns, "+
@@ -62,9 +65,12 @@ func New(text string) (Format, error) {
 	return f, nil
 }
 
-// Write returns t in UTC as a JSON value: an int for an epoch, else a string.
-func (f Format) Write(t time.Time) any {
-	t = t.UTC()
+// Write returns t in the format's zone as a JSON value: an int for an epoch, else a string. The bounds of a
+// range need WriteStart and WriteEnd.
+func (f Format) Write(t time.Time) any { return f.write(t.In(f.Zone())) }
+
+// write is Write for a time in its own zone.
+func (f Format) write(t time.Time) any {
 	switch {
 	case f.epoch != 0:
 		return int(t.UnixNano() / int64(f.epoch))
@@ -81,7 +87,7 @@ func (f Format) Write(t time.Time) any {
 func (f Format) Step() time.Duration {
 	day := sample.Truncate(24 * time.Hour)
 	for _, step := range []time.Duration{time.Millisecond, time.Second, time.Minute, time.Hour} {
-		if f.Write(day) != f.Write(day.Add(step)) {
+		if f.write(day) != f.write(day.Add(step)) {
 			return step
 		}
 	}
@@ -90,7 +96,7 @@ func (f Format) Step() time.Duration {
 
 var errNoTime = errors.New("it is not a time")
 
-// Parse reads a JSON value. A time without a zone is in UTC.
+// Parse reads a JSON value. A time without a zone is in the format's.
 func (f Format) Parse(value any) (time.Time, error) {
 	var text string
 	switch value := value.(type) {
@@ -106,14 +112,25 @@ func (f Format) Parse(value any) (time.Time, error) {
 	switch {
 	case f.epoch != 0:
 		return parseEpoch(text, f.epoch)
-	case strings.Contains(f.layout, "%"):
-		t, err := parsePattern(text, withFraction(f.layout, "%f"))
-		return withKnownZone(t, err, strings.Contains(f.layout, "z"))
-	case f.layout != "":
-		t, err := time.ParseInLocation(f.layout, text, time.UTC)
-		return withKnownZone(t, err, strings.Contains(f.layout, "07"))
+	case f.layout == "":
+		return f.parseUsual(text)
 	}
-	return parseUsual(text)
+	t, err := f.parseLayout(text)
+	switch {
+	case err != nil || f.marker == offsetMarker:
+		return t, err
+	case f.marker == abbreviationMarker:
+		abbreviation, _ := t.Zone()
+		return f.fromAbbreviated(wallClock(t), abbreviation)
+	}
+	return f.fromWallClock(t), nil
+}
+
+func (f Format) parseLayout(text string) (time.Time, error) {
+	if strings.Contains(f.layout, "%") {
+		return parsePattern(text, withFraction(f.layout, "%f"))
+	}
+	return time.ParseInLocation(f.layout, text, time.UTC)
 }
 
 // withFraction replaces Fluent Bit's %L, which the library does not know.
@@ -132,7 +149,7 @@ func withFraction(pattern, fraction string) string {
 var belowMicroseconds = regexp.MustCompile(`[.,:]\d{6}(\d+)`)
 
 func parsePattern(text, pattern string) (time.Time, error) {
-	t, err := strftime.Parse(text, pattern)
+	t, err := strftime.ParseInLocation(text, pattern, time.UTC)
 	if err == nil || !strings.Contains(pattern, "%f") {
 		return t, err
 	}
@@ -141,16 +158,8 @@ func parsePattern(text, pattern string) (time.Time, error) {
 		return t, err
 	}
 	nanoseconds, _ := strconv.Atoi((text[at[2]:at[3]] + "00")[:3]) // the pattern admits only digits
-	t, err = strftime.Parse(text[:at[2]]+text[at[3]:], pattern)
+	t, err = strftime.ParseInLocation(text[:at[2]]+text[at[3]:], pattern, time.UTC)
 	return t.Add(time.Duration(nanoseconds)), err
-}
-
-// withKnownZone refuses a zone such as CST, which names several and would be taken for UTC.
-func withKnownZone(t time.Time, err error, hasOffset bool) (time.Time, error) {
-	if name, _ := t.Zone(); err == nil && !hasOffset && name != "" && name != "UTC" && name != "GMT" && name != "Z" {
-		return time.Time{}, fmt.Errorf("the zone %s has no one offset", name)
-	}
-	return t, err
 }
 
 // usual are the spellings that leave no doubt. Each also takes a fraction after the seconds.
@@ -159,19 +168,22 @@ var usual = []string{
 	"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", "2006-01-02T15:04", time.DateOnly,
 	"20060102T150405Z0700", "20060102T150405",
 	"Mon, _2 Jan 2006 15:04:05Z0700", "_2 Jan 2006 15:04:05Z0700", "02/Jan/2006:15:04:05Z0700",
-	time.ANSIC, "Mon Jan _2 15:04:05Z0700 2006", "Mon Jan _2 2006 15:04:05Z0700",
+	"Mon, _2 Jan 2006 15:04:05", "_2 Jan 2006 15:04:05", "02/Jan/2006:15:04:05",
+	time.ANSIC, "Mon Jan _2 15:04:05Z0700 2006", "Mon Jan _2 2006 15:04:05Z0700", "Mon Jan _2 2006 15:04:05",
 }
 
 var (
 	// zoneName matches the name with which Go, Java and JavaScript follow an offset.
 	zoneName = regexp.MustCompile(`([+-]\d\d:?\d\d|\dZ)( [A-Z]{3,5}|\[[^]]+\]| \([^)]+\))$`)
+	// abbreviated matches a time of day and the abbreviation of its zone.
+	abbreviated = regexp.MustCompile(`(:\d\d(?:[.,]\d+)?) ?([A-Z]{3,5})\b`)
 	// dotNet matches /Date(ms)/. The offset that it may have says only where it was written.
 	dotNet = regexp.MustCompile(`^/Date\((\d+)([+-]\d{4})?\)/$`)
 
 	zoneSpelling = strings.NewReplacer(" GMT+", "+", " GMT-", "-", " UTC", "Z", " GMT", "Z", "UTC", "Z", " Z", "Z", " +", "+", " -", "-")
 )
 
-func parseUsual(text string) (time.Time, error) {
+func (f Format) parseUsual(text string) (time.Time, error) {
 	const dateLength = len(time.DateOnly)
 	if len(text) > dateLength && text[dateLength] == 'T' {
 		if t, err := time.Parse(time.RFC3339, text); err == nil {
@@ -179,7 +191,7 @@ func parseUsual(text string) (time.Time, error) {
 		}
 	}
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		return parseNumber(text)
+		return f.parseNumber(text)
 	}
 	if strings.HasPrefix(text, "/") {
 		return parseEpoch(dotNet.ReplaceAllString(text, "$1"), time.Millisecond)
@@ -189,6 +201,10 @@ func parseUsual(text string) (time.Time, error) {
 		text = zoneName.ReplaceAllString(text, "$1")
 	}
 	text = zoneSpelling.Replace(text)
+	var abbreviation string
+	if f.zone != nil {
+		text, abbreviation = cutAbbreviation(text)
+	}
 	if len(text) >= dateLength && (text[4] == '-' || text[4] == '/') && text[7] == text[4] {
 		date := strings.ReplaceAll(text[:dateLength], "/", "-")
 		text = text[dateLength:]
@@ -198,20 +214,35 @@ func parseUsual(text string) (time.Time, error) {
 		text = date + text
 	}
 	for _, layout := range usual {
-		if t, err := time.Parse(layout, text); err == nil {
+		switch t, err := time.Parse(layout, text); {
+		case err != nil:
+		case strings.Contains(layout, "Z07"):
 			return t, nil
+		case abbreviation != "":
+			return f.fromAbbreviated(t, abbreviation)
+		default:
+			return f.fromWallClock(t), nil
 		}
 	}
 	return time.Time{}, errNoTime
 }
 
+func cutAbbreviation(text string) (rest, abbreviation string) {
+	at := abbreviated.FindStringSubmatchIndex(text)
+	if at == nil {
+		return text, ""
+	}
+	return text[:at[3]] + text[at[5]:], text[at[4]:at[5]]
+}
+
 // parseNumber tells the unit by the size: every unit gives a time from 1973 on. A date in this century
 // that is written without separators would be taken for one in 1976, or centuries ahead.
-func parseNumber(text string) (time.Time, error) {
+func (f Format) parseNumber(text string) (time.Time, error) {
 	whole, _, _ := strings.Cut(text, ".")
 	for _, layout := range []string{"200601021504", "20060102150405"} {
 		if len(whole) == len(layout) && strings.HasPrefix(whole, "20") {
-			return time.Parse(layout, text)
+			wall, err := time.Parse(layout, text)
+			return f.fromWallClock(wall), err
 		}
 	}
 	n, _ := strconv.ParseFloat(text, 64) // the caller has checked it
