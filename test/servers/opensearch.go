@@ -47,5 +47,7 @@ cluster.routing.allocation.disk.threshold_enabled: false
 	}
 	command = append(command, filepath.Join(home, "bin", "opensearch"))
 	p := start(t, home, addrs[0], command[0], command[1:]...)
-	return &API{process: p, URL: "http://" + addrs[0]}
+	url := "http://" + addrs[0]
+	p.awaitOK(url + "/_cluster/health?wait_for_status=green")
+	return &API{process: p, URL: url}
 }

@@ -3,16 +3,11 @@ package servers
 import (
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
 	"testing"
 )
-
-// nobody is who runs PostgreSQL for root, whom it refuses.
-const nobody = 65534
 
 // Postgres starts PostgreSQL with an empty database that User owns.
 func Postgres(t testing.TB) *Database {
@@ -46,12 +41,7 @@ func postgres(t testing.TB, create func(data, passwordFile string) []string) *Da
 
 	data, addr := filepath.Join(dir, "data"), freeAddrs(t, 1)[0]
 	args := create(data, password)
-	command := slices.Concat(asUser, []string{filepath.Join(bin, args[0])}, args[1:])
-	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
-	cmd.Dir = dir
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", args[0], err, output)
-	}
+	prepare(t, dir, slices.Concat(asUser, []string{filepath.Join(bin, args[0])}, args[1:]))
 
 	host, port, _ := net.SplitHostPort(addr)
 	base := "postgres://" + User + ":" + Password + "@" + addr + "/postgres"
@@ -73,20 +63,6 @@ func postgres(t testing.TB, create func(data, passwordFile string) []string) *Da
 	t.Cleanup(d.Crash)
 	d.Start()
 	return d
-}
-
-// unprivileged returns a directory for a server that refuses root, and the words to put before its command.
-// The test's own directory is closed to other users.
-func unprivileged(t testing.TB) (dir string, asUser []string) {
-	t.Helper()
-	dir, err := os.MkdirTemp("", "postgres")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
-	if os.Geteuid() != 0 {
-		return dir, nil
-	}
-	must(t, os.Chown(dir, nobody, nobody))
-	return dir, []string{find(t, "setpriv"), "--reuid", strconv.Itoa(nobody), "--regid", strconv.Itoa(nobody), "--clear-groups"}
 }
 
 // postgresBin finds the server's programs, which Debian keeps out of PATH.

@@ -4,6 +4,7 @@ package servers
 
 import (
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +14,11 @@ import (
 	"time"
 )
 
-const startLimit = 30 * time.Second
+const (
+	startLimit = 2 * time.Minute
+	// nobody is who runs the servers that refuse root.
+	nobody = 65534
+)
 
 // find returns the path of a program, which may be outside an ordinary user's PATH.
 func find(t testing.TB, name string) string {
@@ -59,15 +64,17 @@ func freeAddrs(t testing.TB, n int) []string {
 
 // A process is a running server.
 type process struct {
-	t    testing.TB
-	log  string
-	kill func() error
+	t       testing.TB
+	program string
+	log     string
+	kill    func() error
+	exited  chan struct{}
 }
 
 // start runs a command in dir until the test ends, and waits for it to listen on addr.
 func start(t testing.TB, dir, addr, program string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, log: filepath.Join(dir, "output.log")}
+	p := &process{t: t, program: program, log: filepath.Join(dir, "output.log"), exited: make(chan struct{})}
 	output, err := os.OpenFile(p.log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	must(t, err)
 	defer output.Close()
@@ -79,26 +86,48 @@ func start(t testing.TB, dir, addr, program string, args ...string) *process {
 	cmd.WaitDelay = 10 * time.Second
 	must(t, cmd.Start())
 	p.kill = cmd.Process.Kill
-	exited := make(chan struct{})
 	go func() {
-		defer close(exited)
+		defer close(p.exited)
 		_ = cmd.Wait() // it ends by our signal
 	}()
-	t.Cleanup(func() { <-exited })
+	t.Cleanup(func() { <-p.exited })
 
-	for deadline := time.After(startLimit); ; {
-		if conn, err := net.Dial("tcp", addr); err == nil {
+	p.await("listening", func() bool {
+		conn, err := net.Dial("tcp", addr)
+		if err == nil {
 			conn.Close()
-			return p
 		}
+		return err == nil
+	})
+	return p
+}
+
+// await waits for a server that is starting to reach a state.
+func (p *process) await(state string, reached func() bool) {
+	p.t.Helper()
+	for deadline := time.After(startLimit); !reached(); {
 		select {
-		case <-exited:
-			t.Fatalf("%s exited at start:\n%s", program, p.Log())
+		case <-p.exited:
+			p.t.Fatalf("%s exited at start:\n%s", p.program, p.Log())
 		case <-deadline:
-			t.Fatalf("%s is not listening after %s:\n%s", program, startLimit, p.Log())
+			p.t.Fatalf("%s is not %s after %s:\n%s", p.program, state, startLimit, p.Log())
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
+}
+
+// awaitOK is for a server that listens before it is ready.
+func (p *process) awaitOK(url string) {
+	p.t.Helper()
+	client := http.Client{Timeout: startLimit}
+	p.await("answering "+url, func() bool {
+		response, err := client.Get(url)
+		if err != nil {
+			return false
+		}
+		response.Body.Close()
+		return response.StatusCode == http.StatusOK
+	})
 }
 
 // Log returns what the server has logged so far.
@@ -107,6 +136,30 @@ func (p *process) Log() string {
 	content, err := os.ReadFile(p.log)
 	must(p.t, err)
 	return string(content)
+}
+
+// unprivileged returns a directory for a server that refuses root, and the words to put before its command.
+// The test's own directory is closed to other users.
+func unprivileged(t testing.TB) (dir string, asUser []string) {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "server")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	if os.Geteuid() != 0 {
+		return dir, nil
+	}
+	must(t, os.Chown(dir, nobody, nobody))
+	return dir, []string{find(t, "setpriv"), "--reuid", strconv.Itoa(nobody), "--regid", strconv.Itoa(nobody), "--clear-groups"}
+}
+
+// prepare runs a command in dir to its end.
+func prepare(t testing.TB, dir string, command []string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	cmd.Dir = dir
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, output)
+	}
 }
 
 // write makes a file that any user can read, whatever the umask, and returns its path.
