@@ -11,7 +11,7 @@ import (
 )
 
 // The cursor is the last hit's sort values, an array. Runs of equal times are longer than a page.
-func TestLongOpenSearch(t *testing.T) {
+func TestLongSearchAfter(t *testing.T) {
 	harness.Long(t)
 	server := servers.OpenSearch(t)
 	search := keys{
@@ -21,11 +21,17 @@ func TestLongOpenSearch(t *testing.T) {
 		"limit": pageSize, "limit_param": "size",
 		"since_param": "query.range.time.gte", "until_param": "query.range.time.lt", "param_time_format": "rfc3339_ms",
 	}
-	for title, more := range map[string]keys{
-		"search after":              nil,
-		"search after newest first": {"body": `{"sort": [{"time": "desc"}, {"n": "desc"}]}`},
-		"search after in windows":   {"window": "2h", "start_from": "6h"},
-		"search after with no end":  {"until_param": nil},
+	const newestFirst = `{"sort": [{"time": "desc"}, {"n": "desc"}]}`
+	for title, c := range map[string]struct {
+		more    keys
+		mayFail bool
+	}{
+		"oldest first":               {},
+		"in windows":                 {more: keys{"window": "2h", "start_from": "6h"}},
+		"with no end":                {more: keys{"until_param": nil}},
+		"newest first":               {more: keys{"body": newestFirst}},
+		"newest first with no times": {more: keys{"body": newestFirst, "since_param": nil, "until_param": nil, "param_time_format": nil}},
+		"with a misspelt cursor":     {more: keys{"cursor_path": ".hits.hits[-1].srot"}, mayFail: true},
 	} {
 		try(t, title, server, func(t *testing.T, name string) collection {
 			x := newIndex(t, server.URL+"/"+name)
@@ -33,11 +39,12 @@ func TestLongOpenSearch(t *testing.T) {
 				x.add(backlog/5, time.Now().Add(-time.Duration(hours)*time.Hour))
 			}
 			return collection{
-				input:    search.With(more).With(keys{"url": "/" + name + "/_search"}),
+				input:    search.With(c.more).With(keys{"url": "/" + name + "/_search"}),
 				change:   func(events int) { x.add(events, time.Now()) },
 				ids:      x.ids,
 				idMember: "_id",
 				stride:   2,
+				mayFail:  c.mayFail,
 			}
 		})
 	}
