@@ -46,7 +46,7 @@ const (
 
 var (
 	// arrangers give a list with a value for each element of their input.
-	arrangers = strings.Fields(`reverse sort sort_by to_entries`)
+	arrangers = strings.Fields(`reverse sort sort_by`)
 	// regroupers give a list that is made from all the elements of their input, of any length.
 	regroupers = strings.Fields(`add flatten group_by map map_values unique unique_by walk`)
 	// guards give their input or nothing.
@@ -157,6 +157,8 @@ func (f flow) throughCall(call *gojq.Func) flow {
 		f.form = aList
 	case slices.Contains(regroupers, name) && (name != "add" || call.Args == nil):
 		f.form, f.recounted = aList, true
+	case name == "to_entries":
+		f.form, f.unnamed = aList, true
 	case name == "del" && len(call.Args) == 1:
 		return f.edited(call.Args[0])
 	case f.form == aPart && call.Args == nil && (name == "first" || name == "last" || name == "fromjson"):
@@ -196,7 +198,7 @@ func (f flow) or(other flow) flow {
 }
 
 func replacesBuiltIn(def *gojq.FuncDef) bool {
-	return slices.Contains(slices.Concat(arrangers, regroupers, guards, strings.Fields(`del empty error first fromjson last`)), def.Name)
+	return slices.Contains(slices.Concat(arrangers, regroupers, guards, strings.Fields(`del empty error first fromjson last to_entries`)), def.Name)
 }
 
 func readsInput(q *gojq.Query) bool {

@@ -12,7 +12,7 @@ func TestQueryList(t *testing.T) {
 			`.items[]?.events[]`, `.items? // empty | .[]`, `.items | map(.events) | add // []`, `[.items[].events] | flatten | unique_by(.id)`,
 			`.meta as $m | .items[] | . + $m`, `. as {$meta} | .items | map(. + $meta)`, `.items[] as $i | $i.events[] | . + $i`,
 			`if .ok then .items else error("no") end`, `select(.ok) | .items[]`, `try .items[] catch empty`, `.items | del(.[].a, .[].b)`,
-			`del(.items[] | select(.test)) | .items`, `.items[].a = 1 | .items`, `def f: .a[]; .items[] | f`, `.items | to_entries[] | .value`,
+			`del(.items[] | select(.test)) | .items`, `.items[].a = 1 | .items`, `def f: .a[]; .items[] | f`,
 		},
 		".":    {`.`, `. | sort_by(.t)`, `.[]`, `map(select(.ok))`},
 		".a.b": {`.a | .b | group_by(.k) | map(.[0])`, `(.a // empty).b[]`},
@@ -39,7 +39,7 @@ func TestQueryKeepsCount(t *testing.T) {
 	for want, sources := range map[bool][]string{
 		true: {
 			`.items // .events // []`, `.tables[0].rows`, `.tables[0].rows | map({id: .[0], at: "\(.[1])Z"})`, `.body | fromjson | .items | reverse`,
-			`.results | first | .events[] | . + {a: 1}`, `if .x then .a else .b end`, `.items | sort_by(.t)`,
+			`.results | first | .events[] | . + {a: 1}`, `if .x then .a else .b end`, `.items | sort_by(.t)`, `.items | to_entries[] | .value`,
 		},
 		false: {
 			`.a + .b`, `.tables[0].rows[1:]`, `.tables[0].rows[] | select(.[0])`, `(.a // .b) | map(.events[])`, `(.a // .b) | unique`,

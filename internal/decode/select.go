@@ -54,12 +54,17 @@ func Records(query *template.Query) *Selection {
 func (s *Selection) Streams() bool { return s.fast }
 
 // countedBy returns the path of the list in the body whose length Tally.Met is, if that is known.
-func (s *Selection) countedBy() (path []string, known bool) { return s.path, s.fast }
+func (s *Selection) countedBy() (path []string, known bool) {
+	if s.fast || s.query == nil {
+		return s.path, s.fast
+	}
+	return s.query.List()
+}
 
 // Counts reports whether Tally.Met is how many elements the server has put on a page.
 func (s *Selection) Counts() bool {
 	_, known := s.countedBy()
-	return known
+	return known || s.query != nil && s.query.KeepsCount()
 }
 
 // wantsObject reports whether the query reads members of the body.

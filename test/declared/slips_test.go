@@ -15,13 +15,13 @@ func TestAQueryThatWouldNotDoWhatItSeemsIsRefused(t *testing.T) {
 		given keys
 		says  string
 	}
-	const filters, hides = "key records: it filters or splits the events before they are counted", "key out: it hides"
-	mapped := keys{"records": ".items | sort_by(.at) | map(select(.ok))"}
+	const unclear, hides = "key records: it does not show which one list", "key out: it hides"
+	joined := keys{"records": ".items + .others"}
 	out := keys{"records": "", "id_path": "", "time_path": "", "out": `{{toJson (jq ".items | reverse | map(select(.ok))" .Response.Body)}}`}
 	each(t, map[string]slip{
-		"map and pages":                 {mapped.With(styles["page"]), filters},
-		"map and max_results":           {mapped.With(closed).With(keys{"max_results": "10"}), filters},
-		"a split and offsets":           {styles["offset"].With(keys{"records": ".items[]?.events[]", "has_more_path": ".more"}), filters},
+		"two lists and pages":           {joined.With(styles["page"]), unclear},
+		"two lists and max_results":     {joined.With(closed).With(keys{"max_results": "10"}), unclear},
+		"a slice and offsets":           {styles["offset"].With(keys{"records": ".items[1:]", "has_more_path": ".more"}), unclear},
 		"out and pages":                 {out.With(styles["page"]), hides},
 		"a template without its braces": {keys{"store_response_body": "toJson .Response.Body.next"}, "put it between {{ and }}"},
 		"a misspelt secret":             {keys{"auth_bearer_token": "{{ .secrets.token }}"}, "key auth_bearer_token: it has a misspelt reference"},
@@ -42,6 +42,7 @@ func TestHarmlessKeysAreAccepted(t *testing.T) {
 		"map and pages":                    {"pagination": "page", "limit": "5", "records": ".items | map(select(.id))"},
 		"a list and offsets":               {"pagination": "offset", "limit": "5", "records": "[.items[] | select(.id)]"},
 		"a sort and offsets":               {"pagination": "offset", "limit": "5", "records": ".items | sort_by(.id)"},
+		"one of two lists and offsets":     {"pagination": "offset", "limit": "5", "records": ".events // .items"},
 		"the manual's store_response_body": {"store_response_body": "toJson .Response.Body"},
 		"map and links":                    {"pagination": "link", "limit": "5", "records": ".items | map(select(.id))"},
 		"select and pages":                 {"pagination": "page", "limit": "5", "records": ".items[] | select(.id)"},

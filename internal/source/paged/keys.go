@@ -2,7 +2,6 @@ package paged
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"http_loader/internal/config"
@@ -102,12 +101,15 @@ func (k *Kind) Rules(p *config.Parser, c *source.Config) []config.Rule {
 	}, k.countingRules(c))
 }
 
-// recounts matches what lets a query give another number of results than its list has elements.
-var recounts = regexp.MustCompile(`\b(select|empty|unique|unique_by|group_by|flatten|add|del|limit)\b|\[\]\??\s*[.|].*\[\]`)
+const (
+	whyCount = "a page with more after it could pass for the last, or an offset could pass over events"
+	// uncounted is the fault of a query that does not show how many elements a page has.
+	uncounted = "it does not show which one list of the body the API pages, so " + whyCount +
+		"; start with that list and go through all of it, as in .items[] | … or .items | map(…)"
+)
 
 // countingRules refuses what hides how many events a page had, where an offset or the end goes by that.
 func (k *Kind) countingRules(c *source.Config) []config.Rule {
-	const why = "a page with more after it could pass for the last, or an offset could pass over events"
 	const byHook = "it counts the events of a page, which the script's parseResponse may filter or split"
 	pagesCount, records := k.style.ByEvents || k.style.Numbered && k.hasMore == nil, c.Events.Records
 	switch {
@@ -120,8 +122,9 @@ func (k *Kind) countingRules(c *source.Config) []config.Rule {
 	case !pagesCount && k.maxResults == 0:
 		return nil
 	case records == nil:
-		return []config.Rule{config.Unless(decode.Out(c.Out).Streams(), "it hides how many events a page has, so "+why+"; use records", "out")}
+		query, isQuery := c.Out.BodyQuery()
+		counts := decode.Out(c.Out).Counts() || isQuery && query.KeepsCount()
+		return []config.Rule{config.Unless(counts, "it hides how many events a page has, so "+whyCount+"; use records", "out")}
 	}
-	return []config.Rule{config.Unless(decode.Records(records).Streams() || !recounts.MatchString(records.String()),
-		"it filters or splits the events before they are counted, so "+why+"; write it as .items[] | …", "records")}
+	return []config.Rule{config.Unless(decode.Records(records).Counts(), uncounted, "records")}
 }
