@@ -51,7 +51,8 @@ func groupsOf(schema Schema) []Group {
 	return append(groups, s.fileKeys(), s.stateKeys(), s.clusterKeys(), s.adminKeys())
 }
 
-func rowsOf(schema Schema) (rows []Key) {
+// Table returns every key of a schema.
+func Table(schema Schema) (rows []Key) {
 	for _, g := range groupsOf(schema) {
 		rows = append(rows, g.Keys...)
 	}

@@ -13,13 +13,9 @@ func (p *Parser) include(path string) error {
 	if path == "" {
 		return nil
 	}
-	written, err := ReadFile(path)
+	properties, err := ReadFile(path)
 	if err != nil {
 		return &Error{"config_file", err}
-	}
-	properties := make([]Property, len(written))
-	for i, w := range written {
-		properties[i] = w.Property
 	}
 	more, err := collect(properties, p.rows, true)
 	if err != nil {
@@ -33,14 +29,8 @@ func (p *Parser) include(path string) error {
 	return nil
 }
 
-// A FileProperty is a key of a config_file, or one item of its list.
-type FileProperty struct {
-	Property
-	Line int
-}
-
 // ReadFile returns the keys of a config_file. Fluent Bit does not read it, so no variable is expanded.
-func ReadFile(path string) ([]FileProperty, error) {
+func ReadFile(path string) ([]Property, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -53,7 +43,7 @@ func ReadFile(path string) ([]FileProperty, error) {
 }
 
 // keysOfYAML reads a mapping of keys to texts or lists of texts.
-func keysOfYAML(content []byte) (properties []FileProperty, _ error) {
+func keysOfYAML(content []byte) (properties []Property, _ error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(content, &document); err != nil || len(document.Content) == 0 {
 		return nil, err
@@ -79,7 +69,7 @@ func keysOfYAML(content []byte) (properties []FileProperty, _ error) {
 				return nil, fmt.Errorf("line %d: the value of %s is not text; put it in quotes", item.Line, name)
 			}
 			if item.Tag != "!!null" {
-				properties = append(properties, FileProperty{Property{strings.ToLower(name), item.Value}, line})
+				properties = append(properties, Property{strings.ToLower(name), item.Value, line})
 			}
 		}
 	}

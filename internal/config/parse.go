@@ -1,11 +1,14 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 
 	"http_loader/internal/secret"
 )
@@ -16,6 +19,7 @@ const PluginName = "http_loader"
 // A Property is one key of an input, as Fluent Bit hands it over.
 type Property struct {
 	Key, Value string
+	Line       int // in its config_file, if it is from one
 }
 
 // An Input is one input of a Fluent Bit config.
@@ -51,7 +55,7 @@ type Parser struct {
 // a key is an *Error, with no secret in it. Templates write to log.
 func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err error) {
 	first := blank()
-	base, p := first.common(), &Parser{Secrets: secret.NewSet(""), rows: rowsOf(first)}
+	base, p := first.common(), &Parser{Secrets: secret.NewSet(""), rows: Table(first)}
 	defer func() { err = p.Secrets.MaskError(err) }()
 	p.Secrets.CanLack = in.CanLack
 	if err := p.gather(in, base); err != nil {
@@ -65,7 +69,7 @@ func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err 
 	base.Name, base.ID, base.Secrets = in.Name, identity(in.Alias, own), p.Secrets
 	read := func() error {
 		schema, p.refused = blank(), nil
-		*schema.common(), p.rows = *base, rowsOf(schema)
+		*schema.common(), p.rows = *base, Table(schema)
 		return p.readAll(schema)
 	}
 	if err := p.Check(Needs(p.Has("preset"), "preset", Names(presetKeys().Keys)...)); err != nil {
@@ -109,7 +113,7 @@ func (p *Parser) readAll(schema Schema) error {
 }
 
 // KeyNames lists every key, for a host that can only be asked for one by name.
-func KeyNames(schema Schema) []string { return append(Names(rowsOf(schema)), "headers") }
+func KeyNames(schema Schema) []string { return append(Names(Table(schema)), "headers") }
 
 func find(rows []Key, name string) (Key, bool) {
 	i := slices.IndexFunc(rows, func(row Key) bool { return row.Name == name })
@@ -149,10 +153,7 @@ func (p *Parser) set(name string) error {
 // read sets a row's field from what was given, or from its default.
 func (p *Parser) read(row Key) error {
 	given := p.given[row.Name]
-	text := given.text(row.Value)
-	if text == "" {
-		text = row.Default
-	}
+	text := cmp.Or(given.text(row.Value), row.Default)
 	if text == "" {
 		return nil
 	}
@@ -182,34 +183,18 @@ func unknown(name string, rows []Key) error {
 	if strings.HasPrefix(name, "tls.") || name == "tls" {
 		return errors.New("it has no effect on this plugin; use ca_cert_file, tls_cert_file and tls_key_file")
 	}
-	best, bestDistance := "", len(name)/3+1
-	for _, row := range rows {
-		if d := distance(name, row.Name); d <= bestDistance && (best == "" || d < bestDistance) {
-			best, bestDistance = row.Name, d
-		}
+	if likely, found := Nearest(rows, name); found {
+		return Misspelt{likely.Name}
 	}
-	if best == "" {
-		return errors.New("there is no such key")
-	}
-	return Misspelt{best}
+	return errors.New("there is no such key")
 }
 
-// distance counts the letters that must be added, removed or changed to turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+// Nearest returns the key of a name, or else the one of which it is likely to be a misspelling.
+func Nearest(rows []Key, name string) (Key, bool) {
+	distance := func(row Key) int { return levenshtein.ComputeDistance(name, row.Name) }
+	best := slices.MinFunc(rows, func(a, b Key) int { return distance(a) - distance(b) })
+	if distance(best) > len(name)/3+1 {
+		return Key{}, false
 	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			change := diagonal
-			if a[i] != b[j] {
-				change++
-			}
-			diagonal, row[j+1] = row[j+1], min(change, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return best, true
 }
