@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// longestLine is how many bytes of a classic line every build of Fluent Bit has room for, with the line break.
+const longestLine = 4096
+
 // A classicFile is the state of reading one file in the classic format. A section does not reach
 // into an included file, and goes on after it.
 type classicFile struct {
@@ -18,9 +21,10 @@ type classicFile struct {
 func parseClassic(r *reader, file, text string) error {
 	f := &classicFile{reader: r}
 	for i, line := range strings.Split(text, "\n") {
-		at := position{file, i + 1}
-		if len(line) >= LongestLine {
-			r.note(LongLine, at)
+		at := Position{file, i + 1}
+		if len(line) >= longestLine {
+			r.noteQuirk(at, "a classic line of %d bytes or more may be too long for other builds of Fluent Bit than 3.2 and 5.1; "+
+				"move the value to a config_file or a secret, or use YAML", longestLine)
 		}
 		if err := f.line(at, strings.TrimRight(line, blanks)); err != nil {
 			return err
@@ -29,7 +33,7 @@ func parseClassic(r *reader, file, text string) error {
 	return nil
 }
 
-func (f *classicFile) line(at position, line string) error {
+func (f *classicFile) line(at Position, line string) error {
 	text := strings.TrimLeft(line, blanks)
 	indent := line[:len(line)-len(text)]
 	switch {
@@ -45,7 +49,7 @@ func (f *classicFile) line(at position, line string) error {
 	return at.errorf("expected a [SECTION], an @COMMAND or an indented key (the name of a YAML config must end in .yaml or .yml)")
 }
 
-func (f *classicFile) header(at position, text string) error {
+func (f *classicFile) header(at Position, text string) error {
 	name, _, closed := strings.Cut(text[1:], "]")
 	if !closed {
 		return at.errorf("the section's name lacks its closing ]")
@@ -66,7 +70,7 @@ func (f *classicFile) header(at position, text string) error {
 	return nil
 }
 
-func (f *classicFile) entry(at position, indent, text string) error {
+func (f *classicFile) entry(at Position, indent, text string) error {
 	if f.section == nil {
 		return at.errorf("this indented line is in no section; a [SECTION] or an @COMMAND starts in the first column")
 	}
@@ -94,7 +98,7 @@ func (f *classicFile) entry(at position, indent, text string) error {
 }
 
 // command runs @INCLUDE and @SET. Fluent Bit passes over any other.
-func (f *classicFile) command(at position, text string) error {
+func (f *classicFile) command(at Position, text string) error {
 	command, argument := cutWord(text)
 	switch strings.ToUpper(command) {
 	case "@INCLUDE":

@@ -16,28 +16,9 @@ type Config struct {
 	// Inputs, Filters and Outputs are those of every plugin, in order, with includes read in place.
 	Inputs, Filters, Outputs []Section
 	Service                  Section
-	// Quirks are the places that Fluent Bit reads otherwise than this package does.
-	Quirks []Quirk
+	// Quirks are the lines that Fluent Bit, or some release of it, reads otherwise than this package does.
+	Quirks []*Error
 }
-
-// A Quirk is a line that Fluent Bit, or some release of it, does not read as it was meant.
-type Quirk struct {
-	Kind QuirkKind
-	File string
-	Line int
-}
-
-// A QuirkKind says what is odd about a line.
-type QuirkKind int
-
-// The kinds of Quirk.
-const (
-	LongLine    QuirkKind = iota // of a classic file, over LongestLine
-	CapitalName                  // a plugin's name in YAML, under a key that is not in lower case
-)
-
-// LongestLine is how many bytes of a classic line every build of Fluent Bit has room for, with the line break.
-const LongestLine = 4096
 
 // Section is one plugin, or the service's settings.
 type Section struct {
@@ -48,8 +29,7 @@ type Section struct {
 	Routes []Route
 	// Processors are those that an input has for logs, filters among them.
 	Processors []Section
-	File       string
-	Line       int
+	Position
 }
 
 // A Route names an output by its alias, its instance or its plugin, and perhaps another for when there is none.
@@ -59,8 +39,7 @@ type Route struct{ Name, Fallback string }
 type Property struct {
 	Key   string // in lower case; pullInterval in YAML is pull_interval
 	Value string // trimmed and then expanded; the quotes of a classic file are still there
-	File  string
-	Line  int
+	Position
 
 	// Unset names the variables in the value that stood for nothing.
 	Unset []string
@@ -76,7 +55,7 @@ func (s Section) Find(key string) (p Property, found bool) {
 			return p, true
 		}
 	}
-	return Property{Key: key, File: s.File, Line: s.Line}, false
+	return Property{Key: key, Position: s.Position}, false
 }
 
 // Get returns the value of what Find does.
@@ -107,7 +86,7 @@ func Read(path string) (*Config, error) {
 	}
 	for _, input := range config.Inputs {
 		if input.Get("name") == "" {
-			return nil, position{input.File, input.Line}.errorf("this input has no name")
+			return nil, input.errorf("this input has no name")
 		}
 	}
 	return config, nil
@@ -131,30 +110,25 @@ func (r *reader) expanded(sections ...*Section) (all []Section) {
 // blanks is what Fluent Bit trims: ASCII white space only.
 const blanks = " \t\n\v\f\r"
 
-func (s *Section) add(at position, key, value string) {
-	s.Properties = append(s.Properties, Property{
-		Key:   strings.ToLower(key),
-		Value: strings.Trim(value, blanks),
-		File:  at.file,
-		Line:  at.line,
-	})
+func (s *Section) add(at Position, key, value string) {
+	s.Properties = append(s.Properties, Property{Key: strings.ToLower(key), Value: strings.Trim(value, blanks), Position: at})
 }
 
-type position struct {
-	file string
-	line int
+// A Position is a line of a file.
+type Position struct {
+	File string
+	Line int
 }
 
 // errorf makes an error that starts with the position. Callers never quote a value: it may be a secret.
-func (p position) errorf(format string, args ...any) error {
-	return &Error{p.file, p.line, fmt.Errorf(format, args...)}
+func (p Position) errorf(format string, args ...any) error {
+	return &Error{p, fmt.Errorf(format, args...)}
 }
 
 // An Error is a fault at one line of a config.
 type Error struct {
-	File string
-	Line int
-	Err  error
+	Position
+	Err error
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Err) }

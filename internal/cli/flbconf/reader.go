@@ -17,18 +17,18 @@ type reader struct {
 
 	inputs, filters, outputs []*Section
 	service                  Section
-	quirks                   []Quirk
+	quirks                   []*Error
 }
 
 // newSection adds a section to a list.
-func newSection(list *[]*Section, at position) *Section {
-	section := &Section{File: at.file, Line: at.line}
+func newSection(list *[]*Section, at Position) *Section {
+	section := &Section{Position: at}
 	*list = append(*list, section)
 	return section
 }
 
-func (r *reader) note(kind QuirkKind, at position) {
-	r.quirks = append(r.quirks, Quirk{kind, at.file, at.line})
+func (r *reader) noteQuirk(at Position, format string, args ...any) {
+	r.quirks = append(r.quirks, &Error{at, fmt.Errorf(format, args...)})
 }
 
 // load returns the text of a file. Like Fluent Bit it refuses to read one twice, which also ends cycles.
@@ -46,7 +46,7 @@ func (r *reader) load(path string) (string, error) {
 }
 
 // include reads the files that name stands for, taking a relative name from dir.
-func (r *reader) include(at position, dir, name string) error {
+func (r *reader) include(at Position, dir, name string) error {
 	paths, err := resolve(dir, name)
 	if err != nil {
 		return at.errorf("cannot include %s: %w", name, err)

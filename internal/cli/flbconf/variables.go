@@ -10,7 +10,7 @@ import (
 type variables map[string]string
 
 // set defines a variable. The value file://PATH stands for that file's text, less its final line break.
-func (v variables) set(at position, name, value string) error {
+func (v variables) set(at Position, name, value string) error {
 	if path, ok := strings.CutPrefix(value, "file://"); ok && path != "" {
 		data, err := os.ReadFile(path)
 		if err != nil {

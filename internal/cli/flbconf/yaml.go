@@ -91,12 +91,12 @@ func (f yamlFile) stage(key, value *yaml.Node) error {
 		return f.eachItem(value, "inputs", f.input)
 	case "filters":
 		f.plugins(&f.filters, value)
-		return nil
 	case "outputs":
 		f.plugins(&f.outputs, value)
-		return nil
+	default:
+		return f.at(key).errorf("a pipeline has inputs, filters and outputs, and no %q", key.Value)
 	}
-	return f.at(key).errorf("a pipeline has inputs, filters and outputs, and no %q", key.Value)
+	return nil
 }
 
 func (f yamlFile) plugins(list *[]*Section, node *yaml.Node) {
@@ -123,7 +123,7 @@ func (f yamlFile) settings(section *Section, node *yaml.Node) {
 func (f yamlFile) keyName(key *yaml.Node) string {
 	name := snakeCase(key.Value)
 	if name == "name" && key.Value != name {
-		f.note(CapitalName, f.at(key))
+		f.noteQuirk(f.at(key), "Fluent Bit 3.2 knows this key only in lower case; write name")
 	}
 	return name
 }
@@ -132,7 +132,7 @@ func (f yamlFile) input(node *yaml.Node) error {
 	input := newSection(&f.inputs, f.at(node))
 	return f.eachPair(node, "an input", func(key, value *yaml.Node) error {
 		name := f.keyName(key)
-		add := func(at position, scalar *yaml.Node) error {
+		add := func(at Position, scalar *yaml.Node) error {
 			input.add(at, name, scalar.Value)
 			return f.expect(scalar, yaml.ScalarNode, name)
 		}
@@ -166,7 +166,7 @@ func snakeCase(key string) string {
 	return strings.ToLower(strings.Trim(out.String(), blanks))
 }
 
-func (f yamlFile) at(node *yaml.Node) position { return position{f.file, node.Line} }
+func (f yamlFile) at(node *yaml.Node) Position { return Position{f.file, node.Line} }
 
 func (f yamlFile) eachPair(node *yaml.Node, what string, visit func(key, value *yaml.Node) error) error {
 	if err := f.expect(node, yaml.MappingNode, what); err != nil {

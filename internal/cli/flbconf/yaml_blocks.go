@@ -11,7 +11,7 @@ import (
 
 func (f yamlFile) processors(block *yaml.Node) (all []Section) {
 	for _, item := range items(member(block, "logs")) {
-		processor := Section{File: f.file, Line: item.Line}
+		processor := Section{Position: f.at(item)}
 		f.settings(&processor, item)
 		all = append(all, processor)
 	}

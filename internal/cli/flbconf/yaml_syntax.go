@@ -40,7 +40,7 @@ func syntaxError(file, text string, err error) error {
 		_, partErr := decode(strings.Join(lines[:i+1], ""))
 		return partErr != nil && partErr.Error() == err.Error()
 	})
-	at := position{file, last + 1}
+	at := Position{file, last + 1}
 	if unquotedTemplate.MatchString(lines[last]) {
 		return at.errorf("%s", quoteAdvice)
 	}

@@ -1,12 +1,12 @@
 package initcmd
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
 	"http_loader/internal/decode"
+	"http_loader/template"
 )
 
 // A param is one that the user's request has, named as the keys that end in _param name it.
@@ -68,9 +68,5 @@ func (k Keys) without(p param) Keys {
 	body := jsonBody(k)
 	parent, _ := p.path[:len(p.path)-1].in(body).(map[string]any)
 	delete(parent, p.path.last())
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(body) // it came from JSON
-	return k.With(Key{"body", strings.TrimSpace(text.String())})
+	return k.With(Key{"body", template.Format(body)})
 }

@@ -12,12 +12,15 @@ import (
 	"strconv"
 	"strings"
 
+	"http_loader/internal/config"
 	"http_loader/internal/secret"
+	"http_loader/internal/source/kinds"
 )
 
 var (
 	secretKey = regexp.MustCompile(`(secret|password|token|_key|credentials|cookie_body|cookie_header|auth_header|auth_query|script_env)$`)
-	settable  = regexp.MustCompile(`^((auth|oauth2|google|aws|hmac|tls)_.*|ca_.*|rate_limit.*|(no_)?proxy|timeout|allowed_hosts|secrets_dir|format|compression|charset)$`)
+	// settable matches the keys that init takes, besides those that sign in.
+	settable  = regexp.MustCompile(`^(tls_.*|ca_.*|rate_limit.*|(no_)?proxy|timeout|allowed_hosts|secrets_dir|format|compression|charset)$`)
 	scheme    = regexp.MustCompile(`^[A-Za-z]{1,12} `)
 	userinfo  = regexp.MustCompile(`(://)([^/?#]+)@`)
 	notInName = regexp.MustCompile(`[^A-Z0-9]+`)
@@ -156,7 +159,8 @@ func hideSecrets(o Options) (Keys, secrets, error) {
 	}
 	keys := Keys{}.With(Key{"url", s.hideNamed(o.URL)}, Key{"method", o.Method}, Key{"header", header}, Key{"body", s.hideBody(o.Body)})
 	for _, name := range slices.Sorted(maps.Keys(more)) {
-		if !settable.MatchString(name) {
+		key, _ := config.Nearest(config.Table(kinds.Blank()), name) // the parser says what is wrong with a misspelt one
+		if key.SignIn == "" && !settable.MatchString(name) {
 			return nil, nil, fmt.Errorf("init takes the keys that connect, sign in or read a body, and %.40q is not one", name)
 		}
 		keys = keys.With(Key{name, s.hideKey(name, more)})

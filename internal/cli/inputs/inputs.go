@@ -2,6 +2,7 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,11 +32,8 @@ type Input struct {
 func Of(file *flbconf.Config) (all []Input) {
 	for id, section := range file.Inputs {
 		if strings.EqualFold(section.Get("name"), config.PluginName) {
-			in := Input{Section: section, Instance: fmt.Sprintf("%s.%d", config.PluginName, id), Name: section.Get("alias")}
-			if in.Name == "" {
-				in.Name = in.Instance
-			}
-			all = append(all, in)
+			instance := fmt.Sprintf("%s.%d", config.PluginName, id)
+			all = append(all, Input{Section: section, Instance: instance, Name: cmp.Or(section.Get("alias"), instance)})
 		}
 	}
 	return all
@@ -91,19 +89,20 @@ func (in Input) Fault(err error) error {
 
 // Check is Parse, and also finds what only opening the source would: a first request that cannot be rendered,
 // and certificates and keys that cannot be used. It sends nothing and leaves the state alone.
-func (in Input) Check(ctx context.Context) (*source.Config, error) {
+func (in Input) Check(ctx context.Context) (_ *source.Config, err error) {
 	quiet := slog.New(slog.DiscardHandler)
 	c, err := in.Parse(quiet)
 	if err != nil || c.Local {
 		return c, err
 	}
+	defer func() { err = c.Secrets.MaskError(err) }()
 	request, err := source.Home(ctx, c)
 	if err != nil {
-		return nil, c.Secrets.MaskError(err)
+		return nil, err
 	}
 	client, err := httpclient.New(httpclient.Options{Config: c.Client, Home: request.URL, Secrets: c.Secrets, Log: quiet})
 	if err != nil {
-		return nil, c.Secrets.MaskError(err)
+		return nil, err
 	}
 	client.Close()
 	return c, nil

@@ -3,7 +3,6 @@ package validate
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,9 +17,6 @@ import (
 // dropping its key, until the input parses. A fault that only follows from a mending is not reported.
 
 const standInURL = "https://stand-in.invalid"
-
-// wayToSignIn matches the start of keys that may stand in for each other.
-var wayToSignIn = regexp.MustCompile(`^(oauth2|google|aws)_`)
 
 // A mender holds an input's keys as far as they are mended.
 type mender struct {
@@ -75,7 +71,7 @@ func withKeysOfFile(in inputs.Input) (_ inputs.Input, changed bool) {
 	all := slices.DeleteFunc(slices.Clone(in.Properties), is("config_file"))
 	for _, p := range more {
 		if in.Get(p.Key) == "" {
-			all = append(all, flbconf.Property{Key: p.Key, Value: p.Value, File: path, Line: p.Line})
+			all = append(all, flbconf.Property{Key: p.Key, Value: p.Value, Position: flbconf.Position{File: path, Line: p.Line}})
 		}
 	}
 	in.Properties = all
@@ -125,7 +121,7 @@ func (m *mender) mend(fault *config.Error) bool {
 }
 
 func (m *mender) give(key, value string) {
-	m.keys.Properties = append(m.keys.Properties, flbconf.Property{Key: key, Value: value, File: m.File, Line: m.Line})
+	m.keys.Properties = append(m.keys.Properties, flbconf.Property{Key: key, Value: value, Position: m.Position})
 }
 
 func (m *mender) drop(key string) (dropped bool) {
@@ -140,8 +136,9 @@ func (m *mender) followsFromMending(key string, relation *config.Relation) bool 
 	if relation != nil {
 		keys = append(keys, relation.Others...)
 		keys = append(keys, "preset", "path", "script", "config_file") // each brings or replaces other keys
-		if way := wayToSignIn.FindString(key); way != "" {
-			keys = append(keys, slices.DeleteFunc(config.KeyNames(kinds.Blank()), func(key string) bool { return !strings.HasPrefix(key, way) })...)
+		table := config.Table(kinds.Blank())
+		if own, _ := config.Nearest(table, key); own.SignIn != "" { // the keys of one way may stand in for each other
+			keys = append(keys, config.Names(slices.DeleteFunc(table, func(k config.Key) bool { return k.SignIn != own.SignIn }))...)
 		}
 		if relation.OrTemplate {
 			keys = append(keys, "url", "method", "header", "body", "since_param")
@@ -157,7 +154,7 @@ func (m *mender) placeOf(keys []string) flbconf.Property {
 			return m.keys.Properties[i]
 		}
 	}
-	return flbconf.Property{File: m.File, Line: m.Line}
+	return flbconf.Property{Position: m.Position}
 }
 
 func lacksSecret(p flbconf.Property) bool {

@@ -25,10 +25,9 @@ const (
 
 // A Problem is one thing that is wrong, and where.
 type Problem struct {
-	Severity Severity
-	File     string
-	Line     int // 0 for the file as a whole
-	Message  string
+	Severity         Severity
+	flbconf.Position // with no Line for the file as a whole
+	Message          string
 }
 
 // String gives a problem as compilers do, for editors and CI to follow.
@@ -56,8 +55,8 @@ func (r *Report) Count(severity Severity) (n int) {
 	return n
 }
 
-func (r *Report) add(severity Severity, at flbconf.Property, message string) {
-	if p := (Problem{severity, at.File, at.Line, message}); !slices.Contains(r.Problems, p) {
+func (r *Report) add(severity Severity, at flbconf.Position, message string) {
+	if p := (Problem{severity, at, message}); !slices.Contains(r.Problems, p) {
 		r.Problems = append(r.Problems, p)
 	}
 }
@@ -77,7 +76,7 @@ func (s *subject) sayAt(severity Severity, at flbconf.Property, format string, a
 	if s.source != nil { // until then, the parser's errors are all that can hold a secret, and they come masked
 		message = s.source.Secrets.Mask(message)
 	}
-	s.report.add(severity, at, "input "+s.Name+": "+message)
+	s.report.add(severity, at.Position, "input "+s.Name+": "+message)
 }
 
 // say reports a problem at a key, or at the input's start if it does not have the key.
@@ -91,7 +90,7 @@ func File(ctx context.Context, path string) (*Report, error) {
 	r := &Report{}
 	file, err := flbconf.Read(path)
 	if fault, ok := errors.AsType[*flbconf.Error](err); ok {
-		r.add(Error, flbconf.Property{File: fault.File, Line: fault.Line}, fault.Err.Error())
+		r.add(Error, fault.Position, fault.Err.Error())
 		return r, nil
 	} else if err != nil {
 		return nil, err
@@ -112,9 +111,9 @@ func File(ctx context.Context, path string) (*Report, error) {
 	}
 	r.Inputs = len(checked)
 	if r.Inputs == 0 {
-		r.add(Error, flbconf.Property{File: path}, inputs.ErrNone.Error())
+		r.add(Error, flbconf.Position{File: path}, inputs.ErrNone.Error())
 	} else if len(file.Outputs) == 0 {
-		r.add(Warning, flbconf.Property{File: path}, "there is no output, which suits http-loader run; "+
+		r.add(Warning, flbconf.Position{File: path}, "there is no output, which suits http-loader run; "+
 			"Fluent Bit would deliver no record, unless its command line gives one")
 	}
 	r.checkHost(file)
