@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -162,55 +161,44 @@ func checkInfo(info string) error {
 	return nil
 }
 
-func (r client) run(ctx context.Context, keys []string, args ...any) ([]string, error) {
-	return redigo.Strings(r.with(ctx, func(conn redigo.Conn) (any, error) {
+// run calls the script. It answers with a list of texts.
+func (r client) run(ctx context.Context, keys []string, args ...any) (any, error) {
+	return r.with(ctx, func(conn redigo.Conn) (any, error) {
 		return script.DoContext(ctx, conn, redigo.Args{len(keys)}.AddFlat(keys).Add(args...)...)
-	}))
+	})
 }
 
-func (r client) Acquire(ctx context.Context, request server.LeaseRequest) (server.LeaseReply, error) {
+func (r client) Acquire(ctx context.Context, request server.LeaseRequest) (got server.LeaseReply, err error) {
 	// With all the keys, a proxy that shards them refuses the lease, and not only the first commit.
-	reply, err := r.run(ctx, sourceKeys(request.Source), "acquire", request.Node, request.TTL.Milliseconds(), request.Create)
-	if err != nil {
-		return server.LeaseReply{}, err
+	reply, err := redigo.Values(r.run(ctx, sourceKeys(request.Source), "acquire", request.Node, request.TTL.Milliseconds(), request.Create))
+	if err == nil {
+		_, err = redigo.Scan(reply, &got.Verdict, &got.Holder, &got.Token, &got.Serial, &got.State, &got.Credentials)
 	}
-	got, err := parseRecord(reply[2:])
-	return server.LeaseReply{Verdict: server.Verdict(reply[0]), Holder: reply[1], Record: got}, err
-}
-
-func (r client) Read(ctx context.Context, source string) (server.Record, error) {
-	reply, err := r.run(ctx, []string{recordKey(source)}, "read")
-	if err != nil {
-		return server.Record{}, err
-	}
-	return parseRecord(reply)
-}
-
-func parseRecord(fields []string) (server.Record, error) {
-	token, serial, err := parseTokenAndSerial(fields)
-	return server.Record{Token: token, Serial: serial, State: []byte(fields[2]), Credentials: []byte(fields[3])}, err
-}
-
-func parseTokenAndSerial(fields []string) (token, serial int64, err error) {
-	token, tokenErr := strconv.ParseInt(fields[0], 10, 64)
-	serial, serialErr := strconv.ParseInt(fields[1], 10, 64)
-	return token, serial, errors.Join(tokenErr, serialErr)
-}
-
-func (r client) Letters(ctx context.Context, source, known string) (server.LettersReply, error) {
-	reply, err := r.run(ctx, sourceKeys(source), "letters", known)
-	if err != nil {
-		return server.LettersReply{}, err
-	}
-	got := server.LettersReply{Letters: server.Letters{Stamp: reply[2], Entries: map[string][]byte{}}}
-	for pair := range slices.Chunk(reply[3:], 2) {
-		got.Entries[pair[0]] = []byte(pair[1])
-	}
-	got.Token, got.Serial, err = parseTokenAndSerial(reply)
 	return got, err
 }
 
-func (r client) Apply(ctx context.Context, w server.Write) (server.WriteReply, error) {
+func (r client) Read(ctx context.Context, source string) (got server.Record, err error) {
+	reply, err := redigo.Values(r.run(ctx, []string{recordKey(source)}, "read"))
+	if err == nil {
+		_, err = redigo.Scan(reply, &got.Token, &got.Serial, &got.State, &got.Credentials)
+	}
+	return got, err
+}
+
+func (r client) Letters(ctx context.Context, source, known string) (got server.LettersReply, err error) {
+	reply, err := redigo.Values(r.run(ctx, sourceKeys(source), "letters", known))
+	if err != nil {
+		return got, err
+	}
+	entries, err := redigo.StringMap(redigo.Scan(reply, &got.Token, &got.Serial, &got.Stamp))
+	got.Entries = map[string][]byte{}
+	for id, letter := range entries {
+		got.Entries[id] = []byte(letter)
+	}
+	return got, err
+}
+
+func (r client) Apply(ctx context.Context, w server.Write) (got server.WriteReply, err error) {
 	var fields redigo.Args
 	if w.State != nil {
 		fields = fields.Add("state", w.State)
@@ -228,12 +216,11 @@ func (r client) Apply(ctx context.Context, w server.Write) (server.WriteReply, e
 	for id, letter := range w.Letters.Entries {
 		args = args.Add(id, letter != nil, letter)
 	}
-	reply, err := r.run(ctx, sourceKeys(w.Source), args...)
-	if err != nil {
-		return server.WriteReply{}, err
+	reply, err := redigo.Values(r.run(ctx, sourceKeys(w.Source), args...))
+	if err == nil {
+		_, err = redigo.Scan(reply, &got.Verdict, &got.Evicted)
 	}
-	evicted, err := strconv.Atoi(reply[1])
-	return server.WriteReply{Verdict: server.Verdict(reply[0]), Evicted: evicted}, err
+	return got, err
 }
 
 func (r client) Lookup(ctx context.Context, source string, ids []storage.ID) ([]uint32, error) {
@@ -262,10 +249,5 @@ func (r client) Scan(ctx context.Context, source string, from server.ScanPoint) 
 }
 
 func (r client) Announce(ctx context.Context, node string, note []byte, ttl time.Duration) (map[string]string, error) {
-	reply, err := r.run(ctx, []string{nodesKey}, "announce", node, ttl.Milliseconds(), note)
-	notes := map[string]string{}
-	for pair := range slices.Chunk(reply, 2) {
-		notes[pair[0]] = pair[1]
-	}
-	return notes, err
+	return redigo.StringMap(r.run(ctx, []string{nodesKey}, "announce", node, ttl.Milliseconds(), note))
 }
