@@ -75,7 +75,7 @@ void hl_bridge_free(struct hl_bridge *b)
 	free(b);
 }
 
-static void wake(int fd)
+void hl_wake(int fd)
 {
 	if (fd >= 0)
 		eventfd_write(fd, 1);
@@ -128,7 +128,7 @@ static int on_input_thread(void *input, void *config, void *context)
 	if (woken_for(b, b->input_fd, HL_AT_INPUT, &paused)) {
 		b->snapshot.paused = paused;
 		append(b);
-		wake(b->engine_fd);
+		hl_wake(b->engine_fd);
 	} else if (advance(b, HL_TO_APPEND, HL_APPENDING)) {
 		append(b);
 		pthread_cond_signal(&b->appended);
@@ -163,7 +163,7 @@ bool hl_append_meanwhile(struct hl_bridge *b, void *config)
 	enum { MOST_WAITS = 200 }; /* for it to begin, as the engine does nothing else */
 
 	set_stage(b, HL_TO_APPEND);
-	wake(b->input_fd);
+	hl_wake(b->input_fd);
 	for (int waits = 0; !await_append(b); waits++) {
 		if (waits >= MOST_WAITS && advance(b, HL_TO_APPEND, HL_AT_ENGINE))
 			return false;
@@ -180,17 +180,6 @@ bool hl_follow(struct hl_bridge *b, uintptr_t input, uintptr_t collect, uintptr_
 		return false;
 	b->followed = grown;
 	b->followed[b->followed_count++] = (struct hl_followed){(void *)input, (hl_collector)collect, (void *)context, (void *)filter_metrics};
-	return true;
-}
-
-bool hl_watch_output(struct hl_bridge *b, uintptr_t output)
-{
-	void **grown = realloc(b->outputs, (b->output_count + 1) * sizeof *grown);
-
-	if (!grown)
-		return false;
-	b->outputs = grown;
-	b->outputs[b->output_count++] = (void *)output;
 	return true;
 }
 
@@ -281,7 +270,7 @@ bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t r
 	b->options = options;
 	b->stage = engine_first ? HL_AT_ENGINE : HL_AT_INPUT;
 	pthread_mutex_unlock(&b->lock);
-	wake(engine_first ? b->engine_fd : b->input_fd);
+	hl_wake(engine_first ? b->engine_fd : b->input_fd);
 
 	pthread_mutex_lock(&b->lock);
 	while (b->stage != HL_IDLE && !b->closed)
@@ -307,17 +296,7 @@ void hl_bridge_set_paused(struct hl_bridge *b, bool paused)
 	b->paused = paused;
 	pthread_mutex_unlock(&b->lock);
 	if (paused && b->connected)
-		hl_bridge_wake_engine(b);
-}
-
-void hl_bridge_wake_input(struct hl_bridge *b)
-{
-	wake(b->input_fd);
-}
-
-void hl_bridge_wake_engine(struct hl_bridge *b)
-{
-	wake(b->engine_fd);
+		hl_wake(b->engine_fd);
 }
 
 bool hl_bridge_paused(struct hl_bridge *b)

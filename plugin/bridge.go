@@ -10,11 +10,10 @@ import (
 	"syscall"
 	"unsafe"
 
-	"http_loader/internal/source/kinds"
-
 	flb "github.com/fluent/fluent-bit-go/input"
 
 	"http_loader/internal/config"
+	"http_loader/internal/source/kinds"
 )
 
 // A bridge is the Go side of one input's struct hl_bridge.
@@ -99,6 +98,12 @@ func (b *bridge) call(data []byte, records int, options option) (snapshot, error
 		chunksBefore: chunks(c.chunks_before), chunksRouted: chunks(c.chunks_routed),
 		metricsBefore: text(c.metrics_before), filtersBefore: text(c.filters_before), filters: text(c.filters),
 	}, nil
+}
+
+// cArray returns a copy that C frees.
+func cArray[T any](items []T) *T {
+	first := unsafe.SliceData(items)
+	return (*T)(C.CBytes(unsafe.Slice((*byte)(unsafe.Pointer(first)), len(items)*int(unsafe.Sizeof(*first)))))
 }
 
 func text(buffer C.struct_hl_buffer) metrics {

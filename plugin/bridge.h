@@ -73,6 +73,13 @@ struct hl_message {
 	char text[];
 };
 
+/* One value of a metric. Its texts outlive the input, and equal ones have one address. */
+struct hl_sample {
+	char *name, *help, *label, *label_value;
+	bool counter;
+	double value;
+};
+
 /* One input. */
 struct hl_bridge {
 	struct hl_bridge *next;
@@ -90,15 +97,15 @@ struct hl_bridge {
 	/* The survey adds to these. They belong to the engine's thread. */
 	bool uses_filesystem;         /* some of the chunks are files */
 	struct hl_followed *followed; /* the input comes first */
-	void **outputs;
+	uintptr_t *outputs;
 	size_t followed_count, output_count;
 
 	pthread_mutex_t lock; /* guards what follows */
 	pthread_cond_t done, appended;
 	bool paused, closed;
 	struct hl_message *messages, **last_message;
-	size_t message_count;
-	struct hl_sample *samples; /* newest first */
+	struct hl_sample *samples; /* NULL once they are applied */
+	size_t message_count, sample_count;
 
 	enum hl_stage stage; /* the call under way belongs to the thread that this names */
 	const void *data;
@@ -121,18 +128,16 @@ const char *hl_bridge_name(struct hl_bridge *b);
 /* On any thread. Calls must not overlap; one returns false once the bridge is closed. */
 bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t records, int options);
 bool hl_bridge_paused(struct hl_bridge *b);
-void hl_bridge_wake_input(struct hl_bridge *b);
-void hl_bridge_wake_engine(struct hl_bridge *b);
+void hl_wake(int fd);
 
 /* log.c: the first on any thread, the others on the input's. */
 void hl_bridge_log(struct hl_bridge *b, int level, const char *text);
 bool hl_bridge_logs_at(struct hl_bridge *b, int level);
 void hl_bridge_print_messages(struct hl_bridge *b);
 
-/* publish.c: the first two on any thread. Samples wait until the engine's thread is woken. */
+/* publish.c: the first two on any thread. Once it can publish, the bridge takes samples, and frees them. */
 bool hl_bridge_can_publish(struct hl_bridge *b);
-bool hl_bridge_publish(struct hl_bridge *b, bool counter, const char *name, const char *help, const char *label,
-		       const char *label_value, double value);
+void hl_bridge_publish(struct hl_bridge *b, struct hl_sample *samples, size_t count);
 void hl_apply_samples(struct hl_bridge *b);
 void hl_free_samples(struct hl_bridge *b);
 
@@ -140,9 +145,8 @@ void hl_free_samples(struct hl_bridge *b);
 void hl_hide_timer(struct hl_bridge *b);
 void hl_return_timer(struct hl_bridge *b);
 
-/* bridge.c: on the engine's thread. The first two report whether there was memory. */
+/* bridge.c: on the engine's thread. The first reports whether there was memory. */
 bool hl_follow(struct hl_bridge *b, uintptr_t input, uintptr_t collect, uintptr_t context, uintptr_t filter_metrics);
-bool hl_watch_output(struct hl_bridge *b, uintptr_t output);
 bool hl_append_meanwhile(struct hl_bridge *b, void *config);
 
 /* snapshot.c, escort.c and chunks.c: on the engine's thread. */

@@ -40,9 +40,10 @@ const (
 	reminder = 10 * time.Minute
 )
 
-// departures follows an input's writes until they have left Fluent Bit. On a nil departures, which
-// follows nothing, the methods that a sink calls under every delivery do nothing.
+// departures follows an input's writes until they have left Fluent Bit.
 type departures struct {
+	// off is set under delivery: accepted. Nothing is then followed, and so nothing is ever outstanding.
+	off    bool
 	log    *slog.Logger
 	route  *route
 	chunks chunkTracker
@@ -83,28 +84,19 @@ type retry struct {
 	pageAt    time.Time // when the last page was let through
 }
 
-func newDepartures(h host, name string, r *route, log *slog.Logger) *departures {
-	return &departures{
-		log: log, route: r, losses: losses{host: h, input: name, route: r},
-		window: firstWindow, patience: hangTime, warnings: logging.Throttle{Every: reminder},
-	}
-}
-
 // idle reports whether no write is outstanding.
-func (d *departures) idle() bool { return d != nil && len(d.writes) == 0 && !d.expecting }
+func (d *departures) idle() bool { return !d.off && len(d.writes) == 0 && !d.expecting }
 
 // expect says whether a write is on its way in.
 func (d *departures) expect(expecting bool) {
 	if d.idle() {
 		d.movedAt = time.Now()
 	}
-	if d != nil {
-		d.expecting = expecting
-	}
+	d.expecting = expecting
 }
 
 func (d *departures) accept(write load) {
-	if d == nil {
+	if d.off {
 		return
 	}
 	d.writes = append(d.writes, heldWrite{write, time.Now().Add(d.route.linger)})
@@ -118,23 +110,15 @@ func (d *departures) accepted() uint64 { return d.delivered + uint64(len(d.write
 
 func (d *departures) retrying() bool { return d.delivered < d.retry.newest }
 
-func (d *departures) freeze() {
-	if d != nil {
-		d.frozen = true
-	}
-}
-
 func (d *departures) reset() {
-	if d != nil {
-		d.chunks.abandon()
-		d.delivered, d.writes, d.bytes, d.released = 0, nil, 0, 0
-		d.expecting, d.frozen, d.retry = false, false, retry{}
-	}
+	d.chunks.abandon()
+	d.delivered, d.writes, d.bytes, d.released = 0, nil, 0, 0
+	d.expecting, d.frozen, d.retry = false, false, retry{}
 }
 
 // update takes in a snapshot. An error says that records were lost.
 func (d *departures) update(s snapshot, thorough bool) error {
-	if d == nil {
+	if d.off {
 		return nil
 	}
 	if err := d.follow(s); err != nil || !thorough {
@@ -252,32 +236,24 @@ func (d *departures) warn(message string) { d.warnings.Log(d.log, slog.LevelWarn
 
 // unconfirmed returns the number of records that have been accepted, and not seen to leave.
 func (d *departures) unconfirmed() (records int) {
-	if d != nil {
-		for _, w := range d.writes {
-			records += w.records
-		}
+	for _, w := range d.writes {
+		records += w.records
 	}
 	return records
 }
 
 func (d *departures) holdsAny() bool {
-	if d == nil {
-		return false
-	}
 	_, found := d.chunks.oldest()
 	return found
 }
 
 func (d *departures) wantsFlush(due time.Time) bool {
-	return d != nil && (d.eager || d.trial || !time.Now().Before(due))
+	return !d.off && (d.eager || d.trial || !time.Now().Before(due))
 }
 
 // stalled reports whether an output is sitting on our records. Fetching more would only add to what
 // the other outputs get twice.
 func (d *departures) stalled() bool {
-	if d == nil {
-		return false
-	}
 	if d.retrying() {
 		return time.Since(d.retry.pageAt) < trickleTime
 	}

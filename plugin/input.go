@@ -10,14 +10,13 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"http_loader/internal/source/kinds"
-
 	"http_loader/internal/admin"
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
 	"http_loader/internal/engine/delivery"
 	"http_loader/internal/recording"
+	"http_loader/internal/source/kinds"
 	"http_loader/internal/threads"
 	"http_loader/internal/version"
 )

@@ -30,7 +30,7 @@ void hl_bridge_log(struct hl_bridge *b, int level, const char *text)
 	}
 	pthread_mutex_unlock(&b->lock);
 	free(message);
-	hl_bridge_wake_input(b);
+	hl_wake(b->input_fd);
 }
 
 void hl_bridge_print_messages(struct hl_bridge *b)

@@ -1,10 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"http_loader/internal/config"
@@ -24,17 +24,17 @@ func (s *engineSink) Limits(context.Context) (delivery.Limits, error) {
 	if err := s.survey(); err != nil {
 		return delivery.Limits{}, err
 	}
-	var hazards []error
+	var hazards []string
 	if s.delivery == config.Delivered {
 		for _, hazard := range s.route.Hazards {
-			hazards = append(hazards, hazard)
+			hazards = append(hazards, hazard.Error())
 		}
 	}
 	switch {
 	case s.unproved != nil && s.delivery != config.Accepted:
 		return delivery.Limits{}, cannotFollow(s.unproved)
 	case len(hazards) > 0:
-		return delivery.Limits{}, joinLines(hazards)
+		return delivery.Limits{}, errors.New(strings.Join(hazards, "; and "))
 	case len(s.route.outputs) == 0 && s.route.linger > 0: // the filter may let go of them where no escort sees it
 		return delivery.Limits{}, s.route.noOutput()
 	}
@@ -55,10 +55,10 @@ func (s *engineSink) survey() error {
 		r.MaxBytes = chunkBytes
 	}
 	s.surveyed, s.route, s.unproved = true, r, err
-	if v, t := r.version, newestTested; cmp.Or(v.Major-t.Major, v.Minor-t.Minor, v.Patch-t.Patch) > 0 {
+	if newestTested.Less(r.version) {
 		sayNewer.Do(func() {
-			s.log.Warn(fmt.Sprintf("Fluent Bit %d.%d.%d is newer than %d.%d.%d, the last that this release of http_loader was tested in; "+
-				"it checks what it reads of the engine, and takes outputs to behave as they did then", v.Major, v.Minor, v.Patch, t.Major, t.Minor, t.Patch))
+			s.log.Warn(fmt.Sprintf("Fluent Bit %s is newer than %s, the last that this release of http_loader was tested in; "+
+				"it checks what it reads of the engine, and takes outputs to behave as they did then", r.version, newestTested))
 		})
 	}
 	return nil
@@ -69,30 +69,19 @@ func cannotFollow(why error) error {
 		"or write delivery: accepted, with storage.type: filesystem and retry_limit: no_limits", why)
 }
 
-// joinLines is errors.Join for a line of the log.
-func joinLines(errs []error) error {
-	all := errs[0]
-	for _, err := range errs[1:] {
-		all = fmt.Errorf("%w; and %w", all, err)
-	}
-	return all
-}
-
 // Handle implements delivery.Pipeline.
 func (s *engineSink) Handle(h delivery.Handling) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.maxBytes = h.ChunkBytes
-	if s.departures != nil {
-		s.departures.trial = h.Trial
-	}
+	s.departures.trial = h.Trial
 }
 
 // Abandoned implements delivery.Pipeline.
 func (s *engineSink) Abandoned() (chunks int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.departures == nil {
+	if s.departures.off {
 		return 0
 	}
 	_ = s.look() // a loss is kept for the next call, and at exit the count is of no use

@@ -2,51 +2,22 @@
 #include "bridge.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 /* A metric that has been made. Fluent Bit frees it with the input. */
 struct hl_metric {
 	struct hl_metric *next;
+	const char *name;
 	void *handle;
-	char name[];
 };
 
-struct hl_sample {
-	struct hl_sample *next;
-	bool counter;
-	double value;
-	char *name, *help, *label, *label_value; /* within text */
-	char text[];
-};
-
-static char *put(char **at, const char *text)
+void hl_bridge_publish(struct hl_bridge *b, struct hl_sample *samples, size_t count)
 {
-	char *start = strcpy(*at, text);
-
-	*at += strlen(text) + 1;
-	return start;
-}
-
-bool hl_bridge_publish(struct hl_bridge *b, bool counter, const char *name, const char *help, const char *label,
-		       const char *label_value, double value)
-{
-	struct hl_sample *sample = malloc(sizeof *sample + strlen(name) + strlen(help) + strlen(label) + strlen(label_value) + 4);
-
-	if (!sample)
-		return false;
-	char *at = sample->text;
-	sample->counter = counter;
-	sample->value = value;
-	sample->name = put(&at, name);
-	sample->help = put(&at, help);
-	sample->label = put(&at, label);
-	sample->label_value = put(&at, label_value);
 	pthread_mutex_lock(&b->lock);
-	sample->next = b->samples;
-	b->samples = sample;
+	b->samples = samples;
+	b->sample_count = count;
 	pthread_mutex_unlock(&b->lock);
-	return true;
+	hl_wake(b->engine_fd);
 }
 
 bool hl_bridge_can_publish(struct hl_bridge *b)
@@ -61,10 +32,10 @@ static void *metric_for(struct hl_bridge *b, struct hl_sample *sample, int label
 {
 	struct hl_metric *metric = b->metrics;
 
-	while (metric && strcmp(metric->name, sample->name) != 0)
+	while (metric && metric->name != sample->name)
 		metric = metric->next;
-	if (!metric && (metric = malloc(sizeof *metric + strlen(sample->name) + 1))) {
-		strcpy(metric->name, sample->name);
+	if (!metric && (metric = malloc(sizeof *metric))) {
+		metric->name = sample->name;
 		metric->handle = (sample->counter ? hl_api.new_counter : hl_api.new_gauge)(
 			b->table->input_metrics(b->input), "http_loader", "", sample->name, sample->help, labels,
 			(char *[]){"source", sample->label});
@@ -87,33 +58,22 @@ static void apply(struct hl_bridge *b, struct hl_sample *sample)
 			(char *[]){(char *)hl_api.input_name(b->input), sample->label_value});
 }
 
-static void take_samples(struct hl_bridge *b, void (*use)(struct hl_bridge *, struct hl_sample *))
+void hl_apply_samples(struct hl_bridge *b)
 {
 	pthread_mutex_lock(&b->lock);
-	struct hl_sample *newest = b->samples, *oldest = NULL;
+	struct hl_sample *samples = b->samples;
+	size_t count = samples ? b->sample_count : 0;
 	b->samples = NULL;
 	pthread_mutex_unlock(&b->lock);
 
-	for (struct hl_sample *next; newest; oldest = newest, newest = next) {
-		next = newest->next;
-		newest->next = oldest;
-	}
-	for (struct hl_sample *next; oldest; oldest = next) {
-		next = oldest->next;
-		if (use)
-			use(b, oldest);
-		free(oldest);
-	}
-}
-
-void hl_apply_samples(struct hl_bridge *b)
-{
-	take_samples(b, apply);
+	for (size_t i = 0; i < count; i++)
+		apply(b, &samples[i]);
+	free(samples);
 }
 
 void hl_free_samples(struct hl_bridge *b)
 {
-	take_samples(b, NULL);
+	free(b->samples);
 	for (struct hl_metric *next; b->metrics; b->metrics = next) {
 		next = b->metrics->next;
 		free(b->metrics);

@@ -1,16 +1,16 @@
 package main
 
-// #include <stdlib.h>
 // #include "bridge.h"
 import "C"
 
 import (
 	"context"
+	"sync"
 	"time"
-	"unsafe"
 
 	exported "http_loader/internal/admin/metrics"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/async"
 )
 
 // publishEvery is how far Fluent Bit's endpoint may be behind. All inputs wake at the same moments.
@@ -22,36 +22,45 @@ type seriesKey struct{ family, suffix, labelValue string }
 // publish keeps a source's metrics up to date on Fluent Bit's own endpoint, until ctx is done.
 func (b *bridge) publish(ctx context.Context, source *engine.Source) {
 	sent := map[seriesKey]float64{}
-	for {
-		select {
-		case <-time.After(time.Until(time.Now().Truncate(publishEvery).Add(publishEvery))):
-		case <-ctx.Done():
-			return
-		}
+	for async.Sleep(ctx, time.Until(time.Now().Truncate(publishEvery).Add(publishEvery))) == nil {
 		if !C.hl_bridge_can_publish(b.c) {
 			continue
 		}
-		status, changed := source.Status(), false
+		var changed []C.struct_hl_sample
+		status := source.Status()
 		for _, family := range exported.Families {
 			for _, sample := range family.Samples(&status) {
 				key := seriesKey{family.Name, sample.Suffix, sample.LabelValue}
-				if value, known := sent[key]; (!known || value != sample.Value) && b.queue(family, sample) {
-					sent[key], changed = sample.Value, true
+				if value, known := sent[key]; !known || value != sample.Value {
+					sent[key], changed = sample.Value, append(changed, cSample(family, sample))
 				}
 			}
 		}
-		if changed {
-			C.hl_bridge_wake_engine(b.c)
+		if len(changed) > 0 {
+			C.hl_bridge_publish(b.c, cArray(changed), C.size_t(len(changed)))
 		}
 	}
 }
 
-// queue passes on one value. The parts of a histogram go as counters, which Prometheus reads alike.
-func (b *bridge) queue(family exported.Family, sample exported.Sample) bool {
-	var texts [4]*C.char
-	for i, text := range [...]string{family.Name + sample.Suffix, family.Help, sample.Label, sample.LabelValue} {
-		texts[i] = C.CString(text)
-		defer C.free(unsafe.Pointer(texts[i]))
+// cSample gives the parts of a histogram as counters, which Prometheus reads alike.
+func cSample(family exported.Family, sample exported.Sample) C.struct_hl_sample {
+	return C.struct_hl_sample{
+		name: intern(family.Name + sample.Suffix), help: intern(family.Help), counter: family.Kind != exported.Gauge,
+		label: intern(sample.Label), label_value: intern(sample.LabelValue), value: C.double(sample.Value),
 	}
-	return bool(C.hl_bridge_publish(b.c, family.Kind != exported.Gauge, texts[0], texts[1], texts[2], texts[3], C.double(sample.Value)))
+}
+
+// interned has the texts of the table of metrics, and the statuses of responses. They are few, and never freed.
+var (
+	interned   = map[string]*C.char{}
+	internedMu sync.Mutex
+)
+
+func intern(text string) *C.char {
+	internedMu.Lock()
+	defer internedMu.Unlock()
+	if interned[text] == nil {
+		interned[text] = C.CString(text)
+	}
+	return interned[text]
 }

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"http_loader/internal/config"
+	"http_loader/internal/engine/async"
 	"http_loader/internal/engine/delivery"
+	"http_loader/internal/logging"
 )
 
 const (
@@ -28,12 +30,11 @@ const (
 // An engineSink hands records to Fluent Bit's engine, one write at a time: with only that write in the
 // input's ring buffer, any rise of the input's counter means that it was accepted.
 type engineSink struct {
-	mu       sync.Mutex // held for a call and for taking in what it saw
-	host     host
-	delivery config.Delivery
-	log      *slog.Logger
-	// departures is nil under delivery: accepted.
-	departures *departures
+	mu         sync.Mutex // held for a call and for taking in what it saw
+	host       host
+	delivery   config.Delivery
+	log        *slog.Logger
+	departures departures
 
 	surveyed bool
 	route    route
@@ -56,8 +57,9 @@ func (l load) plus(more load) load { return load{l.bytes + more.bytes, l.records
 
 func newEngineSink(h host, name string, delivery config.Delivery, log *slog.Logger) *engineSink {
 	s := &engineSink{host: h, delivery: delivery, log: log, maxBytes: chunkBytes}
-	if delivery != config.Accepted {
-		s.departures = newDepartures(h, name, &s.route, log)
+	s.departures = departures{
+		off: delivery == config.Accepted, log: log, route: &s.route, losses: losses{host: h, input: name, route: &s.route},
+		window: firstWindow, patience: hangTime, warnings: logging.Throttle{Every: reminder},
 	}
 	return s
 }
@@ -86,10 +88,10 @@ func (s *engineSink) call(data []byte, records int, options option) error {
 	if s.unproved == nil && len(s.route.emitters) > 0 {
 		options |= escort
 	}
-	if s.unproved == nil && (s.departures != nil || options&escort != 0) {
+	if s.unproved == nil && (!s.departures.off || options&escort != 0) {
 		options |= withChunks
 	}
-	if s.departures == nil {
+	if s.departures.off {
 		options &^= withOutputs
 	}
 	if options&(flush|escort) != 0 {
@@ -142,7 +144,7 @@ func (s *engineSink) settle() error {
 func (s *engineSink) lose(cause error) error {
 	if s.lost == nil {
 		s.lost = fmt.Errorf("%w: %w", delivery.ErrLost, cause)
-		s.departures.freeze()
+		s.departures.frozen = true
 	}
 	return s.lost
 }
@@ -156,10 +158,8 @@ func (s *engineSink) until(ctx context.Context, longest time.Duration, step func
 		if done || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(rest):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := async.Sleep(ctx, rest); err != nil {
+			return err
 		}
 	}
 }
@@ -182,10 +182,10 @@ func (s *engineSink) Ready(ctx context.Context) error {
 }
 
 func (s *engineSink) full() bool {
-	if s.departures != nil {
-		return s.departures.full()
+	if s.departures.off {
+		return s.last.held >= maxHeld
 	}
-	return s.last.held >= maxHeld
+	return s.departures.full()
 }
 
 // Write implements delivery.Sink.
@@ -243,7 +243,7 @@ func (s *engineSink) prepare(write load) error {
 func (s *engineSink) Delivered(ctx context.Context) (writes uint64, err error) {
 	deadline := time.Now().Add(watchTime)
 	err = s.until(ctx, watchRest, func() (bool, error) {
-		if s.departures == nil {
+		if s.departures.off {
 			writes = s.accepted
 			return true, s.lost
 		}

@@ -36,7 +36,7 @@ void hl_add_metrics(struct hl_snapshot *snapshot, struct hl_buffer *buffer, void
 static void add_output_metrics(struct hl_bridge *b)
 {
 	for (size_t i = 0; i < b->output_count; i++) {
-		void *all = b->table->output_metrics(b->outputs[i]), *counters = hl_copy_counters(all);
+		void *all = b->table->output_metrics((void *)b->outputs[i]), *counters = hl_copy_counters(all);
 		hl_add_metrics(&b->snapshot, &b->snapshot.metrics, counters ? counters : all);
 		if (counters)
 			hl_api.destroy_metrics(counters);

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
+	"http_loader/internal/engine/async"
 )
 
 const (
@@ -63,10 +64,8 @@ func (s *stockSink) Ready(ctx context.Context) error {
 		if ready {
 			return nil
 		}
-		select {
-		case <-time.After(stockRest):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := async.Sleep(ctx, stockRest); err != nil {
+			return err
 		}
 	}
 }

@@ -102,11 +102,13 @@ func (b *bridge) readRoute(config unsafe.Pointer) (route, error) {
 		pipeline.Outputs = append(pipeline.Outputs, output.Plugin)
 	}
 	r := newRoute(pipeline, own.origin)
+	var watched []C.uintptr_t
 	for _, output := range p.outputs {
-		if slices.Contains(r.outputs, output.Instance) && !bool(C.hl_watch_output(b.c, C.uintptr_t(output.at))) {
-			return r, errNoMemory
+		if slices.Contains(r.outputs, output.Instance) {
+			watched = append(watched, C.uintptr_t(output.at))
 		}
 	}
+	b.c.outputs, b.c.output_count = cArray(watched), C.size_t(len(watched))
 	for _, filter := range filters {
 		if name := filter.Get("emitter_name"); slices.Contains(r.emitters, name) {
 			limit, err := b.follow(p.inputs[name], filter)

@@ -91,7 +91,7 @@ func (r row) hazard(output Plugin, version Version) (Hazard, bool) {
 }
 
 func (r risk) concerns(version Version) bool {
-	return version.mayBeFrom(r.since) && (r.before == Version{} || version.less(r.before))
+	return version.mayBeFrom(r.since) && (r.before == Version{} || version.Less(r.before))
 }
 
 func unmet(settings []setting, output Plugin) (missing []Property) {
