@@ -114,7 +114,7 @@ static bool advance(struct hl_bridge *b, enum hl_stage from, enum hl_stage to)
 
 static void append(struct hl_bridge *b)
 {
-	b->snapshot.append_failed = b->size > 0 && hl_api.append(b->input, b->records, NULL, 0, b->data, b->size) != 0;
+	b->snapshot.append_failed = b->size > 0 && flb_input_log_append_records(b->input, b->records, NULL, 0, b->data, b->size) != 0;
 	set_stage(b, HL_AT_ENGINE);
 }
 
@@ -167,7 +167,7 @@ bool hl_append_meanwhile(struct hl_bridge *b, void *config)
 	for (int waits = 0; !await_append(b); waits++) {
 		if (waits >= MOST_WAITS && advance(b, HL_TO_APPEND, HL_AT_ENGINE))
 			return false;
-		hl_api.drain_rings(config, NULL);
+		flb_input_chunk_ring_buffer_collector(config, NULL);
 	}
 	return true;
 }
@@ -212,14 +212,14 @@ static int on_engine_thread(void *input, void *config, void *context)
  */
 static bool collect_on_engine(struct hl_bridge *b, void *config)
 {
-	void *loop = hl_api.thread_loop();
+	void *loop = flb_engine_evl_get();
 
-	if (hl_api.set_property(b->input, "threaded", "false") != 0)
+	if (flb_input_set_property(b->input, "threaded", "false") != 0)
 		return false;
-	hl_api.set_thread_loop(NULL);
-	b->last_collector = hl_api.collect_on_event(b->input, on_engine_thread, b->engine_fd, config);
-	hl_api.set_thread_loop(loop);
-	hl_api.set_property(b->input, "threaded", "true");
+	flb_engine_evl_set(NULL);
+	b->last_collector = flb_input_set_collector_event(b->input, on_engine_thread, b->engine_fd, config);
+	flb_engine_evl_set(loop);
+	flb_input_set_property(b->input, "threaded", "true");
 	return b->last_collector >= 0;
 }
 
@@ -228,11 +228,11 @@ static bool are_on_two_threads(struct hl_bridge *b)
 {
 	void *first[16], *second[16];
 
-	if (!hl_peek((uintptr_t)hl_api.collector_event(b->last_collector - 1, b->input), first, sizeof first) ||
-	    !hl_peek((uintptr_t)hl_api.collector_event(b->last_collector, b->input), second, sizeof second))
+	if (!hl_peek((uintptr_t)flb_input_collector_get_event(b->last_collector - 1, b->input), first, sizeof first) ||
+	    !hl_peek((uintptr_t)flb_input_collector_get_event(b->last_collector, b->input), second, sizeof second))
 		return false;
 	for (size_t i = 0; i < sizeof first / sizeof *first; i++)
-		if (first[i] && first[i] == hl_api.thread_loop())
+		if (first[i] && first[i] == flb_engine_evl_get())
 			return second[i] && second[i] != first[i];
 	return false;
 }
@@ -240,7 +240,7 @@ static bool are_on_two_threads(struct hl_bridge *b)
 /* Sets up both threads' callbacks, during initialisation. b->connected says whether it worked. */
 void hl_bridge_connect(struct hl_bridge *b)
 {
-	if (!hl_api.can_bridge || !b->properties || !hl_list_is_empty(b->properties + HL_COLLECTORS_LIST) ||
+	if (!hl_can_bridge() || !b->properties || !hl_list_is_empty(b->properties + HL_COLLECTORS_LIST) ||
 	    !hl_list_is_empty(b->properties + HL_CHUNKS_LIST))
 		return;
 	void *config = hl_find_config(b->input);
@@ -253,7 +253,7 @@ void hl_bridge_connect(struct hl_bridge *b)
 	b->input_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	b->engine_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (b->input_fd < 0 || b->engine_fd < 0 ||
-	    hl_api.collect_on_event(b->input, on_input_thread, b->input_fd, config) < 0 ||
+	    flb_input_set_collector_event(b->input, on_input_thread, b->input_fd, config) < 0 ||
 	    hl_list_is_empty(b->properties + HL_COLLECTORS_LIST))
 		return;
 	b->connected = collect_on_engine(b, config) && are_on_two_threads(b);
@@ -309,5 +309,5 @@ bool hl_bridge_paused(struct hl_bridge *b)
 
 const char *hl_bridge_name(struct hl_bridge *b)
 {
-	return hl_api.input_name ? hl_api.input_name(b->input) : NULL;
+	return flb_input_name ? flb_input_name(b->input) : NULL;
 }

@@ -2,6 +2,8 @@ package main
 
 // #include <stdlib.h>
 // #include "bridge.h"
+//
+// static bool counts_by_route(void) { return flb_router_create != NULL; }
 import "C"
 
 import (
@@ -56,18 +58,12 @@ func (b *bridge) connect() bool {
 
 func (b *bridge) paused() bool { return bool(C.hl_bridge_paused(b.c)) }
 
-func (b *bridge) countsByRoute() bool {
-	api := C.hl_api
-	return bool(api.counts_by_route)
-}
+func (b *bridge) countsByRoute() bool { return bool(C.counts_by_route()) }
 
 var errNoMemory = errors.New("out of memory while reading the engine's state")
 
 // canConnect reports whether the host has every function that the bridge calls.
-func canConnect() bool {
-	api := C.hl_api
-	return bool(api.can_bridge)
-}
+func canConnect() bool { return bool(C.hl_can_bridge()) }
 
 func (b *bridge) survey() (route, error) {
 	if !C.hl_bridge_call(b.c, nil, 0, 0, C.HL_SURVEY) {

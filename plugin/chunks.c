@@ -18,7 +18,7 @@ static size_t node_offset;
 
 static bool is_chunk_of(const struct chunk *content, uintptr_t address, void *input)
 {
-	return (uintptr_t)content->self == address && content->write == hl_api.chunk_write && content->input == input;
+	return (uintptr_t)content->self == address && content->write == flb_input_chunk_write && content->input == input;
 }
 
 static void find_node_offset(uintptr_t node, void *input)
@@ -46,7 +46,7 @@ static uint64_t id_of(struct chunk *chunk)
 {
 	uint64_t id = (uintptr_t)chunk;
 
-	for (const char *name = hl_api.chunk_name(chunk); name && *name; name++)
+	for (const char *name = flb_input_chunk_get_name(chunk); name && *name; name++)
 		id = (id ^ (unsigned char)*name) * 0x100000001b3;
 	return id;
 }
@@ -60,7 +60,7 @@ static bool add_chunks_of(struct hl_bridge *b, struct hl_buffer *list, void *inp
 		struct chunk *chunk = chunk_at(node, input);
 		if (!chunk)
 			return false;
-		ssize_t size = hl_api.chunk_size(chunk);
+		ssize_t size = flb_input_chunk_get_size(chunk);
 		struct hl_chunk seen = {id_of(chunk), size > 0 ? size : 0, chunk->records, input != b->input};
 		hl_add(&b->snapshot, list, &seen, sizeof seen);
 	}

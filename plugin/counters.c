@@ -13,17 +13,17 @@ static size_t list_offset, node_offset;
 /* The list is the word of a new set that points into the one counter that it is given. */
 static void find_offsets(void)
 {
-	void *set = hl_api.can_copy_counters ? hl_api.new_metrics() : NULL;
+	void *set = hl_can_publish() && cmt_create && cmt_cat_counter ? cmt_create() : NULL;
 
 	if (!set)
 		return;
-	char **words = set, *counter = hl_api.new_counter(set, "probe", "probe", "probe", "probe", 0, NULL);
+	char **words = set, *counter = cmt_counter_create(set, "probe", "probe", "probe", "probe", 0, NULL);
 	for (size_t i = 0; counter && !list_offset && i < malloc_usable_size(set) / sizeof *words; i++)
 		if (words[i] > counter && words[i] < counter + malloc_usable_size(counter)) {
 			list_offset = i * sizeof *words;
 			node_offset = words[i] - counter;
 		}
-	hl_api.destroy_metrics(set);
+	cmt_destroy(set);
 }
 
 /* Returns a new set with copies of the counters, or NULL when they cannot be picked out. */
@@ -32,13 +32,13 @@ void *hl_copy_counters(void *metrics)
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, find_offsets);
-	void *copy = metrics && list_offset ? hl_api.new_metrics() : NULL;
+	void *copy = metrics && list_offset ? cmt_create() : NULL;
 	if (!copy)
 		return NULL;
 	struct hl_list *head = (struct hl_list *)((char *)metrics + list_offset);
 	for (struct hl_list *node = head->next; node != head; node = node->next)
-		if (hl_api.copy_counter(copy, (char *)node - node_offset, NULL) != 0) {
-			hl_api.destroy_metrics(copy);
+		if (cmt_cat_counter(copy, (char *)node - node_offset, NULL) != 0) {
+			cmt_destroy(copy);
 			return NULL;
 		}
 	return copy;

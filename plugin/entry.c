@@ -20,7 +20,6 @@ int FLBPluginRegister(struct hl_definition *definition)
 		return 0;
 	if (!loaded_in)
 		loaded_in = getpid();
-	hl_find_api();
 	goRegister(definition);
 	hl_guard_signals();
 	hl_start_keys_plugin(definition);

@@ -35,7 +35,7 @@ static void restore_limits(struct hl_bridge *b)
 static bool an_emitter_is_paused(struct hl_bridge *b)
 {
 	for (size_t i = 1; i < b->followed_count; i++)
-		if (!hl_api.collector_runs(0, b->followed[i].input))
+		if (!flb_input_collector_running(0, b->followed[i].input))
 			return true;
 	return false;
 }
@@ -44,7 +44,7 @@ static bool an_emitter_is_paused(struct hl_bridge *b)
 static bool has_room(struct hl_bridge *b)
 {
 	for (struct hl_followed *f = b->followed; f < b->followed + b->followed_count; f++) {
-		size_t held = hl_api.held_bytes(f->input), limit = *limit_of(b, f->input);
+		size_t held = flb_input_chunk_total_size(f->input), limit = *limit_of(b, f->input);
 		if (limit > 0 && held > 0 && held + b->size > limit / 2)
 			return false;
 	}
@@ -56,7 +56,7 @@ static bool an_emitter_is_crowded(struct hl_bridge *b)
 {
 	for (struct hl_followed *f = b->followed + 1; f < b->followed + b->followed_count; f++) {
 		size_t limit = *limit_of(b, f->input);
-		if (limit > 0 && hl_api.held_bytes(f->input) > limit - limit / 8)
+		if (limit > 0 && flb_input_chunk_total_size(f->input) > limit - limit / 8)
 			return true;
 	}
 	return false;
@@ -66,15 +66,15 @@ static bool an_emitter_is_crowded(struct hl_bridge *b)
 static bool collect(struct hl_bridge *b, struct hl_followed *emitter, void *config)
 {
 	void *metrics = b->table->input_metrics(emitter->input);
-	char *before = hl_api.metrics_text(metrics);
+	char *before = cmt_encode_text_create(metrics);
 
 	emitter->collect(emitter->input, config, emitter->context);
-	char *after = hl_api.metrics_text(metrics);
+	char *after = cmt_encode_text_create(metrics);
 	bool moved = !before || !after || strcmp(before, after) != 0;
 	if (before)
-		hl_api.destroy_text(before);
+		cmt_encode_text_destroy(before);
 	if (after)
-		hl_api.destroy_text(after);
+		cmt_encode_text_destroy(after);
 	return moved;
 }
 
@@ -83,7 +83,7 @@ static void empty_queues(struct hl_bridge *b, void *config)
 {
 	bool moved = true;
 
-	hl_api.drain_rings(config, NULL);
+	flb_input_chunk_ring_buffer_collector(config, NULL);
 	for (int round = 0; moved && round < MOST_ROUNDS; round++) {
 		moved = false;
 		for (size_t i = 1; i < b->followed_count; i++)

@@ -1,67 +1,31 @@
-/* Finds Fluent Bit's functions, and the few parts of its structs that no function gives. */
+/* Finds the few parts of Fluent Bit's structs that no function gives. */
 #define _GNU_SOURCE
 #include "host.h"
 
-#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-struct hl_api hl_api;
-
-static void *symbol(const char *name)
+/* Reports whether the host has all that the bridge calls. */
+bool hl_can_bridge(void)
 {
-	return dlsym(RTLD_DEFAULT, name);
+	bool inputs = flb_input_name && flb_input_set_property && flb_kv_item_destroy && flb_input_get_instance;
+	bool collectors = flb_input_set_collector_event && flb_input_collector_running && flb_input_collector_get_event;
+	bool threads = flb_worker_get && flb_engine_evl_get && flb_engine_evl_set;
+	bool records = flb_input_log_append_records && flb_input_chunk_ring_buffer_collector && flb_engine_dispatch;
+	bool chunks = flb_input_chunk_total_size && flb_input_chunk_get_name && flb_input_chunk_get_size && flb_input_chunk_write;
+	bool outputs = flb_output_name && flb_output_get_property && flb_output_get_instance;
+	bool metrics = flb_me_get_cmetrics && cmt_destroy && cmt_encode_text_create && cmt_encode_text_destroy;
+
+	return inputs && collectors && threads && records && chunks && outputs && metrics;
 }
 
-#define FIND(field, name) ((*(void **)&hl_api.field = symbol(name)) != NULL)
-
-static void find_api(void)
+/* Reports whether it has all that it takes to add metrics. */
+bool hl_can_publish(void)
 {
-	bool all = FIND(input_name, "flb_input_name");
-
-	all &= FIND(set_property, "flb_input_set_property");
-	all &= FIND(destroy_property, "flb_kv_item_destroy");
-	all &= FIND(collect_on_event, "flb_input_set_collector_event");
-	all &= FIND(append, "flb_input_log_append_records");
-	all &= FIND(drain_rings, "flb_input_chunk_ring_buffer_collector");
-	all &= FIND(dispatch, "flb_engine_dispatch");
-	all &= FIND(held_bytes, "flb_input_chunk_total_size");
-	all &= FIND(chunk_name, "flb_input_chunk_get_name");
-	all &= FIND(chunk_size, "flb_input_chunk_get_size");
-	all &= FIND(chunk_write, "flb_input_chunk_write");
-	all &= FIND(collector_runs, "flb_input_collector_running");
-	all &= FIND(collector_event, "flb_input_collector_get_event");
-	all &= FIND(input_by_id, "flb_input_get_instance");
-	all &= FIND(output_name, "flb_output_name");
-	all &= FIND(output_property, "flb_output_get_property");
-	all &= FIND(worker, "flb_worker_get");
-	all &= FIND(thread_loop, "flb_engine_evl_get");
-	all &= FIND(set_thread_loop, "flb_engine_evl_set");
-	all &= FIND(output_by_id, "flb_output_get_instance");
-	all &= FIND(all_metrics, "flb_me_get_cmetrics");
-	all &= FIND(destroy_metrics, "cmt_destroy");
-	all &= FIND(metrics_text, "cmt_encode_text_create");
-	all &= FIND(destroy_text, "cmt_encode_text_destroy");
-	hl_api.can_bridge = all;
-	hl_api.can_publish = FIND(new_counter, "cmt_counter_create") && FIND(set_counter, "cmt_counter_set") &&
-			     FIND(new_gauge, "cmt_gauge_create") && FIND(set_gauge, "cmt_gauge_set");
-	hl_api.can_copy_counters = hl_api.can_publish && FIND(new_metrics, "cmt_create") && FIND(copy_counter, "cmt_cat_counter");
-	(void)(FIND(match, "flb_router_match") && FIND(regex_encoding, "OnigEncodingUTF_8"));
-	hl_api.settings = symbol("service_configs");
-	hl_api.counts_by_route = symbol("flb_router_create") != NULL;
-	hl_api.claims_oauth2 = symbol("flb_input_oauth2_jwt_property_check") != NULL &&
-			       hl_api.input_by_id &&
-			       FIND(load_plugin, "flb_plugin_proxy_create") && FIND(new_custom, "flb_custom_new");
-}
-
-void hl_find_api(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, find_api);
+	return cmt_counter_create && cmt_counter_set && cmt_gauge_create && cmt_gauge_set;
 }
 
 struct hl_property *hl_property_at(struct hl_list *node)
@@ -97,7 +61,7 @@ static void **word_set_by(void *input, const char *key, const char *value, void 
 	if (!before)
 		return NULL;
 	memcpy(before, words, count * sizeof(void *));
-	bool set = hl_api.set_property(input, key, value) == 0;
+	bool set = flb_input_set_property(input, key, value) == 0;
 	for (size_t i = 0; set && !changed && i < count; i++)
 		if (words[i] != before[i]) {
 			changed = &words[i];
@@ -125,14 +89,14 @@ struct hl_list *hl_find_properties(void *input, const char *probe_key)
 {
 	void *unused;
 
-	if (!hl_api.set_property || !hl_api.destroy_property)
+	if (!flb_input_set_property || !flb_kv_item_destroy)
 		return NULL;
 	struct hl_list *head = (struct hl_list *)word_set_by(input, probe_key, "probe", &unused);
 	if (!head || !ends_with_key(head, probe_key))
 		return NULL;
 	struct hl_property *probe = hl_property_at(head->prev);
 	hl_list_move(&probe->node, NULL);
-	hl_api.destroy_property(probe);
+	flb_kv_item_destroy(probe);
 	return head;
 }
 
@@ -174,7 +138,7 @@ struct worker {
  */
 void *hl_find_config(void *input)
 {
-	struct worker *worker = hl_api.worker();
+	struct worker *worker = flb_worker_get();
 
 	if (!worker || malloc_usable_size(worker) < sizeof *worker || !pthread_equal(worker->thread, pthread_self()))
 		return NULL;
@@ -188,7 +152,7 @@ void *hl_find_config(void *input)
 /* Returns where a config has the value of a key of its service section, or NULL. */
 static void *setting(void *config, const char *key)
 {
-	for (const struct hl_setting *s = hl_api.settings; s && s->key; s++)
+	for (const struct hl_setting *s = service_configs; s && s->key; s++)
 		if (strcasecmp(s->key, key) == 0)
 			return (char *)config + s->offset;
 	return NULL;

@@ -49,55 +49,52 @@ struct hl_setting {
 };
 
 typedef int (*hl_collector)(void *input, void *config, void *context);
-typedef void *(*hl_new_metric)(void *metrics, char *space, char *subsystem, char *name, char *help, int labels, char **keys);
-typedef int (*hl_set_metric)(void *metric, uint64_t nanoseconds, double value, int labels, char **values);
+typedef void *hl_new_metric(void *metrics, char *space, char *subsystem, char *name, char *help, int labels, char **keys);
+typedef int hl_set_metric(void *metric, uint64_t nanoseconds, double value, int labels, char **values);
 
-/* What the fluent-bit executable exports. Whatever a build lacks is NULL. */
-struct hl_api {
-	const char *(*input_name)(void *input);
-	int (*set_property)(void *input, const char *key, const char *value);
-	void (*destroy_property)(struct hl_property *property);
-	int (*collect_on_event)(void *input, hl_collector callback, int fd, void *config);
-	void *(*collector_event)(int id, void *input);
-	int (*append)(void *input, size_t records, const char *tag, size_t tag_len, const void *data, size_t size);
-	void (*drain_rings)(void *config, void *unused);
-	int (*dispatch)(uint64_t id, void *input, void *config);
-	size_t (*held_bytes)(void *input);
-	const char *(*chunk_name)(void *chunk);
-	ssize_t (*chunk_size)(void *chunk);
-	void *chunk_write; /* never called: every chunk points to it */
-	int (*collector_runs)(int id, void *input);
-	const char *(*output_name)(void *output);
-	const char *(*output_property)(const char *key, void *output);
-	int (*match)(const char *tag, int length, const char *pattern, void *regex);
-	void *regex_encoding; /* every compiled regex points to it */
-	void *(*worker)(void);
-	void *(*thread_loop)(void);
-	void (*set_thread_loop)(void *loop);
-	void *(*input_by_id)(void *config, int id);
-	void *(*output_by_id)(void *config, int id);
-	void *(*all_metrics)(void *config);
-	void *(*new_metrics)(void);
-	int (*copy_counter)(void *to_metrics, void *counter, void *unused);
-	void (*destroy_metrics)(void *metrics);
-	char *(*metrics_text)(void *metrics);
-	void (*destroy_text)(char *text);
-	hl_new_metric new_counter, new_gauge;
-	hl_set_metric set_counter, set_gauge;
-	void *(*load_plugin)(const char *path, int type, void *config);
-	void *(*new_custom)(void *config, const char *plugin_name, void *data);
-	const struct hl_setting *settings; /* ends with a NULL key */
+/* What the fluent-bit executable exports. The symbols are weak, so whatever a build lacks is NULL. */
+#define HL_HOST extern __attribute__((weak))
+HL_HOST const char *flb_input_name(void *input);
+HL_HOST int flb_input_set_property(void *input, const char *key, const char *value);
+HL_HOST void flb_kv_item_destroy(struct hl_property *property);
+HL_HOST int flb_input_set_collector_event(void *input, hl_collector callback, int fd, void *config);
+HL_HOST void *flb_input_collector_get_event(int id, void *input);
+HL_HOST int flb_input_log_append_records(void *input, size_t records, const char *tag, size_t tag_len, const void *data, size_t size);
+HL_HOST void flb_input_chunk_ring_buffer_collector(void *config, void *unused);
+HL_HOST int flb_engine_dispatch(uint64_t id, void *input, void *config);
+HL_HOST size_t flb_input_chunk_total_size(void *input);
+HL_HOST const char *flb_input_chunk_get_name(void *chunk);
+HL_HOST ssize_t flb_input_chunk_get_size(void *chunk);
+HL_HOST int flb_input_collector_running(int id, void *input);
+HL_HOST const char *flb_output_name(void *output);
+HL_HOST const char *flb_output_get_property(const char *key, void *output);
+HL_HOST int flb_router_match(const char *tag, int length, const char *pattern, void *regex);
+HL_HOST void *flb_worker_get(void);
+HL_HOST void *flb_engine_evl_get(void);
+HL_HOST void flb_engine_evl_set(void *loop);
+HL_HOST void *flb_input_get_instance(void *config, int id);
+HL_HOST void *flb_output_get_instance(void *config, int id);
+HL_HOST void *flb_me_get_cmetrics(void *config);
+HL_HOST void *cmt_create(void);
+HL_HOST int cmt_cat_counter(void *to_metrics, void *counter, void *unused);
+HL_HOST void cmt_destroy(void *metrics);
+HL_HOST char *cmt_encode_text_create(void *metrics);
+HL_HOST void cmt_encode_text_destroy(char *text);
+HL_HOST hl_new_metric cmt_counter_create, cmt_gauge_create;
+HL_HOST hl_set_metric cmt_counter_set, cmt_gauge_set;
+HL_HOST void *flb_plugin_proxy_create(const char *path, int type, void *config);
+HL_HOST void *flb_custom_new(void *config, const char *plugin_name, void *data);
+HL_HOST const struct hl_setting service_configs[]; /* ends with a NULL key */
 
-	bool can_bridge;      /* all that the bridge calls is there */
-	bool can_publish;     /* and all that it takes to add metrics */
-	bool can_copy_counters;
-	bool counts_by_route; /* drops are counted for each input and output: 4.2 and later */
-	bool claims_oauth2;   /* keys that start with oauth2 are taken for the host's own: 5.0 and later */
-};
+/* Of these, only the address is used. */
+HL_HOST void flb_input_chunk_write(void);               /* every chunk points to it */
+HL_HOST char OnigEncodingUTF_8[];                       /* every compiled regex points to it */
+HL_HOST void flb_router_create(void);                   /* from 4.2, which counts drops for each input and output */
+HL_HOST void flb_input_oauth2_jwt_property_check(void); /* from 5.0, which takes the keys that start with oauth2 */
 
 /* host.c */
-extern struct hl_api hl_api;
-void hl_find_api(void);
+bool hl_can_bridge(void);
+bool hl_can_publish(void);
 struct hl_list *hl_find_properties(void *input, const char *probe_key);
 bool hl_uses_filesystem(void *input);
 size_t hl_find_limit(void *input);

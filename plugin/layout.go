@@ -5,16 +5,17 @@ package main
 // #include <stdlib.h>
 // #include "bridge.h"
 //
-// static uintptr_t input_by_id(void *config, int id) { return (uintptr_t)hl_api.input_by_id(config, id); }
-// static uintptr_t output_by_id(void *config, int id) { return (uintptr_t)hl_api.output_by_id(config, id); }
-// static const char *input_name(uintptr_t input) { return hl_api.input_name((void *)input); }
-// static const char *output_name(uintptr_t output) { return hl_api.output_name((void *)output); }
-// static uintptr_t output_property(char *key, uintptr_t output) { return (uintptr_t)hl_api.output_property(key, (void *)output); }
-// static uintptr_t first_collector(uintptr_t input) { return (uintptr_t)hl_api.collector_event(0, (void *)input); }
-// static bool regex_matches(uintptr_t regex, char *tag, int length) { return hl_api.match(tag, length, NULL, (void *)regex); }
+// static uintptr_t input_by_id(void *config, int id) { return (uintptr_t)flb_input_get_instance(config, id); }
+// static uintptr_t output_by_id(void *config, int id) { return (uintptr_t)flb_output_get_instance(config, id); }
+// static const char *input_name(uintptr_t input) { return flb_input_name((void *)input); }
+// static const char *output_name(uintptr_t output) { return flb_output_name((void *)output); }
+// static uintptr_t output_property(char *key, uintptr_t output) { return (uintptr_t)flb_output_get_property(key, (void *)output); }
+// static uintptr_t first_collector(uintptr_t input) { return (uintptr_t)flb_input_collector_get_event(0, (void *)input); }
+// static uintptr_t regex_encoding(void) { return flb_router_match ? (uintptr_t)OnigEncodingUTF_8 : 0; }
+// static bool regex_matches(uintptr_t regex, char *tag, int length) { return flb_router_match(tag, length, NULL, (void *)regex); }
 // static bool is_host_code(uintptr_t code) {
 // 	Dl_info it, host;
-// 	return dladdr((void *)code, &it) && dladdr(hl_api.chunk_write, &host) && it.dli_fbase == host.dli_fbase;
+// 	return dladdr((void *)code, &it) && dladdr(flb_input_chunk_write, &host) && it.dli_fbase == host.dli_fbase;
 // }
 import "C"
 
@@ -116,8 +117,7 @@ func (i instance) describe(matchOffset, size address, properties []destination.P
 
 // regexAt returns a test by a compiled regex. One that cannot be proved is taken to match.
 func regexAt(regex address) func(tag string) bool {
-	api := C.hl_api
-	if api.match == nil || !regex.word().pointsTo(addressOf(api.regex_encoding), smallStruct) {
+	if !regex.word().pointsTo(address(C.regex_encoding()), smallStruct) {
 		return func(string) bool { return true }
 	}
 	return func(tag string) bool {

@@ -68,8 +68,9 @@ static void *find_loading_config(struct hl_definition *definition, void *library
 void hl_start_keys_plugin(struct hl_definition *input_definition)
 {
 	Dl_info self;
+	bool claimed = flb_input_oauth2_jwt_property_check && flb_input_get_instance && flb_plugin_proxy_create && flb_custom_new;
 
-	if (!hl_api.claims_oauth2 || !dladdr(&registering, &self))
+	if (!claimed || !dladdr(&registering, &self))
 		return;
 	void *library = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
 	if (!library)
@@ -80,7 +81,7 @@ void hl_start_keys_plugin(struct hl_definition *input_definition)
 		return;
 
 	registering = true;
-	if (hl_api.load_plugin(self.dli_fname, 0, config) && hl_api.new_custom(config, HL_KEYS_PLUGIN, NULL))
+	if (flb_plugin_proxy_create(self.dli_fname, 0, config) && flb_custom_new(config, HL_KEYS_PLUGIN, NULL))
 		next_config = config;
 	registering = false;
 }
@@ -115,7 +116,7 @@ void hl_reclaim_oauth2_keys(void)
 	void *config = next_config, *input;
 
 	next_config = NULL;
-	for (int id = 0; config && (input = hl_api.input_by_id(config, id)); id++) {
+	for (int id = 0; config && (input = flb_input_get_instance(config, id)); id++) {
 		if (!is_ours(input))
 			continue;
 		struct hl_list *claimed = hl_find_properties(input, "oauth2_probe");

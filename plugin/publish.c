@@ -25,7 +25,7 @@ bool hl_bridge_can_publish(struct hl_bridge *b)
 	pthread_mutex_lock(&b->lock);
 	bool caught_up = !b->samples;
 	pthread_mutex_unlock(&b->lock);
-	return caught_up && b->connected && hl_api.can_publish;
+	return caught_up && b->connected && hl_can_publish();
 }
 
 static void *metric_for(struct hl_bridge *b, struct hl_sample *sample, int labels)
@@ -36,7 +36,7 @@ static void *metric_for(struct hl_bridge *b, struct hl_sample *sample, int label
 		metric = metric->next;
 	if (!metric && (metric = malloc(sizeof *metric))) {
 		metric->name = sample->name;
-		metric->handle = (sample->counter ? hl_api.new_counter : hl_api.new_gauge)(
+		metric->handle = (sample->counter ? cmt_counter_create : cmt_gauge_create)(
 			b->table->input_metrics(b->input), "http_loader", "", sample->name, sample->help, labels,
 			(char *[]){"source", sample->label});
 		metric->next = b->metrics;
@@ -53,9 +53,9 @@ static void apply(struct hl_bridge *b, struct hl_sample *sample)
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	if (metric)
-		(sample->counter ? hl_api.set_counter : hl_api.set_gauge)(
+		(sample->counter ? cmt_counter_set : cmt_gauge_set)(
 			metric, now.tv_sec * 1000000000ULL + now.tv_nsec, sample->value, labels,
-			(char *[]){(char *)hl_api.input_name(b->input), sample->label_value});
+			(char *[]){(char *)flb_input_name(b->input), sample->label_value});
 }
 
 void hl_apply_samples(struct hl_bridge *b)

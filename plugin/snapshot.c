@@ -23,14 +23,14 @@ void hl_add(struct hl_snapshot *snapshot, struct hl_buffer *buffer, const void *
 
 void hl_add_metrics(struct hl_snapshot *snapshot, struct hl_buffer *buffer, void *metrics)
 {
-	char *text = metrics ? hl_api.metrics_text(metrics) : NULL;
+	char *text = metrics ? cmt_encode_text_create(metrics) : NULL;
 
 	if (!text) {
 		snapshot->incomplete = true;
 		return;
 	}
 	hl_add(snapshot, buffer, text, strlen(text));
-	hl_api.destroy_text(text);
+	cmt_encode_text_destroy(text);
 }
 
 static void add_output_metrics(struct hl_bridge *b)
@@ -39,7 +39,7 @@ static void add_output_metrics(struct hl_bridge *b)
 		void *all = b->table->output_metrics((void *)b->outputs[i]), *counters = hl_copy_counters(all);
 		hl_add_metrics(&b->snapshot, &b->snapshot.metrics, counters ? counters : all);
 		if (counters)
-			hl_api.destroy_metrics(counters);
+			cmt_destroy(counters);
 	}
 }
 
@@ -48,10 +48,10 @@ static void read_metrics(struct hl_bridge *b, void *config)
 	struct hl_snapshot *snapshot = &b->snapshot;
 
 	if (b->options & HL_ROUTES) {
-		void *all = hl_api.all_metrics(config);
+		void *all = flb_me_get_cmetrics(config);
 		hl_add_metrics(snapshot, &snapshot->metrics, all);
 		if (all)
-			hl_api.destroy_metrics(all);
+			cmt_destroy(all);
 		return;
 	}
 	hl_add_metrics(snapshot, &snapshot->metrics, b->table->input_metrics(b->input));
@@ -64,7 +64,7 @@ size_t hl_held_bytes(struct hl_bridge *b)
 	size_t held = 0;
 
 	for (size_t i = 0; i < b->followed_count; i++)
-		held += hl_api.held_bytes(b->followed[i].input);
+		held += flb_input_chunk_total_size(b->followed[i].input);
 	return held;
 }
 
@@ -72,7 +72,7 @@ size_t hl_held_bytes(struct hl_bridge *b)
 void hl_dispatch(struct hl_bridge *b, void *config)
 {
 	for (size_t i = 0; i < b->followed_count; i++)
-		hl_api.dispatch(0, b->followed[i].input, config);
+		flb_engine_dispatch(0, b->followed[i].input, config);
 }
 
 /* Notes what is held now that the ring is drained, and tries the disk if a write may have gone to it. */
@@ -100,7 +100,7 @@ void hl_look(struct hl_bridge *b, void *config)
 		hl_escort(b, config);
 	} else {
 		b->snapshot.held_before = hl_held_bytes(b);
-		hl_api.drain_rings(config, NULL);
+		flb_input_chunk_ring_buffer_collector(config, NULL);
 		hl_check_storage(b);
 		hl_list_chunks(b, &b->snapshot.chunks);
 	}

@@ -4,13 +4,12 @@ package main
 // #include "bridge.h"
 //
 // static char *all_metrics_text(void *config) {
-// 	void *all = hl_api.all_metrics(config);
-// 	char *text = all ? hl_api.metrics_text(all) : NULL;
+// 	void *all = flb_me_get_cmetrics(config);
+// 	char *text = all ? cmt_encode_text_create(all) : NULL;
 // 	if (all)
-// 		hl_api.destroy_metrics(all);
+// 		cmt_destroy(all);
 // 	return text;
 // }
-// static void destroy_text(char *text) { hl_api.destroy_text(text); }
 import "C"
 
 import (
@@ -67,7 +66,7 @@ func readVersion(config unsafe.Pointer) (v destination.Version) {
 	if text == nil {
 		return v
 	}
-	defer C.destroy_text(text)
+	defer C.cmt_encode_text_destroy(text)
 	for labels := range metrics(C.GoString(text)).series("fluentbit_build_info") {
 		_, version, _ := strings.Cut(labels, `version="`)
 		if _, err := fmt.Sscanf(version, "%d.%d.%d", &v.Major, &v.Minor, &v.Patch); err == nil {

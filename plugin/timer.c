@@ -15,7 +15,7 @@ void hl_hide_timer(struct hl_bridge *b)
 	if (!b->connected)
 		return;
 	struct hl_list *node = b->properties[HL_COLLECTORS_LIST].prev;
-	int *fd = hl_api.collector_event(b->last_collector + 1, b->input);
+	int *fd = flb_input_collector_get_event(b->last_collector + 1, b->input);
 	struct itimerspec never = {0};
 
 	if (!fd || (uintptr_t)node - (uintptr_t)fd >= COLLECTOR_SIZE || timerfd_settime(*fd, 0, &never, NULL) != 0)
