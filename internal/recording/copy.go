@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding"
@@ -70,7 +69,7 @@ func (c *copier) copy(to io.Writer, from io.Reader, zips int) (err error) {
 		return err
 	case content.Recoded: // from UTF-16, and our mark stands over any charset as the original's did
 		return c.text(to, io.MultiReader(strings.NewReader(byteOrderMark), content), nil)
-	case bytes.HasPrefix(head, []byte("PK\x03\x04")), bytes.HasPrefix(head, []byte("PK\x05\x06")):
+	case decode.IsZip(head):
 		return c.zip(to, content, zips)
 	}
 	return c.text(to, content, c.encodingOf(head))
@@ -191,8 +190,10 @@ func (m *masker) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if m.textOnly && isBinary(chunk) {
-			return 0, errBinary
+		for stretch := range slices.Chunk(chunk, decode.BinaryStretch) {
+			if m.textOnly && decode.IsBinary(stretch) {
+				return 0, errBinary
+			}
 		}
 		m.ready, m.held, m.ended = m.mask(m.held+string(chunk)), "", len(chunk) < chunkSize
 		if end := max(0, len(m.ready)-chunkOverlap); !m.ended {
@@ -202,24 +203,4 @@ func (m *masker) Read(p []byte) (int, error) {
 	n := copy(p, m.ready)
 	m.ready = m.ready[n:]
 	return n, nil
-}
-
-// isBinary looks for a stretch of packed data, in which one byte in ten is a control byte, or of UTF-16.
-func isBinary(data []byte) bool {
-	const stretch = 512
-	for part := range slices.Chunk(data, stretch) {
-		if bytes.IndexByte(part, 0) < 0 && utf8.Valid(part) {
-			continue
-		}
-		controls := 0
-		for _, c := range part {
-			if c < ' ' && !strings.ContainsRune("\t\n\f\r\x1b", rune(c)) {
-				controls++
-			}
-		}
-		if controls > max(1, len(part)/20) {
-			return true
-		}
-	}
-	return false
 }
