@@ -214,6 +214,7 @@ func TestFailures(t *testing.T) {
 			"Name: value":   {URL: "/", Header: []string{"canary"}},
 			"is missing":    {URL: "/?k={{secrets.NOT_SET_ANYWHERE}}"},
 			"is not one":    {URL: "/", Keys: rig.Keys{"setup_url": "/start"}},
+			"did you mean":  {URL: "/", Keys: rig.Keys{"oauth2_client_secrt": "canary"}},
 			"refresh token": {URL: "/", Keys: rig.Keys{"oauth2_token_url": origin, "oauth2_client_id": "a", "oauth2_refresh_token": "canary"}},
 		} {
 			_, err := b.try(o)

@@ -63,6 +63,9 @@ func TestProblems(t *testing.T) {
 		"a misspelt url":           {input + " urll https://api.test/\n", ":3: .*mean url"},
 		"what needs a faulty key":  {plain + " pagination cursr\n cursor_path .next\n limit 5\n limit_param n\n", ":4: .*pagination"},
 		"what a template may give": {input + " url https://api.test/{{.Window.End | nope}}\n window 1h\n start_from 1h\n", ":3: .*nope"},
+		"what needs a faulty key of the same way to sign in": {
+			plain + " hmac_secret {{secret.KEY}}\n hmac_id 1\n", ":4: .*misspelt reference",
+		},
 		"keys that lack another": {
 			plain + " page_param p\n auth_digest_username me\n hmac_id 1\n", ":4: .*needs pagination", ":5: .*auth_digest_password", ":6: .*hmac_secret",
 		},
