@@ -56,3 +56,27 @@ func (n *Need) under(path ...string) *Need {
 	}
 	return n
 }
+
+// OnlyLengths reports whether something is read, and that is no more than the length of lists. A nil Need reads nothing.
+func (n *Need) OnlyLengths() bool {
+	if n == nil || n.Depth == Whole {
+		return false
+	}
+	for _, member := range n.Keys {
+		if !member.OnlyLengths() {
+			return false
+		}
+	}
+	return n.Depth == Length || len(n.Keys) > 0
+}
+
+// FindsMember reports whether a JSON value has one of the members that are read, and that is not null.
+func (n *Need) FindsMember(value any) bool {
+	object, _ := value.(map[string]any)
+	for name, member := range n.Keys {
+		if object[name] != nil && (len(member.Keys) == 0 || member.FindsMember(object[name])) {
+			return true
+		}
+	}
+	return false
+}

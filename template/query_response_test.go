@@ -32,3 +32,16 @@ func TestAQueryReadsHeadersAndLinks(t *testing.T) {
 		t.Error("an unknown variable was accepted")
 	}
 }
+
+func TestQueryIsLookup(t *testing.T) {
+	for want, sources := range map[bool][]string{
+		true:  {`.next`, `.meta | .next?`, `$headers["x-next"] // .next // ""`, `($links.next // empty)`, `.more // false`},
+		false: {`.items[-1].id`, `.next // "start"`, `.next | tostring`, `.page < .pages`, `length`, `.[]`},
+	} {
+		for _, source := range sources {
+			if got := mustQuery(t, source).IsLookup(); got != want {
+				t.Errorf("%s: got %v", source, got)
+			}
+		}
+	}
+}

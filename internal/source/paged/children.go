@@ -39,6 +39,8 @@ type itemPage struct {
 
 	waiting    []item // those that have no task
 	unfinished int    // those that are waiting or have a task
+	// begun holds how far a waiting item has been read, or the batch that starts with it.
+	begun map[storage.ID]*childPages
 }
 
 // givenUp reports whether its run has left it to read the list anew.
@@ -83,7 +85,7 @@ func (p *page) startItemPage(ctx context.Context, step source.Step, r *source.Re
 	pl, queued := p.planner, p.summary.queued
 	ip := &itemPage{
 		listing: listing{pl.Scope, r.Reply.URL, *r.Dating, p.run.bookmark}, run: p.run, page: p, outcome: step.Outcome,
-		listedAt: r.Reply.ReceivedAt, listedAfter: pl.triage.now,
+		listedAt: r.Reply.ReceivedAt, listedAfter: pl.triage.now, begun: map[storage.ID]*childPages{},
 	}
 	isQueued := idsOf(queued)
 	var err error
@@ -134,8 +136,17 @@ func (ip *itemPage) finished(step source.Step) source.Step {
 // nextChild returns the task for the next item or batch that is waiting.
 func (ip *itemPage) nextChild() *child {
 	pl := ip.page.planner
-	n := pl.triage.batchSize(ip.waiting, max(1, pl.batch))
-	c := &child{itemRequest: itemRequest{planner: pl, listing: ip.listing, items: ip.waiting[:n]}, itemPage: ip}
+	pages := ip.begun[ip.waiting[0].id]
+	delete(ip.begun, ip.waiting[0].id)
+	if pages == nil || !pages.lead(ip.waiting) {
+		batch := ip.waiting[:pl.triage.batchSize(ip.waiting, max(1, pl.batch))]
+		if i := slices.IndexFunc(batch, func(it item) bool { return ip.begun[it.id] != nil }); i > 0 {
+			batch = batch[:i]
+		}
+		pages = newChildPages(batch)
+	}
+	n := pages.items
+	c := &child{itemRequest: itemRequest{planner: pl, listing: ip.listing, items: ip.waiting[:n], pages: pages}, itemPage: ip}
 	ip.waiting = ip.waiting[n:]
 	return c
 }
@@ -153,14 +164,22 @@ func (pl *planner) withdraw(id storage.ID) {
 	}
 }
 
-// An itemRequest is what the tasks that fetch an item or a batch have in common.
+// An itemRequest is what the tasks that fetch a page of an item or a batch have in common.
 type itemRequest struct {
 	listing
 	planner *planner
 	items   []item // nil for a letter that is damaged
+	pages   *childPages
+	// turn is what the response that is being dealt with says of the next page.
+	turn    turn
 	attempt source.Attempt
 	reader  *decode.Reader
 	sent    moment
+}
+
+// firstPage returns the request with which an item or a batch starts.
+func (pl *planner) firstPage(from listing, items []item) itemRequest {
+	return itemRequest{planner: pl, listing: from, items: items, pages: newChildPages(items)}
 }
 
 // Prepare lets a request that cannot be rendered fail as any other does, so that it holds up no other child.
@@ -179,7 +198,7 @@ func failedFetch(key string, err error) source.Fetch {
 	return source.Local{Name: key, Run: func(context.Context) error { return err }}
 }
 
-func (q *itemRequest) render(ctx context.Context) (err error) {
+func (q *itemRequest) render(ctx context.Context) error {
 	if q.items == nil {
 		return errors.New("the letter's item is damaged")
 	}
@@ -204,11 +223,22 @@ func (q *itemRequest) render(ctx context.Context) (err error) {
 		}
 	}
 	q.reader = &reader
-	q.attempt, err = s.NewAttemptOf(ctx, pl.Config, pl.child, q.base)
+	if own := pl.childPaging.style; own.Next != nil {
+		s.Data.Cursor = own.Sent(q.pages.token)
+	}
+	attempt, err := s.NewAttemptOf(ctx, pl.Config, pl.child, q.base)
+	if err == nil {
+		err = q.address(attempt.Request)
+	}
+	if err == nil {
+		q.attempt = attempt
+	}
 	return err
 }
 
+// classify decides whether a reply is a page of the child, and finds what follows it.
 func (q *itemRequest) classify(ctx context.Context, reply *source.Reply) *source.Response {
+	q.turn = turn{}
 	if q.attempt.Request == nil {
 		return &source.Response{Failure: source.Failure{Err: reply.Err}, Reply: reply}
 	}
@@ -217,23 +247,44 @@ func (q *itemRequest) classify(ctx context.Context, reply *source.Reply) *source
 	if r.Err == nil && r.Scope.Err != nil {
 		r.Err = q.attempt.Explain(r.Scope.Err)
 	}
+	if r.Err == nil {
+		if err := q.follow(ctx, reply); err != nil {
+			r.Err = q.attempt.Explain(err)
+		}
+	}
+	if r.Err != nil && !concernsAll(r.Failure, reply) {
+		q.pages.spent = true
+		q.adviseOnPage(r)
+	}
 	return r
 }
 
-// take returns the step that delivers the events of a response that is good, or that error_action skips.
+// take returns the step that delivers the events of a response that is good, or that error_action skips. It saves
+// the items as seen, unless another page follows.
 func (q *itemRequest) take(ctx context.Context, r *source.Response) (source.Step, error) {
 	pl, step := q.planner, q.done()
 	if r.Action == source.SkipAction {
 		pl.Lost(fmt.Sprintf("error_action skips %d of the list's items, so their events are lost: %v", len(q.items), r.Err))
 		return step, nil
 	}
-	dating := q.dating
-	dating.ForgetBefore, step.Records = step.ForgetBefore, r.Reply.Page.Records
-	if err := pl.DropRepeats(ctx, &step, &dating); err != nil {
-		return source.Step{}, err
+	if q.turn.more {
+		step.Outcome, step.Why, step.Seen = source.Skip, whyChildPage, nil
+		if err := q.checkReceipt(ctx, &step); err != nil {
+			return source.Step{}, err
+		}
 	}
-	r.Reply.Page.Records = nil
-	pl.Review(step.Records.Tally(), "each_")
+	if !q.turn.repeated {
+		dating := q.dating
+		dating.ForgetBefore, step.Records = step.ForgetBefore, r.Reply.Page.Records
+		if err := pl.DropRepeats(ctx, &step, &dating); err != nil {
+			return source.Step{}, err
+		}
+		r.Reply.Page.Records = nil
+		pl.Review(step.Records.Tally(), "each_")
+	}
+	if q.turn.more {
+		q.pages.pass(q.turn)
+	}
 	return step, nil
 }
 
@@ -262,7 +313,7 @@ func (q *itemRequest) unseen(ctx context.Context) (left []item, err error) {
 	return left, err
 }
 
-// A child is the task for an itemPage's next item or batch.
+// A child is the task for a page of an itemPage's next item or batch.
 type child struct {
 	itemRequest
 	itemPage *itemPage
@@ -293,17 +344,47 @@ func (c *child) Finish(ctx context.Context, reply *source.Reply) source.Step {
 		c.itemPage.waiting = append(left, c.itemPage.waiting...)
 		return c.finished(source.Step{Moved: true}, len(c.items)-len(left))
 	case failed:
-		return c.failed(ctx, r)
+		step := c.failed(ctx, r)
+		c.pages.fail(r)
+		return step
 	}
 	step, err := c.take(ctx, r)
 	if err != nil {
 		return source.Failure{Err: err}.Retry()
+	}
+	if c.turn.more {
+		return c.goOn(step)
 	}
 	if r.Err == nil {
 		pl.triage.succeeded(&c.itemRequest)
 	}
 	pl.triage.forget(c.items)
 	return c.finished(step, len(c.items))
+}
+
+// goOn completes the step of a page after which there is another. Only one that brings events from further on than
+// the child has failed is a success, and that is no evidence against another child.
+func (c *child) goOn(step source.Step) source.Step {
+	t := &c.planner.triage
+	if !c.turn.repeated && c.turn.tally.Met > 0 && c.pages.passed > t.suspects[c.items[0].id].pages {
+		step.Outcome = source.Advance
+		t.forget(c.items)
+	}
+	if c.itemPage.givenUp() {
+		c.itemPage.run.refused = append(c.itemPage.run.refused, c.items...)
+	} else {
+		c.wait()
+	}
+	return c.planner.finished(step)
+}
+
+// wait has the items wait for another task, which goes on at the page that they have come to.
+func (c *child) wait() {
+	ip := c.itemPage
+	ip.waiting = slices.Concat(c.items, ip.waiting)
+	if c.pages.passed > 0 {
+		ip.begun[c.items[0].id] = c.pages
+	}
 }
 
 // finished completes the step by which a number of the items are done.
@@ -317,7 +398,7 @@ func (c *child) finished(step source.Step, done int) source.Step {
 
 // putBack has the items wait for another task. The failure is empty if there is to be no backoff.
 func (c *child) putBack(failure source.Failure, why string) source.Step {
-	c.itemPage.waiting = slices.Concat(c.items, c.itemPage.waiting)
+	c.wait()
 	c.planner.inFlight--
 	return withoutTask(failure, why)
 }

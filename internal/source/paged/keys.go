@@ -7,6 +7,7 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
+	"http_loader/internal/source/paged/style"
 	"http_loader/template"
 )
 
@@ -19,18 +20,15 @@ const (
 // Keys implements source.Kind.
 func (k *Kind) Keys(c *source.Config) []config.Group {
 	return []config.Group{
-		{Title: "Paging", Keys: append(k.styles.Keys(), k.pagingKeys(c)...)},
+		{Title: "Paging", Keys: append(k.pagination.keys(), k.pagingKeys(c)...)},
 		{Title: "Time windows", Keys: k.windowKeys(c)},
 		{Title: "Children", Keys: k.childKeys()},
+		{Title: "Pages of a child", Keys: k.childPagingKeys()},
 	}
 }
 
 func (k *Kind) pagingKeys(c *source.Config) []config.Key {
 	return []config.Key{
-		{Name: "has_more_path", Value: config.Query(&k.hasMore), Help: "False on the last page."},
-		{Name: "first", Value: config.Count(&k.common.First, 0, many), Help: "The first page number or offset. Unset: 1 or 0."},
-		{Name: "limit_param", Value: config.Text(&k.common.LimitParam), Default: "limit", Help: "Where `limit` is sent."},
-		{Name: "limit", Value: config.Count(&k.common.Limit, 1, maxPageSize), Help: "The page size to ask for."},
 		{Name: "max_pages", Value: config.Count(&c.MaxPages, 0, many), Help: "Pages in one poll. The rest wait for the next."},
 		{Name: "concurrency", Value: config.Count(&c.Concurrency, 1, maxConcurrency), Default: "1",
 			Help: "Requests under way at once, for windows, numbered pages and children."},
@@ -71,16 +69,23 @@ func (k *Kind) childKeys() []config.Key {
 	}
 }
 
+func (k *Kind) childPagingKeys() []config.Key {
+	keys := style.Twins("each_", k.childPaging.keys())
+	keys[0].Help = "How a child [pages](sources.md#pages-of-a-child). Unset: a next page that it offers is followed."
+	return keys
+}
+
 const needsWindow = "it needs since_param, or a template that reads .Window.Start"
 
 // Rules implements source.Kind.
 func (k *Kind) Rules(p *config.Parser, c *source.Config) []config.Rule {
 	w, twoSteps := k.calendar, 2*k.calendar.Step
 	hooksPage := c.Declared && c.Kind != source.Kind(k)
-	return slices.Concat(k.styles.Rules(p, k.style), []config.Rule{
+	return slices.Concat([]config.Rule{
+		config.Needs(c.Lists, "each_url", config.Names(k.childPagingKeys())...),
+	}, k.pagination.rules(p, ""), k.childPaging.rules(p, "each_"), []config.Rule{
 		config.Unless(!p.Has("out"), "it cannot be used together with out", "each_url").DependsOn("out"),
-		config.Needs(k.style.Next != nil, "pagination", "has_more_path"),
-		p.OnlyReadResponse("cursor_path", "next_url_path", "has_more_path", "error_path"),
+		p.OnlyReadResponse("cursor_path", "next_url_path", "has_more_path", "error_path", "each_cursor_path", "each_next_url_path", "each_has_more_path"),
 		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "limit", "max_pages", "concurrency").
 			DependsOn("pagination", "each_url").OrTemplate(),
 		config.Unless(c.OnError != source.OnErrorAdvance || !c.Declared,
@@ -96,6 +101,7 @@ func (k *Kind) Rules(p *config.Parser, c *source.Config) []config.Rule {
 		config.Unless(w.Retention == 0 || w.Retention > w.Delay+twoSteps, fmt.Sprintf("it must be over %s longer than delay", twoSteps), "retention"),
 
 		config.Needs(c.Lists, "each_url", "each_body", "each_batch", "each_records", "each_id_path", "each_time_path", "each_format"),
+		config.Unless(!k.childPaging.counts() || decode.Records(k.childEvents.Records).Counts(), uncounted, "each_records"),
 		config.Needs(k.setup.URL != nil, "setup_url", "setup_method", "setup_body"),
 		config.Needs(c.Events.TimePath != nil || k.childEvents.TimePath != nil || c.Extension.FindsEvents, "time_path", "time_format"),
 	}, k.countingRules(c))
@@ -111,7 +117,7 @@ const (
 // countingRules refuses what hides how many events a page had, where an offset or the end goes by that.
 func (k *Kind) countingRules(c *source.Config) []config.Rule {
 	const byHook = "it counts the events of a page, which the script's parseResponse may filter or split"
-	pagesCount, records := k.style.ByEvents || k.style.Numbered && k.hasMore == nil, c.Events.Records
+	pagesCount, records := k.pagination.counts(), c.Events.Records
 	switch {
 	case c.Extension.FindsEvents:
 		return []config.Rule{

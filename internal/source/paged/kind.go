@@ -11,17 +11,12 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
-	"http_loader/internal/source/paged/style"
 	"http_loader/internal/source/paged/window"
-	"http_loader/template"
 )
 
 // Kind is the keys of such a source.
 type Kind struct {
-	styles  style.Choice
-	common  style.Common
-	style   style.Style // the chosen one
-	hasMore *template.Query
+	pagination
 
 	sinceParam, untilParam string
 	calendar               window.Calendar
@@ -30,6 +25,9 @@ type Kind struct {
 	child, setup source.RequestKeys
 	childEvents  source.Events
 	batch        int // 0: .Item is one item, not a list
+	childPaging  pagination
+	// offers are the ways in which a child may offer a next page, where each_pagination is not given.
+	offers []*pagination
 }
 
 // Callers ask for these at run time.
@@ -54,8 +52,12 @@ func (k *Kind) Claim(p *config.Parser, c *source.Config) (bool, error) {
 	if c.Windowed && c.OnError == "" {
 		c.OnError = source.OnErrorReset
 	}
-	k.common.FirstGiven, k.common.TemplatesSend = p.Has("first"), asked.Cursor
-	k.style, k.child.Prefix, k.setup.Prefix = k.styles.Style(k.common), "each_", "setup_"
+	k.child.Prefix, k.setup.Prefix = "each_", "setup_"
+	k.settle(p, "", asked)
+	k.childPaging.settle(p, k.child.Prefix, source.ReadsOf(k.child.URL, c.Header, k.child.Body))
+	if c.Lists && k.childPaging.styles.Name == "" {
+		k.offers = k.childOffers()
+	}
 	k.calendar.Step, k.calendar.Closed = c.ParamFormat.Step(), k.untilParam != "" || asked.WindowEnd
 	if k.style.Next == nil && k.calendar.Closed && k.maxResults == 0 {
 		k.maxResults = k.common.Limit // with no next page, a full one may have been cut short
@@ -68,8 +70,8 @@ func (k *Kind) NewPlanner(o source.Options) source.Planner { return k.newPlanner
 
 func (k *Kind) newPlanner(o source.Options) *planner {
 	c := o.Config
-	need := k.style.Need.Merge(source.NeedOf(k.hasMore)).Merge(source.ReadsOf(k.child.URL, k.child.Body).Body)
-	list, child := decode.Reader{Need: need, Sum: true, Identify: c.Windowed || c.Lists, Items: c.Lists}, decode.Reader{}
+	need := k.pagination.need().Merge(source.ReadsOf(k.child.URL, k.child.Body).Body)
+	list, child := decode.Reader{Need: need, Sum: true, Identify: c.Windowed || c.Lists, Items: c.Lists}, decode.Reader{Need: k.childNeed(), Sum: true}
 	switch {
 	case o.Range == nil || k.calendar.Closed:
 	case c.Lists && c.Events.TimePath == nil:

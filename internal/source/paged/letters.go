@@ -2,8 +2,8 @@ package paged
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,7 +36,9 @@ type childLetters struct {
 	notBefore time.Time
 	// leaving holds the letters that have been fetched, and stay in the queue until their events are delivered.
 	leaving map[string]bool
-	added   int // since the planner was made
+	// begun holds how far those have been read that have more pages.
+	begun map[string]*childPages
+	added int // since the planner was made
 
 	// search is for a fresh link, or nil. Relinked is the letter for which the last one found it.
 	search   *linkSearch
@@ -208,6 +210,10 @@ func (pl *planner) readDue() {
 		_, queued := pl.Letters.Get(id)
 		return !queued
 	})
+	maps.DeleteFunc(c.begun, func(id string, _ *childPages) bool {
+		_, queued := pl.Letters.Get(id)
+		return !queued
+	})
 	tries := func(letter deadletter.Letter) int {
 		if letter.ID == c.relinked { // its link may not last
 			return 0
@@ -254,7 +260,9 @@ func (pl *planner) nextLetter(ctx context.Context) source.Task {
 		pl.Memory.Clock.Tick()
 	}
 	from.dating = pl.dating(time.Now())
-	q.items, q.listing = []item{it}, from
+	q.itemRequest = pl.firstPage(from, []item{it})
+	q.pages = cmp.Or(pl.letters.begun[q.letter.ID], q.pages)
+	q.pages.isLetter = true
 	return q
 }
 
@@ -284,6 +292,13 @@ func (q *redelivery) Finish(ctx context.Context, reply *source.Reply) source.Ste
 	if err != nil {
 		return source.Failure{Err: err}.Restart(source.WhyAgain)
 	}
+	if q.turn.more {
+		if pl.letters.begun == nil {
+			pl.letters.begun = map[string]*childPages{}
+		}
+		pl.letters.begun[q.letter.ID] = q.pages
+		return step
+	}
 	if r.Err == nil {
 		pl.Log.Info(q.letter.Name + " has been fetched after all, and leaves the dead-letter queue as its events are delivered")
 	}
@@ -293,14 +308,14 @@ func (q *redelivery) Finish(ctx context.Context, reply *source.Reply) source.Ste
 
 // receipt is an id that is saved as seen with the letter's events. The letter is removed only after that, and
 // a crash in between must not repeat them.
-func (q *redelivery) receipt() (id storage.ID) {
-	sum := sha256.Sum256(fmt.Append(nil, q.letter.ID, q.letter.Since.UnixNano()))
-	return storage.ID(sum[:len(id)])
+func (q *redelivery) receipt() storage.ID {
+	return hashedID(fmt.Append(nil, q.letter.ID, q.letter.Since.UnixNano()))
 }
 
 // leave has the letter removed once the step's events are delivered.
 func (q *redelivery) leave(step source.Step) source.Step {
 	q.planner.letters.leaving[q.letter.ID] = true
+	delete(q.planner.letters.begun, q.letter.ID)
 	step.Redelivered, step.Why = []string{q.letter.ID}, whyRedelivered
 	return step
 }
@@ -322,6 +337,7 @@ func (q *redelivery) failed(ctx context.Context, r *source.Response) source.Step
 	letter = letter.Failed(pl.masked(r.Err.Error()))
 	var err error
 	if q.items != nil {
+		q.pages.fail(r)
 		letter.Data, err = pl.storeItem(q.items[0], q.listing, time.Now())
 	}
 	if err == nil {

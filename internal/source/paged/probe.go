@@ -23,8 +23,11 @@ const (
 // nextProbe returns a probe, or a page in search of one. With neither it says when to ask again, or ends the probing.
 func (pl *planner) nextProbe(ctx context.Context) (source.Task, time.Time) {
 	t := &pl.triage
+	if la := t.lookAhead; la != nil && la.underWay != nil {
+		return la.probe(la.underWay), time.Time{}
+	}
 	if t.hasControl() {
-		return &probe{itemRequest: *t.control, isControl: true}, time.Time{}
+		return &probe{itemRequest: pl.firstPage(t.control.listing, t.control.items)}, time.Time{}
 	}
 	if t.lookAhead == nil {
 		t.lookAhead = &lookAhead{planner: pl}
@@ -34,7 +37,7 @@ func (pl *planner) nextProbe(ctx context.Context) (source.Task, time.Time) {
 		return page, time.Time{}
 	}
 	if c := t.lookAhead.pick(); c != nil {
-		return &probe{itemRequest: itemRequest{planner: pl, listing: *c.listing, items: []item{c.item}}}, time.Time{}
+		return t.lookAhead.probe(c), time.Time{}
 	}
 	t.probing = !pl.Once && time.Now().Before(t.retryAt)
 	if !t.probing {
@@ -46,8 +49,8 @@ func (pl *planner) nextProbe(ctx context.Context) (source.Task, time.Time) {
 // A probe is the task for a child that is fetched to see whether any succeeds.
 type probe struct {
 	itemRequest
-	// isControl says that its events have been delivered before.
-	isControl bool
+	// candidate is nil for the control. Its events have been delivered before, so its first page is enough.
+	candidate *candidate
 }
 
 func (p *probe) Finish(ctx context.Context, reply *source.Reply) source.Step {
@@ -58,11 +61,15 @@ func (p *probe) Finish(ctx context.Context, reply *source.Reply) source.Step {
 		return p.failed(r)
 	}
 	step := source.Step{Outcome: source.Skip}
-	if !p.isControl {
+	if p.candidate != nil {
 		var err error
 		step, err = p.take(ctx, r)
 		if err != nil {
 			return source.Failure{Err: err}.Restart(source.WhyAgain)
+		}
+		if p.turn.more {
+			t.lookAhead.underWay = p.candidate
+			return step
 		}
 		p.planner.withdraw(p.items[0].id)
 		delete(t.suspects, p.items[0].id)
@@ -79,9 +86,10 @@ func (p *probe) failed(r *source.Response) source.Step {
 	held := concernsAll(r.Failure, r.Reply)
 	switch {
 	case held && r.Reply.Status == 0: // it was never sent
-	case p.isControl:
+	case p.candidate == nil:
 		t.control = nil
 	default:
+		p.pages.fail(r)
 		t.lookAhead.noteRefusal(r.Reply)
 		// A single poll has no later chance, so it tries another candidate at once.
 		t.probing = p.planner.Once && t.lookAhead.probes < probesOfOnePoll && t.errorsInRow <= maxErrors
@@ -108,14 +116,23 @@ type lookAhead struct {
 
 	candidates []*candidate
 	// found says that a new one has come since the last probe.
-	found  bool
-	probes int
+	found bool
+	// underWay is the one whose next page is to be fetched, or nil.
+	underWay *candidate
+	probes   int
 }
 
 type candidate struct {
 	item
 	listing *listing
+	pages   *childPages
 	probes  int
+}
+
+// probe returns the task for a candidate's next page.
+func (la *lookAhead) probe(c *candidate) *probe {
+	la.underWay = nil
+	return &probe{itemRequest{planner: la.planner, listing: *c.listing, items: []item{c.item}, pages: c.pages}, c}
 }
 
 // nextPage returns the next page, until one has brought a new candidate. Without one it says when there may be
@@ -171,7 +188,7 @@ func (la *lookAhead) addCandidates(page listedItems) {
 	for _, it := range page.unseen {
 		c := known[it.id]
 		if c == nil {
-			c = &candidate{}
+			c = &candidate{pages: newChildPages([]item{it})}
 			la.candidates = append(la.candidates, c)
 		}
 		c.item, c.listing = it, &from

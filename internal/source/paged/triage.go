@@ -54,6 +54,8 @@ type suspicion struct {
 	failedAt moment
 	// batch is the size of the largest batch that it may be in, or 0 for any.
 	batch int
+	// pages is the most pages that it had passed when it failed.
+	pages int
 }
 
 // triage is the evidence so far.
@@ -162,16 +164,17 @@ func (c *child) failed(ctx context.Context, r *source.Response) source.Step {
 	switch {
 	case len(c.items) > 1 && (atFault || inBurst):
 		t.narrow(c.items)
+		c.pages.restart()
 		c.planner.beginBurst()
 		t.probing = t.errorsInRow >= maxErrors
 		return c.putBack(source.Failure{}, whyNarrowed)
 	case atFault:
 		return c.setAside(ctx, r)
 	case t.streak > 0 && c.sent < t.failedAt: // it was under way beside one whose failure has been dealt with
-		t.suspect(c.items, r.Reply)
+		t.suspect(&c.itemRequest, r.Reply)
 		return c.putBack(source.Failure{}, source.WhyAgain)
 	}
-	failures := t.suspect(c.items, r.Reply)
+	failures := t.suspect(&c.itemRequest, r.Reply)
 	t.streak, t.failedAt, t.failing = t.streak+1, t.now, c.items
 	t.probing = failures >= failuresToProbe || inBurst && t.errorsInRow >= maxErrors
 
@@ -217,7 +220,7 @@ func (c *child) backOff(failure source.Failure, failures int, relists bool) sour
 func (c *child) setAside(ctx context.Context, r *source.Response) source.Step {
 	t := &c.planner.triage
 	if err := c.addLetter(ctx, r.Err); err != nil {
-		failures := t.suspect(c.items, &source.Reply{})
+		failures := t.suspect(&c.itemRequest, &source.Reply{})
 		t.streak++
 		full := source.Failure{Err: fmt.Errorf("%w; %w", r.Err, err), Delay: max(r.Delay, source.RestartDelay(failures))}
 		return c.putBack(full, source.WhyAgain)
@@ -238,17 +241,17 @@ func (pl *planner) beginBurst() {
 }
 
 // suspect notes a failure, and returns how many the first of its items has had.
-func (t *triage) suspect(items []item, reply *source.Reply) (failures int) {
+func (t *triage) suspect(q *itemRequest, reply *source.Reply) (failures int) {
 	t.now++
-	for _, it := range items {
+	for _, it := range q.items {
 		s := t.suspects[it.id]
-		s.failures, s.failedAt = s.failures+1, t.now
+		s.failures, s.failedAt, s.pages = s.failures+1, t.now, max(s.pages, q.pages.passed)
 		if reply.ReceivedAt.Sub(reply.SentAt) >= slowFailure {
 			s.failures = max(s.failures, failuresToProbe)
 		}
 		t.suspects[it.id] = s
 	}
-	return t.suspects[items[0].id].failures
+	return t.suspects[q.items[0].id].failures
 }
 
 // narrow has a batch asked for in halves, each of which starts with no failure.

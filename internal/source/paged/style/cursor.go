@@ -13,6 +13,8 @@ type cursor struct {
 	path  *template.Query
 	param string
 	alone bool
+	// prefix is that of its keys.
+	prefix string
 }
 
 func (*cursor) name() string { return "cursor" }
@@ -26,13 +28,16 @@ func (c *cursor) keys() []config.Key {
 }
 
 func (c *cursor) style(common Common) Style {
+	c.prefix = common.Prefix
+	path, param := c.prefix+"cursor_path", c.prefix+"cursor_param"
 	return Style{
-		Param: c.param, Alone: c.alone, Why: "cursor_path gives a cursor to the next page", Need: source.NeedOf(c.path), Next: c.next,
+		LooksUp: c.path.IsLookup(),
+		Param:   c.param, Alone: c.alone, Why: "cursor_path gives a cursor to the next page", Need: source.NeedOf(c.path), Next: c.next,
 		Rules: []config.Rule{
 			config.Unless(c.path != nil && (c.param != "" || common.TemplatesSend),
-				"cursor needs cursor_path, and cursor_param or a template that reads .Cursor", "pagination").
-				DependsOn("cursor_path", "cursor_param").OrTemplate(),
-			config.Needs(!c.alone || c.param != "", "cursor_param", "cursor_only"),
+				"cursor needs "+path+", and "+param+" or a template that reads .Cursor", c.prefix+"pagination").
+				DependsOn(path, param).OrTemplate(),
+			config.Needs(!c.alone || c.param != "", param, c.prefix+"cursor_only"),
 		},
 	}
 }
@@ -41,7 +46,7 @@ func (c *cursor) next(ctx context.Context, _ Token, reply *source.Reply, _ int) 
 	found, err := reply.First(ctx, c.path)
 	switch {
 	case err != nil:
-		return Token{}, &config.Error{Key: "cursor_path", Err: err}
+		return Token{}, &config.Error{Key: c.prefix + "cursor_path", Err: err}
 	case source.IsEmpty(found) && found != 0:
 		return Token{}, nil
 	}

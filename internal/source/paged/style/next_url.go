@@ -12,6 +12,8 @@ import (
 type nextURL struct {
 	path    *template.Query
 	headers []string
+	// prefix is that of its keys.
+	prefix string
 }
 
 func (*nextURL) name() string { return "next_url" }
@@ -23,16 +25,19 @@ func (n *nextURL) keys() []config.Key {
 	}
 }
 
-func (n *nextURL) style(Common) Style {
+func (n *nextURL) style(common Common) Style {
+	n.prefix = common.Prefix
+	path, header := n.prefix+"next_url_path", n.prefix+"next_url_header"
 	return Style{
-		IsLink: true, Why: "the response offers a next URL", Need: source.NeedOf(n.path), Next: n.next,
-		Rules: []config.Rule{config.Unless(n.path != nil || n.headers != nil, "next_url needs next_url_path or next_url_header", "pagination").
-			DependsOn("next_url_path", "next_url_header")},
+		LooksUp: n.path == nil || n.path.IsLookup(),
+		IsLink:  true, Why: "the response offers a next URL", Need: source.NeedOf(n.path), Next: n.next,
+		Rules: []config.Rule{config.Unless(n.path != nil || n.headers != nil, "next_url needs "+path+" or "+header, n.prefix+"pagination").
+			DependsOn(path, header)},
 	}
 }
 
 func (n *nextURL) next(ctx context.Context, _ Token, reply *source.Reply, _ int) (Token, error) {
-	const key = "next_url_path"
+	key := n.prefix + "next_url_path"
 	for _, name := range n.headers {
 		if link := reply.Header.Get(name); link != "" {
 			return linkToken(key, link, reply)

@@ -10,6 +10,8 @@ import (
 
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/source"
 	"http_loader/template"
 )
@@ -36,6 +38,8 @@ type definition interface {
 
 // Common is what the styles share of the config.
 type Common struct {
+	// Prefix is what the names of the keys start with: nothing for the list, and each_ for a child.
+	Prefix     string
 	First      int
 	FirstGiven bool
 	LimitParam string
@@ -55,6 +59,8 @@ type Style struct {
 	// Need is what Next reads of a body, and Why what `try` says when it gives a token.
 	Need *template.Need
 	Why  string
+	// LooksUp says that the token is a member or header as it stands, so that a response which has it offers a next page.
+	LooksUp bool
 	// Rules must hold for this style to work.
 	Rules []config.Rule
 
@@ -84,6 +90,26 @@ func (s Style) Sent(t Token) any {
 		return s.Number(t)
 	}
 	return t.Value
+}
+
+// Address points a rendered request at the page of a token. The params go with it, unless it is sent Alone.
+func (s Style) Address(r *httpclient.Request, t Token, params []source.Param) error {
+	alone := s.Alone && !t.IsFirst()
+	if alone {
+		params = nil
+	}
+	if sent := s.Sent(t); s.Param != "" && sent != nil {
+		params = append(params, source.Param{Name: s.Param, Value: sent})
+	}
+	if err := source.Place(r, params, alone); err != nil || !s.IsLink || t.IsFirst() {
+		return err
+	}
+	link, err := source.ParseURL(t.String(), nil)
+	if err != nil {
+		return err
+	}
+	r.URL, r.Trusted = link, r.Trusted && httpx.Origin(link) == httpx.Origin(r.URL)
+	return nil
 }
 
 // A Token says which page to ask for: a link, a cursor or a number. Its Value, which is JSON, is nil for the first.
@@ -136,17 +162,33 @@ func (c *Choice) Style(common Common) Style {
 }
 
 // Rules refuses the keys of the other styles, and first unless the chosen one is Numbered.
-func (c *Choice) Rules(p *config.Parser, chosen Style) (rules []config.Rule) {
+func (c *Choice) Rules(p *config.Parser, chosen Style, prefix string) (rules []config.Rule) {
 	var numbered []string
+	needed := prefix + "pagination: "
 	for _, d := range c.definitions {
-		names := slices.DeleteFunc(config.Names(d.keys()), p.IsOff)
-		rules = append(rules, config.Needs(d.name() == c.Name, "pagination: "+d.name(), names...))
-		if d.style(Common{}).Numbered {
+		names := slices.DeleteFunc(config.Names(Twins(prefix, d.keys())), p.IsOff)
+		rules = append(rules, config.Needs(d.name() == c.Name, needed+d.name(), names...))
+		if d.style(Common{Prefix: prefix}).Numbered {
 			numbered = append(numbered, d.name())
 		}
 	}
-	rules = append(rules, config.Needs(chosen.Numbered, "pagination: "+strings.Join(numbered, " or "), "first"))
+	rules = append(rules, config.Needs(chosen.Numbered, needed+strings.Join(numbered, " or "), prefix+"first"))
 	return append(rules, chosen.Rules...)
+}
+
+// Twins returns keys under names that start with a prefix, for a child. With no prefix they stay as they are.
+func Twins(prefix string, keys []config.Key) []config.Key {
+	if prefix == "" {
+		return keys
+	}
+	twins := make([]config.Key, len(keys))
+	for i, key := range keys {
+		twins[i] = config.Key{Name: prefix + key.Name, Value: key.Value, Default: key.Default, Help: "As `" + key.Name + "`, for a child."}
+		for _, rival := range key.Rivals {
+			twins[i].Rivals = append(twins[i].Rivals, prefix+rival)
+		}
+	}
+	return twins
 }
 
 // none is an API that has only one page.
