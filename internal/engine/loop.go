@@ -175,6 +175,15 @@ func (e *epoch) finish(ctx context.Context, c *call) (done bool, err error) {
 
 // fail starts the backoff, or ends a single poll. The reply is nil if there was no attempt.
 func (e *epoch) fail(f source.Failure, reply *source.Reply) error {
+	if errors.Is(f.Err, source.ErrNotYet) {
+		e.log.Debug(f.Err.Error())
+		e.backoffUntil = time.Now().Add(f.Delay)
+		e.askedUntil, e.wake = e.backoffUntil, e.backoffUntil
+		return nil
+	}
+	if f.Login && e.client != nil {
+		e.client.SignInAgain()
+	}
 	if f.Throttled {
 		e.client.Throttle(reply.Header)
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	Intercept func(next Sender) Sender
 	// Watch, unless nil, is told of each exchange before its records are written.
 	Watch func(status.Exchange)
+	// Trusting is as in source.Options.
+	Trusting bool
 	// PageByPage, which Watch implies, has each page's records written before the next page is looked at.
 	PageByPage bool
 
@@ -131,7 +133,7 @@ func (s *Source) open(ctx context.Context, o Options) error {
 	}
 	s.planner = source.NewPlanner(source.Options{
 		Config: o.Config, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.Dir(),
-		Once: o.Once, Range: o.Range, Seen: s.state.Seen, Send: s.send, Lost: s.lost, Letters: &s.state.Letters,
+		Once: o.Once, Trusting: o.Trusting, Range: o.Range, Seen: s.state.Seen, Send: s.send, Lost: s.lost, Shown: s.shown, Letters: &s.state.Letters,
 	})
 	return nil
 }
@@ -158,6 +160,11 @@ func (s *Source) Config() *source.Config { return s.options.Config }
 func (s *Source) lost(what string) {
 	s.log.Error(what)
 	s.tracker.Update(func(st *status.Status) { st.LostRanges, st.LastLoss = st.LostRanges+1, what })
+}
+
+// shown puts into the status a fault that does not stop the source.
+func (s *Source) shown(what string) {
+	s.tracker.Update(func(st *status.Status) { st.LastError, st.LastErrorAt = what, time.Now() })
 }
 
 // Status returns how the source is doing, with its secrets masked.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,13 +28,27 @@ const (
 	ThrottleAction Action = "throttle"
 	ResetAction    Action = "reset"
 	SkipAction     Action = "skip"
+	EmptyAction    Action = "empty"
+	LoginAction    Action = "login"
 )
 
 var errStillRetry = errors.New("the retry template is true for the response")
 
-// Classify decides whether a reply is a failure, and whether its request is sent again as it is. skip may be nil.
+// Classify decides whether the reply to a request other than that of url is a failure, and whether the request is
+// sent again as it is. skip may be nil.
 func (c *Core) Classify(ctx context.Context, a *Attempt, reply *Reply, skip *template.Template) *Response {
+	return c.classify(ctx, trial{attempt: a, looks: &c.Memory.OtherLooks, witness: noWitness{}}, reply, skip)
+}
+
+// Weigh is Classify for a request of url.
+func (c *Core) Weigh(ctx context.Context, a *Attempt, reply *Reply, witness Witness) *Response {
+	return c.classify(ctx, trial{attempt: a, looks: &c.Memory.Looks, witness: witness}, reply, c.Config.Skip)
+}
+
+func (c *Core) classify(ctx context.Context, t trial, reply *Reply, skip *template.Template) *Response {
+	a := t.attempt
 	r := &Response{Failure: Failure{Err: reply.Err, Delay: httpclient.AskedWait(reply.Err)}, Reply: reply, Attempt: *a, Scope: a.Scope}
+	t.Core, t.Response = c, r
 	retry := true
 	if reply.Err == nil {
 		r.Scope.see(a.Request, reply)
@@ -43,10 +58,20 @@ func (c *Core) Classify(ctx context.Context, a *Attempt, reply *Reply, skip *tem
 	if r.Err == nil {
 		r.Discard = r.Scope.Truth(ctx, "skip", skip)
 	}
-	if r.Err == nil && !r.Discard {
+	switch {
+	case reply.Status == http.StatusAccepted && (r.Err != nil || !t.witness.Expect(ctx, r).Handled):
+		r.Err, retry = t.notReady(), false
+	case r.Err != nil:
+	case reply.Page.Mismatch != nil && !r.Discard:
 		r.Err = reply.Page.Mismatch
+	default:
+		r.Err = t.weigh(ctx)
 	}
 	if r.Err == nil {
+		return r
+	}
+	if errors.Is(r.Err, ErrNotYet) {
+		r.Err, r.Transient, r.Paced = a.Explain(r.Err), true, true
 		return r
 	}
 	r.Err, r.Delay = a.Explain(r.Err), max(r.Delay, ratelimit.ServerWait(reply.Status, reply.Header, reply.ReceivedAt))
@@ -58,7 +83,7 @@ func (c *Core) Classify(ctx context.Context, a *Attempt, reply *Reply, skip *tem
 		// A single poll of many pages should not end at a request that it was only told to repeat.
 		retry = retry || r.Throttled || r.Action == RetryAction || r.Action == NoAction && ratelimit.Throttled(reply.Status, reply.Header)
 	}
-	r.Transient = retry && !errors.Is(reply.Err, decode.ErrTooLarge) &&
+	r.Transient = (retry || r.Login) && r.Action != EmptyAction && !errors.Is(reply.Err, decode.ErrTooLarge) &&
 		a.retries < evaluate(ctx, &r.Scope, "max_retries", c.Config.MaxRetries, config.ParseCount, 1)
 	if r.Transient {
 		a.retries++
@@ -75,7 +100,7 @@ func (c *Core) applyErrorAction(ctx context.Context, r *Response) {
 	if err != nil {
 		r.Err = fmt.Errorf("%w; and on that response: %w", r.Err, &config.Error{Key: "error_action", Err: err})
 	}
-	r.Throttled = r.Action == ThrottleAction
+	r.Throttled, r.Login = r.Action == ThrottleAction, r.Action == LoginAction
 	if r.Throttled {
 		r.Delay = max(r.Delay, ratelimit.ServerWait(http.StatusTooManyRequests, r.Reply.Header, r.Reply.ReceivedAt))
 	}
@@ -99,11 +124,6 @@ func (c *Core) failure(ctx context.Context, reply *Reply, retry bool) error {
 		}
 		return fmt.Errorf("status %d, but the body holds an error: %s", reply.Status, c.Excerpt(found))
 	}
-	if c.Config.ErrorPath == nil && reply.Page.Mismatch == nil && reply.Page.Outline != nil && reply.Page.Records != nil &&
-		reply.Page.Records.Tally().Met == 0 && !IsEmpty(reply.Page.Outline.Complaint) {
-		return fmt.Errorf("status %d, but the body has an error in place of events (set error_path if it is none): %s", reply.Status,
-			c.Excerpt(reply.Page.Outline.Complaint))
-	}
 	if c.Config.ErrorPath == nil {
 		if err := c.singledOut(ctx, reply); err != nil {
 			return err
@@ -122,7 +142,7 @@ func (c *Core) singledOut(ctx context.Context, reply *Reply) error {
 	if budget.Exceeded(err) {
 		return &config.Error{Key: "error_action", Err: err}
 	}
-	if a == NoAction {
+	if a == NoAction || a == EmptyAction && reply.Page.Records.Len() > 0 {
 		return nil
 	}
 	blank := Reply{Status: reply.Status, Page: decode.Page{Body: map[string]any{}}}
@@ -151,10 +171,10 @@ func (c *Core) errorAction(ctx context.Context, reply *Reply) (Action, error) {
 	switch a := Action(text); {
 	case err != nil || IsEmpty(result):
 		return NoAction, err
-	case a == RetryAction || a == ThrottleAction || a == ResetAction || a == SkipAction:
+	case slices.Contains([]Action{RetryAction, ThrottleAction, ResetAction, SkipAction, EmptyAction, LoginAction}, a):
 		return a, nil
 	}
-	return NoAction, fmt.Errorf("it gives %.40q, not retry, throttle, reset, skip or null", template.Format(result))
+	return NoAction, fmt.Errorf("it gives %.40q, not retry, throttle, reset, skip, empty, login or null", template.Format(result))
 }
 
 // Explain names the request in an error.

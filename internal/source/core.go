@@ -24,6 +24,12 @@ type Memory struct {
 	// NotBefore is the deadline that a pull_interval template computed.
 	NotBefore time.Time `json:"not_before,omitzero"`
 	Clock     IDClock   `json:"id_clock,omitzero"`
+	// DigestsFrom is the date after which ids have their digests, and SharedIDs says that ids have proved not to be unique.
+	DigestsFrom uint32 `json:"digests_from,omitempty"`
+	SharedIDs   bool   `json:"shared_ids,omitempty"`
+	// Looks is of the responses to url, and OtherLooks of those to any other request.
+	Looks      Looks `json:"looks,omitzero"`
+	OtherLooks Looks `json:"other_looks,omitzero"`
 }
 
 // Core is what every planner embeds: the templates and their memory, and the time of the next poll.
@@ -70,6 +76,15 @@ func Unmarshal[T any](position []byte, into *T) error {
 
 // Recall makes a stored Memory the present one.
 func (c *Core) Recall(m Memory) error {
+	switch {
+	case m.DigestsFrom != 0:
+	case m.Clock.At != 0:
+		m.DigestsFrom = m.Clock.At
+	case m.Index > 0:
+		m.DigestsFrom = seconds(time.Now())
+	default:
+		m.DigestsFrom = 1
+	}
 	c.Memory, c.Due = m, m.NotBefore
 	c.Scope = Scope{Data: template.Data{Index: m.Index}, Vars: m.Variables}
 	return c.Scope.Recall(m.Last)
@@ -146,3 +161,9 @@ func (c *Core) Rest(interval time.Duration) {
 
 // Warn logs a message, unless one of its kind was logged lately.
 func (c *Core) Warn(kind, message string) { c.warnings.Log(c.Log, slog.LevelWarn, kind, message) }
+
+// Show is Warn for a fault that does not stop the source, and that its status should have too.
+func (c *Core) Show(message string) {
+	c.Warn("shown", message)
+	c.Shown(message)
+}

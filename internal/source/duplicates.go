@@ -56,9 +56,21 @@ func NewDating(at, needed time.Time, slack time.Duration) Dating {
 	return Dating{At: seconds(at), stale: seconds(at.Add(-slack)), ForgetBefore: seconds(needed.Add(-slack))}
 }
 
-// DropRepeats drops from a step the events that were delivered before, and gives it the ids to save. Those of one
-// response are not held against each other. With no dating, they go by the source's IDClock.
+// keep has an id saved with a step, unless it was last seen at a date that is recent enough.
+func (d *Dating) keep(step *Step, id storage.ID, digest, seenAt uint32) {
+	if seenAt < d.stale {
+		step.Seen = append(step.Seen, storage.Sighting{ID: id, At: stamp(d.At, digest)})
+	}
+}
+
+// DropRepeats drops from a step the events that were delivered before, and gives it the ids to save. With no
+// dating, they go by the source's IDClock. The step is a run of its own.
 func (c *Core) DropRepeats(ctx context.Context, step *Step, dating *Dating) error {
+	return c.DropRepeatsIn(ctx, &Versions{}, step, dating)
+}
+
+// DropRepeatsIn is DropRepeats for a page of a run.
+func (c *Core) DropRepeatsIn(ctx context.Context, run *Versions, step *Step, dating *Dating) error {
 	if dating == nil && !c.Reader.Identify {
 		return nil
 	}
@@ -67,21 +79,23 @@ func (c *Core) DropRepeats(ctx context.Context, step *Step, dating *Dating) erro
 		dating = new(c.Memory.Clock.Dating())
 	}
 	step.ForgetBefore = dating.ForgetBefore
-	ids := step.Records.IDs()
+	ids, digests := step.Records.IDs(), step.Records.Digests()
 	if len(ids) == 0 {
 		return nil
 	}
 	dates, err := c.LookUp(ctx, ids)
-	step.Seen = slices.Grow(step.Seen, len(ids))
-	for i, at := range dates {
-		if at != 0 {
-			step.Records.Drop(i)
-		}
-		if at < dating.stale {
-			step.Seen = append(step.Seen, storage.Sighting{ID: ids[i], At: dating.At})
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	step.Seen = slices.Grow(step.Seen, len(ids))
+	if slices.Max(dates) != 0 || step.Records.Tally().SharedID > 0 || c.Memory.SharedIDs {
+		return c.siftVariants(ctx, step, c.sift(step, dates, dating, run), dating)
+	}
+	for i, id := range ids {
+		dating.keep(step, id, digests[i], 0)
+	}
+	run.addPage(ids, digests)
+	return nil
 }
 
 // LookUp returns when each id was last seen, or 0.
@@ -111,7 +125,7 @@ func (c *Core) Review(t decode.Tally, prefix string) {
 		c.Warn(prefix+"charset", "some bytes of the events are not UTF-8, and became U+FFFD; if they are in another charset, set charset")
 	}
 	if t.SharedID > 1 && 2*t.SharedID >= t.Met {
-		c.Warn(prefix+"shared", fmt.Sprintf("%d of the %d events of a response share an id; if %sid_path is not unique, "+
-			"events in later responses are dropped as duplicates", t.SharedID, t.Met, prefix))
+		c.Warn(prefix+"shared", fmt.Sprintf("%d of the %d events of a response share an id, so %sid_path is not unique; "+
+			"they are told apart by their content", t.SharedID, t.Met, prefix))
 	}
 }

@@ -1,8 +1,11 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"http_loader/internal/decode"
@@ -17,6 +20,18 @@ type Attempt struct {
 	// Stored, unless nil, is what the position keeps in place of Request.
 	Stored  *httpclient.Request
 	retries int
+	// asks counts the answers that were not ready or were in doubt, since askedSince.
+	asks       int
+	askedSince time.Time
+	// location, unless nil, is where a 202 has said that the answer will be.
+	location *httpclient.Request
+	reader   *decode.Reader
+}
+
+// Fetch returns what to send for the attempt, and has the response read by reader.
+func (a *Attempt) Fetch(reader *decode.Reader) HTTP {
+	a.reader = reader
+	return HTTP{Request: cmp.Or(a.location, a.Request), Reader: reader}
 }
 
 // A Response is a reply on its way to an outcome. It has an Err unless it is good.
@@ -32,6 +47,10 @@ type Response struct {
 	Discard bool
 	// Moved says that a failure has changed the position.
 	Moved bool
+	// Provisional says that it has no events, and that this is to be believed only once its range has been read again.
+	Provisional bool
+	// partial says that its events are good, though it is asked for again as it may lack some.
+	partial bool
 
 	// Read sets these. Count is that of the records, with those that were delivered before.
 	Records  *decode.Batch
@@ -41,10 +60,13 @@ type Response struct {
 	Interval time.Duration
 	// Dating, unless nil, replaces the clock by which ids age.
 	Dating *Dating
+	// Versions, unless nil, is of the run that the page belongs to.
+	Versions *Versions
 }
 
 // A Pager is a kind's share of the path from a response to an outcome.
 type Pager interface {
+	Witness
 	// Failed returns what follows a failure that asking again at once will not cure.
 	Failed(ctx context.Context, r *Response) Step
 	// Follow works out what comes after a page, and changes no position. An error fails the page.
@@ -56,8 +78,13 @@ type Pager interface {
 // Finish is the one path from a reply to an outcome. It classifies the reply, reads its records, has the pager
 // say what follows, drops the events that were delivered before, and has the pager move.
 func (c *Core) Finish(ctx context.Context, a *Attempt, reply *Reply, pager Pager) Step {
-	r := c.Classify(ctx, a, reply, c.Config.Skip)
-	if r.Transient {
+	r := c.Weigh(ctx, a, reply, pager)
+	switch {
+	case r.partial:
+		return c.acceptPart(ctx, r, pager)
+	case r.Transient:
+		return r.Retry()
+	case r.Err != nil && reply.Status == http.StatusAccepted: // the attempt knows where the answer will be
 		return r.Retry()
 	}
 	*a = Attempt{}
@@ -66,6 +93,18 @@ func (c *Core) Finish(ctx context.Context, a *Attempt, reply *Reply, pager Pager
 	}
 	c.Read(ctx, r)
 	return c.Accept(ctx, r, pager)
+}
+
+// acceptPart delivers the new events of a page that is asked for again, and leaves the position where it is.
+func (c *Core) acceptPart(ctx context.Context, r *Response, pager Pager) Step {
+	doubt := r.Failure
+	r.Failure = Failure{}
+	c.Read(ctx, r)
+	step, failed := c.newEvents(ctx, r, pager)
+	if !failed {
+		step.Outcome, step.Failure, step.Why = Retry, doubt, WhyInDoubt
+	}
+	return step
 }
 
 // Read takes a response's records, and runs the templates that say what follows it. Their fault is left in
@@ -106,20 +145,9 @@ func (c *Core) Accept(ctx context.Context, r *Response, pager Pager) Step {
 		r.Scope.see(r.Attempt.Stored, r.Reply)
 	}
 	stored := c.store(ctx, &r.Scope, r.Reply)
-	err := r.Scope.Err
-	if err == nil {
-		err = pager.Follow(ctx, r)
-	}
-	if err != nil {
-		return r.Abandon(err)
-	}
-	if r.Discard {
-		r.Records.Close()
-	}
-	step := Step{Records: r.Records, Moved: true}
-	if err := c.DropRepeats(ctx, &step, r.Dating); err != nil {
-		r.Records.Close()
-		return Failure{Err: err}.Retry()
+	step, failed := c.newEvents(ctx, r, pager)
+	if failed {
+		return step
 	}
 	c.Review(r.Tally, "")
 	c.remember(r.Scope, stored, r.Err == nil || r.Action == SkipAction)
@@ -133,10 +161,36 @@ func (c *Core) Accept(ctx context.Context, r *Response, pager Pager) Step {
 	return step
 }
 
+// newEvents has the pager follow a page, and returns the step with those of its events that are new.
+func (c *Core) newEvents(ctx context.Context, r *Response, pager Pager) (step Step, failed bool) {
+	err := r.Scope.Err
+	if err == nil {
+		err = pager.Follow(ctx, r)
+	}
+	if err != nil {
+		return r.Abandon(err), true
+	}
+	if r.Discard {
+		r.Records.Close()
+	}
+	if r.Versions == nil || r.partial {
+		r.Versions = &Versions{}
+	}
+	step = Step{Records: r.Records, Moved: true}
+	if err := c.DropRepeatsIn(ctx, r.Versions, &step, r.Dating); err != nil {
+		r.Records.Close()
+		return Failure{Err: err}.Retry(), true
+	}
+	return step, false
+}
+
 // Retry returns the step that has the request made again.
 func (r *Response) Retry() Step {
 	step := r.Failure.Retry()
 	step.Records, step.Moved = r.Records, r.Moved
+	if errors.Is(r.Err, ErrNotYet) {
+		step.Why = WhyInDoubt
+	}
 	return step
 }
 
@@ -152,6 +206,21 @@ func (r *Response) Abandon(fault error) Step {
 // Advise adds to a failure's error.
 func (r *Response) Advise(format string, args ...any) {
 	r.Err = fmt.Errorf("%w; %s", r.Err, fmt.Sprintf(format, args...))
+}
+
+// AsEmpty makes a failure a good response with no body.
+func (r *Response) AsEmpty() {
+	r.Reply.Page.Records.Close()
+	r.Failure, r.Discard = Failure{}, true
+	r.Reply = &Reply{Status: http.StatusNoContent, Header: r.Reply.Header, URL: r.Reply.URL, SentAt: r.Reply.SentAt, ReceivedAt: r.Reply.ReceivedAt}
+	r.Scope.see(r.Attempt.Request, r.Reply)
+}
+
+// SuggestEmpty adds to the failure of a 404 how to say that it means no events.
+func (r *Response) SuggestEmpty() {
+	if r.Reply.Status == http.StatusNotFound && r.Action == NoAction {
+		r.Advise(`if that is how the API says that it has no events, set error_action: if .status == 404 then "empty" else null end`)
+	}
 }
 
 // Refused reports whether the server objects to the request, and error_action does not say what to do.

@@ -75,6 +75,8 @@ type Options struct {
 	SpoolDir string
 	// Once is set for a single poll, which does not observe the key wait.
 	Once bool
+	// Trusting has every successful response taken at its word, for a caller that can answer no further request.
+	Trusting bool
 	// Range, unless nil, is the only time to read.
 	Range *template.Window
 
@@ -84,6 +86,8 @@ type Options struct {
 	Send func(ctx context.Context, request *httpclient.Request) (*http.Response, error)
 	// Lost reports events that will not be collected, or may not be.
 	Lost func(what string)
+	// Shown takes a fault that does not stop the source.
+	Shown func(what string)
 	// Letters is the source's dead-letter queue. It is loaded before each Restore.
 	Letters *deadletter.Queue
 }

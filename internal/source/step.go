@@ -45,6 +45,8 @@ type Step struct {
 	// Seen and ForgetBefore are saved with that position.
 	Seen         []storage.Sighting
 	ForgetBefore uint32
+	// Changed counts the events that were dropped as repeats, though their content is new.
+	Changed int
 	// Redelivered names the dead letters that leave their queue once Records are delivered.
 	Redelivered []string
 }
@@ -52,6 +54,8 @@ type Step struct {
 // The values of Step.Why that kinds share.
 const (
 	WhyAgain     = "the request failed, so it is asked again"
+	WhyInDoubt   = "the response does not show that it is the whole page, so it is asked for again"
+	WhyNothing   = "error_action says that there is nothing here"
 	WhyStop      = "the stop template is true, so nothing more is asked"
 	WhyForgotten = "the server refused the request, so the next one is rendered as if it were the first"
 	WhyEndless   = "too many pages in a row were empty, so the next one is left to the next poll"

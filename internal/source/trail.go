@@ -6,6 +6,8 @@ import (
 	"hash/maphash"
 	"log/slog"
 	"time"
+
+	"http_loader/internal/decode"
 )
 
 // ErrStuck matches the errors of paging that goes nowhere.
@@ -17,6 +19,9 @@ const (
 	MaxRepeats = 3
 	// maxVisited bounds the pages that a Trail remembers. A longer cycle is not noticed.
 	maxVisited = 10_000
+
+	// maxTwinPages is how many pages in a row may be alike where the events on each are identical too.
+	maxTwinPages = 1000
 
 	// freeEmptyPages is how many pages in a row may be empty before the next ones are slowed.
 	freeEmptyPages = 10
@@ -32,12 +37,33 @@ const (
 type Trail struct {
 	// Repeats counts the pages in a row that were like the one before, or were skipped.
 	Repeats int
-	visited map[uint64]bool // by hash, as a link may have kilobytes
-	empty   int
-	warned  bool
+	// Versions is how the run's events have come.
+	Versions Versions
+	visited  map[uint64]bool // by hash, as a link may have kilobytes
+	likeness uint32          // of the last page
+	twins    int             // pages in a row of identical events
+	empty    int
+	warned   bool
 }
 
 var trailSeed = maphash.MakeSeed()
+
+// Alike reports whether a page has the events of the one before. One that is made of copies of an event may well
+// be followed by more of them.
+func (t *Trail) Alike(page decode.Tally) bool {
+	return page.Met > 0 && page.Likeness == t.likeness && (!ofTwins(page) || t.twins >= maxTwinPages)
+}
+
+func ofTwins(page decode.Tally) bool { return page.Twins > 0 && 2*page.Twins >= page.Met }
+
+// Saw notes a page for Alike.
+func (t *Trail) Saw(page decode.Tally) {
+	t.twins++
+	if !ofTwins(page) || page.Likeness != t.likeness {
+		t.twins = 0
+	}
+	t.likeness = page.Likeness
+}
 
 // Check returns why there is no going on to the page that next names, or nil. alike says that this page has the
 // events of the one before. ignored names what the server would then be ignoring, and advice what to do.
@@ -63,6 +89,9 @@ func (t *Trail) Pass(asked string, alike bool) {
 	}
 	t.visited[maphash.String(trailSeed, asked)] = true
 }
+
+// Unvisit lets the run come to its earlier pages again.
+func (t *Trail) Unvisit() { t.visited = nil }
 
 // Endless reports whether a page is one too many of those in a row that are empty. An API that offers a new
 // cursor on each would keep a poll going for ever. A next page that is only offered is not worth being slowed for.

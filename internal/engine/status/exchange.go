@@ -1,6 +1,7 @@
 package status
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -75,7 +76,7 @@ func (e *Trace) Write(p []byte) (int, error) {
 func (t *Tracker) Finish(e *Trace, reply *source.Reply, step source.Step, watermark time.Time) {
 	e.At, e.Status, e.Header, e.Seconds = reply.SentAt, reply.Status, reply.Header, reply.ReceivedAt.Sub(reply.SentAt).Seconds()
 	e.Records, e.Duplicates, e.Why = step.Records.Len(), max(0, len(step.Records.IDs())-step.Records.Len()), step.Why
-	if step.Err != nil {
+	if step.Err != nil && !errors.Is(step.Err, source.ErrNotYet) {
 		e.Error = step.Err.Error()
 	}
 	t.Update(func(status *Status) {
@@ -85,6 +86,7 @@ func (t *Tracker) Finish(e *Trace, reply *source.Reply, step source.Step, waterm
 		}
 		t.recent = append(t.recent, *e)
 		status.Duplicates += uint64(e.Duplicates)
+		status.Changed += uint64(step.Changed)
 		status.Watermark = watermark
 		if step.Outcome.Succeeded() {
 			status.LastSuccess = time.Now()

@@ -87,6 +87,7 @@ type Status struct {
 	Retries    uint64 // failures that led to another attempt
 	Records    uint64
 	Duplicates uint64
+	Changed    uint64 // duplicates whose content was new
 	Rewinds    uint64 // times that lost records were fetched again
 	LostRanges uint64
 	LastLoss   string

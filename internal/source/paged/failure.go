@@ -4,20 +4,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
 )
 
+// maxNoPages is how often a later page may fail to be one before its window is halved. If that is how the API answers past
+// its last page, it then does so after a short one.
+const maxNoPages = 8
+
 // Failed implements source.Pager.
 func (p *page) Failed(ctx context.Context, r *source.Response) source.Step {
 	pl, run := p.planner, p.run
 	pl.HeedStatus(ctx, r)
 	begun := !run.Token.IsFirst()
+	if errors.Is(r.Err, source.ErrNoPage) {
+		run.noPages++
+	}
 	switch {
 	case r.Stop:
 		return pl.finished(pl.StopAt(r))
+	case r.Action == source.EmptyAction:
+		r.AsEmpty()
+		pl.Read(ctx, r)
+		return pl.Accept(ctx, r, p)
+	case run.Overlap > 0 && r.Reply.Status == http.StatusBadRequest && r.Action == source.NoAction:
+		pl.habits.WholeOffsets = run.shift.pages == 1
+		return pl.dropped(source.Step{Outcome: source.Skip, Why: p.withoutOverlap()})
+	case begun && run.noPages >= maxNoPages && pl.halve(run, "what follows a full page is no page"):
+		return pl.dropped(r.Restart(whyHalved))
 	case errors.Is(r.Err, decode.ErrTooLarge) && pl.halve(run, "a page is over max_response_size"):
 		return pl.finished(source.Step{Moved: true, Why: whyHalved})
 	case !begun && r.Refused() && pl.widensMargin(run):
@@ -41,6 +58,10 @@ func (p *page) Failed(ctx context.Context, r *source.Response) source.Step {
 		r.Advise("if the server no longer knows this cursor, set on_error to reset, or give the source a time window")
 	case pl.Config.Windowed:
 		r.Advise("if the range %s is too old or too long for the API, set retention or window", run.Span)
+	}
+	r.SuggestEmpty()
+	if !begun {
+		pl.stretch(run, r)
 	}
 	return r.Retry()
 }

@@ -2,9 +2,11 @@ package paged
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"http_loader/internal/httpclient"
+	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/style"
 	"http_loader/internal/source/paged/window"
@@ -17,23 +19,35 @@ type page struct {
 	run     *run
 	epoch   int
 	token   style.Token
+	query   query
 	attempt source.Attempt
 	// summary is of the reply that is being dealt with.
 	summary summary
 }
 
-func (p *page) Prepare(ctx context.Context) (_ source.Fetch, err error) {
-	if p.attempt.Request == nil {
-		p.attempt, err = p.newAttempt(ctx)
-	}
-	return source.HTTP{Request: p.attempt.Request, Reader: p.planner.Reader}, err
+// A query is what one request asks for.
+type query struct {
+	since, end time.Time
+	limit      int
+	token      style.Token
+	isLink     bool // the token is the whole URL
 }
 
-func (p *page) newAttempt(ctx context.Context) (source.Attempt, error) {
-	pl, s := p.planner, p.planner.Scope
-	s.Data.Window, s.Data.Cursor = nil, pl.style.Sent(p.token)
+func (p *page) Prepare(ctx context.Context) (_ source.Fetch, err error) {
+	pl := p.planner
+	if p.attempt.Request == nil {
+		p.query = query{p.run.Since, p.run.End, pl.common.Limit, p.token, pl.style.IsLink}
+		p.attempt, err = pl.newAttempt(ctx, p.query)
+	}
+	return p.attempt.Fetch(pl.Reader), err
+}
+
+func (pl *planner) newAttempt(ctx context.Context, q query) (source.Attempt, error) {
+	s := pl.Scope
+	s.Data.Window, s.Data.Cursor = nil, pl.style.Sent(q.token)
 	if pl.Config.Windowed {
-		s.Data.Window = &template.Window{Start: p.run.Since.UTC(), End: p.run.End.UTC()}
+		zone := pl.Config.ParamFormat.Zone()
+		s.Data.Window = &template.Window{Start: q.since.In(zone), End: q.end.In(zone)}
 	}
 	readsOnlyCursor := pl.Reads.Cursor && pl.Reads.Body == nil && !pl.Reads.Status && !pl.Reads.ResponseHeader
 	if s.Data.Cursor == nil && readsOnlyCursor {
@@ -41,7 +55,7 @@ func (p *page) newAttempt(ctx context.Context) (source.Attempt, error) {
 	}
 	a, err := s.NewAttempt(ctx, pl.Config)
 	if err == nil {
-		err = p.address(a.Request)
+		err = pl.address(a.Request, q)
 	}
 	if err != nil {
 		return source.Attempt{}, err
@@ -49,27 +63,28 @@ func (p *page) newAttempt(ctx context.Context) (source.Attempt, error) {
 	return a, nil
 }
 
-// address points a rendered request at the page.
-func (p *page) address(r *httpclient.Request) error {
-	pl := p.planner
+// address points a rendered request at a page.
+func (pl *planner) address(r *httpclient.Request, q query) error {
 	var params []source.Param
 	add := func(name string, value any) {
 		if name != "" && value != nil {
 			params = append(params, source.Param{Name: name, Value: value})
 		}
 	}
-	alone := pl.style.Alone && !p.token.IsFirst()
+	alone := pl.style.Alone && !q.token.IsFirst()
 	if !alone {
-		add(pl.sinceParam, pl.Config.ParamFormat.Write(p.run.Since))
-		add(pl.untilParam, pl.Config.ParamFormat.Write(p.run.End))
-		if pl.common.Limit > 0 {
-			add(pl.common.LimitParam, pl.common.Limit)
+		add(pl.sinceParam, pl.Config.ParamFormat.WriteStart(q.since))
+		add(pl.untilParam, pl.Config.ParamFormat.WriteEnd(q.end))
+		if q.limit > 0 {
+			add(pl.common.LimitParam, q.limit)
 		}
 	}
-	add(pl.style.Param, pl.style.Sent(p.token))
+	if !q.isLink {
+		add(pl.style.Param, pl.style.Sent(q.token))
+	}
 	err := source.Place(r, params, alone)
-	if err == nil && pl.style.IsLink && !p.token.IsFirst() {
-		r.URL, err = source.ParseURL(p.token.String(), nil)
+	if err == nil && q.isLink && !q.token.IsFirst() {
+		r.URL, err = source.ParseURL(q.token.String(), nil)
 		r.Trusted = false
 	}
 	return err
@@ -84,6 +99,8 @@ func (p *page) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	pl.triage.count(reply)
 	step := pl.Finish(ctx, &p.attempt, reply, p)
 	if step.Outcome == source.Retry {
+		unserved := reply.Status == http.StatusAccepted || step.Throttled || ratelimit.Throttled(reply.Status, reply.Header)
+		p.run.shaky = p.run.shaky || !unserved && !p.token.IsFirst()
 		// The pages that were asked for ahead may by then no longer follow this one.
 		p.run.discard()
 		p.epoch, p.token = p.run.epoch, p.run.plan()
@@ -93,32 +110,59 @@ func (p *page) Finish(ctx context.Context, reply *source.Reply) source.Step {
 
 // Follow implements source.Pager.
 func (p *page) Follow(ctx context.Context, r *source.Response) (err error) {
-	pl := p.planner
+	pl, run := p.planner, p.run
 	p.summary, err = p.summarize(ctx, r)
 	if err != nil {
 		return err
 	}
 	s := &p.summary
-	unchanged := s.alike && (p.run.Again || s.stuck != nil) && !pl.Reader.Identify // where there are ids, they say more
-	r.Discard = r.Discard || unchanged || s.stuck != nil && pl.Config.Lists
-	r.Dating = new(pl.dating(p.run.End))
+	follows, err := p.follows(ctx, *s)
+	if err != nil {
+		return err
+	}
+	s.displaced, s.unbounded = !follows, p.boundsControls(*s)
+	unchanged := s.tally.Met > 0 && s.tally.Sum == run.Sum && (run.Again || s.same || s.stuck != nil) && !pl.Reader.Identify // ids say more
+	r.Discard = r.Discard || unchanged || s.stuck != nil && pl.Config.Lists || s.displaced || s.unbounded != nil
+	if !s.alike && !run.Again {
+		r.Versions = &run.Versions
+	}
+	r.Dating = new(pl.dating(run.End))
 	s.queued, err = pl.queuedItems(r.Records)
 	return err
 }
 
 // Move implements source.Pager.
 func (p *page) Move(ctx context.Context, r *source.Response, step source.Step) source.Step {
-	pl, s := p.planner, &p.summary
+	pl, run, s := p.planner, p.run, &p.summary
 	pl.pause, s.fresh, s.repeated = r.Interval, r.Records.Len(), len(r.Records.IDs())-r.Records.Len()
+	if s.fresh > 0 {
+		pl.timeline.Heard, pl.timeline.Afloat = run.Start, false
+	}
+	if run.Reread {
+		pl.payForCheck()
+	}
 	switch {
+	case s.displaced:
+		step.Why = p.stepBack()
+	case s.unbounded != nil:
+		step.Why = p.startCheck(s.unbounded, func() string {
+			pl.boundsHold = true
+			return whyBounded
+		})
+	case s.alike && run.Overlap > 0 && !pl.Config.Lists: // the server rounds an offset down to a page
+		step.Why = p.withoutOverlap()
 	case s.stuck != nil:
-		p.run.Sum, p.run.Again = s.tally.Sum, true
+		run.Sum, run.Again = s.tally.Sum, true
 		step.Outcome, step.Err, step.Why = source.Retry, r.Attempt.Explain(s.stuck), source.WhyAgain
 		return step
 	case pl.Config.Lists:
 		return p.startItemPage(ctx, step, r)
+	default:
+		step.Why = p.move()
 	}
-	step.Why = p.move()
+	if run.strikes > 0 && run.check != nil && step.Outcome == source.Advance {
+		step.Outcome = source.Skip // the failure is not over until the check says so
+	}
 	return pl.finished(step)
 }
 
@@ -132,7 +176,10 @@ func (pl *planner) dating(end time.Time) source.Dating {
 	if !pl.calendar.Closed {
 		end = time.Now()
 	}
-	needed := pl.timeline.Planned.Add(-pl.calendar.Reach())
+	needed := window.Earlier(pl.timeline.Planned.Add(-pl.calendar.Reach()), pl.timeline.Heard.Add(-pl.calendar.Overlap))
+	if !pl.timeline.Doubted.Empty() {
+		needed = window.Earlier(needed, pl.timeline.Doubted.Start)
+	}
 	for _, s := range pl.unread() {
 		needed = window.Earlier(needed, s.Start)
 	}

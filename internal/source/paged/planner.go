@@ -1,9 +1,9 @@
 package paged
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"net/http"
 	"slices"
 	"time"
 
@@ -21,6 +21,7 @@ type position struct {
 	SetUp    string          `json:"set_up,omitempty"`
 	Timeline window.Timeline `json:"timeline,omitzero"`
 	Runs     []bookmark      `json:"lanes,omitempty"`
+	Habits   habits          `json:"habits,omitzero"`
 }
 
 // A planner reads its runs of pages to their ends in each poll. With windows, it first adds the time since the
@@ -37,13 +38,13 @@ type planner struct {
 
 	inFlight int   // tasks that have not finished
 	poll     *poll // nil between polls
-	// ahead is how far the server's clock is ahead of ours, if it is.
+	// ahead is how far the server's clock is ahead of ours, if it is, or if ours is wrong.
 	ahead time.Duration
 	// pause is pull_interval, as last evaluated.
-	pause time.Duration
-	// everOffered says that the server has offered a link or a cursor, and everMore that has_more_path
-	// has been true.
-	everOffered, everMore bool
+	pause  time.Duration
+	habits habits
+	// boundsHold says that a check has shown the API to heed the bounds of a Range.
+	boundsHold bool
 
 	// These are for children that fail.
 	triage  triage
@@ -60,6 +61,8 @@ type poll struct {
 	extendAt time.Time
 	// postponed says that the rest is left to the next poll.
 	postponed bool
+	// reread says that it has taken in the windows that were in doubt.
+	reread bool
 }
 
 func (pl *planner) Restore(text []byte) error {
@@ -68,7 +71,10 @@ func (pl *planner) Restore(text []byte) error {
 		return err
 	}
 	pl.setUp, pl.timeline, pl.runs, pl.inFlight, pl.poll = p.SetUp, p.Timeline, nil, 0, nil
-	pl.setupChecked = false
+	pl.setupChecked, pl.habits = false, p.Habits
+	if sum := pl.pagingSum(); p.Habits.Of != sum {
+		pl.habits = habits{Of: sum, Unchecked: p.Habits.Unchecked, Answered: true}
+	}
 	pl.triage = triage{suspects: map[storage.ID]suspicion{}}
 	pl.letters = childLetters{added: pl.letters.added, leaving: map[string]bool{}}
 	for _, b := range p.Runs {
@@ -78,12 +84,14 @@ func (pl *planner) Restore(text []byte) error {
 	case !pl.Config.Windowed:
 		pl.timeline = window.Timeline{SweptAt: pl.timeline.SweptAt}
 	case !pl.timeline.Floor.IsZero():
+		pl.timeline.Heard = cmp.Or(pl.timeline.Heard, pl.timeline.Planned)
 	case pl.Range != nil:
 		start, end := pl.calendar.Floor(pl.Range.Start), pl.calendar.Ceil(pl.Range.End)
 		pl.timeline = window.Timeline{Floor: start, Planned: end, Waiting: []window.Span{{Start: start, End: end, Fresh: start}}}
 	default:
-		start := pl.calendar.Floor(pl.Config.StartFrom.Time(time.Now()))
-		pl.timeline = window.Timeline{Floor: start, Planned: start}
+		from := pl.Config.StartFrom.Time
+		start := pl.calendar.Floor(from(time.Now()))
+		pl.timeline = window.Timeline{Floor: start, Planned: start, Heard: start, Afloat: !from(start).Equal(from(start.Add(time.Hour)))}
 	}
 	return pl.Recall(p.Memory)
 }
@@ -99,11 +107,14 @@ func (pl *planner) adopt(run *run, styleName string) {
 		}
 		run.restart()
 	}
+	run.resumed = run.Proven
+	run.shaky = !run.Token.IsFirst() && !run.Resting
+	run.Versions.Unknown = run.shaky
 	pl.runs = append(pl.runs, run)
 }
 
 func (pl *planner) position() position {
-	p := position{Memory: pl.Memory, Style: pl.style.Name, SetUp: pl.setUp, Timeline: pl.timeline}
+	p := position{Memory: pl.Memory, Style: pl.style.Name, SetUp: pl.setUp, Timeline: pl.timeline, Habits: pl.habits}
 	p.Timeline.Waiting = slices.Clone(p.Timeline.Waiting)
 	for _, run := range pl.runs {
 		p.Runs = append(p.Runs, run.bookmark)
@@ -130,7 +141,9 @@ func (pl *planner) unread() []window.Span {
 func (pl *planner) Watermark() time.Time {
 	mark := pl.timeline.Planned
 	for _, s := range pl.unread() {
-		mark = window.Earlier(mark, s.Fresh)
+		if !s.Reread {
+			mark = window.Earlier(mark, s.Fresh)
+		}
 	}
 	return mark
 }
@@ -180,6 +193,9 @@ func (pl *planner) choose(ctx context.Context) (source.Task, time.Time, error) {
 		if run.itemPage != nil && len(run.itemPage.waiting) > 0 {
 			return run.itemPage.nextChild(), time.Time{}, nil
 		}
+	}
+	if check := pl.nextCheck(); check != nil {
+		return check, time.Time{}, nil
 	}
 	if pl.spent() {
 		return nil, time.Time{}, nil
@@ -239,6 +255,9 @@ func (pl *planner) extend() {
 	}
 	pl.poll.extended, pl.poll.extendAt = true, now.Add(max(pl.pause, source.DefaultInterval))
 	resting := pl.resting()
+	if !pl.timeline.Planned.Equal(pl.timeline.Floor) || pl.timeline.Afloat { // start_from may name a time to come
+		pl.turnBack(now, max(pl.calendar.Overlap, time.Minute))
+	}
 	usual, swept, ok := pl.calendar.Plan(&pl.timeline, now)
 	switch {
 	case !ok:
@@ -258,7 +277,7 @@ func (pl *planner) extend() {
 }
 
 func (pl *planner) open(s window.Span) *run {
-	run := &run{bookmark: bookmark{Span: s, Since: s.Start}}
+	run := &run{bookmark: bookmark{Span: s, Since: s.Start, Sweep: s.Reread}}
 	pl.runs = append(pl.runs, run)
 	return run
 }
@@ -302,9 +321,12 @@ func (pl *planner) finished(step source.Step) source.Step {
 		step.Why = source.WhyStop
 		return pl.lastStep(step)
 	}
-	fetching := slices.ContainsFunc(pl.runs, func(r *run) bool { return r.itemPage != nil })
+	fetching := slices.ContainsFunc(pl.runs, func(r *run) bool { return r.itemPage != nil || r.check != nil })
 	if pl.inFlight > 0 || fetching {
 		return step
+	}
+	if len(pl.unread()) == 0 {
+		pl.rereadDoubted()
 	}
 	caughtUp := pl.poll.extended && len(pl.unread()) == 0
 	if !caughtUp && !pl.spent() {
@@ -338,23 +360,4 @@ func (pl *planner) endPoll() {
 	pl.Rest(pl.pause)
 	pl.poll = nil
 	pl.triage.clearSuspects()
-}
-
-// readServerClock reads the server's clock. If that is behind, the watermark must not pass it: events that the
-// server has yet to date would fall before it.
-func (pl *planner) readServerClock(reply *source.Reply) {
-	const resolution, implausible = 2 * time.Second, 24 * time.Hour
-	if !pl.Config.Windowed {
-		return
-	}
-	date, err := http.ParseTime(reply.Header.Get("Date"))
-	behind := reply.SentAt.Sub(date)
-	if err != nil || behind.Abs() > implausible {
-		return
-	}
-	pl.ahead = max(0, date.Sub(reply.ReceivedAt))
-	if behind > resolution && pl.Range == nil {
-		theirs := pl.calendar.Floor(date.Add(-pl.calendar.Delay))
-		pl.timeline.Planned = window.Later(pl.Watermark(), window.Earlier(pl.timeline.Planned, theirs))
-	}
 }

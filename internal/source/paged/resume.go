@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"http_loader/internal/source"
+	"http_loader/internal/source/paged/style"
 	"http_loader/internal/source/paged/window"
 )
 
@@ -12,24 +13,85 @@ import (
 // have been asked before the event was there.
 const maxMisses = 3
 
-// rests reports whether the next poll goes on from where a run has ended, and leaves it at that token.
+// rests reports whether the next poll goes on from where a run has ended.
 func (p *page) rests(s summary) bool {
 	pl, run := p.planner, p.run
+	// The end of a list that grows at its start, or of a scroll, never brings more. Without ids, reading such a
+	// list from its start repeats it, so that waits for proof.
+	deadEnd := pl.habits.GrowsAtStart || pl.Reader.Identify && (run.order.descends() || pl.habits.Scrolls)
 	switch {
-	case pl.calendar.Closed || pl.style.Numbered || run.Sweep || pl.Range != nil:
+	case pl.calendar.Closed || pl.style.Numbered || run.Sweep || pl.Range != nil || deadEnd && !run.Ahead:
 		return false
 	case !s.next.IsFirst():
-		run.Again, run.Token, run.Proven = s.same, s.next, true
 		return true
 	case run.Token.IsFirst():
 		return false
-	}
-	run.Again = true
-	if pl.Config.Windowed {
+	case pl.Config.Windowed:
 		// The watermark is the safer place, unless this token is known to be one to resume from.
 		return run.Proven && s.tally.Met == 0
 	}
 	return run.Proven || s.tally.Met == 0 && !s.said
+}
+
+// rest leaves a run at the token that the next poll goes on from.
+func (p *page) rest(s summary) {
+	run := p.run
+	run.discard()
+	run.Ahead = p.ahead(s)
+	run.Resting, run.Restarts, run.Again = true, 0, s.next.IsFirst() || s.same
+	if !s.next.IsFirst() {
+		run.Token, run.Proven = s.next, true
+	}
+	if !run.Again {
+		run.count(s.copies)
+	}
+}
+
+// ahead reports whether new events are known to come after the token that a run ends at.
+func (p *page) ahead(s summary) bool {
+	run := p.run
+	listIsEmpty := !run.resumed && run.Count == 0 && !s.next.IsFirst() // so the token is of no event
+	return run.Ahead || run.resumed && run.shift.fresh > 0 || run.order.ascends() && !p.planner.habits.Scrolls || listIsEmpty
+}
+
+// checkResting looks now and then at the start of a list whose end has never brought an event, in case it grows there.
+func (p *page) checkResting(s summary, rest func() string) (why string) {
+	pl, run := p.planner, p.run
+	due := run.strikes > 0 || pl.Memory.Index >= max(pl.habits.PaidAt, checkPrice)
+	if !due || !run.resumed || p.ahead(s) || !pl.Reader.Identify && pl.habits.Newest.IsZero() {
+		return rest()
+	}
+	q := p.query
+	q.token, q.since = style.Token{}, window.Later(q.since, pl.timeline.Heard)
+	return p.startCheck([]control{{
+		query: q,
+		judge: func(f findings) verdict {
+			if newest := f.tally.Times.Newest; !newest.IsZero() {
+				return verdict{refuted: newest.After(pl.habits.Newest)}
+			}
+			return verdict{refuted: len(f.seen) > 0 && !f.seen[0]}
+		},
+		refuted: func() source.Step {
+			run.strikes++ // the first time, the event may have come after the token was asked
+			if run.strikes > 1 {
+				pl.leaveEnd(run)
+			}
+			return pl.dropped(source.Step{Outcome: source.Skip, Why: source.WhyInDoubt})
+		},
+	}}, rest)
+}
+
+// leaveEnd has a list that has grown at its start read from there, now and in future.
+func (pl *planner) leaveEnd(run *run) {
+	pl.habits.GrowsAtStart = true
+	message := "new events come at the start of the list, so each poll reads it from there"
+	if !pl.Reader.Identify {
+		pl.Warn("start", message+", and repeats its events; set id_path")
+	} else {
+		pl.Log.Info(message)
+	}
+	run.Start = window.Earlier(run.Start, pl.timeline.Heard)
+	run.restart()
 }
 
 // countMisses takes note of what a page shows about the token that polls are resumed from.
@@ -66,20 +128,27 @@ func (pl *planner) resting() *run {
 }
 
 // beginRun starts the next run of pages of a source without time windows. Ids age only here, so none is
-// forgotten while a run that may show it again is unfinished.
+// forgotten while a run that may show it again is unfinished, or while the list may have to be read from its start.
 func (pl *planner) beginRun() {
-	pl.Memory.Clock.Tick()
-	if run := pl.resting(); run != nil {
+	run := pl.resting()
+	if run == nil || run.Ahead {
+		pl.Memory.Clock.Tick()
+	}
+	if run != nil {
 		run.resume(window.Span{})
 		return
 	}
-	pl.timeline.SweptAt = time.Now().Round(0)
-	pl.open(window.Span{})
+	sinceSweep := time.Since(pl.timeline.SweptAt)
+	brief := pl.habits.Descends && pl.Config.Events.IDPath != nil && sinceSweep >= 0 && sinceSweep < window.SweepEvery && !pl.habits.Unchecked
+	if !brief {
+		pl.timeline.SweptAt = time.Now().Round(0)
+	}
+	pl.open(window.Span{}).Brief = brief
 }
 
 func (r *run) resume(s window.Span) {
+	*r = run{bookmark: r.bookmark, epoch: r.epoch, singles: r.singles, resumed: true}
 	r.Span, r.Resting, r.Count = s, false, 0
-	r.Trail = source.Trail{}
 	if r.Misses > 0 {
 		r.Misses++
 	}

@@ -3,7 +3,6 @@ package paged
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"http_loader/internal/source/paged/window"
 )
@@ -11,9 +10,6 @@ import (
 // maxWidenings is how often the refusal of a first page widens the margin. It may have another cause, and
 // must not cost much.
 const maxWidenings = 3
-
-// serverNow is the present by the server's clock, if that is ahead of ours.
-func (pl *planner) serverNow() time.Time { return time.Now().Add(pl.ahead) }
 
 func (pl *planner) aged(run *run) bool { return pl.calendar.Aged(run.Span, pl.serverNow()) }
 

@@ -52,7 +52,8 @@ func (s *setup) Prepare(ctx context.Context) (_ source.Fetch, err error) {
 // Finish takes a conflict, or a failure that error_action skips, to mean that the work was done before.
 func (s *setup) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	r := s.planner.Classify(ctx, &s.attempt, reply, nil)
-	if r.Err != nil && r.Action != source.SkipAction && reply.Status != http.StatusConflict {
+	done := r.Action == source.SkipAction || r.Action == source.EmptyAction || reply.Status == http.StatusConflict || reply.Status == http.StatusAccepted
+	if r.Err != nil && !done {
 		r.Err = fmt.Errorf("setup_url: %w", r.Err)
 		if !r.Transient {
 			s.attempt = source.Attempt{}

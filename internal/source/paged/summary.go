@@ -10,6 +10,7 @@ import (
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/style"
+	"http_loader/storage"
 	"http_loader/template"
 )
 
@@ -17,14 +18,29 @@ import (
 type summary struct {
 	// more says that a page follows. With said, has_more_path has decided that, and otherwise the token on offer.
 	more, said bool
+	// attested says that the server itself has said so.
+	attested bool
+	// provisional says that the page has no events, and may be none.
+	provisional bool
+	// displaced says that it does not overlap the one before, as it should. unbounded, unless nil, would show
+	// that the API ignores the bounds of a Range. With either, its events are not delivered.
+	displaced bool
+	unbounded []control
 	// stuck, unless nil, is why there is no way to the page that follows.
 	stuck error
 
-	asked string      // the link, cursor or number of this page
-	next  style.Token // the first, if none is offered
-	reply *source.Reply
+	asked   string      // the link, cursor or number of this page
+	next    style.Token // the first, if none is offered
+	reply   *source.Reply
+	attempt source.Attempt
+	// first says that it is the first of its run, and again that the run has stood at it before.
+	first, again bool
 
-	tally decode.Tally
+	tally  decode.Tally
+	ids    []storage.ID
+	copies decode.Copies
+	// largest is the most events that any page before it has had.
+	largest int
 	// same says that it offers the token that it was asked for with, alike that it has the events of the page
 	// before, and full that it has as many events as a page holds.
 	same, alike, full bool
@@ -36,9 +52,15 @@ type summary struct {
 
 func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, err error) {
 	pl, run := p.planner, p.run
-	s = summary{reply: r.Reply, tally: r.Tally, asked: template.Format(pl.style.Sent(run.Token))}
+	s = summary{
+		reply: r.Reply, attempt: r.Attempt, tally: r.Tally, asked: template.Format(pl.style.Sent(run.Token)), provisional: r.Provisional,
+		first: run.Token.IsFirst(), again: run.Again, largest: pl.habits.Largest,
+	}
+	if pl.style.Next != nil {
+		s.copies = r.Records.CountOn(run.counted(), pl.habits.Twins)
+	}
 	met, limit := r.Tally.Met, pl.common.Limit
-	s.alike = met > 0 && r.Tally.Sum == run.Sum
+	s.ids, s.alike = r.Records.IDs(), run.Alike(r.Tally) || run.Again && met > 0 && r.Tally.Sum == run.Sum && !pl.style.Numbered
 	s.full = met > 0 && (met == run.size || limit > 0 && met >= limit)
 	if pl.style.IsLink {
 		s.asked = r.Attempt.Request.URL.String()
@@ -54,8 +76,14 @@ func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, er
 	if err != nil {
 		return s, err
 	}
-	if !s.said {
-		s.more = !s.next.IsFirst() && !s.same && (met > 0 || !pl.style.Numbered)
+	s.attested = s.said && pl.attests(r.Reply)
+	switch {
+	case s.same && !s.said:
+		s.more = p.mayScroll(s)
+	case !s.said:
+		s.more = !s.next.IsFirst() && (met > run.Overlap || !pl.style.Numbered)
+	case !s.more && !s.attested && pl.habits.Capped:
+		s.more = !s.next.IsFirst() && !s.same && met >= s.largest
 	}
 	s.stuck = p.whyStuck(s)
 	if s.stuck != nil && r.Stop { // the source stops here, and needs no way on
@@ -64,10 +92,32 @@ func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, er
 	return s, nil
 }
 
+// attests reports whether has_more_path gives the server's own word, and does not go by the size of the page or by a
+// member that is not there.
+func (pl *planner) attests(reply *source.Reply) bool {
+	need, body := source.NeedOf(pl.hasMore), reply.Page.Body
+	return hasScalars(need, body) || !readsList(need, body) && (pl.habits.SaysMore || need == nil)
+}
+
+// mayScroll reports whether a page that offers the token which it was asked for with could have another after it. The
+// server of a scroll keeps the place itself.
+func (p *page) mayScroll(s summary) bool {
+	restsHere := p.run.resumed || p.planner.habits.Echoes
+	return s.tally.Met > 0 && !s.alike && (!restsHere || s.tally.Met >= s.largest) && p.run.Check(s.place(), false, "", "") == nil
+}
+
+// place names the page for the run's trail. In a scroll, only their events tell pages apart.
+func (s summary) place() string {
+	if s.same {
+		return fmt.Sprint(s.asked, " ", s.tally.Likeness)
+	}
+	return s.asked
+}
+
 // readHasMore evaluates has_more_path. If that finds nothing, nothing is said, so that a misspelt path ends no
 // poll early.
 func (pl *planner) readHasMore(ctx context.Context, reply *source.Reply) (more, said bool, err error) {
-	if reply.Page.Body == nil {
+	if reply.Page.Body == nil && source.NeedOf(pl.hasMore) != nil {
 		return false, false, nil
 	}
 	value, err := reply.First(ctx, pl.hasMore)
@@ -87,13 +137,17 @@ func (p *page) whyStuck(s summary) error {
 	const advice = "check that name, or set has_more_path"
 	run, param := p.run, cmp.Or(p.planner.style.Param, "the link or cursor")
 	switch {
-	case !s.more && !s.said && s.same && s.alike && s.tally.Met > 1 && !run.Proven && !run.Token.IsFirst():
+	case !s.more && !s.said && s.same && s.alike && s.tally.Met > 1 && !run.Proven && !s.first && run.scrolled == 0 && !s.again,
+		s.again && run.ignored && s.same && s.alike:
 		// This looks like the end, but only the first page has ever been read.
+		run.ignored = true
 		return fmt.Errorf("%w: the server answers a cursor with the page that offered it, so it ignores %s; %s", source.ErrStuck, param, advice)
 	case !s.more:
 		return nil
 	case s.next.IsFirst():
 		return fmt.Errorf("%w: has_more_path says that there is more, but the response gives no link or cursor to it", source.ErrStuck)
+	case s.same && s.tally.Met > 0 && !s.alike:
+		return run.Check(s.place(), false, param, advice)
 	case s.same:
 		return fmt.Errorf("%w on one cursor: has_more_path says that there is more, but the next page is this one", source.ErrStuck)
 	}
@@ -103,14 +157,20 @@ func (p *page) whyStuck(s summary) error {
 // move takes the run past a page whose events are all dealt with, and says what follows.
 func (p *page) move() (why string) {
 	pl, run, s := p.planner, p.run, p.summary
-	run.Pass(s.asked, s.alike)
-	run.inFlight, run.relistings = run.inFlight-1, 0
-	run.Count, run.Sum, run.Again = run.Count+s.tally.Met, s.tally.Sum, false
-	pl.everOffered, pl.everMore = pl.everOffered || !s.next.IsFirst(), pl.everMore || s.more && s.said
+	run.Pass(s.place(), s.alike)
+	run.Saw(s.tally)
+	run.inFlight, run.relistings, run.noPages = run.inFlight-1, 0, 0
+	run.Count, run.Sum, run.Again = run.Count+max(0, s.tally.Met-run.Overlap), s.tally.Sum, false
+	run.shift.watch(s, run.Count)
+	skipped := p.mayHaveSkipped(s)
+	pl.learn(run, s)
 	pl.countMisses(run, s)
 	most := pl.maxResults
 	nextPasses := s.more && s.full && run.Count+s.tally.Met > most // so the server may refuse the next page
 	switch {
+	case skipped:
+		pl.startOver(run, "a page of its scroll may not have arrived")
+		return source.WhyStartOver
 	case most > 0 && (run.Count >= most || nextPasses):
 		if pl.halve(run, "it has reached max_results") {
 			return whyHalved
@@ -125,18 +185,43 @@ func (p *page) move() (why string) {
 		// Events that leave the start of a list move later ones onto pages that have been read.
 		pl.startOver(run, "its start has aged out")
 		return source.WhyStartOver
+	case s.more && pl.reachedSeen(run, s):
+		pl.learnOrder(run)
+		pl.close(run)
+		return whySeen
 	case s.more:
 		return p.goOn(s)
+	case run.shift.fallen && p.mayHaveShifted():
+		return p.passAgain()
 	}
-	return p.end(s)
+	return p.last(s)
+}
+
+// mayHaveSkipped reports whether a page of a scroll comes after an attempt that failed. The server may have moved on for that.
+func (p *page) mayHaveSkipped(s summary) bool {
+	pl, run := p.planner, p.run
+	looksLikeScroll := s.same && s.tally.Met > 0 && !s.alike && s.repeated == 0 && pl.Reader.Identify
+	return run.shaky && !run.resumed && (pl.habits.Scrolls || looksLikeScroll && !pl.habits.Echoes)
 }
 
 func (p *page) goOn(s summary) (why string) {
 	pl, run := p.planner, p.run
+	run.Overlap = p.overlap(s)
+	if run.Overlap > 0 {
+		s.next, run.overlapped = style.Token{Value: pl.style.Number(s.next) - run.Overlap}, true
+		s.repeated = max(0, s.repeated-run.Overlap)
+		run.Versions.Forget(s.ids[len(s.ids)-run.Overlap:])
+	}
 	if pl.style.Numbered {
 		p.setStride(s)
 	}
-	run.Token, run.size = s.next, s.tally.Met
+	run.scrolled++
+	if !s.same {
+		run.scrolled = 0
+	}
+	run.count(s.copies)
+	run.Token, run.size, run.shaky, run.ignored = s.next, s.tally.Met, false, false
+	run.afterFull, run.promised = s.full, s.attested
 	// An API that offers a new cursor on every empty page would keep a poll going for ever.
 	if !s.said && !pl.calendar.Closed && run.Endless(s.tally.Met == 0, true) {
 		pl.poll.postponed = true
@@ -167,12 +252,18 @@ func (p *page) setStride(s summary) {
 // end closes a run after its last page, or lets it rest where the next poll can go on.
 func (p *page) end(s summary) (why string) {
 	pl, run := p.planner, p.run
-	pl.warnUnfollowed(s)
 	pl.reportAged(run)
+	if !s.provisional {
+		pl.learnOrder(run)
+	}
 	if p.rests(s) {
-		run.discard()
-		run.Resting, run.Restarts = true, 0
+		p.rest(s)
 		return whyResume
+	}
+	if s.provisional {
+		pl.doubt(run)
+	} else if run.Reread && run.shift.fresh > 0 {
+		pl.Memory.Looks.Settle() // the answer in doubt may have hidden these events, so it starts anew to prove itself
 	}
 	pl.close(run)
 	switch {

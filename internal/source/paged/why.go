@@ -8,6 +8,12 @@ const (
 	whyEmptyPage = "the page is empty, so it is the last"
 	whyResume    = "this is the last page for now, and the next poll goes on from its link or cursor"
 	whyUnwanted  = "this page was asked for ahead of time, and is not needed"
+	whySeen      = "the list has come down to the events of an earlier poll, so the rest is left to the next sweep"
+
+	whyCheck       = "nothing proves what this page seems to say, so a request that would show it follows"
+	whyBounded     = "the API heeds the bounds of the range, so the page is asked for again"
+	whyShifted     = "events have left the list, so the place to which later ones have moved is asked for"
+	whyWholeOffset = "the server takes no offset inside a page, so the next whole one is asked for"
 
 	whyHalved  = "the window holds too much, so each half of it is asked for"
 	whySkipped = "the rest cannot be had, so what follows it is asked for"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"time"
 
 	"http_loader/internal/decode"
@@ -31,7 +32,6 @@ type position struct {
 // A run is what the pages from the script's state to the last have shown.
 type run struct {
 	source.Trail
-	sum       uint32 // of the last page's events
 	restarts  int
 	notBefore time.Time
 }
@@ -64,6 +64,8 @@ func (p *planner) Restore(text []byte) error {
 		return err
 	}
 	p.at, p.run, p.pages, p.planned, p.attempt = saved.Script, run{}, 0, false, source.Attempt{}
+	p.rewindScroll()
+	p.run.Versions.Unknown = p.at.Next != nil
 	if p.Config.Anchored && p.at.Since.IsZero() {
 		p.at.Since = p.Config.StartFrom.Time(time.Now()).Round(0)
 	}
@@ -93,7 +95,20 @@ func (p *planner) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	p.response = responseOf(reply)
 	p.events = p.eventsOf(ctx, reply)
 	defer func() { p.response, p.events, p.after = nil, nil, place{} }()
-	return p.Core.Finish(ctx, &p.attempt, reply, p)
+	step := p.Core.Finish(ctx, &p.attempt, reply, p)
+	if step.Outcome.Failed() && reply.Status != http.StatusAccepted && p.rewindScroll() {
+		step.Moved, step.Why = true, source.WhyStartOver
+	}
+	return step
+}
+
+// rewindScroll goes back to the first page if the server keeps the place, as it may have given a page that never arrived.
+func (p *planner) rewindScroll() bool {
+	if p.at.Next == nil || !p.at.Next.Scrolls {
+		return false
+	}
+	p.at.Next, p.at.Events, p.run, p.attempt = nil, script.History{}, run{}, source.Attempt{}
+	return true
 }
 
 // eventsOf has parseResponse read a reply, if there is that hook, and returns the events for commitState.
@@ -111,7 +126,16 @@ func (p *planner) eventsOf(ctx context.Context, reply *source.Reply) []script.Ev
 	return events
 }
 
+// Expect implements source.Pager.
+func (p *planner) Expect(ctx context.Context, r *source.Response) source.Expectation {
+	next, err := p.nextPage(ctx, r)
+	return source.Expectation{Handled: next != nil && err == nil}
+}
+
 func (p *planner) Follow(ctx context.Context, r *source.Response) (err error) {
+	if !p.run.Alike(r.Tally) {
+		r.Versions = &p.run.Versions
+	}
 	after := p.at
 	if after.Next, err = p.nextPage(ctx, r); err != nil {
 		return err
@@ -136,14 +160,15 @@ func (p *planner) nextPage(ctx context.Context, r *source.Response) (*nextPage, 
 	case err != nil:
 		return nil, err
 	case next.String() != p.at.Next.String():
-		return next, p.run.Check(next.String(), p.alike(r.Tally), "what getNextPage returns", "it must return null after the last")
+		return next, p.run.Check(next.String(), p.run.Alike(r.Tally), "what getNextPage returns", "it must return null after the last")
 	case r.Tally.Met == 0: // how an API that always offers a link says that it has no more
 		return nil, nil
+	case !p.run.Alike(r.Tally): // a scroll, where the server keeps the place
+		next.Scrolls = true
+		return next, nil
 	}
 	return nil, fmt.Errorf("%w: getNextPage returns the page that it was called for; it must return null after the last", source.ErrStuck)
 }
-
-func (p *planner) alike(tally decode.Tally) bool { return tally.Met > 0 && tally.Sum == p.run.sum }
 
 // commit adds a page's events to a place, and has commitState turn them into state if the run ends there.
 func (p *planner) commit(ctx context.Context, at place, events []script.Event) (_ place, err error) {
@@ -166,8 +191,9 @@ func (p *planner) commit(ctx context.Context, at place, events []script.Event) (
 func (p *planner) Move(_ context.Context, r *source.Response, step source.Step) source.Step {
 	const afresh = ", so the next poll starts afresh from the script's state"
 	empty := r.Tally.Met == 0
-	p.run.Pass(p.at.Next.String(), p.alike(r.Tally))
-	p.at, p.run.sum, p.planned = p.after, r.Tally.Sum, false
+	p.run.Pass(p.at.Next.String(), p.run.Alike(r.Tally))
+	p.run.Saw(r.Tally)
+	p.at, p.planned = p.after, false
 	p.pages++
 	switch most := p.Config.MaxPages; {
 	case !p.hooks.program.Has(script.GetNextPage):
@@ -203,7 +229,7 @@ func (p *planner) Failed(ctx context.Context, r *source.Response) source.Step {
 	switch {
 	case r.Stop:
 		return p.StopAt(r)
-	case r.Action == source.SkipAction:
+	case r.Action == source.SkipAction || r.Action == source.EmptyAction:
 		return p.skip(ctx, r)
 	case resets && p.at.Next != nil:
 		p.at.Next, p.at.Events = nil, script.History{}
@@ -217,11 +243,13 @@ func (p *planner) Failed(ctx context.Context, r *source.Response) source.Step {
 	case r.Refused() && (p.at.Next != nil || len(p.at.State) > 0):
 		r.Advise("if the server no longer knows this position, set on_error to reset")
 	}
+	r.SuggestEmpty()
 	step := r.Retry()
 	step.Why = why
 	return step
 }
 
+// skip ends the run at a failure.
 func (p *planner) skip(ctx context.Context, r *source.Response) source.Step {
 	at := p.at
 	at.Next = nil
@@ -229,8 +257,11 @@ func (p *planner) skip(ctx context.Context, r *source.Response) source.Step {
 	if err != nil {
 		return r.Abandon(err)
 	}
-	p.Lost(fmt.Sprintf("error_action skips the rest of this poll, so its events are lost: %v", r.Err))
+	why := source.WhyNothing
+	if r.Action == source.SkipAction {
+		p.Lost(fmt.Sprintf("error_action skips the rest of this poll, so its events are lost: %v", r.Err))
+		why = "error_action skips the rest of this poll, so the next starts afresh from the script's state"
+	}
 	p.at, p.planned = at, false
-	return p.endPoll(source.Step{Moved: true}, p.Interval(ctx, &r.Scope),
-		"error_action skips the rest of this poll, so the next starts afresh from the script's state")
+	return p.endPoll(source.Step{Moved: true}, p.Interval(ctx, &r.Scope), why)
 }

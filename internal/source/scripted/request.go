@@ -21,6 +21,8 @@ type nextPage struct {
 	// A body is in one of these. JSON within a string would hide its secrets from sealing.
 	JSON json.RawMessage `json:"body,omitempty"`
 	Text string          `json:"text,omitempty"`
+	// Scrolls says that this very request has brought another page before, so that it cannot be repeated.
+	Scrolls bool `json:"scrolls,omitempty"`
 }
 
 // then returns the page that follows n, which keeps what getNextPage leaves out. n may be nil.
@@ -53,7 +55,7 @@ func (p *planner) Prepare(ctx context.Context) (_ source.Fetch, err error) {
 	if p.attempt.Request == nil {
 		p.attempt, err = p.newAttempt(ctx)
 	}
-	return source.HTTP{Request: p.attempt.Request, Reader: p.Reader}, err
+	return p.attempt.Fetch(p.Reader), err
 }
 
 func (p *planner) newAttempt(ctx context.Context) (source.Attempt, error) {
@@ -64,7 +66,7 @@ func (p *planner) newAttempt(ctx context.Context) (source.Attempt, error) {
 	p.hooked = p.hooks.context(a.Request.Header)
 	p.hooked.State = p.at.State
 	if p.Config.Anchored {
-		p.hooked.Since = p.Config.ParamFormat.Write(p.at.Since)
+		p.hooked.Since = p.Config.ParamFormat.WriteStart(p.at.Since)
 	}
 	var built *script.Request
 	if p.hooks.program.Has(script.BuildRequest) {

@@ -2,7 +2,6 @@
 package templated
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,6 +49,8 @@ type planner struct {
 	previous *httpclient.Request
 	// midPoll says that the next request is for a further page of the same poll.
 	midPoll bool
+	// inRun says that it follows a page with events at once, and so may be of the same run of pages.
+	inRun bool
 }
 
 // pageGap is the longest pull_interval that is taken for a pause between pages, not between polls.
@@ -86,16 +87,24 @@ func (p *planner) Prepare(ctx context.Context) (_ source.Fetch, err error) {
 	if p.attempt.Request == nil {
 		p.attempt, err = p.Scope.NewAttempt(ctx, p.Config)
 	}
-	return source.HTTP{Request: p.attempt.Request, Reader: p.Reader}, err
+	return p.attempt.Fetch(p.Reader), err
 }
 
 func (p *planner) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	return p.Core.Finish(ctx, &p.attempt, reply, p)
 }
 
+// Expect implements source.Pager.
+func (p *planner) Expect(ctx context.Context, r *source.Response) source.Expectation {
+	return source.Expectation{Handled: p.TemplatesHandle(ctx, r)}
+}
+
 // Failed lets the templates see an error response, but not a body that was meant to be good and is not. Where
 // the config says so, the failure becomes the position as a good response does.
 func (p *planner) Failed(ctx context.Context, r *source.Response) source.Step {
+	if r.Action == source.EmptyAction {
+		return p.nothing(ctx, r)
+	}
 	passes := r.Action == source.SkipAction && r.Reply.Err == nil || r.Refused() && p.Config.OnError == source.OnErrorAdvance
 	if !passes && !r.Reply.IsError() {
 		r.Delay = max(r.Delay, p.FixedInterval)
@@ -112,6 +121,18 @@ func (p *planner) Failed(ctx context.Context, r *source.Response) source.Step {
 	return p.hold(r)
 }
 
+// nothing takes a failure for a page without events. The last good response stays if the next request is taken from it.
+func (p *planner) nothing(ctx context.Context, r *source.Response) source.Step {
+	r.AsEmpty()
+	if p.Reads.Body == nil && !p.Reads.ResponseHeader {
+		p.Read(ctx, r)
+		return p.Accept(ctx, r, p)
+	}
+	p.Rest(p.Interval(ctx, &r.Scope))
+	p.planned, p.midPoll = false, false
+	return source.Step{Outcome: source.Wait, Why: source.WhyNothing}
+}
+
 // hold keeps the position after a failure, unless the config says to forget the last exchange.
 func (p *planner) hold(r *source.Response) source.Step {
 	switch {
@@ -126,6 +147,7 @@ func (p *planner) hold(r *source.Response) source.Step {
 	default:
 		r.Advise("check url, method and body")
 	}
+	r.SuggestEmpty()
 	return r.Retry()
 }
 
@@ -142,6 +164,10 @@ func (p *planner) forget(r *source.Response) source.Step {
 // Follow fails a response from which no request can be rendered. As the position, one passing {"busy": true}
 // would end the source for good. With records in it, it is as good as it will get.
 func (p *planner) Follow(ctx context.Context, r *source.Response) error {
+	if r.Count == 0 || source.SameRequest(r.Attempt.Request, p.previous) || !p.inRun {
+		p.trail.Versions = source.Versions{}
+	}
+	r.Versions = &p.trail.Versions
 	if r.Err != nil || r.Count > 0 || r.Stop || p.Reads.Body == nil && !p.Reads.ResponseHeader {
 		return nil
 	}
@@ -155,8 +181,9 @@ func (p *planner) Follow(ctx context.Context, r *source.Response) error {
 
 func (p *planner) Move(ctx context.Context, r *source.Response, step source.Step) source.Step {
 	step.Why = "the templates render the next request from this response, after pull_interval"
-	paging := !same(r.Attempt.Request, p.previous)
+	paging := !source.SameRequest(r.Attempt.Request, p.previous)
 	p.midPoll = r.Count > 0 && paging && r.Err == nil && p.leadsOn(ctx, r)
+	p.inRun = r.Count > 0 && r.Interval <= pageGap
 	if !p.midPoll {
 		step.EndPoll()
 	}
@@ -184,10 +211,5 @@ func (p *planner) leadsOn(ctx context.Context, r *source.Response) bool {
 		return true
 	}
 	next, err := p.Scope.NewAttempt(ctx, p.Config) // a single poll must not end in the same page twice
-	return err != nil || !same(r.Attempt.Request, next.Request)
-}
-
-// same reports whether two requests ask for the same. The second may be nil.
-func same(a, b *httpclient.Request) bool {
-	return b != nil && a.URL.String() == b.URL.String() && bytes.Equal(a.Body, b.Body)
+	return err != nil || !source.SameRequest(r.Attempt.Request, next.Request)
 }

@@ -18,6 +18,8 @@ type Span struct {
 	Fresh time.Time `json:"fresh,omitzero"`
 	// Live says that it is the present, and is read beside a backlog.
 	Live bool `json:"live,omitempty"`
+	// Reread says that it has been read, and is read again as that was in doubt.
+	Reread bool `json:"reread,omitempty"`
 }
 
 // A Timeline is which time a source has yet to read, as it is stored.
@@ -28,11 +30,30 @@ type Timeline struct {
 	Planned time.Time `json:"planned,omitzero"`
 	SweptAt time.Time `json:"swept_at,omitzero"`
 	Waiting []Span    `json:"waiting,omitempty"`
+	// Doubted covers the windows that have been read without proof.
+	Doubted Span `json:"doubted,omitzero"`
+	// Heard is the start of the last window that brought events, which shows that its time had come.
+	Heard time.Time `json:"heard,omitzero"`
+	// Afloat says that no window has, and that Floor was counted back from the clock.
+	Afloat bool `json:"afloat,omitempty"`
+}
+
+// Doubt adds a window to those in doubt.
+func (t *Timeline) Doubt(s Span) {
+	if !t.Doubted.Empty() {
+		s.Start, s.End = Earlier(s.Start, t.Doubted.Start), Later(s.End, t.Doubted.End)
+	}
+	t.Doubted = Span{Start: s.Start, End: s.End, Fresh: s.End, Reread: true}
+}
+
+// Reread has the windows in doubt read next.
+func (t *Timeline) Reread() {
+	t.Waiting, t.Doubted = slices.Insert(t.Waiting, 0, t.Doubted), Span{}
 }
 
 // Add puts a span last. One that follows on from a backlog joins it, so that the list stays short.
 func (t *Timeline) Add(s Span) {
-	if n := len(t.Waiting); n > 0 && !s.Live && !t.Waiting[n-1].Live && !t.Waiting[n-1].End.Before(s.Start) {
+	if n := len(t.Waiting); n > 0 && !s.Live && !t.Waiting[n-1].Live && !t.Waiting[n-1].Reread && !t.Waiting[n-1].End.Before(s.Start) {
 		last := &t.Waiting[n-1]
 		last.Start, last.Fresh, last.End = Earlier(last.Start, s.Start), Earlier(last.Fresh, s.Fresh), Later(last.End, s.End)
 		return
@@ -91,8 +112,31 @@ func (c Calendar) Take(t *Timeline, i int) Span {
 		t.Waiting = slices.Delete(t.Waiting, i, i+1)
 		return window
 	}
-	window, t.Waiting[i] = c.cut(window, c.Floor(window.Start.Add(c.Size)))
+	size, length := c.Size, window.End.Sub(window.Start)
+	if rest := length - size; rest < size/4 && size >= 8*c.Step { // a server may refuse a sliver
+		size = length / 2
+	}
+	window, t.Waiting[i] = c.cut(window, c.Floor(window.Start.Add(size)))
 	return window
+}
+
+// Stretch lets the latest window end at the present, as far as its size allows.
+func (c Calendar) Stretch(t *Timeline, s *Span, now time.Time) {
+	end := c.Floor(now.Add(-c.Delay))
+	if c.Size > 0 {
+		end = Earlier(end, c.Floor(s.Start.Add(c.Size)))
+	}
+	s.End = Later(s.End, end)
+	t.Planned = Later(t.Planned, s.End)
+}
+
+// TurnBack is for a timeline that has run ahead of the present. It goes back to where events were last heard of.
+func (c Calendar) TurnBack(t *Timeline, present time.Time) {
+	if t.Afloat {
+		t.Floor = c.Floor(t.Floor.Add(present.Sub(t.Planned)))
+		t.Heard = t.Floor
+	}
+	t.Planned = Later(t.Floor, Earlier(t.Heard, present))
 }
 
 func (c Calendar) cut(s Span, at time.Time) (first, second Span) {

@@ -1,0 +1,135 @@
+package paged
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"http_loader/internal/decode"
+	"http_loader/internal/source"
+)
+
+// habits is what an API has shown of its paging, as it is stored.
+type habits struct {
+	// Of is a checksum of the keys under which it did.
+	Of uint32 `json:"of,omitempty"`
+	// Largest is the most events that a page has had.
+	Largest int `json:"largest,omitempty"`
+	// Offers says that a link or a cursor has been found, and SaysMore that has_more_path has been true.
+	Offers   bool `json:"offers,omitempty"`
+	SaysMore bool `json:"says_more,omitempty"`
+	// Capped says that has_more_path has been false for a page with more after it.
+	Capped bool `json:"capped,omitempty"`
+	// Scrolls says that the same cursor has brought the next page, and Echoes that it has brought the same.
+	Scrolls bool `json:"scrolls,omitempty"`
+	Echoes  bool `json:"echoes,omitempty"`
+	// Twins says that a page has had identical events.
+	Twins bool `json:"twins,omitempty"`
+	// WholeOffsets says that an offset inside a page has been refused.
+	WholeOffsets bool `json:"whole_offsets,omitempty"`
+
+	// GrowsAtStart says that new events have come before a cursor that was kept for them.
+	GrowsAtStart bool `json:"grows_at_start,omitempty"`
+	// Descends says that the whole list had its newest events first, and Newest is the time of the newest of any finished run.
+	Descends bool      `json:"descends,omitempty"`
+	Newest   time.Time `json:"newest,omitzero"`
+
+	// Unchecked says that the end of a run has been left unchecked, for want of allowance.
+	Unchecked bool `json:"unchecked,omitempty"`
+	// Answered says that the API has answered in another way since a range was put in doubt.
+	Answered bool `json:"answered,omitempty"`
+	// PaidAt is the index of the request by which all checks so far are paid for.
+	PaidAt int `json:"paid_at,omitempty"`
+}
+
+// pagingSum returns the checksum of the keys that habits depend on.
+func (k *Kind) pagingSum() uint32 {
+	keys, _ := json.Marshal([]any{k.style.Name, k.style.Param, k.style.Need, source.NeedOf(k.hasMore), k.common.Limit}) // all are plain values
+	return crc32.ChecksumIEEE(keys)
+}
+
+// A request that only checks on others is paid for by checkPrice of these. freeChecks may be made on credit.
+const (
+	checkPrice = 20
+	freeChecks = 3
+)
+
+func (pl *planner) mayCheck() bool {
+	return pl.Range != nil || pl.habits.PaidAt-pl.Memory.Index < freeChecks*checkPrice-checkPrice/2
+}
+
+func (pl *planner) payForCheck() {
+	pl.habits.PaidAt = max(pl.habits.PaidAt, pl.Memory.Index) + checkPrice
+}
+
+// learn takes note of a page that the run moves past.
+func (pl *planner) learn(run *run, s summary) {
+	h := &pl.habits
+	h.Largest, h.Twins = max(h.Largest, s.tally.Met), h.Twins || s.tally.Twins > 0
+	h.Offers, h.SaysMore = h.Offers || !s.next.IsFirst(), h.SaysMore || s.more && s.said
+	h.Answered = h.Answered || !s.provisional || pl.Memory.Looks.Mixed
+	if run.scrolled > 0 && s.tally.Met > 0 {
+		h.Scrolls = h.Scrolls || !s.alike && s.repeated == 0
+		h.Echoes = !h.Scrolls
+	}
+	run.order.add(s.tally.Times)
+}
+
+// An order is how the times of a run's events have followed each other.
+type order struct {
+	rises, falls int
+	last, newest time.Time
+}
+
+func (o *order) add(page decode.Times) {
+	if page.First.IsZero() {
+		return
+	}
+	o.rises, o.falls = o.rises+page.Rises, o.falls+page.Falls
+	switch {
+	case o.last.IsZero():
+	case page.First.After(o.last):
+		o.rises++
+	case page.First.Before(o.last):
+		o.falls++
+	}
+	o.last = page.Last
+	if page.Newest.After(o.newest) {
+		o.newest = page.Newest
+	}
+}
+
+// A few events out of order, as pinned ones are, do not change that of a list.
+const disorder = 10
+
+func (o order) ascends() bool  { return o.rises > 0 && o.falls*disorder <= o.rises }
+func (o order) descends() bool { return o.falls > 0 && o.rises*disorder <= o.falls }
+
+// reachedSeen reports whether a list with its newest events first has come down to those of an earlier poll. The
+// rest of it is left to a poll once an hour.
+func (pl *planner) reachedSeen(run *run, s summary) bool {
+	times := s.tally.Times
+	return run.Brief && s.repeated > 0 && times.Rises == 0 && !times.Last.IsZero() && times.Last.Before(pl.habits.Newest)
+}
+
+// learnOrder takes note of a run that has come to its end.
+func (pl *planner) learnOrder(run *run) {
+	if run.order.newest.After(pl.habits.Newest) {
+		pl.habits.Newest = run.order.newest
+	}
+	if !run.Brief && run.order.rises+run.order.falls > 0 {
+		pl.habits.Descends = run.order.descends()
+	}
+}
+
+// reportOverrun reports a full page of new events after which there is no way on.
+func (pl *planner) reportOverrun(s summary) {
+	limit := pl.common.Limit
+	first := pl.Memory.Index <= 1 && !pl.Config.Windowed // what is older than the first poll is not missed
+	if pl.style.Next != nil || limit == 0 || s.tally.Met < limit || s.repeated > 0 || !pl.Reader.Identify || first {
+		return
+	}
+	pl.Lost(fmt.Sprintf("possible gap: a poll has brought %d new events, as many as limit, and there is no pagination for any more; "+
+		"set pagination, or until_param, or a higher limit", s.tally.Met))
+}
