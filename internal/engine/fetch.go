@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -104,7 +105,9 @@ func (s *Source) receive(ctx context.Context, c *call, reader *decode.Reader) er
 // A Result is what a source made of an attempt.
 type Result struct {
 	Failed, Moved, Stop bool
-	Records             int
+	// AskedAgain says that it was not ready or was in doubt, which is no failure.
+	AskedAgain bool
+	Records    int
 	// Duplicates are the ids of the events that were dropped as seen before.
 	Duplicates []storage.ID
 }
@@ -126,12 +129,15 @@ func (s *Source) reportResult(c *call, step source.Step) {
 	if c.observers == nil {
 		return
 	}
-	result := Result{Failed: step.Outcome.Failed(), Moved: step.Moved, Stop: step.Outcome == source.Stop, Records: step.Records.Len()}
-	kept := step.Records.KeptIDs()
+	result := Result{Moved: step.Moved, Stop: step.Outcome == source.Stop, Records: step.Records.Len()}
+	result.AskedAgain = errors.Is(step.Err, source.ErrNotYet)
+	result.Failed = step.Outcome.Failed() && !result.AskedAgain
+	kept := map[storage.ID]bool{}
+	for _, id := range step.Records.KeptIDs() {
+		kept[id] = true
+	}
 	for _, id := range step.Records.IDs() {
-		if len(kept) > 0 && kept[0] == id {
-			kept = kept[1:]
-		} else {
+		if !kept[id] {
 			result.Duplicates = append(result.Duplicates, id)
 		}
 	}

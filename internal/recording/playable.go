@@ -32,6 +32,8 @@ func counts(c *source.Config, e entry) bool {
 		return false
 	case e.Records > 0:
 		return true
+	case e.AskedAgain:
+		return false
 	case plans:
 		return !c.Lists && e.Failed && e.Status < http.StatusBadRequest
 	}

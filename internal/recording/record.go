@@ -150,6 +150,7 @@ func (t *capture) entry(result engine.Result) entry {
 		At: t.at, Method: r.Method, URL: s.text(address.String()), RequestHeader: s.requestHeader(r.Header),
 		RequestBody: s.text(string(r.Body)),
 		Fetch:       t.fetched != nil, Body: t.body, Failed: result.Failed, Moved: result.Moved, Records: result.Records,
+		AskedAgain: result.AskedAgain,
 	}
 	for _, id := range result.Duplicates {
 		e.Duplicates = append(e.Duplicates, id[:]...)

@@ -39,9 +39,10 @@ type entry struct {
 	Body  string `json:"body,omitempty"`
 	Error string `json:"error,omitempty"`
 
-	Failed  bool `json:"failed,omitempty"`
-	Moved   bool `json:"moved,omitempty"`
-	Records int  `json:"records,omitempty"`
+	Failed     bool `json:"failed,omitempty"`
+	AskedAgain bool `json:"asked_again,omitempty"`
+	Moved      bool `json:"moved,omitempty"`
+	Records    int  `json:"records,omitempty"`
 	// Duplicates are the ids, end to end, of the events that had been delivered before.
 	Duplicates []byte `json:"duplicates,omitempty"`
 	// Missed counts the exchanges before this one that could not be recorded.

@@ -59,7 +59,7 @@ func Replay(ctx context.Context, o engine.Options, dir string, sink delivery.Sin
 
 	p := &player{Sink: sink, reader: recorded, config: o.Config, scratch: scratch, fetches: map[string][]entry{}}
 	o.Config, o.Mode, o.Store, o.Once = playable(*o.Config), checkpoint.Ephemeral, &recalling{file, p}, false
-	o.Log, o.PageByPage = slog.New(warnings{o.Log.Handler()}), true
+	o.Log, o.PageByPage, o.Trusting = slog.New(warnings{o.Log.Handler()}), true, true
 	o.Intercept = func(engine.Sender) engine.Sender { return p.send }
 	if p.source, err = engine.Open(ctx, o); err != nil {
 		return err

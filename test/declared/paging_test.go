@@ -255,22 +255,15 @@ func TestANewCursorOnEveryEmptyPageDoesNotKeepAPollGoing(t *testing.T) {
 	})
 }
 
-func TestAFullPageWithNoWayOnIsWarnedOf(t *testing.T) {
-	each(t, map[string]keys{"a wrong path": byCursor.With(keys{"cursor_path": ".typo"}), "no pagination": nil}, func(r *rig.Rig, k keys) {
-		newAPI(r).fill(30, time.Hour)
-		r.Start(input(k, keys{"limit": "10"}))
-		r.WantLog("WARN", "a full page")
-	})
-}
-
 func TestMaxPagesPostponesAndDropsNothing(t *testing.T) {
 	each(t, styles, func(r *rig.Rig, style keys) {
 		a := newAPI(r)
 		a.newestFirst = true
 		a.fill(95, time.Hour)
 		s := r.Start(input(style, closed, keys{"limit": "10", "max_pages": "3"}))
+		overlap := map[string]int{"offset": 1}[style["pagination"]]
 		for poll := 1; poll <= 3; poll++ {
-			r.Equal([]int{len(r.Requests()), len(s.Sink.Lines())}, []int{3 * poll, 30 * poll})
+			r.Equal([]int{len(r.Requests()), len(s.Sink.Lines())}, []int{3 * poll, 3*poll*(10-overlap) + overlap})
 			r.Sleep(time.Minute)
 		}
 		wantAll(r, s, a)

@@ -35,7 +35,7 @@ func TestEightLanesAreNearlyEightTimesAsFast(t *testing.T) {
 		if r.Logf("%s and %s on the fake clock: %.2f times", one, eight, float64(one)/float64(eight)); 10*one < 75*eight {
 			r.Fail()
 		}
-		wantBudget(r, 2*401+7)
+		wantBudget(r, 2*(401+3)+7) // with three checks of a last page
 	})
 }
 

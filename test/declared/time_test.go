@@ -193,7 +193,7 @@ func TestSingleShortPollsGetThroughABacklog(t *testing.T) {
 			r.Must(s.RunOnce())
 		}
 		wantAll(r, s, a)
-		wantBudget(r, 40)
+		wantBudget(r, 40+3) // and the checks of three last pages
 	})
 }
 
@@ -222,6 +222,7 @@ func TestAWindowTooShortToHalveIsReported(t *testing.T) {
 		}
 		a.add("later", -time.Minute)
 		s := r.Start(input(closed, keys{"limit": "3"}))
+		r.Sleep(30 * time.Second)
 		wantIDs(r, s, "0", "1", "2", "later")
 		r.WantLog("ERROR", "1999-12-31T23:00:0", "may be lost", "too short to halve")
 	})

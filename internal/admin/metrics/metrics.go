@@ -76,6 +76,7 @@ var Families = []Family{
 	{"request_duration_seconds", Histogram, "Time from asking to the end of the body, waits for a rate limit included.", latency},
 	{"records_total", Counter, "Records handed over.", one(func(s *status.Status) uint64 { return s.Records })},
 	{"duplicates_total", Counter, "Events dropped as delivered before.", one(func(s *status.Status) uint64 { return s.Duplicates })},
+	{"changed_total", Counter, "Those of them whose content had changed.", one(func(s *status.Status) uint64 { return s.Changed })},
 	{"response_bytes_total", Counter, "Bytes of bodies, after Content-Encoding.", one(func(s *status.Status) uint64 { return s.Bytes })},
 	{"retries_total", Counter, "Failures that led to another attempt.", one(func(s *status.Status) uint64 { return s.Retries })},
 	{"throttled_seconds_total", Counter, "Time spent waiting on rate limits.", one(func(s *status.Status) float64 { return s.Throttled.Seconds() })},

@@ -131,7 +131,7 @@ func (s *session) try(ctx context.Context, keys Keys, pages int) ([]page, error)
 	defer stop()
 	t := &trial{session: s, answers: make(chan reply, pages+1), stop: stop}
 	src, err := engine.Open(ctx, engine.Options{
-		Config: c, Log: quiet, Encoding: decode.JSONLines, Mode: checkpoint.Ephemeral, Once: true,
+		Config: c, Log: quiet, Encoding: decode.JSONLines, Mode: checkpoint.Ephemeral, Once: true, Trusting: true,
 		Intercept: func(engine.Sender) engine.Sender { return t.send }, Watch: t.watch,
 	})
 	if err != nil {
