@@ -20,10 +20,15 @@ type escaper interface {
 // EscapeQuery makes text safe as a query value without escaping it twice: valid %XX sequences
 // stay, as does punctuation that means nothing in a query.
 func EscapeQuery(s string) string {
+	return percentEncode(s, func(c byte) bool { return c <= ' ' || c > '~' || strings.IndexByte("+&#;", c) >= 0 })
+}
+
+// percentEncode escapes the bytes that are unsafe, and each % that starts no escape.
+func percentEncode(s string, unsafe func(c byte) bool) string {
 	var b strings.Builder
 	for i := range len(s) {
 		c := s[i]
-		if c <= ' ' || c > '~' || strings.IndexByte("+&#;", c) >= 0 || c == '%' && !startsWithHexPair(s[i+1:]) {
+		if c != '%' && unsafe(c) || c == '%' && !startsWithHexPair(s[i+1:]) {
 			b.Write([]byte{'%', hexDigits[c>>4], hexDigits[c&0xf]})
 		} else {
 			b.WriteByte(c)
@@ -72,7 +77,7 @@ func (p *parameters) advance(c byte) {
 	}
 }
 
-func (p *parameters) escape(text string, from value) string {
+func (p *parameters) escape(text string, from value, s *spellings) string {
 	addsParameters := p.begun && !from.direct && strings.HasPrefix(text, "&")
 	p.begun = p.inValue
 	switch {
@@ -81,11 +86,16 @@ func (p *parameters) escape(text string, from value) string {
 	case from.secret && from.direct:
 		return escapeAll(text)
 	}
-	return EscapeQuery(text)
+	return s.inValue(text, from)
 }
 
+// maxHead bounds what is looked at of the URL so far, which is its origin and its last byte.
+const maxHead = 512
+
 type urlEscaper struct {
+	spellings                    *spellings
 	started, inQuery, inFragment bool
+	head                         []byte // the URL before its query
 	query                        parameters
 	// gap is literal whitespace, held back until it is known to be neither layout nor trailing.
 	gap []byte
@@ -109,8 +119,11 @@ func (u *urlEscaper) printed(text string, from value) string {
 	if text != "" {
 		gap = u.closeGap()
 	}
-	if u.inQuery {
-		text = u.query.escape(text, from)
+	switch {
+	case u.inQuery:
+		text = u.query.escape(text, from, u.spellings)
+	case from.outside && !u.inFragment && text != "":
+		text = u.spellings.inPath(string(u.head), text, from)
 	}
 	return gap + u.advance(text)
 }
@@ -137,6 +150,10 @@ func (u *urlEscaper) advance(text string) string {
 			u.query.advance(c)
 		case c == '?' && !u.inFragment:
 			u.inQuery = true
+		case len(u.head) < maxHead:
+			u.head = append(u.head, c)
+		default:
+			u.head[maxHead-1] = c
 		}
 	}
 	return text
@@ -156,8 +173,9 @@ const (
 )
 
 type bodyEscaper struct {
-	syntax bodySyntax
-	form   parameters
+	spellings *spellings
+	syntax    bodySyntax
+	form      parameters
 }
 
 func (b *bodyEscaper) literal(text string) string {
@@ -171,7 +189,7 @@ func (b *bodyEscaper) literal(text string) string {
 func (b *bodyEscaper) printed(text string, from value) string {
 	switch {
 	case b.syntax == bodyForm:
-		text = b.form.escape(text, from)
+		text = b.form.escape(text, from, b.spellings)
 	case b.syntax != bodyJSONString:
 	case from.marked != "":
 		text = escapeAroundMarks(from.marked)

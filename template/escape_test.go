@@ -91,6 +91,73 @@ func TestTheTemplatesOwnQuotesStayInAJSONString(t *testing.T) {
 	})
 }
 
+func TestAValueInAPathStaysText(t *testing.T) {
+	const inBucket = "https://h/b/{{.Item}}"
+	for _, c := range []struct{ source, item, want, other string }{
+		{inBucket, "logs/10%3A00.json", "https://h/b/logs/10%253A00.json", "logs/10%3A00.json"},
+		{inBucket, "a#b?c d+é 5%", "https://h/b/a%23b%3Fc%20d%2B%C3%A9%205%25", ""},
+		{inBucket, "a%3A b", "https://h/b/a%253A%20b", ""},
+		{inBucket, "../a/./..b", "https://h/b/%2E%2E/a/%2E/..b", ""},
+		{inBucket, "%2E%2E/a", "https://h/b/%252E%252E/a", ""},
+		{inBucket, "7?admin=1", "https://h/b/7%3Fadmin=1", ""},
+		{inBucket, "files/7?sig=x", "https://h/b/files/7%3Fsig=x", "files/7?sig=x"},
+		{inBucket, "urn:a,b=c@d", "https://h/b/urn:a,b=c@d", ""},
+		{"/{{.Item}}", "/other/a", "/%2Fother/a", ""},
+		{"/b/{{urlquery .Item}}", "a/b%3A", "/b/a%2Fb%253A", "a%252Fb%25253A"},
+		{`/b/{{jq "@uri" .Item}}`, "a#", "/b/a%23", "a%2523"},
+		{`/b/{{trimPrefix "x" .Item}}`, "xa#b", "/b/a%23b", ""},
+		{"{{.Item}}", "10:00#1.json", "10%3A00%231.json", ""},
+		{"{{.Item}}", "https://h/a%20b?x=1+2#f", "https://h/a%20b?x=1+2#f", ""},
+		{"{{.Item}}", "/a%20b/LogFile", "/a%20b/LogFile", ""},
+		{"{{.Item}}", "../events?page=2", "../events?page=2", ""},
+		{"{{.Item}}", "events?page=2", "events?page=2", ""},
+		{"https://h/wiki{{.Item}}", "/a%20b?x=1", "https://h/wiki/a%20b?x=1", ""},
+		{"https://{{.Item}}/a", "[::1]:8080", "https://[::1]:8080/a", ""},
+		{"/e?key={{.Item}}", "a%3Ab", "/e?key=a%253Ab", "a%3Ab"},
+	} {
+		got, err := mustCompile(t, URL, c.source).Render(t.Context(), &Data{Item: c.item}, nil)
+		var other string
+		for _, s := range got.Spellings {
+			other += s.Other
+		}
+		if err != nil || got.Text != c.want || other != c.other {
+			t.Errorf("%s of %q gives %q or %q, %v; want %q or %q", c.source, c.item, got.Text, other, err, c.want, c.other)
+		}
+	}
+}
+
+func TestACursorOrALinkThatIsEncodedAlreadyStaysSo(t *testing.T) {
+	for cursor, want := range map[string]string{
+		"YQ%3D%3D":      "/v2/YQ%3D%3D?c=YQ%3D%3D",
+		"a %41":         "/v2/a%20%2541?c=a%20%2541",
+		"events?page=2": "/v2/events?page=2?c=events?page=2",
+	} {
+		got, err := mustCompile(t, URL, "/v2/{{.Cursor}}?c={{.Cursor}}").Render(t.Context(), &Data{Cursor: cursor}, nil)
+		if err != nil || got.Text != want {
+			t.Errorf("%q gives %q, %v; want %q", cursor, got.Text, err, want)
+		}
+	}
+}
+
+// FuzzItemEscaping checks that the field of an item arrives as the very same text.
+func FuzzItemEscaping(f *testing.F) {
+	for _, seed := range []string{"a%3Ab", "../..", "//h/a", "?a=1#b", "a+b c", "%", "é\xff", "http://other/"} {
+		f.Add(seed)
+	}
+	address, form := mustCompile(f, URL, `/{{.Item}}?k={{.Item}}`), mustCompile(f, Body, `k={{.Item}}&z=1`)
+	f.Fuzz(func(t *testing.T, text string) {
+		link, _ := address.Render(t.Context(), &Data{Item: text}, nil)
+		u, err := (&url.URL{Scheme: "https", Host: "h", Path: "/list"}).Parse(link.Text)
+		if err != nil || u.Host != "h" || u.Path != "/"+text || u.Query().Get("k") != text {
+			t.Errorf("%q gives %q, %v", text, link.Text, err)
+		}
+		body, _ := form.Render(t.Context(), &Data{Item: text}, nil)
+		if fields, err := url.ParseQuery(body.Text); err != nil || fields.Get("k") != text {
+			t.Errorf("%q gives %q, %v", text, body.Text, err)
+		}
+	})
+}
+
 // FuzzEscaping checks that whatever a server sends, it arrives as one value and nothing else.
 func FuzzEscaping(f *testing.F) {
 	for _, seed := range []string{"", "a+b c", "&x=1#y", "%41%4%", "\"\\n\r\nB: 1", "é\xff\u2028", " ;\t", `","`, "\x01,\x01", "\x02"} {

@@ -188,7 +188,7 @@ func (r *render) query(q *Query, input value) (value, error) {
 	return result, nil
 }
 
-// mayEscape reports whether a query could write JSON's escapes itself.
+// mayEscape reports whether a query could write the escapes of JSON or of a URL itself.
 func mayEscape(query string) bool {
-	return strings.Contains(query, "tojson") || strings.Contains(query, "@json") || strings.Contains(query, `\\`)
+	return strings.Contains(query, "tojson") || strings.Contains(query, "@json") || strings.Contains(query, "@uri") || strings.Contains(query, `\\`)
 }

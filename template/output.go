@@ -13,21 +13,22 @@ const (
 
 // output collects rendered text, escaped for where it goes.
 type output struct {
-	text    strings.Builder
-	limit   int
-	fixed   int // the length of text before the first outside value, or -1 while there is none
-	escaper escaper
+	text      strings.Builder
+	limit     int
+	fixed     int // the length of text before the first outside value, or -1 while there is none
+	escaper   escaper
+	spellings spellings
 }
 
-func newOutput(kind Kind) *output {
-	o := &output{limit: maxOutput, fixed: -1, escaper: plainEscaper{}}
+func newOutput(kind Kind, data *Data) *output {
+	o := &output{limit: maxOutput, fixed: -1, escaper: plainEscaper{}, spellings: spellings{ofItem: data.Item != nil}}
 	switch kind {
 	case URL:
-		o.escaper = &urlEscaper{}
+		o.escaper = &urlEscaper{spellings: &o.spellings}
 	case Header:
 		o.escaper = headerEscaper{}
 	case Body:
-		o.escaper = &bodyEscaper{}
+		o.escaper = &bodyEscaper{spellings: &o.spellings}
 	case Out:
 		o.limit = maxRecordsOutput
 	}
@@ -60,5 +61,5 @@ func (o *output) result() Result {
 	if o.fixed < 0 {
 		return Result{Text: text, Fixed: len(text)}
 	}
-	return Result{Text: text, Fixed: min(max(o.fixed-leading, 0), len(text))}
+	return Result{Text: text, Fixed: min(max(o.fixed-leading, 0), len(text)), Spellings: o.spellings.found}
 }

@@ -44,6 +44,8 @@ type Result struct {
 	// Fixed is the length of the leading part of Text that came from the config alone, with
 	// nothing in it from Data or from stored variables.
 	Fixed int
+	// Spellings are of the values in a URL or a form that can be read in two ways.
+	Spellings []Spelling
 }
 
 // Template is a compiled template. It is safe for concurrent use.
@@ -104,7 +106,7 @@ func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Res
 		input:   given,
 		opts:    t.opts,
 		vars:    vars,
-		out:     newOutput(t.opts.Kind),
+		out:     newOutput(t.opts.Kind, data),
 		strict:  t.opts.Kind.isRequest() && data.Response != nil,
 		mutates: t.mutates,
 	}

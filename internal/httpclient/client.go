@@ -44,16 +44,6 @@ type Options struct {
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 }
 
-// A Request is what to ask. The credentials in it are the caller's to add to Options.Secrets, as only
-// the caller can tell them from a cursor or from the signature of a download link.
-type Request struct {
-	Method  string
-	URL     *url.URL
-	Header  http.Header // the user's
-	Body    []byte
-	Trusted bool // its origin was written in the config itself
-}
-
 // A Client sends the requests of one input. It is safe for concurrent use.
 type Client struct {
 	follower *follower
@@ -117,7 +107,7 @@ func (c *Client) Do(ctx context.Context, r *Request) (resp *http.Response, err e
 			cancel()
 		}
 	}()
-	resp, err = c.follower.follow(attempt, r)
+	resp, err = c.follower.followEitherSpelling(attempt, r)
 	if err != nil {
 		return nil, c.masked(what, err)
 	}

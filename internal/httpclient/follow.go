@@ -68,6 +68,7 @@ type hop struct {
 func (f *follower) follow(ctx context.Context, r *Request) (*http.Response, error) {
 	h := hop{method: r.Method, url: r.URL, body: r.Body}
 	for redirects := 0; ; redirects++ {
+		h.url = f.guard.front(f.home, r, h.url)
 		resp, err := f.send(ctx, r, h)
 		if err != nil && redirects > 0 {
 			return nil, fmt.Errorf("redirected to %s: %w", secret.Endpoint(h.url), err)
@@ -119,6 +120,9 @@ func (f *follower) send(ctx context.Context, r *Request, h hop) (*http.Response,
 		req.Host = req.Header.Get("Host") // it stands for the config's host, not for the others
 	}
 	resp, err := via.RoundTrip(req)
+	if err != nil && trust < allowed {
+		return nil, fmt.Errorf("%w; %s", err, backendAdvice)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -139,8 +143,12 @@ func (h hop) request(ctx context.Context, header http.Header) (*http.Request, er
 	}
 	httpx.SetDefault(req.Header, "User-Agent", userAgent)
 	httpx.SetDefault(req.Header, "Accept-Encoding", acceptEncoding)
-	if len(h.body) > 0 && json.Valid(h.body) {
+	switch {
+	case len(h.body) == 0:
+	case json.Valid(h.body):
 		httpx.SetDefault(req.Header, "Content-Type", "application/json")
+	case looksLikeForm(h.body):
+		httpx.SetDefault(req.Header, "Content-Type", httpx.FormType)
 	}
 	return req, nil
 }

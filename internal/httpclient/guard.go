@@ -15,12 +15,15 @@ import (
 // hostsRemembered bounds the memory spent on warning once for each host, as a server can name hosts without end.
 const hostsRemembered = 1000
 
+const backendAdvice = "if that host is a server behind the API's proxy, add it to backend_hosts"
+
 // A guard decides which hosts may have an input's credentials, and keeps a record of their use.
 type guard struct {
-	allowed hostPatterns
-	secrets *secret.Set
-	log     *slog.Logger
-	audits  *logging.Throttle
+	allowed  hostPatterns
+	backends hostPatterns
+	secrets  *secret.Set
+	log      *slog.Logger
+	audits   *logging.Throttle
 
 	mu     sync.Mutex
 	warned map[string]bool // by origin
@@ -31,7 +34,11 @@ func newGuard(o Options) (*guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &guard{allowed: allowed, secrets: o.Secrets, log: o.Log, audits: newThrottle(), warned: map[string]bool{}}, nil
+	backends, err := parseHosts("backend_hosts", o.Config.BackendHosts, false)
+	if err != nil {
+		return nil, err
+	}
+	return &guard{allowed: allowed, backends: backends, secrets: o.Secrets, log: o.Log, audits: newThrottle(), warned: map[string]bool{}}, nil
 }
 
 // newThrottle is for lines that may come once a day or many times a second.
@@ -41,6 +48,16 @@ func newThrottle() *logging.Throttle {
 
 // audit records that a credential was read or exchanged. The log adds the input and the time.
 func (g *guard) audit(event string) { g.audits.Log(g.log, slog.LevelInfo, event, "audit: "+event) }
+
+// front returns u or, if a server behind home's proxy has put its own address there, the same resource at home.
+func (g *guard) front(home *url.URL, r *Request, u *url.URL) *url.URL {
+	if !g.backends.match(u) || sameSite(home, u) || r.Trusted && sameSite(r.URL, u) {
+		return u
+	}
+	moved := *u
+	moved.Scheme, moved.User, moved.Host = home.Scheme, nil, home.Host
+	return &moved
+}
 
 // trust is how far a hop's host is trusted.
 type trust int
@@ -74,6 +91,7 @@ func (g *guard) checkBare(h hop, t trust) error {
 	if t == downgrade {
 		why = "they never go from https down to http, even to a host in allowed_hosts"
 	}
+	why += "; " + backendAdvice
 	if g.holdsSecret(h.url.String()) || g.holdsSecret(string(h.body)) {
 		return fmt.Errorf("not sent, as its URL or body holds a secret, and credentials are withheld from %s: %s", origin, why)
 	}

@@ -20,7 +20,7 @@ func sameSite(home, u *url.URL) bool {
 	return httpx.Origin(home) == httpx.Origin(u) || upgraded && strings.EqualFold(home.Hostname(), u.Hostname())
 }
 
-// A hostPattern is an item of allowed_hosts or no_proxy.
+// A hostPattern is an item of allowed_hosts, backend_hosts or no_proxy.
 type hostPattern struct {
 	network    netip.Prefix // if valid, in place of name
 	name       string

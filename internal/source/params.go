@@ -19,24 +19,18 @@ type Param struct {
 	Value any
 }
 
-// Place puts parameters into a request: at dotted paths in a body that is a JSON object, else in the
-// query. A name that starts with ? always goes in the query. With alone, they replace all that is there.
+// Place puts parameters into a request: at dotted paths in a body that is a JSON object, into a body that is a form,
+// else in the query. A name that starts with ? always goes in the query. With alone, they replace all that is there.
 func Place(r *httpclient.Request, params []Param, alone bool) error {
-	body, _ := decode.Parse(r.Body).(map[string]any)
-	var inQuery []Param
-	changed := false
+	object, isObject := decode.Parse(r.Body).(map[string]any)
+	takesParams := isObject || r.HasForm()
+	var inQuery, inBody []Param
 	for _, p := range params {
 		name, forced := strings.CutPrefix(p.Name, "?")
-		if forced || body == nil {
+		if forced || !takesParams {
 			inQuery = append(inQuery, Param{name, p.Value})
-			continue
-		}
-		if alone && !changed {
-			body = map[string]any{}
-		}
-		changed = true
-		if err := setPath(body, p); err != nil {
-			return err
+		} else {
+			inBody = append(inBody, p)
 		}
 	}
 	if len(inQuery) > 0 {
@@ -47,8 +41,24 @@ func Place(r *httpclient.Request, params []Param, alone bool) error {
 		u.RawQuery = WithQuery(u.RawQuery, inQuery)
 		r.URL = &u
 	}
-	if !changed {
+	if len(inBody) == 0 {
 		return nil
+	}
+	if alone {
+		object, r.Body = map[string]any{}, nil
+	}
+	if isObject {
+		return placeInObject(r, object, inBody)
+	}
+	r.Body = []byte(WithQuery(string(r.Body), inBody))
+	return nil
+}
+
+func placeInObject(r *httpclient.Request, body map[string]any, params []Param) error {
+	for _, p := range params {
+		if err := setPath(body, p); err != nil {
+			return err
+		}
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -74,7 +84,7 @@ func setPath(object map[string]any, p Param) error {
 	return nil
 }
 
-// WithQuery adds parameters to a query, in place of any of the same name. The rest stays as written.
+// WithQuery adds parameters to a query or a form, in place of any of the same name. The rest stays as written.
 func WithQuery(query string, params []Param) string {
 	pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -83,9 +84,11 @@ func (s *Scope) request(ctx context.Context, c *Config, keys RequestKeys, base *
 	r := &httpclient.Request{Method: strings.ToUpper(s.render(ctx, keys.Prefix+"method", keys.Method).Text)}
 	address := s.render(ctx, keys.Prefix+"url", keys.URL)
 	header := s.render(ctx, "header", c.Header).Text
-	if body := s.render(ctx, keys.Prefix+"body", keys.Body).Text; body != "" {
-		r.Body = []byte(body)
+	body := s.render(ctx, keys.Prefix+"body", keys.Body)
+	if body.Text != "" {
+		r.Body = []byte(body.Text)
 	}
+	r.Spellings = slices.Concat(address.Spellings, body.Spellings)
 	if s.Err != nil {
 		return nil
 	}

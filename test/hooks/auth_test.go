@@ -1,6 +1,7 @@
 package hooks_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -23,6 +24,7 @@ const login = `async function getAuth() {
 type gate struct {
 	logins  atomic.Int64
 	revoked atomic.Int64 // the number of a token that is no longer good
+	refusal int          // unset: 401
 	next    http.Handler
 }
 
@@ -31,7 +33,7 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	case req.URL.Path == "/login":
 		rig.JSON(fmt.Sprintf(`{"token": "canary-token-%d"}`, g.logins.Add(1)))(w, req)
 	case req.Header.Get("Authorization") != fmt.Sprintf("Bearer canary-token-%d", n) || g.revoked.Load() == n:
-		rig.Reply(http.StatusUnauthorized, "refused: "+req.Header.Get("Authorization"))(w, req)
+		rig.Reply(cmp.Or(g.refusal, http.StatusUnauthorized), "refused: "+req.Header.Get("Authorization"))(w, req)
 	default:
 		g.next.ServeHTTP(w, req)
 	}
@@ -101,6 +103,38 @@ func TestLoginsThatDoNotHelpArePaced(t *testing.T) {
 		if n := g.logins.Load(); n < 10 || n > 30 {
 			r.Errorf("%d logins in an hour", n)
 		}
+	})
+}
+
+func TestA403GetsANewLoginButNoStreamOfThem(t *testing.T) {
+	each(t, ways, func(r *rig.Rig, w way) {
+		f := newFeed(3)
+		g := &gate{next: f, refusal: http.StatusForbidden}
+		r.Serve(host, g)
+		s := r.Start(scripted(r, login+w.source, rig.Keys{"script_fetch": "on", "script_auth_ttl": "24h"}.With(w.keys)))
+		for n := range int64(3) {
+			r.Sleep(2 * time.Minute)
+			r.Equal(g.logins.Load(), n+1)
+			g.revoked.Store(n + 1)
+		}
+		f.total.Store(5)
+		r.Sleep(2 * time.Minute)
+		r.Equal(s.Sink.Field("id"), upTo(5))
+
+		g = &gate{next: rig.Reply(http.StatusForbidden, "no"), refusal: http.StatusForbidden}
+		r.Serve(host, g)
+		r.Sleep(time.Hour)
+		if n := g.logins.Load(); n < 2 || n > 10 {
+			r.Errorf("%d logins in an hour", n)
+		}
+	})
+}
+
+func TestTheBodyFromGetAuthIsMergedIntoAForm(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Serve(host, rig.JSON(`[]`))
+		r.Start(scripted(r, `function getAuth() { return {body: {token: "a&b"}} }`, rig.Keys{"body": "q=1"}))
+		r.Equal(r.Await(1)[0].Body, "q=1&token=a%26b")
 	})
 }
 

@@ -22,6 +22,7 @@ func all() []way {
 		new(headerWay),
 		new(queryWay),
 		new(cookieWay),
+		new(tokenLoginWay),
 	}
 }
 

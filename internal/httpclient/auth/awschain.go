@@ -55,7 +55,7 @@ func (c *awsChain) obtain(ctx context.Context) (credential, time.Duration, error
 	if !keys.CanExpire {
 		return awsKeys{c.signer, keys}, awsRecheck, nil
 	}
-	return awsKeys{c.signer, keys}, max(lifetimeUntil(keys.Expires), time.Second), nil
+	return awsKeys{c.signer, keys}, max(early(time.Until(keys.Expires)), time.Second), nil
 }
 
 // load sets the chain up, and sends nothing. What it sends later ends with ctx.

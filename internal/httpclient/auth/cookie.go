@@ -1,23 +1,19 @@
 package auth
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
 	"golang.org/x/net/publicsuffix"
 
 	"http_loader/internal/config"
 	"http_loader/internal/httpclient/httpx"
-	"http_loader/internal/httpclient/live"
 	"http_loader/internal/secret"
 )
 
@@ -25,11 +21,12 @@ import (
 // such as "true" or "en-US", and hiding those would garble logs and refuse harmless links.
 const shortestSession = 8
 
+const cookiePrefix = "auth_cookie_"
+
 // cookieWay sends the cookies that a login request sets.
 type cookieWay struct {
-	url, header, body secret.Text
-	method            string
-	expiry            time.Duration
+	loginKeys
+	expiry time.Duration
 }
 
 func (*cookieWay) traits() traits {
@@ -37,51 +34,24 @@ func (*cookieWay) traits() traits {
 }
 
 func (w *cookieWay) keys() config.Group {
-	return config.Group{Title: "Cookie login", Keys: []config.Key{
-		{Name: "auth_cookie_url", Value: config.Address(config.Live(&w.url)), Help: "Login URL. The cookies it sets go with every request."},
-		{Name: "auth_cookie_method", Value: config.Text(&w.method), Help: "Method of the login: GET, or POST when it has a body."},
-		{Name: "auth_cookie_header", Value: config.Sent(config.Repeatable(config.Live(&w.header))), Help: "Headers of the login, one `Name: value` a line."},
-		{Name: "auth_cookie_body", Value: config.Sent(config.Live(&w.body)), Help: "Body of the login."},
-		{Name: "auth_cookie_exp", Value: config.Duration(&w.expiry), Default: "0s", Help: "Log in again after this long. At `0s`, only when a cookie runs out or is refused."},
-	}}
+	return config.Group{Title: "Cookie login", Keys: append(
+		w.requestKeys(cookiePrefix, "Login URL. The cookies it sets go with every request."),
+		config.Key{Name: "auth_cookie_exp", Value: config.Duration(&w.expiry), Default: "0s", Help: "Log in again after this long. At `0s`, only when a cookie runs out or is refused."},
+	)}
 }
 
-func (*cookieWay) check(p input) error {
-	return p.NeededBy("auth_cookie_url", "auth_cookie_method", "auth_cookie_header", "auth_cookie_body", "auth_cookie_exp")
+func (w *cookieWay) check(p input) error {
+	return p.NeededBy("auth_cookie_url", config.Names(w.keys().Keys)...)
 }
 
 func (w *cookieWay) wrap(o Options, next http.RoundTripper) (http.RoundTripper, error) {
 	obtain := func(ctx context.Context) (credential, time.Duration, error) { return w.login(ctx, o) }
-	_, err := w.request(o.reader())
+	_, err := w.request(o.reader(), cookiePrefix)
 	return &session{obtain: obtain, next: next}, err
 }
 
-// request returns the login request, with the present values of its secrets.
-func (w *cookieWay) request(r *live.Reader) (*Request, error) {
-	u := r.URL("auth_cookie_url", w.url)
-	header := r.Header("auth_cookie_header", w.header)
-	body := r.Escaped("auth_cookie_body", w.body, live.EscapeInBody)
-	if r.Err != nil {
-		return nil, r.Err
-	}
-	if live.IsForm(body) {
-		body = strings.TrimSpace(body) // the line break that ends a YAML block is no part of the last value
-		httpx.SetDefault(header, "Content-Type", "application/x-www-form-urlencoded")
-	}
-	method := http.MethodGet
-	if body != "" {
-		method = http.MethodPost
-	}
-	method = cmp.Or(strings.ToUpper(w.method), method)
-	if !httpguts.ValidHeaderFieldName(method) { // methods have the same syntax
-		return nil, config.Errorf("auth_cookie_method", "%q is not an HTTP method", method)
-	}
-	r.Secrets.AddRequest("login", u, header, []byte(body))
-	return &Request{Method: method, URL: u, Header: header, Body: []byte(body), LandingPage: true}, nil
-}
-
 func (w *cookieWay) login(ctx context.Context, o Options) (credential, time.Duration, error) {
-	r, err := w.request(o.reader())
+	r, err := w.request(o.reader(), cookiePrefix)
 	if err != nil {
 		return nil, 0, err
 	}

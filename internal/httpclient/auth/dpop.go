@@ -75,11 +75,11 @@ type boundToken struct {
 // send answers a demand for a nonce once. That is no refusal of the token, so it costs no login.
 func (b boundToken) send(req *http.Request, next http.RoundTripper) (*http.Response, error) {
 	b.renewLink(req)
-	req.Header.Set("Authorization", "DPoP "+b.token.AccessToken)
-	resp, err := b.dpop.send(req, b.key, b.token.AccessToken, next)
+	req.Header.Set("Authorization", "DPoP "+b.token)
+	resp, err := b.dpop.send(req, b.key, b.token, next)
 	if err != nil || resp.StatusCode < http.StatusBadRequest || !strings.Contains(strings.Join(resp.Header.Values("WWW-Authenticate"), ","), useNonce) {
 		return resp, err
 	}
 	httpx.Discard(resp)
-	return b.dpop.send(req, b.key, b.token.AccessToken, next)
+	return b.dpop.send(req, b.key, b.token, next)
 }

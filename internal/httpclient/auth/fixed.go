@@ -52,7 +52,7 @@ func (w *bearerWay) sign(r *live.Reader, req *http.Request) error {
 	if !httpguts.ValidHeaderFieldValue(value) {
 		r.Fail("auth_bearer_token", errors.New("has a line break or another control character"))
 	}
-	if prefix := cmp.Or(w.prefix, "Bearer"); !strings.EqualFold(prefix, "none") {
+	if prefix := cmp.Or(w.prefix, bearer); !strings.EqualFold(prefix, "none") {
 		value = prefix + " " + value
 	}
 	req.Header.Set("Authorization", value)
@@ -123,8 +123,7 @@ func (w *headerWay) sign(r *live.Reader, req *http.Request) error {
 	return r.Err
 }
 
-// queryWay sends API keys as query parameters. It replaces a key that a next link repeats, which may be an old
-// one, and leaves the rest of the query as it was written.
+// queryWay sends API keys as query parameters. It replaces a key that a next link repeats, which may be an old one.
 type queryWay struct {
 	query secret.Text
 }
@@ -154,11 +153,16 @@ func (w *queryWay) sign(r *live.Reader, req *http.Request) error {
 		}
 		r.Secrets.Add("auth_query "+name, keys.Get(name))
 	}
-	others := slices.DeleteFunc(strings.Split(req.URL.RawQuery, "&"), func(pair string) bool {
+	setParameters(req.URL, keys)
+	return r.Err
+}
+
+// setParameters adds parameters to a URL in place of any of the same name, and leaves the rest as it was written.
+func setParameters(u *url.URL, parameters url.Values) {
+	others := slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		name, _ = url.QueryUnescape(name) // empty if malformed
-		return pair == "" || keys.Has(name)
+		return pair == "" || parameters.Has(name)
 	})
-	req.URL.RawQuery = strings.Join(append(others, keys.Encode()), "&")
-	return r.Err
+	u.RawQuery = strings.Join(append(others, parameters.Encode()), "&")
 }

@@ -9,8 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/oauth2"
-
 	"http_loader/internal/httpclient/auth/jwt"
 	"http_loader/internal/httpclient/httpx"
 )
@@ -55,7 +53,7 @@ func (r *refresher) login(ctx context.Context) (credential, time.Duration, error
 	}
 	type outcome struct {
 		credential credential
-		expiry     time.Time
+		lifetime   time.Duration
 		err        error
 	}
 	done := make(chan outcome, 1)
@@ -68,47 +66,47 @@ func (r *refresher) login(ctx context.Context) (credential, time.Duration, error
 			<-r.busy
 			done <- o
 		}()
-		token, err := r.refresh(ctx)
+		granted, err := r.refresh(ctx)
 		if err != nil {
 			o.err = err
 			return
 		}
-		o.credential, o.expiry = r.tokens.credential(token), token.Expiry
+		o.credential, o.lifetime = r.tokens.credential(granted), granted.lifetime
 	}()
 	select {
 	case o := <-done:
-		return o.credential, lifetimeUntil(o.expiry), o.err
+		return o.credential, o.lifetime, o.err
 	case <-ctx.Done():
 		return nil, 0, context.Cause(ctx)
 	}
 }
 
-func (r *refresher) refresh(attempt context.Context) (*oauth2.Token, error) {
+func (r *refresher) refresh(attempt context.Context) (issue, error) {
 	g, err := r.tokens.read(r.tokens.reader())
 	if err != nil {
-		return nil, err
+		return issue{}, err
 	}
 	// Replacements are saved under a hash of the configured token. So a newly configured one takes over,
 	// and a node that still has the old config cannot overwrite it.
-	configured := g.EndpointParams.Get("refresh_token")
+	configured := g.form.Get("refresh_token")
 	seed := sha256.Sum256([]byte(configured))
 	name := fmt.Sprintf("oauth2_refresh_token %x", seed[:8])
 	current, err := r.load(attempt, name, configured)
 	if err := cmp.Or(err, context.Cause(attempt)); err != nil {
-		return nil, err
+		return issue{}, err
 	}
 	r.tokens.Secrets.Add("oauth2 refresh token", current)
-	g.EndpointParams.Set("refresh_token", current)
+	g.form.Set("refresh_token", current)
 
 	limit := r.tokens.LoginTimeout
 	ctx, cancel := context.WithTimeoutCause(r.life, limit, httpx.TimeoutError("no token within "+limit.String()))
 	defer cancel()
-	token, err := r.tokens.exchange(ctx, g)
-	if err != nil || token.RefreshToken == "" || token.RefreshToken == current {
-		return token, err
+	granted, err := r.tokens.exchange(ctx, g)
+	if err != nil || granted.refresh == "" || granted.refresh == current {
+		return granted, err
 	}
-	r.unsaved = &rotation{name: name, spent: current, issued: token.RefreshToken}
-	return token, r.save(ctx)
+	r.unsaved = &rotation{name: name, spent: current, issued: granted.refresh}
+	return granted, r.save(ctx)
 }
 
 // load returns the newest replacement of the configured token, and saves it if that is still due. It asks

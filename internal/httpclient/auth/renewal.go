@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"time"
 
+	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/httpclient/ratelimit"
 )
 
@@ -44,7 +45,7 @@ type Renewal struct {
 	// A path that is always forbidden must not delay the login for one that has stopped working.
 	lapsed, forbidden, requested pace
 
-	// trial is the pace that allowed the last login for a 403, at trialPath, until that path has answered again.
+	// trial is the pace that allowed the last login on a doubt, at trialPath, until that path has answered again.
 	trial     *pace
 	trialPath string
 }
@@ -56,16 +57,18 @@ func (r *Renewal) LoggedIn() { r.workedAt, r.answers, r.complaints = nil, 0, 0 }
 // the request. fresh says that the credential was obtained for this very request.
 func (r *Renewal) Answered(u *url.URL, status int, h http.Header, fresh bool) bool {
 	r.answers++
-	if r.trial != nil && r.trialPath == u.Path {
-		if status != http.StatusForbidden {
+	// A web application sends a lapsed session to a page for signing in, whose address we may not know.
+	doubtful := Forbids(status, h) || httpx.IsRedirect(status) && (r.workedAt[u.Path] || r.isTrial(u))
+	if r.isTrial(u) {
+		if !doubtful {
 			*r.trial = pace{}
 		}
 		r.trial = nil
 	}
-	if status < http.StatusBadRequest {
+	if status < http.StatusMultipleChoices {
 		r.noteWorking(u.Path)
 	}
-	if fresh || !Forbids(status, h) {
+	if fresh || !doubtful {
 		return false
 	}
 	p := &r.forbidden
@@ -78,6 +81,8 @@ func (r *Renewal) Answered(u *url.URL, status int, h http.Header, fresh bool) bo
 	r.trial, r.trialPath = p, u.Path
 	return true
 }
+
+func (r *Renewal) isTrial(u *url.URL) bool { return r.trial != nil && r.trialPath == u.Path }
 
 func (r *Renewal) noteWorking(path string) {
 	if r.workedAt == nil {
@@ -97,7 +102,8 @@ func (r *Renewal) Requested() bool {
 	return r.answers > 0 && r.requested.take()
 }
 
-// Forbids reports whether a response is a 403 that is not known to be throttling.
+// Forbids reports whether a response is a 403 that is not known to be throttling, or a 4xx of the server's own
+// invention, as the 419, 440 and 498 for the end of a session are.
 func Forbids(status int, h http.Header) bool {
-	return status == http.StatusForbidden && !ratelimit.Throttled(status, h)
+	return status == http.StatusForbidden && !ratelimit.Throttled(status, h) || status/100 == 4 && http.StatusText(status) == ""
 }

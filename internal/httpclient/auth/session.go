@@ -161,6 +161,3 @@ func (l *login) expired() bool {
 func early(lifetime time.Duration) time.Duration {
 	return lifetime - min(lifetime/10, 30*time.Second)
 }
-
-// lifetimeUntil is early for a point in time. It is 0 for none, and for one that is past.
-func lifetimeUntil(expiry time.Time) time.Duration { return early(max(time.Until(expiry), 0)) }

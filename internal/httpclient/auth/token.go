@@ -1,19 +1,14 @@
 package auth
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
+	"encoding/base64"
 	"fmt"
-	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
-
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 
 	"http_loader/internal/httpclient/auth/jwt"
 	"http_loader/internal/httpclient/httpx"
@@ -26,10 +21,20 @@ const (
 	jwtClientProof = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
 )
 
-// A grant is a request for a token, with the present values of its secrets. The library's client
-// credentials carry every kind, as their parameters may name another grant_type.
+// A secretStyle is where a token endpoint takes the client's secret.
+type secretStyle int
+
+const (
+	unknownStyle secretStyle = iota
+	inHeader
+	inForm
+)
+
+// A grant is a request for a token, with the present values of its secrets.
 type grant struct {
-	clientcredentials.Config
+	clientID, clientSecret string
+	form                   url.Values // with the grant_type
+
 	endpoint    *url.URL
 	endpointKey string // the config key that gave it
 	proofKey    string // the one that gave a refresh token or a private key, if any did
@@ -42,12 +47,27 @@ type grant struct {
 
 // kind names the grant for the audit log.
 func (g *grant) kind() string {
-	kind := cmp.Or(g.EndpointParams.Get("grant_type"), "client_credentials")
+	kind := g.form.Get("grant_type")
 	kind = kind[strings.LastIndex(kind, ":")+1:]
 	if g.assertionField == "client_assertion" {
 		kind += " with private_key_jwt"
 	}
 	return kind
+}
+
+func (g *grant) request(style secretStyle) Request {
+	form, header := maps.Clone(g.form), http.Header{"Content-Type": {httpx.FormType}}
+	if style == inHeader {
+		pair := url.QueryEscape(g.clientID) + ":" + url.QueryEscape(g.clientSecret) // RFC 6749, 2.3.1
+		header.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(pair)))
+	}
+	if style == inForm && g.clientID != "" {
+		form.Set("client_id", g.clientID)
+	}
+	if style == inForm && g.clientSecret != "" {
+		form.Set("client_secret", g.clientSecret)
+	}
+	return Request{Method: http.MethodPost, URL: g.endpoint, Header: header, Body: []byte(form.Encode())}
 }
 
 // A tokenSource exchanges grants for access tokens, one at a time.
@@ -56,7 +76,7 @@ type tokenSource struct {
 	read func(*live.Reader) (*grant, error)
 	dpop *dpop // nil for plain bearer tokens
 
-	style oauth2.AuthStyle // where the endpoint takes the client's secret, once that is known
+	style secretStyle
 }
 
 func (s *tokenSource) obtain(ctx context.Context) (credential, time.Duration, error) {
@@ -64,52 +84,50 @@ func (s *tokenSource) obtain(ctx context.Context) (credential, time.Duration, er
 	if err != nil {
 		return nil, 0, err
 	}
-	token, err := s.exchange(ctx, g)
+	granted, err := s.exchange(ctx, g)
 	if err != nil {
 		return nil, 0, err
 	}
-	return s.credential(token), lifetimeUntil(token.Expiry), nil
+	return s.credential(granted), granted.lifetime, nil
 }
 
-func (s *tokenSource) exchange(ctx context.Context, g *grant) (*oauth2.Token, error) {
-	token, err := s.negotiate(ctx, g)
+func (s *tokenSource) exchange(ctx context.Context, g *grant) (issue, error) {
+	granted, err := s.negotiate(ctx, g)
 	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", g.endpointKey, secret.Endpoint(g.endpoint), err)
+		return issue{}, fmt.Errorf("%s %s: %w", g.endpointKey, secret.Endpoint(g.endpoint), err)
 	}
-	s.Secrets.AddAccessToken(token.AccessToken)
-	s.Secrets.Add("oauth2 refresh token", token.RefreshToken)
+	s.Secrets.AddAccessToken(granted.access)
+	s.Secrets.Add("oauth2 refresh token", granted.refresh)
 	s.Audit("an OAuth2 token was obtained from " + secret.Endpoint(g.endpoint) + ", by " + g.kind())
-	return token, nil
+	return granted, nil
 }
 
-func (s *tokenSource) credential(token *oauth2.Token) credential {
-	b := accessToken{token, s.Secrets}
-	if s.dpop != nil && strings.EqualFold(token.TokenType, "DPoP") { // a server without DPoP issues a bearer token
-		return boundToken{b, s.dpop, s.dpop.key}
+func (s *tokenSource) credential(granted issue) credential {
+	token := accessToken{granted.access, s.Secrets}
+	if s.dpop != nil && strings.EqualFold(granted.tokenType, "DPoP") { // a server without DPoP issues a bearer token
+		return boundToken{token, s.dpop, s.dpop.key}
 	}
-	return b
+	return newBearerToken(token, granted.tokenType)
 }
 
-// negotiate sends the client's secret as Basic auth and, if that is refused, in the form. The library
-// can do that too, but would ask again after a timeout or a 429, and hide the first reason.
-func (s *tokenSource) negotiate(ctx context.Context, g *grant) (*oauth2.Token, error) {
-	styles := []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams}
-	if g.ClientSecret == "" {
-		s.style = oauth2.AuthStyleInParams
+// negotiate sends the client's secret as Basic auth and, if that is refused, in the form.
+func (s *tokenSource) negotiate(ctx context.Context, g *grant) (issue, error) {
+	styles := []secretStyle{inHeader, inForm}
+	if g.clientSecret == "" {
+		s.style = inForm
 	}
-	if s.style != oauth2.AuthStyleAutoDetect {
-		styles = []oauth2.AuthStyle{s.style}
+	if s.style != unknownStyle {
+		styles = []secretStyle{s.style}
 	}
 	var failure error
 	for _, style := range styles {
-		g.AuthStyle = style
-		token, reply, err := s.ask(ctx, g)
+		granted, reply, err := s.ask(ctx, g, style)
 		if s.dpop != nil && reply.says(useNonce) {
-			token, reply, err = s.ask(ctx, g)
+			granted, reply, err = s.ask(ctx, g, style)
 		}
 		if err == nil {
 			s.style = style
-			return token, nil
+			return granted, nil
 		}
 		if failure != nil && failure.Error() != err.Error() {
 			err = fmt.Errorf("%s; with the secret in the form: %w", failure.Error(), err)
@@ -119,78 +137,40 @@ func (s *tokenSource) negotiate(ctx context.Context, g *grant) (*oauth2.Token, e
 			break // sending the secret another way would not help
 		}
 	}
-	return nil, failure
+	return issue{}, failure
 }
 
-// ask sends one token request. The reply is nil if none came.
-func (s *tokenSource) ask(ctx context.Context, g *grant) (*oauth2.Token, *reply, error) {
+// ask sends one token request. The reply is nil if none came. golang.org/x/oauth2 would not do: it drops a token,
+// and with it a rotated refresh token, for an expires_in that is no integer.
+func (s *tokenSource) ask(ctx context.Context, g *grant, style secretStyle) (issue, *reply, error) {
 	if g.key != nil {
 		assertion, err := g.key.Assert(g.assertion)
 		if err != nil {
-			return nil, nil, err
+			return issue{}, nil, err
 		}
 		s.Secrets.Add("oauth2 assertion", assertion)
-		g.EndpointParams.Set(g.assertionField, assertion)
+		g.form.Set(g.assertionField, assertion)
 	}
-	call := &tokenCall{Options: s.Options, signed: s.Transport}
+	r := g.request(style)
+	r.Signed, r.Bare = s.Transport, s.Transport
 	if s.dpop != nil {
-		call.signed = s.dpop.forGrants(s.Transport)
+		r.Signed = s.dpop.forGrants(s.Transport)
 	}
-	token, err := g.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: call}))
-	switch {
-	case call.err != nil:
-		err = call.err
-	case err != nil && call.reply != nil:
-		what := "no token was granted"
-		if g.proofKey != "" {
-			what += " for " + g.proofKey
-		}
-		err = call.reply.refusal(what, s.Secrets)
+	s.Secrets.AddRequest("oauth2", nil, r.Header, nil) // the secret is encoded twice there
+	reply, err := s.fetch(ctx, r)
+	if err != nil {
+		return issue{}, nil, err
 	}
-	return token, call.reply, err
-}
-
-// A tokenCall sends one request for the library through our client, and keeps the outcome, as the
-// library's own errors quote whole URLs and bodies.
-type tokenCall struct {
-	Options
-	signed http.RoundTripper
-	reply  *reply
-	err    error
-}
-
-func (t *tokenCall) RoundTrip(req *http.Request) (*http.Response, error) {
-	defer req.Body.Close()
-	t.Secrets.AddRequest("oauth2", nil, req.Header, nil) // the secret is encoded twice there
-	t.reply, t.err = t.fetch(req.Context(), Request{
-		Method: req.Method, URL: req.URL, Header: req.Header, Body: httpx.BodyBytes(req), Signed: t.signed, Bare: t.Transport,
-	})
-	if t.err != nil {
-		return nil, t.err
+	granted, hasToken := reply.issue()
+	if hasToken {
+		return granted, reply, nil
 	}
-	if json.Valid(t.reply.body) {
-		t.reply.header.Set("Content-Type", "application/json") // the library reads text/plain as a form
+	what := "no token was granted"
+	if g.proofKey != "" {
+		what += " for " + g.proofKey
 	}
-	return &http.Response{StatusCode: t.reply.status, Header: t.reply.header, Body: io.NopCloser(bytes.NewReader(t.reply.body))}, nil
-}
-
-// An accessToken is sent as a bearer token.
-type accessToken struct {
-	token   *oauth2.Token
-	secrets *secret.Set
-}
-
-// renewLink replaces a token that a next link repeats, which may have run out.
-func (b accessToken) renewLink(req *http.Request) {
-	req.URL.RawQuery = b.secrets.WithAccessToken(req.URL.RawQuery, b.token.AccessToken)
-}
-
-func (b accessToken) send(req *http.Request, next http.RoundTripper) (*http.Response, error) {
-	b.renewLink(req)
-	b.token.SetAuthHeader(req)
-	return next.RoundTrip(req)
-}
-
-func (accessToken) refusedBy(resp *http.Response) bool {
-	return resp.StatusCode == http.StatusUnauthorized
+	if reply.succeeded() && reply.reason() == "" {
+		what += " as access_token (for a token in another place, use auth_login_url)"
+	}
+	return issue{}, reply, reply.refusal(what, s.Secrets)
 }

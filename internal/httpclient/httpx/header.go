@@ -8,6 +8,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
+// FormType is the Content-Type of a form.
+const FormType = "application/x-www-form-urlencoded"
+
 // ParseHeader reads one `Name: value` a line. Its errors quote nothing, as any part of a faulty line
 // may be a secret.
 func ParseHeader(text string) (http.Header, error) {

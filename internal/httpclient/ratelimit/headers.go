@@ -34,14 +34,20 @@ func Throttled(status int, h http.Header) bool {
 	return false
 }
 
+// Rejected reports whether a response is a 400, 403 or 404 that is not throttling. Those are how servers answer a
+// request in which a value is spelt wrongly.
+func Rejected(status int, h http.Header) bool {
+	return (status == http.StatusBadRequest || status == http.StatusForbidden || status == http.StatusNotFound) && !Throttled(status, h)
+}
+
 // ServerWait returns how long a response asks us to wait, at most a day, or 0. A point in time is
 // measured against the response's Date, if it has one, as the server's clock may not agree with now.
 func ServerWait(status int, h http.Header, now time.Time) time.Duration {
-	wait := parseWait(h.Get("Retry-After"), h, now)
+	wait := ParseWait(h.Get("Retry-After"), h, now)
 	if wait <= 0 && Throttled(status, h) {
 		for _, q := range quotaTexts(h) {
 			if q.spent() { // the reset of another quota may be hours off, and is not what stopped us
-				wait = max(wait, parseWait(q.reset, h, now))
+				wait = max(wait, ParseWait(q.reset, h, now))
 			}
 		}
 	}
@@ -70,7 +76,7 @@ func Quotas(status int, h http.Header, now time.Time) map[string]Quota {
 		}
 		reset := unknownReset
 		if q.reset != "" {
-			reset = parseWait(q.reset, h, now)
+			reset = ParseWait(q.reset, h, now)
 		}
 		size, _ := leadingNumber(q.size)
 		known[name] = Quota{Size: size, Remaining: remaining, Reset: min(reset, longest)}
@@ -136,9 +142,9 @@ func quotaTexts(h http.Header) map[string]quotaText {
 	return found
 }
 
-// parseWait reads a delay, or a point in time by the clock of the server that sent h. It returns 0 for
+// ParseWait reads a delay, or a point in time by the clock of the server that sent h. It returns 0 for
 // what it cannot read.
-func parseWait(text string, h http.Header, now time.Time) time.Duration {
+func ParseWait(text string, h http.Header, now time.Time) time.Duration {
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return 0

@@ -175,8 +175,16 @@ func signed(r httpclient.Request, given *script.Request) (*httpclient.Request, e
 	}
 	body, isObject := decode.Parse(r.Body).(map[string]any)
 	fields, hasFields := decode.Parse(given.Body).(map[string]any)
+	if hasFields && !isObject && r.HasForm() {
+		var params []source.Param
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			params = append(params, source.Param{Name: name, Value: fields[name]})
+		}
+		r.Body = []byte(source.WithQuery(string(r.Body), params))
+		return &r, nil
+	}
 	if !isObject || !hasFields {
-		return nil, errors.New("getAuth returns a body that cannot be merged into the request's: both must be JSON objects")
+		return nil, errors.New("getAuth returns a body that cannot be merged into the request's: it must be an object, and that a JSON object or a form")
 	}
 	maps.Copy(body, fields)
 	var err error

@@ -37,7 +37,7 @@ func (k *Kind) keys() []config.Key {
 		{Name: "script_fetch", Value: config.Flag(&k.options.Fetch), Default: "off", Help: "Let hooks call `fetch`."},
 		{Name: "script_timeout", Value: config.Duration(&k.options.Timeout), Default: "5s", Help: "The time limit of one call of a hook, without the time that it waits for `fetch`."},
 		{Name: "script_auth_ttl", Value: config.Duration(&k.authTTL), Default: "30m",
-			Help: "How long what `getAuth` returns is used, unless a 401 comes first. `0s` means for one poll."},
+			Help: "How long what `getAuth` returns is used, unless it is refused first. `0s` means for one poll."},
 	}
 }
 

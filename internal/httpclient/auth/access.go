@@ -1,0 +1,138 @@
+package auth
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/httpclient/live"
+	"http_loader/internal/httpclient/ratelimit"
+	"http_loader/internal/secret"
+	"http_loader/template"
+)
+
+const bearer = "Bearer"
+
+// An issue is what a token endpoint has granted.
+type issue struct {
+	access, refresh, tokenType string
+	lifetime                   time.Duration // 0 if it is not known
+}
+
+// issue reads the reply to a grant as JSON or else as a form, since many endpoints give the wrong Content-Type.
+// It reports whether there is an access token.
+func (r *reply) issue() (issue, bool) {
+	body := r.value()
+	if text, isText := body.(string); isText && live.IsForm(text) {
+		body = formFields(text)
+	}
+	fields, _ := body.(map[string]any)
+	i := issue{
+		access: scalar(fields["access_token"]), refresh: scalar(fields["refresh_token"]), tokenType: scalar(fields["token_type"]),
+		lifetime: r.lifetime(fields["expires_in"]),
+	}
+	return i, r.succeeded() && isToken(i.access)
+}
+
+func (r *reply) succeeded() bool { return r.status/100 == 2 }
+
+// value returns the body as a JSON value, or else as text.
+func (r *reply) value() any {
+	body := bytes.TrimSpace(bytes.TrimPrefix(r.body, []byte("\uFEFF")))
+	if value, err := template.ParseJSON(body); err == nil {
+		return value
+	}
+	return string(body)
+}
+
+// lifetime reads how long a token lasts, or when it ends. What cannot be true gives 0, so that the token is kept
+// until it is refused.
+func (r *reply) lifetime(expiry any) time.Duration {
+	left := ratelimit.ParseWait(scalar(expiry), r.header, time.Now())
+	if left < time.Second {
+		return 0
+	}
+	return early(left)
+}
+
+func formFields(text string) map[string]any {
+	form, _ := url.ParseQuery(text) // a malformed pair does not spoil the others
+	fields := map[string]any{}
+	for name := range form {
+		fields[name] = form.Get(name)
+	}
+	return fields
+}
+
+// scalar returns the text of a JSON string or number, and "" for any other value.
+func scalar(value any) string {
+	switch value.(type) {
+	case nil, bool, []any, map[string]any:
+		return ""
+	}
+	return strings.TrimSpace(template.Format(value))
+}
+
+func isToken(text string) bool { return text != "" && httpguts.ValidHeaderFieldValue(text) }
+
+// An accessToken is a token that a login gave.
+type accessToken struct {
+	token   string
+	secrets *secret.Set
+}
+
+// renewLink replaces a token that a next link repeats, which may have run out.
+func (a accessToken) renewLink(req *http.Request) {
+	req.URL.RawQuery = a.secrets.WithAccessToken(req.URL.RawQuery, a.token)
+}
+
+func (accessToken) refusedBy(resp *http.Response) bool {
+	return resp.StatusCode == http.StatusUnauthorized
+}
+
+// A bearerToken goes in the Authorization header. A token_type such as Token may be the scheme that the API wants,
+// and one such as JWT only says what the token is. So it is tried first and Bearer second, until one of them works.
+type bearerToken struct {
+	accessToken
+	tokenType string
+	scheme    atomic.Pointer[string] // nil until it is known
+}
+
+func newBearerToken(a accessToken, tokenType string) *bearerToken {
+	b := &bearerToken{accessToken: a, tokenType: tokenType}
+	if strings.Contains(strings.ToLower(tokenType), "bearer") || !httpguts.ValidHeaderFieldName(tokenType) { // schemes have the same syntax
+		b.scheme.Store(new(bearer))
+	}
+	return b
+}
+
+func (b *bearerToken) send(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+	b.renewLink(req)
+	if known := b.scheme.Load(); known != nil {
+		req.Header.Set("Authorization", *known+" "+b.token)
+		return next.RoundTrip(req)
+	}
+	resp, err := b.try(b.tokenType, req, next)
+	if err != nil || resp.StatusCode != http.StatusUnauthorized && !ratelimit.Rejected(resp.StatusCode, resp.Header) {
+		return resp, err
+	}
+	httpx.Discard(resp)
+	return b.try(bearer, req, next)
+}
+
+// try sends req with a scheme, which is kept if it works.
+func (b *bearerToken) try(scheme string, req *http.Request, next http.RoundTripper) (*http.Response, error) {
+	req = httpx.Rewind(req)
+	req.Header.Set("Authorization", scheme+" "+b.token)
+	resp, err := next.RoundTrip(req)
+	if err == nil && resp.StatusCode < http.StatusMultipleChoices {
+		b.scheme.Store(&scheme)
+	}
+	return resp, err
+}
