@@ -31,7 +31,10 @@ func (c *Client) Status() Status {
 }
 
 // Throttle treats a response as a 429, whatever its status, as the caller found throttling in its body.
-func (c *Client) Throttle(h http.Header) { c.pacer.pause(http.StatusTooManyRequests, h) }
+func (c *Client) Throttle(h http.Header) {
+	c.signIn.Throttled()
+	c.pacer.pause(http.StatusTooManyRequests, h)
+}
 
 // A pacer holds requests back until the limits allow them. It stands above signing, so that no token
 // or signature grows old in the wait.

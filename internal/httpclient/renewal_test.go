@@ -95,6 +95,18 @@ func TestThrottlingCausesNoLogin(t *testing.T) {
 	})
 }
 
+func TestThrottlingThatOnlyTheBodyShowsCausesOneLogin(t *testing.T) {
+	withEachLogin(t, 403, func(_ *testing.T, f *fixture, _ *doorman) {
+		f.get("/", "1")
+		for range 60 {
+			f.expect(f.request("/forbidden", ""), 403, "")
+			f.Throttle(http.Header{})
+			time.Sleep(time.Minute)
+		}
+		f.get("/", "2")
+	})
+}
+
 func TestSigningInAgainIsPacedWhileItDoesNotHelp(t *testing.T) {
 	withEachLogin(t, 403, func(t *testing.T, f *fixture, d *doorman) {
 		f.SignInAgain() // there is nothing to drop yet

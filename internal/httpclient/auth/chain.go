@@ -51,7 +51,10 @@ type settler interface {
 }
 
 // A renewer keeps a credential that a login can replace.
-type renewer interface{ signInAgain() }
+type renewer interface {
+	signInAgain()
+	throttled()
+}
 
 // A Chain signs requests in by the ways of a Config. Their contexts must come from NewAttempt.
 type Chain struct {
@@ -99,6 +102,13 @@ func (c *Chain) RoundTrip(req *http.Request) (*http.Response, error) {
 func (c *Chain) SignInAgain() {
 	for _, r := range c.renewers {
 		r.signInAgain()
+	}
+}
+
+// Throttled says that the last response was throttling, so that the next 403 is no reason for a login.
+func (c *Chain) Throttled() {
+	for _, r := range c.renewers {
+		r.throttled()
 	}
 }
 

@@ -45,6 +45,9 @@ type Renewal struct {
 	// A path that is always forbidden must not delay the login for one that has stopped working.
 	lapsed, forbidden, requested pace
 
+	// throttled says that the last response turned out to be throttling, as the next refusal will be too.
+	throttled bool
+
 	// trial is the pace that allowed the last login on a doubt, at trialPath, until that path has answered again.
 	trial     *pace
 	trialPath string
@@ -57,6 +60,8 @@ func (r *Renewal) LoggedIn() { r.workedAt, r.answers, r.complaints = nil, 0, 0 }
 // the request. fresh says that the credential was obtained for this very request.
 func (r *Renewal) Answered(u *url.URL, status int, h http.Header, fresh bool) bool {
 	r.answers++
+	throttled := r.throttled
+	r.throttled = false
 	// A web application sends a lapsed session to a page for signing in, whose address we may not know.
 	doubtful := Forbids(status, h) || httpx.IsRedirect(status) && (r.workedAt[u.Path] || r.isTrial(u))
 	if r.isTrial(u) {
@@ -68,7 +73,7 @@ func (r *Renewal) Answered(u *url.URL, status int, h http.Header, fresh bool) bo
 	if status < http.StatusMultipleChoices {
 		r.noteWorking(u.Path)
 	}
-	if fresh || !doubtful {
+	if fresh || throttled || !doubtful {
 		return false
 	}
 	p := &r.forbidden
@@ -92,6 +97,9 @@ func (r *Renewal) noteWorking(path string) {
 		r.workedAt[path] = true
 	}
 }
+
+// Throttled says that the body of a response has shown it to be throttling.
+func (r *Renewal) Throttled() { r.throttled = true }
 
 // Requested says that the config takes a response for the end of the session, and reports whether to log in.
 func (r *Renewal) Requested() bool {

@@ -99,6 +99,12 @@ func (s *session) signInAgain() {
 	}
 }
 
+func (s *session) throttled() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.renewal.Throttled()
+}
+
 // current returns a good login other than refused, running one or waiting for one if need be.
 func (s *session) current(ctx context.Context, refused *login) (*login, error) {
 	for {

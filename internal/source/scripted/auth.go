@@ -135,6 +135,9 @@ func (t *signedTask) Finish(ctx context.Context, reply *source.Reply) source.Ste
 	if step.Outcome == source.Wait && t.login.until.IsZero() {
 		t.s.login = nil
 	}
+	if step.Throttled {
+		t.s.renewal.Throttled()
+	}
 	if step.Login && t.s.login == t.login && t.s.renewal.Requested() {
 		t.s.login = nil
 	}
