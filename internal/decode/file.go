@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"time"
+	"unicode/utf8"
 
 	"http_loader/internal/decode/format"
 )
@@ -30,7 +32,8 @@ func (r *Reader) Layout(head []byte, path string, modified time.Time) (*Layout, 
 	if r.packing(head) == Zip {
 		return &Layout{reader: r, label: label}, nil
 	}
-	text := bytes.TrimPrefix(head, []byte(byteOrderMark))
+	blanked := blankHoles(head)
+	text := bytes.TrimPrefix(blanked, []byte(byteOrderMark))
 	if err := refuseBinary(text); err != nil {
 		return nil, err
 	}
@@ -40,7 +43,7 @@ func (r *Reader) Layout(head []byte, path string, modified time.Time) (*Layout, 
 	if err != nil {
 		return nil, err
 	}
-	start := len(head) - len(text) + decoder.Start
+	start := len(blanked) - len(text) + decoder.Start
 	return &Layout{Start: start, reader: r.forStream(name), label: label, rows: decoder.Rows, end: format.LineEndOf(text)}, nil
 }
 
@@ -79,6 +82,8 @@ type Piece struct {
 	Given int
 	// Takes is the least sure closure with which a row is used.
 	Takes format.Closure
+	// Full says that no longer piece can be had, so a row that is used is not extended.
+	Full bool
 }
 
 // A Cut is what was made of a Piece.
@@ -91,7 +96,11 @@ type Cut struct {
 	// Fault is what is wrong with the first malformed row, if any, which stands below FaultLine lines.
 	Fault     error
 	FaultLine int
+	// TooLarge says that the row after those that are used is too large for a record. Part reads it.
+	TooLarge bool
 }
+
+var errHole = errors.New("a run of NUL bytes, such as a crash leaves in place of what was being written, is passed over")
 
 // Rows reads the rows at the start of a piece.
 func (l *Layout) Rows(ctx context.Context, p Piece) (Cut, error) {
@@ -99,20 +108,41 @@ func (l *Layout) Rows(ctx context.Context, p Piece) (Cut, error) {
 	start := int(min(max(0, int64(l.Start)-p.Offset), int64(len(p.Text))))
 	c := Cut{Records: g.to.batch, Used: start, Closed: start}
 	s := g.scannerOf(nil, nil)
-	for c.Used < len(p.Text) {
-		length, closure := l.rows.Cut(p.Text[c.Used:])
+	note := func(fault error) {
+		if fault != nil && c.Fault == nil {
+			c.Fault, c.FaultLine = fault, l.end.Count(p.Text[:c.Used])
+		}
+	}
+	for holeAt := 0; c.Used < len(p.Text); {
+		if p.Text[c.Used] == 0 {
+			note(errHole)
+			c.Used += leadingNULs(p.Text[c.Used:])
+			c.Closed = c.Used
+			continue
+		}
+		if holeAt <= c.Used {
+			holeAt = c.Used + beforeHole(p.Text[c.Used:])
+		}
+		length, closure := l.rows.Cut(p.Text[c.Used:holeAt])
+		if holeAt < len(p.Text) || p.Full && closure == format.Extensible {
+			closure = format.Closed
+		}
 		if closure > p.Takes {
 			break
 		}
 		row := p.Text[c.Used : c.Used+length]
 		if c.Used+len(format.TrimLineEnd(row)) > p.Given {
 			fault, err := g.row(&s, l.rows, row)
+			if errors.Is(err, format.ErrValueTooLarge) {
+				c.TooLarge = true
+				break
+			}
 			if err != nil {
 				c.Records.Close()
 				return Cut{}, err
 			}
-			if fault != nil && c.Fault == nil {
-				c.Fault, c.FaultLine = fault, l.end.Count(p.Text[:c.Used])
+			if fault != nil {
+				note(fmt.Errorf(`%w; such lines are delivered as {"log": line}`, fault))
 			}
 		}
 		if closure == format.Closed && c.Closed == c.Used {
@@ -124,11 +154,41 @@ func (l *Layout) Rows(ctx context.Context, p Piece) (Cut, error) {
 	return c, nil
 }
 
+// Part reads as much as a piece has of a line that is too large for a record, as {"log": text, "offset": N}.
+// It reports whether the line ends there.
+func (l *Layout) Part(ctx context.Context, p Piece) (c Cut, ends bool, err error) {
+	holeAt := beforeHole(p.Text)
+	length, closure := l.end.Line(p.Text[:holeAt])
+	ends = closure == format.Closed || holeAt < len(p.Text)
+	if !ends && p.Takes < format.Unfinished {
+		length = wholeRunes(p.Text)
+	}
+	c = Cut{Used: length, Closed: length, Lines: l.end.Count(p.Text[:length])}
+	if text := format.TrimLineEnd(p.Text[:c.Used]); len(text) > 0 {
+		event := fmt.Appendf(format.AppendQuoted([]byte(`{"log":`), text), `,"offset":%d}`, p.Offset)
+		c.Records, err = l.reader.batchOf(ctx, Origin{Endpoint: l.label.Name}, func(to *writer) { to.text(event, flat) })
+	}
+	return c, ends, err
+}
+
+// wholeRunes returns the length of a text without a character that is cut off at its end.
+func wholeRunes(text []byte) int {
+	for i := len(text) - 1; i >= max(0, len(text)-utf8.UTFMax); i-- {
+		if utf8.RuneStart(text[i]) && !utf8.FullRune(text[i:]) {
+			return i
+		}
+	}
+	return len(text)
+}
+
 // row writes the events of a row. If it has a fault, it is written as a line of text.
 func (g *reading) row(s *scanner, rows format.Rows, row []byte) (fault, err error) {
 	read := func(text []byte, scan func()) error {
 		s.text, s.depth, s.nextCheck, s.limit, g.mismatch = text, 0, stride, math.MaxInt, nil
 		return catch(scan)
+	}
+	if len(row) > MaxValue {
+		return nil, format.ErrValueTooLarge
 	}
 	g.rewritten, fault = rows.AppendJSON(g.rewritten[:0], row)
 	if fault == nil && len(g.rewritten) > 0 {

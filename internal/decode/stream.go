@@ -123,9 +123,9 @@ func (r *Reader) Open(file io.Reader) (*Stream, error) {
 // magic passes over a hole of up to limit bytes, and returns the first bytes after it.
 func (s *Stream) magic(limit int64) ([]byte, error) {
 	magic, err := s.Peek(magicLength)
-	for inHole := string(magic) == "\x00\x00\x00\x00"; inHole; inHole = len(magic) > 0 && magic[0] == 0 {
+	for inHole := string(magic) == hole; inHole; inHole = len(magic) > 0 && magic[0] == 0 {
 		buffered, _ := s.Peek(s.Buffered())
-		skipped, _ := s.Discard(len(buffered) - len(bytes.TrimLeft(buffered, "\x00")))
+		skipped, _ := s.Discard(leadingNULs(buffered))
 		s.Hole += int64(skipped)
 		if s.Hole > limit {
 			return nil, tooLarge(limit)

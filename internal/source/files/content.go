@@ -130,6 +130,21 @@ func (c *content) slide(offset int64, length int) ([]byte, error) {
 	return c.buffer[:min(length, len(c.buffer))], nil
 }
 
+// dropPadding ends a plain content before the NULs at its end, which a writer may yet replace with lines.
+func (c *content) dropPadding() error {
+	for length := int64(span); c.stream == nil && c.size > 0; length = pieceSize {
+		start := max(0, c.size-length)
+		text, err := c.window(start, int(c.size-start))
+		if err != nil {
+			return err
+		}
+		if c.size = start + int64(len(bytes.TrimRight(text, "\x00"))); c.size > start {
+			break
+		}
+	}
+	return nil
+}
+
 // seemsToMatch compares a mark with the start of the content and the bytes before it.
 func (c *content) seemsToMatch(m mark) bool {
 	length := min(m.offset, span)

@@ -22,6 +22,8 @@ type mark struct {
 	sum   sum // of all before offset
 	// head finds the marks that may fit a file. With tail, it checks one without reading all of it.
 	head, tail uint32
+	// split says that offset is within a line that is delivered in parts.
+	split bool
 }
 
 // A sum is two different CRCs. They are the fastest hashes whose whole state is their value, so a sum

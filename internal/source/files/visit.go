@@ -37,8 +37,12 @@ func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
 		return nil, err
 	}
 	v := &visit{Follower: f, file: found, entry: f.registry.live[found.stat.id], content: c}
-	if v.layout, err = f.Reader.Layout(c.head, found.path, time.Unix(0, found.stat.modified)); err == nil {
+	v.layout, err = f.Reader.Layout(c.head, found.path, time.Unix(0, found.stat.modified))
+	if err == nil {
 		err = v.resume(ctx)
+	}
+	if err == nil && !v.layout.IsDocument() {
+		err = c.dropPadding()
 	}
 	if err != nil {
 		c.close()
@@ -54,7 +58,7 @@ func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
 func (v *visit) read(ctx context.Context) (records *decode.Batch, over bool, err error) {
 	to := v.entry.mark
 	switch {
-	case to.offset == v.content.size:
+	case to.offset >= v.content.size:
 		over = true
 	case v.layout.IsDocument():
 		records, err = v.layout.Document(ctx, &remainder{v.content, &to})
@@ -78,37 +82,87 @@ func (v *visit) read(ctx context.Context) (records *decode.Batch, over bool, err
 
 // piece reads the next rows, and moves a mark past them.
 func (v *visit) piece(ctx context.Context, m *mark) (records *decode.Batch, last bool, err error) {
-	start, given := m.offset-m.open, int(m.open)
-	lead := int(min(start, span))
-	for more := pieceSize; more <= decode.MaxValue && given+more <= maxOpen; more *= 2 {
-		length := given + more
-		text, err := v.content.window(start-int64(lead), lead+length)
+	for more := pieceSize; !m.split && more <= decode.MaxValue && int(m.open)+more <= maxOpen; more *= 2 {
+		w, err := v.window(*m, more)
 		if err != nil {
 			return nil, false, err
 		}
-		// The file may have been truncated and filled again while the last piece waited for the sink.
-		last = start+int64(len(text)-lead) >= v.content.size
-		if len(text) < lead+given || tailOf(text[:lead+given]) != m.tail || !last && len(text) < lead+length {
-			return nil, false, errChanged
+		if more == decode.MaxValue && !w.last {
+			w.Takes, w.Full = format.Extensible, true
 		}
-		piece := decode.Piece{Text: text[lead:], Offset: start, Given: given}
-		if last {
-			piece.Takes = v.takes()
-		}
-		cut, err := v.layout.Rows(ctx, piece)
+		cut, err := v.layout.Rows(ctx, w.Piece)
 		if err != nil {
 			return nil, false, fmt.Errorf("after line %d: %w", m.lines, err)
 		}
-		if cut.Closed > 0 || last {
+		if cut.TooLarge {
+			cut.Closed, w.last = cut.Used, false // the next piece starts at that row
+		}
+		if cut.Closed > 0 || w.last {
 			v.warn(cut, m.lines)
-			used := max(cut.Used, given)
-			*m = m.past(v.content.head, text[:lead+used], used-given)
+			used := max(cut.Used, w.Given)
+			*m = w.pass(*m, used)
 			m.open, m.lines = int64(used-cut.Closed), m.lines+int64(cut.Lines)
-			return cut.Records, last, nil
+			return cut.Records, w.last, nil
 		}
 		cut.Records.Close()
+		if cut.TooLarge {
+			break
+		}
 	}
-	return nil, false, fmt.Errorf("the event at line %d is over the limit of %d MiB", m.lines+1, decode.MaxValue>>20)
+	return v.part(ctx, m)
+}
+
+// part reads the next piece of a line that is too large for one record, and moves a mark past it.
+func (v *visit) part(ctx context.Context, m *mark) (records *decode.Batch, last bool, err error) {
+	if !m.split {
+		v.Log.Warn(fmt.Sprintf(`%s, line %d: the event is over the limit of %d MiB, so the line is delivered in parts, as {"log": part, "offset": N}`,
+			v.file.path, m.lines+1, decode.MaxValue>>20))
+	}
+	m.open = 0
+	w, err := v.window(*m, pieceSize)
+	if err != nil {
+		return nil, false, err
+	}
+	cut, ends, err := v.layout.Part(ctx, w.Piece)
+	if err != nil {
+		return nil, false, fmt.Errorf("in line %d: %w", m.lines+1, err)
+	}
+	*m = w.pass(*m, cut.Used)
+	m.split, m.lines = !ends, m.lines+int64(cut.Lines)
+	return cut.Records, w.last && m.split, nil
+}
+
+// A window is a piece of a content, with what a mark in it is made from.
+type window struct {
+	decode.Piece
+	head []byte // of the content
+	led  []byte // the piece, with the bytes before it
+	last bool
+}
+
+// window returns the open bytes of a mark, and so many more.
+func (v *visit) window(m mark, more int) (window, error) {
+	start, given := m.offset-m.open, int(m.open)
+	lead := int(min(start, span))
+	length := int(min(int64(given+more), v.content.size-start))
+	text, err := v.content.window(start-int64(lead), lead+length)
+	if err != nil {
+		return window{}, err
+	}
+	// The file may have been truncated and filled again while the last piece waited for the sink.
+	if len(text) < lead+length || tailOf(text[:lead+given]) != m.tail {
+		return window{}, errChanged
+	}
+	w := window{decode.Piece{Text: text[lead:], Offset: start, Given: given}, v.content.head, text, start+int64(length) == v.content.size}
+	if w.last {
+		w.Takes = v.takes()
+	}
+	return w, nil
+}
+
+// pass returns the window's mark, moved to an offset in the piece.
+func (w window) pass(m mark, used int) mark {
+	return m.past(w.head, w.led[:len(w.led)-len(w.Text)+used], used-w.Given)
 }
 
 // takes says which rows at the end of the file have waited long enough.
@@ -128,7 +182,7 @@ func (v *visit) takes() format.Closure {
 func (v *visit) warn(cut decode.Cut, linesAbove int64) {
 	if cut.Fault != nil && !v.file.warned {
 		v.file.warned = true
-		v.Log.Warn(fmt.Sprintf(`%s, line %d: %v; such lines are delivered as {"log": line}, and only the first is reported`,
+		v.Log.Warn(fmt.Sprintf(`%s, line %d: %v, and only the file's first fault is reported`,
 			v.file.path, linesAbove+int64(cut.FaultLine)+1, cut.Fault))
 	}
 }
