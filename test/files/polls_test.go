@@ -106,7 +106,9 @@ func TestAFileThatGoesBeforeItIsReadIsReported(t *testing.T) {
 	inDir(t, everything, func(d *dir) {
 		d.write("app.log", "one\ntw")
 		d.start()
+		d.Stop()
 		d.remove("app.log")
+		d.start()
 		d.Sleep(time.Hour)
 		d.Equal(len(d.Logs("app.log was removed or overwritten when only 1 lines")), 1)
 	})

@@ -71,12 +71,14 @@ func TestARotatedFileThatThePollAfterDoesNotSee(t *testing.T) {
 		first, unread, after := l.next(3), l.next(2), l.next(1)
 		d.write("app.log", first)
 		d.start()
-		d.write("being packed", first+unread)
+		d.write("../being packed", first+unread)
 		d.write("app.log", after)
 		d.poll()
-		d.compress("being packed", "app.log.1.gz")
+		d.compress("../being packed", "app.log.1.gz")
 		d.poll()
+		d.Sleep(time.Minute)
 		d.wantText(first + after + unread)
+		d.Equal(d.gaps(), 0)
 	})
 }
 
@@ -229,17 +231,18 @@ func TestTruncationWhileAPieceWaitsForTheSink(t *testing.T) {
 
 // A history is seeded writes, rotations, polls and stops. Only a crash may repeat a line.
 func TestHistories(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(200) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 1))
-			inDir(t, rig.Keys{"path": []string{"app.log", "app.log*"}[seed%2]}, func(d *dir) {
+			inDir(t, rig.Keys{"path": []string{"app.log", "app*"}[seed%2]}, func(d *dir) {
 				l, crashes := &log{padding: []int{0, 300, 3000}[seed%3]}, seed%5 == 0
 				written := l.next(1)
 				d.write("app.log", written)
 				d.start()
 				d.poll()
+				scheme := []string{"app.log.%d", "app-2027-01-02-%d.log"}[seed/2%2]
 				for range 40 {
-					written += d.happen(random, l, crashes)
+					written += d.happen(random, l, scheme, crashes)
 				}
 				d.Sleep(5 * time.Minute)
 				got := slices.Sorted(slices.Values(d.Sink.Field("log")))
@@ -249,17 +252,20 @@ func TestHistories(t *testing.T) {
 				if want := strings.Split(strings.TrimSpace(written), "\n"); !slices.Equal(got, want) {
 					d.Errorf("got %d lines, want %d: %.12q", len(got), len(want), got)
 				}
+				d.Equal(d.Logs("ERROR"), []string{})
 			})
 		})
 	}
 }
 
 // happen makes one thing happen, and returns what it wrote.
-func (d *dir) happen(random *rand.Rand, l *log, crashes bool) (written string) {
+func (d *dir) happen(random *rand.Rand, l *log, scheme string, crashes bool) (written string) {
 	entries, err := os.ReadDir(d.root)
 	d.Must(err)
-	rotated := fmt.Sprintf("app.log.%d", len(entries))
-	switch random.IntN(10) {
+	rotated := fmt.Sprintf(scheme, len(entries))
+	switch random.IntN(11) {
+	case 10:
+		d.roll(rotated + ".gz")
 	case 0:
 		d.rename("app.log", rotated)
 		d.write("app.log", "")

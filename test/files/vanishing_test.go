@@ -33,11 +33,19 @@ func TestAFileThatGoesWhileItWaitsItsTurn(t *testing.T) {
 		then func(d *dir)
 		gaps int
 	}{
-		"removed":                {func(d *dir) { d.remove("b.log") }, 1},
-		"removed during a stop":  {func(d *dir) { d.Sleep(1500 * time.Millisecond); d.Stop(); d.remove("b.log"); d.start() }, 1},
-		"its inode is another's": {func(d *dir) { d.needBirthTimes(); d.remove("b.log"); tick(); d.write("c.log", "another\n") }, 1},
-		"renamed":                {func(d *dir) { d.rename("b.log", "c.log") }, 0},
-		"compressed":             {func(d *dir) { d.compress("b.log", "b.log.gz") }, 0},
+		"removed while open":    {func(d *dir) { d.remove("b.log") }, 0},
+		"removed during a stop": {func(d *dir) { d.Sleep(1500 * time.Millisecond); d.Stop(); d.remove("b.log"); d.start() }, 1},
+		"its inode is another's": {func(d *dir) {
+			d.needBirthTimes()
+			d.Sleep(1500 * time.Millisecond)
+			d.Stop()
+			d.remove("b.log")
+			tick()
+			d.write("c.log", "another\n")
+			d.start()
+		}, 1},
+		"renamed":    {func(d *dir) { d.rename("b.log", "c.log") }, 0},
+		"compressed": {func(d *dir) { d.compress("b.log", "b.log.gz") }, 0},
 	} {
 		for kind, read := range map[string]string{"new": "", "grown": "one\n"} {
 			t.Run(kind+" and "+name, func(t *testing.T) {
@@ -59,16 +67,23 @@ func TestAFileThatGoesWhileItWaitsItsTurn(t *testing.T) {
 	}
 }
 
-func TestAFileThatIsWrittenOverWithMoreLeavesNoGap(t *testing.T) {
+func TestAFileThatIsWrittenOverIsReportedOnceUnlessItGrows(t *testing.T) {
 	inDir(t, everything, func(d *dir) {
 		d.write("a.log", "one\n")
 		d.start()
 		d.write("a.log", "two\nthree\n")
 		d.poll()
+		d.write("a.log", "four\n")
+		d.Sleep(time.Minute)
+		d.Equal(d.gaps(), 1)
+		d.add("a.log", "five\n")
+		d.poll()
+		d.write("a.log", "six\n")
+		d.poll()
 		d.remove("a.log")
 		d.Sleep(time.Hour)
-		d.wantText("one\ntwo\nthree\n")
-		d.Equal(d.Logs("ERROR"), []string{})
+		d.wantText("one\ntwo\nthree\nfour\nfive\nsix\n")
+		d.Equal(d.gaps(), 2)
 	})
 }
 

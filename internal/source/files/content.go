@@ -37,15 +37,14 @@ type content struct {
 	bufferAt int64 // where in the stream it starts
 }
 
-func openContent(path string, found stat, reader *decode.Reader) (*content, error) {
-	// The path may have become a pipe, on which an open would wait.
-	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+func (f *Follower) openContent(path string, found stat) (*content, error) {
+	file, err := f.handles.open(path, found.id)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, errChanged
 	} else if err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	c := &content{file: file, found: found, reader: reader}
+	c := &content{file: file, found: found, reader: f.Reader}
 	if err := c.start(); err != nil {
 		c.close()
 		return nil, err
@@ -150,6 +149,9 @@ func (c *content) seemsToMatch(m mark) bool {
 	length := min(m.offset, span)
 	if headOf(c.head, m.offset) != m.head {
 		return false
+	}
+	if m.offset <= int64(len(c.head)) {
+		return tailOf(c.head[:m.offset]) == m.tail
 	}
 	text, err := c.window(m.offset-length, int(length))
 	return err == nil && int64(len(text)) == length && tailOf(text) == m.tail

@@ -42,6 +42,7 @@ type Follower struct {
 	files          map[fileID]*file
 	faults         map[string]error // of the last scan
 	matchesNothing bool
+	handles        handles
 
 	poll     int
 	queue    []*file // what is left of this poll
@@ -151,8 +152,18 @@ func (f *Follower) read(ctx context.Context, found *file) (records *decode.Batch
 }
 
 func (f *Follower) leave() {
-	if f.visit != nil {
-		f.visit.content.close()
-		f.visit = nil
+	switch v := f.visit; {
+	case v == nil:
+	case v.content.isPacked() || v.layout.IsDocument():
+		v.content.close()
+	default:
+		f.handles.keep(v.file.stat.id, v.content.file)
 	}
+	f.visit = nil
+}
+
+// Close closes the files that are open.
+func (f *Follower) Close() {
+	f.leave()
+	f.handles.closeIf(func(fileID) bool { return true })
 }

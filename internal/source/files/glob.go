@@ -30,11 +30,16 @@ func statOf(info *unix.Stat_t) stat {
 // isReused reports whether the file that now has an inode was made after an earlier stat of that inode,
 // and so is another. Not every file system knows.
 func isReused(name string, earlier stat) (reused, known bool) {
+	born, known := birthOf(name)
+	return known && born > earlier.changed, known
+}
+
+func birthOf(name string) (born int64, known bool) {
 	var info unix.Statx_t
 	if unix.Statx(unix.AT_FDCWD, name, 0, unix.STATX_BTIME, &info) != nil || info.Mask&unix.STATX_BTIME == 0 {
-		return false, false
+		return 0, false
 	}
-	return time.Unix(info.Btime.Sec, int64(info.Btime.Nsec)).UnixNano() > earlier.changed, true
+	return time.Unix(info.Btime.Sec, int64(info.Btime.Nsec)).UnixNano(), true
 }
 
 // A tree is the file system as one poll sees it. It lists each directory once, and keeps the errors

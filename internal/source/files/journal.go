@@ -80,7 +80,7 @@ func (e *entry) packed() []any {
 		&s.id.device, &s.id.inode, &s.size, &s.modified, &s.changed, &e.since, &e.orphaned, &e.done, &e.unread, &e.rotated,
 		&m.open, &m.lines, &m.sum[0], &m.sum[1], &m.head, &m.tail,
 		&b.offset, &b.open, &b.lines, &b.sum[0], &b.sum[1], &b.head, &b.tail,
-		&e.written, &e.setAside, &m.split, &b.split,
+		&e.written, &e.setAside, &m.split, &b.split, &e.sealed, &e.growing, &e.missing, &e.rewritten,
 	}
 }
 

@@ -51,6 +51,12 @@ func (p *planner) Restore(position []byte) (err error) {
 	return p.Recall(saved.Memory)
 }
 
+// Close implements io.Closer.
+func (p *planner) Close() error {
+	p.follower.Close()
+	return nil
+}
+
 // Position adds the files by hand, as encoding/json would go over every byte of them again.
 func (p *planner) Position() source.Position {
 	m, snapshot := p.Memory, p.snapshot

@@ -29,6 +29,13 @@ type entry struct {
 	written bool
 	// rotated says that the file has been rotated out of the glob.
 	rotated bool
+	// sealed says that the file is no log in use: it is a copy, a document or compressed, or has been renamed.
+	// Growing says that it has been seen to grow under its name, and has not been still for long since.
+	sealed, growing bool
+	// missing says that lines may have been added before the content left its path, and that it has not been found.
+	missing bool
+	// rewritten says that the file replaced one that went missing without ever growing, as an export does.
+	rewritten bool
 	// setAside says that the file went to the dead-letter queue with this stat. If it has no letter, that was dropped.
 	setAside bool
 	// since is the time that the first file at its path had when it was found. What was rotated from
@@ -105,7 +112,7 @@ func (r *registry) forget(e *entry) {
 // orphan detaches an entry from its file. It is kept if a renamed or compressed copy may yet need it.
 func (r *registry) orphan(e *entry, poll int) {
 	r.forget(e)
-	if e.mark.offset > 0 || e.unread {
+	if e.mark.offset > 0 || e.unread || e.missing {
 		e.orphaned, e.orphanedIn = max(1, time.Now().Unix()), poll
 		r.add(e)
 	}
@@ -115,6 +122,7 @@ func (r *registry) orphan(e *entry, poll int) {
 func (r *registry) restart(e *entry, poll int) *entry {
 	fresh := &entry{path: e.path, stat: e.stat, written: e.written, rotated: e.rotated, since: e.since}
 	e.stat.modified = 0 // it is that of the new content
+	e.missing = e.growing && e.mark.offset > 0
 	r.orphan(e, poll)
 	r.add(fresh)
 	return fresh

@@ -88,6 +88,11 @@ func (v *visit) isInUse(e *entry) bool {
 // isSameFileAs reports whether a file is the one that a short mark was made in. Two files may well
 // start with the same few lines, so the time or the name must agree too.
 func (v *visit) isSameFileAs(orphan *entry) bool {
+	if orphan.stat.id == v.file.stat.id && orphan.stat.modified != 0 {
+		if reused, known := isReused(v.file.path, orphan.stat); known && !reused {
+			return true
+		}
+	}
 	return orphan.orphanedIn == v.poll || !v.file.heldSince.IsZero() || orphan.stat.modified == v.file.stat.modified ||
 		orphan.path != v.file.path && familyOf(orphan.path) == familyOf(v.file.path)
 }
@@ -95,6 +100,7 @@ func (v *visit) isSameFileAs(orphan *entry) bool {
 func (v *visit) adopt(c candidate) {
 	if c.owner.path != v.file.path {
 		v.Log.Debug(v.file.path + " goes on from what was read of " + c.owner.path)
+		v.entry.sealed = true
 	}
 	if c.owner.orphaned != 0 && c.mark == c.owner.mark {
 		v.registry.forget(c.owner)

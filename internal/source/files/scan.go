@@ -10,8 +10,12 @@ import (
 	"time"
 )
 
-// maxListed is how many of the files that match are named.
-const maxListed = 200
+const (
+	// maxListed is how many of the files that match are named.
+	maxListed = 200
+	// stillAfter is how long a file must be unchanged for its removal to be taken as clearing it away.
+	stillAfter = time.Hour
+)
 
 // A file is one that the last poll found, and what this process remembers of it. That is not saved.
 type file struct {
@@ -19,6 +23,7 @@ type file struct {
 	stat    stat
 	rotated bool
 	since   time.Time // when it was first found with that stat
+	watched bool      // it was seen to be written to then
 
 	heldSince    time.Time // since when it has waited as a likely copy
 	failingSince time.Time
@@ -28,8 +33,12 @@ type file struct {
 	warned       bool // it has a malformed row
 }
 
-// quiet returns how long the file has not changed. Its own time may be from another machine's clock.
+// quiet returns how long the file has not changed. Its own time may be from a clock that differs from ours,
+// so that counts only where no change was seen.
 func (f *file) quiet() time.Duration {
+	if f.watched {
+		return time.Since(f.since)
+	}
 	return max(time.Since(f.since), time.Since(time.Unix(0, f.stat.modified)))
 }
 
@@ -40,15 +49,17 @@ type scan struct {
 	found map[fileID]*file
 	// families holds the paths whose rotated files are read, each with the earliest time of such a file.
 	families map[string]int64
-	// inodes holds the files of each directory in which one was looked for under a new name.
-	inodes map[string]map[fileID]string
+	// neighbours holds those of each directory in which a file was looked for.
+	neighbours map[string]neighbours
+	// replaced holds the entries whose inodes have other content.
+	replaced map[fileID]*entry
 }
 
 // scan brings the registry in line with the file system, and queues the files that have something to read.
 func (f *Follower) scan(ctx context.Context) (note string, err error) {
 	s := scan{
 		Follower: f, tree: newTree(ctx, f.Exclude), found: make(map[fileID]*file, len(f.files)),
-		families: make(map[string]int64, len(f.files)), inodes: map[string]map[fileID]string{},
+		families: make(map[string]int64, len(f.files)), replaced: map[fileID]*entry{}, neighbours: map[string]neighbours{},
 	}
 	var listed []string
 	for _, pattern := range f.Paths {
@@ -70,6 +81,7 @@ func (f *Follower) scan(ctx context.Context) (note string, err error) {
 	f.files = s.found
 	f.reportFaults(s.tree.faults)
 	s.reconcile()
+	f.handles.closeIf(func(id fileID) bool { return s.found[id] == nil })
 	s.pruneLetters(ctx)
 	return note, nil
 }
@@ -101,6 +113,7 @@ func (s *scan) add(name string, now stat, rotated bool) bool {
 	}
 	if found.stat != now {
 		found.since, found.broken = time.Now(), false
+		found.watched = found.path != "" && found.stat.size != now.size
 	}
 	found.path, found.stat, found.rotated = name, now, rotated
 	s.found[now.id] = found
@@ -109,7 +122,7 @@ func (s *scan) add(name string, now stat, rotated bool) bool {
 
 // seemsToHold reports whether a file still has what was read of it.
 func (f *Follower) seemsToHold(name string, now stat, m mark) bool {
-	c, err := openContent(name, now, f.Reader)
+	c, err := f.openContent(name, now)
 	if err != nil {
 		return false
 	}
@@ -126,6 +139,16 @@ func (f *Follower) reportFaults(faults map[string]error) {
 	f.faults, f.failures = faults, len(faults)
 }
 
+// isBesideItsLog reports whether a name is that of another file, with a rotation's suffix.
+func (s *scan) isBesideItsLog(name string) bool {
+	log := familyOf(name)
+	if log == name {
+		return false
+	}
+	_, exists := s.tree.regular(log)
+	return exists
+}
+
 // reconcile gives every file an entry, and orphans the others. The queue has the oldest file first, so
 // a rotated log comes before its successor, and a copy before the file that has grown since.
 func (s *scan) reconcile() {
@@ -135,6 +158,8 @@ func (s *scan) reconcile() {
 		switch {
 		case e == nil:
 			e = &entry{path: found.path, stat: found.stat, written: found.stat.size > 0, rotated: found.rotated, since: found.stat.modified}
+			e.sealed = found.rotated || s.isBesideItsLog(found.path)
+			e.rewritten = s.replaced[id] != nil && s.replaced[id].rewritten && found.stat.size > 0
 			if since, ok := s.families[familyOf(found.path)]; ok {
 				e.since = min(e.since, since)
 			}
@@ -146,7 +171,16 @@ func (s *scan) reconcile() {
 			if e.stat.size != found.stat.size || e.stat.modified != found.stat.modified {
 				e.written = found.stat.size > 0
 			}
+			if e.path != found.path || e.rotated != found.rotated {
+				e.sealed, e.growing = true, false
+			} else if e.mark.offset > 0 && found.stat.size > e.stat.size {
+				e.sealed, e.growing, e.rewritten = false, true, false
+			}
 			e.path, e.stat, e.rotated = found.path, found.stat, found.rotated
+			e.since = min(e.since, found.stat.modified) // the clock may have been put back
+			s.registry.save(e)
+		case e.growing && found.quiet() >= stillAfter:
+			e.growing = false
 			s.registry.save(e)
 		}
 		if !e.done && !s.isSetAside(e, found) {

@@ -6,7 +6,7 @@ import "fmt"
 func (s *scan) orphanVanished() {
 	var vanished []*entry
 	for id, e := range s.registry.live {
-		if found := s.files[id]; found == nil {
+		if found := s.files[id]; found == nil || s.replaced[id] != nil {
 			vanished = append(vanished, e)
 		} else if e.written && found.stat != e.stat {
 			if reused, _ := isReused(found.path, e.stat); reused {
@@ -21,7 +21,7 @@ func (s *scan) orphanVanished() {
 	// and its path when its volume is mounted anew.
 	times, devices := map[int64]bool{}, map[string]int64{}
 	for id, found := range s.files {
-		if e := s.registry.live[id]; e == nil || e.stat.modified != found.stat.modified {
+		if e := s.registry.live[id]; e == nil || s.replaced[id] != nil || e.stat.modified != found.stat.modified {
 			times[found.stat.modified], devices[found.path] = true, id.device
 		}
 	}
@@ -29,18 +29,30 @@ func (s *scan) orphanVanished() {
 		device, isThere := devices[e.path]
 		livesOn := times[e.stat.modified] || isThere && device != e.stat.id.device
 		e.unread = e.unread || e.written && !livesOn
+		if s.replaced[e.stat.id] == e {
+			s.registry.forget(e)
+			e.stat.id = fileID{} // it is that of the new content
+		}
 		s.registry.orphan(e, s.poll)
 	}
 }
 
-// reportVanished reports the files that went away before all of them was read, and have not turned up
-// in the poll after.
+// reportVanished reports the files that went away before all of them was read, or may have, and have not turned
+// up in the poll after.
 func (f *Follower) reportVanished() {
 	for e := range f.registry.orphans {
-		if e.unread && e.orphanedIn != f.poll {
+		switch {
+		case e.orphanedIn == f.poll && !f.Once:
+			continue
+		case e.unread:
 			f.Lost(fmt.Sprintf("possible gap: %s was removed or overwritten when only %d lines of it had been read", e.path, e.mark.lines))
-			e.unread = false
-			f.registry.save(e)
+		case e.missing:
+			f.Lost(fmt.Sprintf("possible gap: %s was removed or overwritten after %d lines of it had been read, and no copy of it "+
+				"is in or below its directory, so any that followed are lost; if it was rotated, add its new name to path", e.path, e.mark.lines))
+		default:
+			continue
 		}
+		e.unread, e.missing = false, false
+		f.registry.save(e)
 	}
 }

@@ -32,7 +32,7 @@ type visit struct {
 }
 
 func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
-	c, err := openContent(found.path, found.stat, f.Reader)
+	c, err := f.openContent(found.path, found.stat)
 	if err != nil {
 		return nil, err
 	}
@@ -47,6 +47,9 @@ func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
 	if err != nil {
 		c.close()
 		return nil, err
+	}
+	if c.isPacked() || v.layout.IsDocument() {
+		v.entry.sealed, v.entry.growing = true, false
 	}
 	if v.entry.mark.isLong() && v.entry.mark.offset < c.size {
 		v.entry.before = v.entry.mark
