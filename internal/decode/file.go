@@ -151,7 +151,24 @@ func (l *Layout) Rows(ctx context.Context, p Piece) (Cut, error) {
 		c.Used += length
 	}
 	c.Lines = l.end.Count(p.Text[:c.Closed])
+	l.placeIDs(c.Records, p.Offset)
 	return c, nil
+}
+
+// placeIDs keeps the rows that have no id of their own from being taken for repeats of the same text elsewhere.
+// In a file, a row's place shows that it is new.
+func (l *Layout) placeIDs(b *Batch, offset int64) {
+	var place, text []byte
+	for i, digest := range b.Digests() {
+		if digest != 0 {
+			continue
+		}
+		if place == nil {
+			place = fmt.Appendf(nil, "%s %d %d ", l.label.Name, l.label.Modified.UnixNano(), offset)
+		}
+		text = append(append(text[:0], place...), b.ids[i][:]...)
+		b.ids[i] = hash(text)
+	}
 }
 
 // Part reads as much as a piece has of a line that is too large for a record, as {"log": text, "offset": N}.
@@ -167,6 +184,7 @@ func (l *Layout) Part(ctx context.Context, p Piece) (c Cut, ends bool, err error
 	if text := format.TrimLineEnd(p.Text[:c.Used]); len(text) > 0 {
 		event := fmt.Appendf(format.AppendQuoted([]byte(`{"log":`), text), `,"offset":%d}`, p.Offset)
 		c.Records, err = l.reader.batchOf(ctx, Origin{Endpoint: l.label.Name}, func(to *writer) { to.text(event, flat) })
+		l.placeIDs(c.Records, p.Offset)
 	}
 	return c, ends, err
 }

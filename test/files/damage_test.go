@@ -107,3 +107,30 @@ func TestALineOverTheLimitComesInParts(t *testing.T) {
 		})
 	}
 }
+
+func TestAFirstLineOfJSONOverTheLimit(t *testing.T) {
+	inDir(t, everything, func(d *dir) {
+		line := `{"text":"` + strings.Repeat("x", 65<<20) + `"}`
+		d.write("a.json", line+"\n{\"n\":1}\n")
+		d.start()
+		d.poll()
+		d.Equal([]any{strings.Join(d.Sink.Field("log"), "") == line, strings.Join(d.Sink.Field("n"), "")}, []any{true, "1"})
+	})
+}
+
+func TestOneBadEventAmongGoodOnes(t *testing.T) {
+	for name, bad := range map[string]string{
+		"NaN": `{"id":2,"n":NaN}`, "a raw tab": "{\"id\":2,\"s\":\"a\tb\"}", "cut off": `{"id":2,"s":"a`,
+		"too deep": `{"id":2,"n":` + strings.Repeat("[", 1001) + strings.Repeat("]", 1001) + "}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			inDir(t, everything.With(rig.Keys{"id_path": ".id"}), func(d *dir) {
+				d.write("a.ndjson", "{\"id\":1}\n"+bad+"\n{\"id\":3}\n")
+				d.start()
+				d.add("a.ndjson", bad+"\n{\"id\":3}\n{\"id\":4}\n")
+				d.poll()
+				d.Equal([][]string{d.Sink.Field("id"), d.Sink.Field("log")}, [][]string{{"1", "", "3", "", "4"}, {"", bad, "", bad, ""}})
+			})
+		})
+	}
+}

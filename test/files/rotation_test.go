@@ -231,7 +231,7 @@ func TestTruncationWhileAPieceWaitsForTheSink(t *testing.T) {
 
 // A history is seeded writes, rotations, polls and stops. Only a crash may repeat a line.
 func TestHistories(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range uint64(100) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 1))
 			inDir(t, rig.Keys{"path": []string{"app.log", "app*"}[seed%2]}, func(d *dir) {

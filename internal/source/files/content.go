@@ -129,6 +129,22 @@ func (c *content) slide(offset int64, length int) ([]byte, error) {
 	return c.buffer[:min(length, len(c.buffer))], nil
 }
 
+// secondLine returns the first bytes after a first line that ends an object, or nil.
+func (c *content) secondLine(ctx context.Context) ([]byte, error) {
+	const overlap = int64(len("}\r"))
+	for at := int64(0); at < c.reader.MaxSize && ctx.Err() == nil; at += pieceSize - overlap {
+		text, err := c.window(at, pieceSize)
+		end := bytes.IndexByte(text, '\n')
+		if end >= 0 && bytes.HasSuffix(format.TrimLineEnd(text[:end]), []byte("}")) {
+			return c.window(at+int64(end)+1, span)
+		}
+		if end >= 0 || len(text) < pieceSize {
+			return nil, err
+		}
+	}
+	return nil, ctx.Err()
+}
+
 // dropPadding ends a plain content before the NULs at its end, which a writer may yet replace with lines.
 func (c *content) dropPadding() error {
 	for length := int64(span); c.stream == nil && c.size > 0; length = pieceSize {

@@ -46,13 +46,17 @@ func (h *handles) closeIf(unwanted func(fileID) bool) {
 	})
 }
 
-// open opens a file by its handle where its name has gone, or is another's.
+// open opens a file by its handle where its name has gone, is another's or is forbidden. The name comes
+// first, as a network file system looks for changes when a file is opened.
 func (h handles) open(name string, id fileID) (*os.File, error) {
 	var info unix.Stat_t
 	kept := h.of(id)
 	if kept == nil || unix.Stat(name, &info) == nil && statOf(&info).id == id {
 		// The path may have become a pipe, on which an open would wait.
-		return os.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
+		file, err := os.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
+		if err == nil || kept == nil {
+			return file, err
+		}
 	}
 	fd, err := unix.FcntlInt(kept.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {

@@ -70,7 +70,8 @@ func (s *scan) trace(dir string, departures []*departure) {
 		if accounted && (isReplaced || d.orphaned != 0 || s.found[d.stat.id] == nil) {
 			d.unread, d.written = false, false // that is now for the entry of its copy to say
 		}
-		d.missing = d.isLog && !accounted && !(isReplaced && d.rewritten)
+		isExport := isReplaced && d.rewritten
+		d.missing = d.isLog && !accounted && !isExport
 		d.rewritten = isReplaced && !accounted && !d.growing
 		if d.orphaned != 0 && !d.missing {
 			d.orphanedIn = s.poll + 1 // so that its copy may go on from a short mark
@@ -139,7 +140,10 @@ func (s *scan) followRenamed(e *entry) *departure {
 		to, ok = s.near(path.Dir(e.path)).byID[e.stat.id]
 	}
 	switch {
-	case !ok || !s.isStill(e, to):
+	case !ok:
+		return s.departureOf(e)
+	case !s.isStill(e, to):
+		s.replaced[e.stat.id] = e
 		return s.departureOf(e)
 	case inPlace:
 		s.add(to.path, to.stat, true)

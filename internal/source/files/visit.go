@@ -37,7 +37,7 @@ func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
 		return nil, err
 	}
 	v := &visit{Follower: f, file: found, entry: f.registry.live[found.stat.id], content: c}
-	v.layout, err = f.Reader.Layout(c.head, found.path, time.Unix(0, found.stat.modified))
+	v.layout, err = v.findLayout(ctx)
 	if err == nil {
 		err = v.resume(ctx)
 	}
@@ -55,6 +55,21 @@ func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
 		v.entry.before = v.entry.mark
 	}
 	return v, nil
+}
+
+// findLayout goes by the head. If a JSON object fills that, the next line tells rows from a document.
+func (v *visit) findLayout(ctx context.Context) (*decode.Layout, error) {
+	head, modified := v.content.head, time.Unix(0, v.file.stat.modified)
+	layout, err := v.Reader.Layout(head, v.file.path, modified)
+	if err != nil || !layout.IsDocument() || len(head) < format.HeadLength || head[0] != '{' || bytes.IndexByte(head, '\n') >= 0 {
+		return layout, err
+	}
+	second, err := v.content.secondLine(ctx)
+	if err != nil || !bytes.HasPrefix(second, []byte("{")) {
+		return layout, err
+	}
+	// The first line is stood in for, as a file of one line may be a document by its name.
+	return v.Reader.Layout(append([]byte("{}\n"), second...), v.file.path, modified)
 }
 
 // read returns the records of the next piece, and whether the visit is over.
