@@ -22,13 +22,14 @@ func numberFunctions() map[string]any {
 		"min":  folding(extreme(-1)),
 		"max":  greatest, "biggest": greatest,
 
-		// The conversions keep sprig's zero for text that is not a number.
-		"int":   castInteger[int],
-		"int64": castInteger[int64],
-		"atoi":  func(text string) any { return castInteger[int](text) },
-		"float64": func(v any) float64 {
-			f, _ := toFloat(v)
-			return f
+		"int": castInteger[int], "int64": castInteger[int64],
+		"atoi": func(text string) (any, error) { return castInteger[int](value{v: text, name: "its argument"}) },
+		"float64": func(v value) (float64, error) {
+			f, err := toFloat(v.v)
+			if err != nil {
+				return 0, fmt.Errorf("%s %w", v.name, err)
+			}
+			return f, nil
 		},
 	}
 }
@@ -72,10 +73,10 @@ func extreme(order int) operator {
 	}
 }
 
-func castInteger[T int | int64](v any) any {
-	n, err := toInteger(v)
+func castInteger[T int | int64](v value) (any, error) {
+	n, err := toInteger(v.v)
 	if err != nil {
-		return T(0)
+		return nil, fmt.Errorf("%s %w", v.name, err)
 	}
-	return narrowed[T](n)
+	return narrowed[T](n), nil
 }

@@ -17,7 +17,7 @@ import (
 var functions = sync.OnceValue(func() map[string]*function {
 	all := sprig.GenericFuncMap()
 	delete(all, "getHostByName")
-	for _, own := range []map[string]any{pluginFunctions(), printFunctions(), collectionFunctions(), numberFunctions(), comparisons()} {
+	for _, own := range []map[string]any{pluginFunctions(), printFunctions(), collectionFunctions(), numberFunctions(), comparisons(), strictFunctions(all)} {
 		maps.Copy(all, own)
 	}
 	table := make(map[string]*function, len(all))
@@ -103,6 +103,7 @@ func adaptSprig(table map[string]*function) {
 	each("first mustFirst last mustLast get", func(f *function) { f.picks = true })
 	each("set unset merge mustMerge mergeOverwrite mustMergeOverwrite", func(f *function) { f.mutates = true })
 	each("merge mustMerge mergeOverwrite mustMergeOverwrite", copySources)
+	each("dateInZone date_in_zone htmlDateInZone", func(f *function) { f.guard = checkZone })
 	each("urlJoin", func(f *function) { f.guard = checkURLParts })
 	each("repeat randAlpha randAlphaNum randAscii randNumeric randBytes", func(f *function) { f.guard = checkRepeat })
 	each("indent nindent", func(f *function) { f.guard = checkIndent })

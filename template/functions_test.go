@@ -38,7 +38,7 @@ func TestNumbers(t *testing.T) {
 		{`{{add 9223372036854775807 1}} {{mul 4294967296 4294967296}} {{sub 18446744073709551615 1}}`, "9223372036854775808 18446744073709551616 18446744073709551614"},
 		{`{{div -7 2}} {{mod -7 2}} {{max 1 .Response.Body.big 3}} {{min 4 "-2" 2.9}}`, "-3 -1 1152922976252290817 -2"},
 		{`{{typeOf (add 1 1)}} {{typeOf (sub .Response.Body.huge .Response.Body.huge)}} {{typeOf (int 2.7)}}`, "int64 int64 int"},
-		{`{{add "010" (get_variable "unset") .Response.Body.nope}} {{add}} {{int "soon"}} {{atoi "12"}}`, "10 0 0 12"},
+		{`{{add "010" (get_variable "unset") .Response.Body.nope}} {{add}} {{int ""}} {{atoi "12"}}`, "10 0 0 12"},
 		{`{{int64 .Response.Body.huge}} {{float64 "1.5"}} {{mulf 1e6 1e6}} {{ceil .Response.Body.ratio}}`, "123456789012345678901234567890 1.5 1000000000000 3"},
 		{`{{add 1 .Response.Body.cursor}}`, "error: add: .Response.Body.cursor is a string, not a finite number"},
 		{`{{div 1 0}}`, "error: div: division by zero"},
@@ -49,6 +49,20 @@ func TestNumbers(t *testing.T) {
 		{`{{toJson (fromJson "[123456789012345678901234567890,1e6,0.5]")}}`, "[123456789012345678901234567890,1000000,0.5]"},
 		{`{{jq ".big + 1" .Response.Body}} {{jq ". * 2" (add .Response.Body.big 0)}} {{jq "2e6 / 2" 0}}`, "1152922976252290818 2305845952504581634 1000000"},
 		{`{{'a'}} {{0x1e}} {{list 1e6 nil}}`, "97 30 [1000000,null]"},
+	})
+}
+
+func TestBadInputGivesNoMadeUpValue(t *testing.T) {
+	checkRenders(t, Text, sampleData(t), []renderCase{
+		{`{{int "1,200"}}`, `error: int: "1,200" is a string, not a finite number`},
+		{`{{atoi "soon"}}`, "error: not a finite number"},
+		{`{{float64 "1,5"}}`, "error: not a finite number"},
+		{`{{toDate "2006-01-02" .Response.Body.at}}`, "error: toDate: parsing time"},
+		{`{{dateModify "-1d" .Window.Start}}`, `error: unknown unit "d"`},
+		{`{{dateInZone "15" 0 "Eastern"}}`, `error: "Eastern" is not the name of a time zone`},
+		{`{{b64dec "a-b"}}`, "error: illegal base64"},
+		{`{{regexMatch "(" "a"}}`, "error: missing closing )"},
+		{`{{(toDate "2006" (get_variable "unset")).IsZero}} {{int .Response.Body.nope}} {{b64dec "YQ=="}}`, "true 0 a"},
 	})
 }
 

@@ -26,8 +26,7 @@ type call struct {
 	fetches int
 	// signingIn says that what fetch brings may be a credential.
 	signingIn bool
-	// largeInteger makes the value for an integer that a number cannot hold. It is nil until one is met.
-	largeInteger goja.Callable
+	large     largeIntegers
 }
 
 func newCall(ctx context.Context, p *Program, hooked Context, meter *budget.Meter) *call {

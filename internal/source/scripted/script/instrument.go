@@ -21,6 +21,12 @@ const (
 	sourceProbe   = "<source>"   // takes text that is about to be compiled
 )
 
+// These probes keep large integers exact.
+const (
+	orderProbe      = "<order>"      // takes each side of <, >, <= and >=
+	differenceProbe = "<difference>" // takes both sides of -, and does its work
+)
+
 var (
 	expressionType = reflect.TypeFor[ast.Expression]()
 	astPackage     = expressionType.PkgPath()
@@ -78,6 +84,7 @@ func probeParts(node any) {
 		}
 	case *ast.BinaryExpression:
 		n.Right = probeRight(n.Operator, n.Right)
+		probeOrder(n)
 	case *ast.AssignExpression:
 		n.Right = probeRight(n.Operator, n.Right)
 	case *ast.CallExpression:
@@ -92,6 +99,9 @@ func probeResult(e ast.Expression) ast.Expression {
 	var right ast.Expression
 	switch n := e.(type) {
 	case *ast.BinaryExpression:
+		if n.Operator == token.MINUS {
+			return probe(differenceProbe, n.Right.Idx0(), n.Left, n.Right)
+		}
 		operator, right = n.Operator, n.Right
 	case *ast.AssignExpression:
 		operator, right = n.Operator, n.Right
@@ -111,6 +121,13 @@ func probeRight(operator token.Token, right ast.Expression) ast.Expression {
 		return probe(exponentProbe, right.Idx0(), right)
 	}
 	return right
+}
+
+func probeOrder(n *ast.BinaryExpression) {
+	switch n.Operator {
+	case token.LESS, token.GREATER, token.LESS_OR_EQUAL, token.GREATER_OR_EQUAL:
+		n.Left, n.Right = probe(orderProbe, n.Left.Idx0(), n.Left), probe(orderProbe, n.Right.Idx0(), n.Right)
+	}
 }
 
 func probeSources(callee ast.Expression, arguments []ast.Expression) {

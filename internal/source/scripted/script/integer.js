@@ -2,6 +2,7 @@
 //
 // A plain BigInt would throw in `nanoseconds / 1e6` and in JSON.stringify, which scripts that were
 // written for rounded numbers rely on. So this is a number in arithmetic, and exact as text and in JSON.
+// Probes make comparison and subtraction exact too.
 (() => {
   const exact = BigInt;
 

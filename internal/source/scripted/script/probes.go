@@ -24,12 +24,17 @@ func (c *call) stopOn(err error) {
 func (c *call) reserve(size int) { c.stopOn(c.meter.Reserve(size)) }
 
 func (c *call) addProbes() {
+	define := func(name string, probe func(goja.FunctionCall) goja.Value) {
+		function := c.vm.ToValue(probe)
+		must(function, c.vm.GlobalObject().DefineDataProperty(name, function, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+	}
+	define(orderProbe, c.ordered)
+	define(differenceProbe, c.subtract)
 	add := func(name string, check func(goja.Value) error) {
-		function := c.vm.ToValue(func(in goja.FunctionCall) goja.Value {
+		define(name, func(in goja.FunctionCall) goja.Value {
 			c.stopOn(check(in.Argument(0)))
 			return in.Argument(0)
 		})
-		must(function, c.vm.GlobalObject().DefineDataProperty(name, function, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
 	}
 	add(stepProbe, func(goja.Value) error { return c.meter.Check() })
 	add(partProbe, func(v goja.Value) error { return c.meter.Reserve(charSize * lengthOfText(v)) })

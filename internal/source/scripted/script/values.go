@@ -49,10 +49,7 @@ func (c *call) number(text []byte) goja.Value {
 	if -largestExact <= number && number <= largestExact || bytes.ContainsAny(text, ".eE") {
 		return c.vm.ToValue(number)
 	}
-	if c.largeInteger == nil {
-		c.largeInteger = c.load(integerCode)
-	}
-	return must(c.largeInteger(goja.Undefined(), c.vm.ToValue(string(text))))
+	return c.largeInteger(string(text))
 }
 
 // replaceParse has JSON.parse keep large integers, and refuse a nesting that would overflow Go's stack.
