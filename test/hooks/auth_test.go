@@ -130,6 +130,24 @@ func TestA403GetsANewLoginButNoStreamOfThem(t *testing.T) {
 	})
 }
 
+func TestErrorActionHasGetAuthCalledAgain(t *testing.T) {
+	each(t, ways, func(r *rig.Rig, w way) {
+		f := newFeed(3)
+		g := &gate{next: f, refusal: http.StatusBadRequest}
+		r.Serve(host, g)
+		keys := rig.Keys{"script_fetch": "on", "error_action": `if .status == 400 then "login" else null end`}
+		s := r.Start(scripted(r, login+w.source, keys.With(w.keys)))
+		for n := range int64(3) {
+			r.Sleep(2 * time.Minute)
+			r.Equal(g.logins.Load(), n+1)
+			g.revoked.Store(n + 1)
+		}
+		f.total.Store(5)
+		r.Sleep(2 * time.Minute)
+		r.Equal(s.Sink.Field("id"), upTo(5))
+	})
+}
+
 func TestTheBodyFromGetAuthIsMergedIntoAForm(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Serve(host, rig.JSON(`[]`))
