@@ -145,7 +145,7 @@ func TestBodiesThatAreNotJSONAreText(t *testing.T) {
 func TestValuesFromAResponseStayValues(t *testing.T) {
 	type c struct{ url, want string }
 	each(t, map[string]c{
-		"escaped":     {api + "/?c={{.Response.Body.c}}&n=1", "/?c=a%2Bb%20%26x=%23%2F&n=1"},
+		"escaped":     {api + "/?c={{.Response.Body.c}}&n=1", "/?c=a%2Bb%20%26x=%23%252F&n=1"},
 		"urlquery":    {api + "/?c={{with .Response.Body.plus}}{{urlquery .}}{{end}}", "/?c=a%2Bb%20c"},
 		"a whole URL": {"{{.Response.Body.url | default `" + api + "`}}", "/n?a=b+c&d=%2F"},
 		"relative":    {"{{.Response.Body.path | default `" + api + "/v1/logs`}}", "/v1/more?p=2"},
