@@ -115,7 +115,7 @@ func TestAnItemThatIsSkippedIsReported(t *testing.T) {
 	})
 }
 
-func TestAnItemThatIsRefusedAndLeavesTheListIsReported(t *testing.T) {
+func TestAnItemThatIsRefusedAndLeavesTheListIsQueued(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		a := threeItems(r)
 		a.fail(at("/events/c"), rig.Reply(404, ""))
@@ -127,11 +127,14 @@ func TestAnItemThatIsRefusedAndLeavesTheListIsReported(t *testing.T) {
 		a.mu.Unlock()
 		r.Sleep(10 * time.Minute)
 		wantIDs(r, s, "a", "b")
-		r.WantLog("ERROR", "1 of the list's items", "lost")
+		wantQueued(r, s, "c")
+		a.heal()
+		s.Restart()
+		wantIDs(r, s, "a", "b", "c")
 	})
 }
 
-func TestAnItemThatLeavesTheListWhileAnotherIsRefusedIsReported(t *testing.T) {
+func TestAnItemThatLeavesTheListWhileAnotherIsRefusedIsStillFetched(t *testing.T) {
 	each(t, map[string]string{"waiting": "1", "under way": "3"}, func(r *rig.Rig, concurrency string) {
 		a := threeItems(r)
 		a.fail(func(_ url.Values, path string) bool { return path != "/events" }, rig.Reply(403, ""))
@@ -141,8 +144,23 @@ func TestAnItemThatLeavesTheListWhileAnotherIsRefusedIsReported(t *testing.T) {
 		a.mu.Unlock()
 		a.heal()
 		r.Sleep(10 * time.Minute)
-		wantIDs(r, s, "a", "c")
-		r.WantLog("ERROR", "1 of the list's items", "lost")
+		wantArrived(r, s, "a", "b", "c")
+		wantQueued(r, s)
+		r.Equal(r.Logs("lost"), []string{})
+	})
+}
+
+func TestAnItemThatMovesToAnotherPageWhileItIsRefusedComesOnce(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		a := threeItems(r)
+		a.newestFirst = true
+		a.fail(anyChild, rig.Reply(403, ""))
+		s := r.Start(input(children, styles["page"], keys{"limit": "2"}))
+		a.add("d", -time.Hour)
+		a.heal()
+		r.Sleep(10 * time.Minute)
+		wantAll(r, s, a)
+		r.Equal(r.Logs("lost"), []string{})
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"http_loader/internal/config"
+	"http_loader/internal/deadletter"
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/storage"
@@ -52,6 +53,8 @@ func (ip *itemPage) old() bool { return time.Since(ip.listedAt) > freshListing }
 type item struct {
 	text []byte // JSON
 	id   storage.ID
+	// leftAt is where it was listed, once that page has been given up.
+	leftAt *listing
 }
 
 // itemsOf returns those of a page's records that are wanted, each once.
@@ -62,7 +65,7 @@ func itemsOf(records *decode.Batch, wanted func(storage.ID) bool) (items []item,
 		for line := range bytes.Lines(data) {
 			if id := ids[i]; !taken[id] && wanted(id) {
 				taken[id] = true
-				items = append(items, item{bytes.Clone(line), id})
+				items = append(items, item{text: bytes.Clone(line), id: id})
 			}
 			i++
 		}
@@ -99,7 +102,10 @@ func (p *page) startItemPage(ctx context.Context, step source.Step, r *source.Re
 	} else if err := pl.refreshLetters(ctx, ip.listing, queued, ""); err != nil {
 		return source.Failure{Err: err}.Retry()
 	}
-	p.reportMissing(step.Records.IDs())
+	if err := ip.queueMissing(ctx, step.Records.IDs()); err != nil {
+		return source.Failure{Err: err}.Retry()
+	}
+	p.run.refused = nil
 	isWaiting := idsOf(ip.waiting)
 	seen := slices.DeleteFunc(step.Seen, func(s storage.Sighting) bool { return isWaiting[s.ID] })
 	ip.unfinished, p.run.itemPage = len(ip.waiting), ip
@@ -110,17 +116,49 @@ func (p *page) startItemPage(ctx context.Context, step source.Step, r *source.Re
 	return ip.finished(source.Step{Moved: true, Seen: seen, ForgetBefore: step.ForgetBefore})
 }
 
-// reportMissing reports the items that were left when the list was given up, and that it no longer has.
-func (p *page) reportMissing(listed []storage.ID) {
-	gone := idsOf(p.run.refused)
+// leave notes items that are not done, when their page is given up.
+func (ip *itemPage) leave(items []item) {
+	for _, it := range items {
+		it.leftAt = &ip.listing
+		ip.run.refused = append(ip.run.refused, it)
+	}
+}
+
+// queueMissing puts in the dead-letter queue the items that were left when the page was given up, and that it no
+// longer has. They have moved to another page or left the list, and may still be had.
+func (ip *itemPage) queueMissing(ctx context.Context, listed []storage.ID) error {
+	pl, left := ip.page.planner, ip.run.refused
+	gone := idsOf(left)
 	for _, id := range listed {
 		delete(gone, id)
 	}
-	p.run.refused = nil
-	if len(gone) > 0 {
-		p.planner.Lost(fmt.Sprintf("%d of the list's items could not be fetched and are no longer on their page, "+
-			"so their events may be lost", len(gone)))
+	missing := slices.DeleteFunc(slices.Clone(left), func(it item) bool { return !gone[it.id] })
+	if len(missing) == 0 {
+		return nil
 	}
+	if pl.Config.Events.IDPath == nil && len(missing) == len(left) && len(ip.waiting) > 0 {
+		pl.Lost(fmt.Sprintf("%d of the list's items could not be fetched, and their page now has others, so their events may be lost; "+
+			"if those are the same items with new links, set id_path", len(missing)))
+		return nil
+	}
+	missing, err := pl.unseen(ctx, missing)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	letters := make([]deadletter.Letter, len(missing))
+	for i, it := range missing {
+		q := pl.firstPage(*it.leftAt, []item{it})
+		letters[i], err = q.newLetter(ctx, errors.New("it left its page of the list before it was fetched"))
+		if err != nil {
+			return err
+		}
+		letters[i].Due = time.Time{}
+	}
+	if err := pl.addLetters(ctx, letters...); err != nil {
+		return fmt.Errorf("%d of the list's items have left their page before they were fetched; %w", len(letters), err)
+	}
+	pl.Log.Warn(fmt.Sprintf("%d of the list's items have left their page before they were fetched, so they are tried from the dead-letter queue", len(letters)))
+	return nil
 }
 
 // finished completes the step of the page or of a child, and moves the run once no item is left.
@@ -299,15 +337,15 @@ func (q *itemRequest) done() source.Step {
 
 // unseen returns the items that are not done. Windows overlap, so another run may have listed and fetched
 // one meanwhile.
-func (q *itemRequest) unseen(ctx context.Context) (left []item, err error) {
-	ids := make([]storage.ID, len(q.items))
-	for i, item := range q.items {
+func (pl *planner) unseen(ctx context.Context, items []item) (left []item, err error) {
+	ids := make([]storage.ID, len(items))
+	for i, item := range items {
 		ids[i] = item.id
 	}
-	dates, err := q.planner.LookUp(ctx, ids)
+	dates, err := pl.LookUp(ctx, ids)
 	for i, at := range dates {
 		if at == 0 {
-			left = append(left, q.items[i])
+			left = append(left, items[i])
 		}
 	}
 	return left, err
@@ -320,10 +358,10 @@ type child struct {
 }
 
 func (c *child) Finish(ctx context.Context, reply *source.Reply) source.Step {
-	pl, run := c.planner, c.itemPage.run
+	pl := c.planner
 	r := c.classify(ctx, reply)
 	if r.Err != nil && c.itemPage.givenUp() {
-		run.refused = append(run.refused, c.items...)
+		c.itemPage.leave(c.items)
 		return pl.finished(source.Step{Outcome: source.Skip, Why: whyRelist})
 	}
 	// A transient status is retried as it is. With no response at all, as for a child that hangs, each attempt goes
@@ -336,7 +374,7 @@ func (c *child) Finish(ctx context.Context, reply *source.Reply) source.Step {
 		c.attempt = source.Attempt{}
 		return r.Retry()
 	}
-	left, err := c.unseen(ctx)
+	left, err := pl.unseen(ctx, c.items)
 	switch {
 	case err != nil:
 		return source.Failure{Err: err}.Retry()
@@ -371,7 +409,7 @@ func (c *child) goOn(step source.Step) source.Step {
 		t.forget(c.items)
 	}
 	if c.itemPage.givenUp() {
-		c.itemPage.run.refused = append(c.itemPage.run.refused, c.items...)
+		c.itemPage.leave(c.items)
 	} else {
 		c.wait()
 	}
@@ -407,7 +445,8 @@ func (c *child) putBack(failure source.Failure, why string) source.Step {
 func (c *child) relist(failure source.Failure) source.Step {
 	run := c.itemPage.run
 	run.discard()
-	run.itemPage, run.refused = nil, slices.Concat(c.items, c.itemPage.waiting)
+	run.itemPage = nil
+	c.itemPage.leave(slices.Concat(c.items, c.itemPage.waiting))
 	run.relistings++
 	return c.planner.dropped(withoutTask(failure, whyRelist))
 }

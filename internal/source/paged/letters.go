@@ -38,7 +38,8 @@ type childLetters struct {
 	leaving map[string]bool
 	// begun holds how far those have been read that have more pages.
 	begun map[string]*childPages
-	added int // since the planner was made
+	// added names those that a single poll has put in the queue, and has not fetched since.
+	added []string
 
 	// search is for a fresh link, or nil. Relinked is the letter for which the last one found it.
 	search   *linkSearch
@@ -113,7 +114,7 @@ func (pl *planner) loadItem(letter deadletter.Letter) (it item, from listing, tr
 	if stored.Style != pl.style.Name {
 		from.bookmark = bookmark{Span: stored.Bookmark.Span, Since: stored.Bookmark.Start}
 	}
-	return item{stored.Item, storage.ID(stored.ID)}, from, stored.TriedAt, true
+	return item{text: stored.Item, id: storage.ID(stored.ID)}, from, stored.TriedAt, true
 }
 
 func (pl *planner) masked(text string) string { return secret.MaskNamed(pl.Config.Secrets.Mask(text)) }
@@ -135,31 +136,46 @@ func (q *itemRequest) name(ctx context.Context) string {
 	return name + " at " + endpoint
 }
 
-// addLetter puts the request's one item in the queue.
-func (q *itemRequest) addLetter(ctx context.Context, cause error) (err error) {
-	pl := q.planner
-	letter := letterFor(q.items[0].id).Failed(pl.masked(cause.Error()))
+// newLetter returns the letter for the request's one item.
+func (q *itemRequest) newLetter(ctx context.Context, cause error) (letter deadletter.Letter, err error) {
+	letter = letterFor(q.items[0].id).Failed(q.planner.masked(cause.Error()))
 	letter.Name = q.name(ctx)
-	letter.Data, err = pl.storeItem(q.items[0], q.listing, time.Now())
+	letter.Data, err = q.planner.storeItem(q.items[0], q.listing, time.Now())
+	return letter, err
+}
+
+func (pl *planner) addLetters(ctx context.Context, letters ...deadletter.Letter) error {
+	c := &pl.letters
+	c.known = false
+	if err := pl.Letters.Put(ctx, letters...); err != nil || !pl.Once {
+		return err
+	}
+	for _, letter := range letters {
+		c.added = append(c.added, letter.ID)
+	}
+	return nil
+}
+
+// addLetter puts the request's one item in the queue.
+func (q *itemRequest) addLetter(ctx context.Context, cause error) error {
+	letter, err := q.newLetter(ctx, cause)
 	if err != nil {
 		return err
 	}
-	pl.letters.known = false
-	if err := pl.Letters.Put(ctx, letter); err != nil {
+	if err := q.planner.addLetters(ctx, letter); err != nil {
 		return err
 	}
-	pl.letters.added++
-	pl.Log.Warn(fmt.Sprintf("%s keeps failing while others succeed, so it goes to the dead-letter queue, "+
+	q.planner.Log.Warn(fmt.Sprintf("%s keeps failing while others succeed, so it goes to the dead-letter queue, "+
 		"from which it will be tried again: %s", letter.Name, letter.Reason))
 	return nil
 }
 
 // shortfall is the error with which a single poll ends if it has set children aside.
 func (pl *planner) shortfall() error {
-	if !pl.Once || pl.letters.added == 0 {
+	if len(pl.letters.added) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%d of the list's items could not be fetched, and went to the dead-letter queue", pl.letters.added)
+	return fmt.Errorf("%d of the list's items could not be fetched, and went to the dead-letter queue", len(pl.letters.added))
 }
 
 // queuedItems returns the items of a page that are in the queue.
@@ -314,8 +330,10 @@ func (q *redelivery) receipt() storage.ID {
 
 // leave has the letter removed once the step's events are delivered.
 func (q *redelivery) leave(step source.Step) source.Step {
-	q.planner.letters.leaving[q.letter.ID] = true
-	delete(q.planner.letters.begun, q.letter.ID)
+	c := &q.planner.letters
+	c.leaving[q.letter.ID] = true
+	delete(c.begun, q.letter.ID)
+	c.added = slices.DeleteFunc(c.added, func(id string) bool { return id == q.letter.ID })
 	step.Redelivered, step.Why = []string{q.letter.ID}, whyRedelivered
 	return step
 }
