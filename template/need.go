@@ -73,6 +73,9 @@ func (n *Need) OnlyLengths() bool {
 // FindsMember reports whether a JSON value has one of the members that are read, and that is not null.
 func (n *Need) FindsMember(value any) bool {
 	object, _ := value.(map[string]any)
+	if n == nil {
+		return false
+	}
 	for name, member := range n.Keys {
 		if object[name] != nil && (len(member.Keys) == 0 || member.FindsMember(object[name])) {
 			return true

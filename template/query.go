@@ -104,8 +104,13 @@ func (q *Query) first(ctx context.Context, input any, values []any) (result any,
 
 var errEnough = errors.New("enough")
 
-// Need says what the query reads of its input.
-func (q *Query) Need() *Need { return queryNeed(q.tree, &Need{Depth: Whole}) }
+// Need says what the query reads of its input. It is nil for one that reads $headers or $links in its place.
+func (q *Query) Need() *Need {
+	if q.ReadsResponse() && ignoresInput(q.tree) {
+		return nil
+	}
+	return queryNeed(q.tree, &Need{Depth: Whole})
+}
 
 // Path returns the keys of a query that is only constant keys.
 func (q *Query) Path() ([]string, bool) {

@@ -226,7 +226,7 @@ func givesOne(q *gojq.Query) bool {
 	case gojq.TermTypeQuery:
 		return givesOne(t.Query)
 	case gojq.TermTypeFunc:
-		return strings.HasPrefix(t.Func.Name, "$")
+		return isVariable(t)
 	case gojq.TermTypeObject:
 		return !slices.ContainsFunc(t.Object.KeyVals, func(member *gojq.ObjectKeyVal) bool {
 			return !allGiveOne(member.KeyQuery, member.Val) || !allGiveOne(stringQueries(member.KeyString)...)

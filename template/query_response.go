@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/itchyny/gojq"
@@ -56,6 +57,35 @@ func Headers(header http.Header) map[string]any {
 	return object
 }
 
+// ignoresInput reports whether a query is proved to start from variables and constants alone.
+func ignoresInput(q *gojq.Query) bool {
+	switch {
+	case q == nil:
+		return true
+	case binds(q), isAssignment(q.Op):
+		return false
+	case q.Op == gojq.OpPipe:
+		return ignoresInput(q.Left)
+	case q.Term == nil:
+		return ignoresInput(q.Left) && ignoresInput(q.Right)
+	case slices.ContainsFunc(q.Term.SuffixList, isComputed):
+		return false
+	}
+	switch t := q.Term; t.Type {
+	case gojq.TermTypeNull, gojq.TermTypeTrue, gojq.TermTypeFalse, gojq.TermTypeNumber:
+		return true
+	case gojq.TermTypeString:
+		return len(t.Str.Queries) == 0
+	case gojq.TermTypeQuery:
+		return ignoresInput(t.Query)
+	}
+	return isVariable(q.Term)
+}
+
+func isVariable(t *gojq.Term) bool {
+	return t.Type == gojq.TermTypeFunc && strings.HasPrefix(t.Func.Name, "$")
+}
+
 // IsLookup reports whether the query only gives a member, a header or a link as it stands, or the first of several
 // that is there. A nil query does not.
 func (q *Query) IsLookup() bool { return q != nil && isLookup(q.tree) }
@@ -77,8 +107,7 @@ func isLookup(q *gojq.Query) bool {
 			return false
 		}
 	}
-	isVariable := q.Term.Type == gojq.TermTypeFunc && strings.HasPrefix(q.Term.Func.Name, "$")
-	return onInput || isVariable || q.Term.Type == gojq.TermTypeQuery && isLookup(q.Term.Query)
+	return onInput || isVariable(q.Term) || q.Term.Type == gojq.TermTypeQuery && isLookup(q.Term.Query)
 }
 
 // isNothing reports whether q is null, false, "" or empty.

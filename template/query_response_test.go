@@ -3,6 +3,7 @@ package template
 import (
 	"errors"
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -16,7 +17,7 @@ func TestAQueryReadsHeadersAndLinks(t *testing.T) {
 		if got, err := q.FirstOfResponse(t.Context(), nil, header); err != nil || Format(got) != want {
 			t.Errorf("%s: got %v, %v", source, got, err)
 		}
-		if !q.ReadsResponse() || q.Need().Depth != None {
+		if !q.ReadsResponse() || (q.Need() != nil) != strings.HasPrefix(source, ".next") {
 			t.Errorf("%s: reads the response %v, and needs %s", source, q.ReadsResponse(), describeNeed(q.Need()))
 		}
 		if _, err := q.First(t.Context(), nil); !errors.Is(err, ErrNoResponse) {

@@ -45,3 +45,12 @@ func TestOtherKeysCannotReadHeaders(t *testing.T) {
 		r.WantError(r.Source(input(keys{key: "$headers.a"})).TryStart(), "key "+key, "can read $headers and $links")
 	})
 }
+
+func TestAHeaderSaysThatAPageWithNoBodyHasMoreAfterIt(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Serve("api.test", rig.Script(rig.Reply(204, "", "X-More", "true"), rig.Reply(200, `{"items":[{"id":"a"}]}`, "X-More", "false")))
+		s := r.Source(input(styles["page"], keys{"has_more_path": `$headers["x-more"]`, "time_path": ""}))
+		r.Must(s.RunOnce())
+		wantIDs(r, s, "a")
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"time"
@@ -228,7 +229,7 @@ func (q *itemRequest) Prepare(ctx context.Context) (source.Fetch, error) {
 			return failedFetch("each_url", err), nil
 		}
 	}
-	return source.HTTP{Request: q.attempt.Request, Reader: q.reader}, nil
+	return q.attempt.Fetch(q.reader), nil
 }
 
 // failedFetch returns a fetch whose reply is the error of a key's template.
@@ -280,17 +281,23 @@ func (q *itemRequest) classify(ctx context.Context, reply *source.Reply) *source
 	if q.attempt.Request == nil {
 		return &source.Response{Failure: source.Failure{Err: reply.Err}, Reply: reply}
 	}
-	q.planner.triage.count(reply)
 	r := q.planner.Classify(ctx, &q.attempt, reply, nil)
+	if !errors.Is(r.Err, source.ErrNotYet) {
+		q.planner.triage.count(reply)
+	}
+	pastTheEnd := q.pages.onTrial && (r.Refused() || errors.Is(r.Err, source.ErrNoPage))
+	if r.Action == source.EmptyAction || pastTheEnd {
+		r.AsEmpty()
+	}
 	if r.Err == nil && r.Scope.Err != nil {
 		r.Err = q.attempt.Explain(r.Scope.Err)
 	}
 	if r.Err == nil {
-		if err := q.follow(ctx, reply); err != nil {
+		if err := q.follow(ctx, r.Reply); err != nil {
 			r.Err = q.attempt.Explain(err)
 		}
 	}
-	if r.Err != nil && !concernsAll(r.Failure, reply) {
+	if r.Err != nil && !concernsAll(r.Failure, reply) && reply.Status != http.StatusAccepted {
 		q.pages.spent = true
 		q.adviseOnPage(r)
 	}
@@ -314,7 +321,8 @@ func (q *itemRequest) take(ctx context.Context, r *source.Response) (source.Step
 	if !q.turn.repeated {
 		dating := q.dating
 		dating.ForgetBefore, step.Records = step.ForgetBefore, r.Reply.Page.Records
-		if err := pl.DropRepeats(ctx, &step, &dating); err != nil {
+		if err := pl.DropRepeatsIn(ctx, q.versions(), &step, &dating); err != nil {
+			q.pages.restart()
 			return source.Step{}, err
 		}
 		r.Reply.Page.Records = nil
@@ -420,7 +428,7 @@ func (c *child) goOn(step source.Step) source.Step {
 func (c *child) wait() {
 	ip := c.itemPage
 	ip.waiting = slices.Concat(c.items, ip.waiting)
-	if c.pages.passed > 0 {
+	if c.pages.isBegun() {
 		ip.begun[c.items[0].id] = c.pages
 	}
 }

@@ -38,6 +38,8 @@ type childLetters struct {
 	leaving map[string]bool
 	// begun holds how far those have been read that have more pages.
 	begun map[string]*childPages
+	// again is the task for a letter whose answer is not ready or is in doubt, or nil.
+	again *redelivery
 	// added names those that a single poll has put in the queue, and has not fetched since.
 	added []string
 
@@ -267,6 +269,10 @@ func (pl *planner) nextLetter(ctx context.Context) source.Task {
 	if page := pl.nextSearchPage(ctx); page != nil || len(pl.letters.due) == 0 {
 		return page
 	}
+	if again := pl.letters.again; again != nil && again.letter.ID == pl.letters.due[0].ID {
+		pl.letters.again = nil
+		return again
+	}
 	q := &redelivery{itemRequest: itemRequest{planner: pl}, letter: pl.letters.due[0]}
 	it, from, _, ok := pl.loadItem(q.letter)
 	if !ok {
@@ -293,6 +299,9 @@ func (q *redelivery) Finish(ctx context.Context, reply *source.Reply) source.Ste
 	pl.triage.sideTask = false
 	pl.pauseLetters(reply)
 	r := q.classify(ctx, reply)
+	if errors.Is(r.Err, source.ErrNotYet) {
+		return q.askAgain(r)
+	}
 	receipt := q.receipt()
 	dates, err := pl.LookUp(ctx, []storage.ID{receipt})
 	if err != nil {
@@ -320,6 +329,17 @@ func (q *redelivery) Finish(ctx context.Context, reply *source.Reply) source.Ste
 	}
 	step.Seen = append(step.Seen, storage.Sighting{ID: receipt, At: q.dating.At})
 	return q.leave(step)
+}
+
+// askAgain lets the poll go on while the letter waits for its answer. A single poll waits with it, as it would end first.
+func (q *redelivery) askAgain(r *source.Response) source.Step {
+	pl := q.planner
+	if pl.Once {
+		pl.triage.sideTask = true
+		return r.Retry()
+	}
+	pl.letters.again, pl.letters.notBefore = q, time.Now().Add(r.Delay)
+	return source.Step{Outcome: source.Skip, Why: source.WhyInDoubt}
 }
 
 // receipt is an id that is saved as seen with the letter's events. The letter is removed only after that, and

@@ -2,6 +2,7 @@ package paged
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -55,8 +56,11 @@ type probe struct {
 
 func (p *probe) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	t := &p.planner.triage
-	t.sideTask = false
 	r := p.classify(ctx, reply)
+	if errors.Is(r.Err, source.ErrNotYet) {
+		return r.Retry()
+	}
+	t.sideTask = false
 	if r.Err != nil {
 		return p.failed(r)
 	}

@@ -81,6 +81,8 @@ type triage struct {
 	probing   bool
 	retryAt   time.Time
 	lookAhead *lookAhead
+	// pages is what children have shown of their paging.
+	pages childHabits
 	// sideTask says that a task is under way which is no part of the poll: a probe, a look-ahead's page or a letter.
 	sideTask bool
 }
@@ -164,7 +166,7 @@ func (c *child) failed(ctx context.Context, r *source.Response) source.Step {
 	switch {
 	case len(c.items) > 1 && (atFault || inBurst):
 		t.narrow(c.items)
-		c.pages.restart()
+		c.pages = newChildPages(c.items)
 		c.planner.beginBurst()
 		t.probing = t.errorsInRow >= maxErrors
 		return c.putBack(source.Failure{}, whyNarrowed)
@@ -181,7 +183,7 @@ func (c *child) failed(ctx context.Context, r *source.Response) source.Step {
 	var failure source.Failure
 	if !inBurst {
 		if mayBeExpired && r.Action == source.NoAction {
-			r.Advise("if the item is gone for good, let error_action give skip for this response")
+			r.Advise("if the item is gone for good, let error_action give skip for this response, or empty if it has no events")
 		}
 		failure = c.backOff(r.Failure, failures, mayBeExpired)
 	}
