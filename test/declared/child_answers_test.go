@@ -193,3 +193,20 @@ func TestTheCheckOfAChildsCursorIsMadeOnce(t *testing.T) {
 		r.Equal(paths(r), []string{"events", "a", "a", "a", "b", "c"})
 	})
 }
+
+func TestAServerMayRefuseTheCheckOfAChildsCursor(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		p := newPagedChildren(r, "ab", 4, "cursor")
+		r.ServeFunc("api.test", func(w http.ResponseWriter, req *http.Request) {
+			if number(req.URL.Query(), "limit", 100) < 10 {
+				w.WriteHeader(http.StatusBadRequest)
+			} else {
+				p.ServeHTTP(w, req)
+			}
+		})
+		s := r.Source(input(withRows, childStyles["cursor"], keys{"each_limit": "100"}))
+		r.Must(s.RunOnce())
+		wantIDs(r, s, p.eventsOf("a", "b")...)
+		wantQuiet(r)
+	})
+}

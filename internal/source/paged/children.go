@@ -285,9 +285,13 @@ func (q *itemRequest) classify(ctx context.Context, reply *source.Reply) *source
 	if !errors.Is(r.Err, source.ErrNotYet) {
 		q.planner.triage.count(reply)
 	}
-	pastTheEnd := q.pages.onTrial && (r.Refused() || errors.Is(r.Err, source.ErrNoPage))
-	if r.Action == source.EmptyAction || pastTheEnd {
+	switch p := q.pages; {
+	case r.Action == source.EmptyAction, p.onTrial && (r.Refused() || errors.Is(r.Err, source.ErrNoPage)):
 		r.AsEmpty()
+	case p.limit > 0 && p.passed == 0 && r.Refused(): // the server takes no limit that low
+		r.AsEmpty()
+		q.planner.triage.pages.checked, q.turn = true, startingOver(0)
+		return r
 	}
 	if r.Err == nil && r.Scope.Err != nil {
 		r.Err = q.attempt.Explain(r.Scope.Err)
