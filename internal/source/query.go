@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 
+	"http_loader/internal/decode"
 	"http_loader/template"
 )
 
@@ -15,15 +16,7 @@ func First(ctx context.Context, query *template.Query, input any) (any, error) {
 }
 
 // IsEmpty reports whether a JSON value is null, false, zero or has nothing in it.
-func IsEmpty(value any) bool {
-	switch value := value.(type) {
-	case []any:
-		return len(value) == 0
-	case map[string]any:
-		return len(value) == 0
-	}
-	return value == nil || value == false || value == "" || value == 0
-}
+func IsEmpty(value any) bool { return decode.IsEmpty(value) }
 
 // First returns the first result of a key's query on the body, or nil if the key is not set. The query may read
 // $headers and $links.

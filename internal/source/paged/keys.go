@@ -20,7 +20,7 @@ const (
 // Keys implements source.Kind.
 func (k *Kind) Keys(c *source.Config) []config.Group {
 	return []config.Group{
-		{Title: "Paging", Keys: append(k.pagination.keys(), k.pagingKeys(c)...)},
+		{Title: "Paging", Keys: append(k.keys(), k.pagingKeys(c)...)},
 		{Title: "Time windows", Keys: k.windowKeys(c)},
 		{Title: "Children", Keys: k.childKeys()},
 		{Title: "Pages of a child", Keys: k.childPagingKeys()},
@@ -83,7 +83,7 @@ func (k *Kind) Rules(p *config.Parser, c *source.Config) []config.Rule {
 	hooksPage := c.Declared && c.Kind != source.Kind(k)
 	return slices.Concat([]config.Rule{
 		config.Needs(c.Lists, "each_url", config.Names(k.childPagingKeys())...),
-	}, k.pagination.rules(p, ""), k.childPaging.rules(p, "each_"), []config.Rule{
+	}, k.rules(p, ""), k.childPaging.rules(p, "each_"), []config.Rule{
 		config.Unless(!p.Has("out"), "it cannot be used together with out", "each_url").DependsOn("out"),
 		p.OnlyReadResponse("cursor_path", "next_url_path", "has_more_path", "error_path", "each_cursor_path", "each_next_url_path", "each_has_more_path"),
 		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "limit", "max_pages", "concurrency").
@@ -117,7 +117,7 @@ const (
 // countingRules refuses what hides how many events a page had, where an offset or the end goes by that.
 func (k *Kind) countingRules(c *source.Config) []config.Rule {
 	const byHook = "it counts the events of a page, which the script's parseResponse may filter or split"
-	pagesCount, records := k.pagination.counts(), c.Events.Records
+	pagesCount, records := k.counts(), c.Events.Records
 	switch {
 	case c.Extension.FindsEvents:
 		return []config.Rule{
