@@ -32,6 +32,7 @@ type Common struct {
 
 	secretsDir, configFile string
 	shown                  map[string]string
+	written                map[string]uint32
 }
 
 // A Schema is the settings of one input, and the keys that are bound to them. It embeds a Common.

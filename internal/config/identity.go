@@ -3,6 +3,8 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
+	"hash/crc32"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,4 +55,21 @@ var (
 func droppedFromIdentity(name string) bool {
 	return credentialName.MatchString(name) && !settingName.MatchString(name) &&
 		(certainName.MatchString(name) || !pagingName.MatchString(name))
+}
+
+// readsEnv matches where a template reads a variable of the environment.
+var readsEnv = regexp.MustCompile(`\benv\s+"(\w+)"`)
+
+// Written returns a checksum of a key as it was written, with the variables that it reads, and without its {{secrets}}.
+func (s *Common) Written(name string) uint32 { return s.written[name] }
+
+func (p *Parser) written() map[string]uint32 {
+	sums := map[string]uint32{}
+	for name, given := range p.given {
+		text := readsEnv.ReplaceAllStringFunc(given.text(Value{}), func(call string) string {
+			return call + os.Getenv(readsEnv.FindStringSubmatch(call)[1])
+		})
+		sums[name] = crc32.ChecksumIEEE([]byte(text))
+	}
+	return sums
 }

@@ -81,7 +81,7 @@ func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err 
 		err = read()
 	}
 	if err == nil {
-		schema.common().shown = p.show(own)
+		schema.common().shown, schema.common().written = p.show(own), p.written()
 	}
 	return schema, err
 }

@@ -25,8 +25,9 @@ type Memory struct {
 	NotBefore time.Time `json:"not_before,omitzero"`
 	Clock     IDClock   `json:"id_clock,omitzero"`
 	// DigestsFrom is the date after which ids have their digests, and SharedIDs says that ids have proved not to be unique.
-	DigestsFrom uint32 `json:"digests_from,omitempty"`
-	SharedIDs   bool   `json:"shared_ids,omitempty"`
+	DigestsFrom uint32      `json:"digests_from,omitempty"`
+	SharedIDs   bool        `json:"shared_ids,omitempty"`
+	Request     Fingerprint `json:"request,omitzero"`
 	// Looks is of the responses to url, and OtherLooks of those to any other request.
 	Looks      Looks `json:"looks,omitzero"`
 	OtherLooks Looks `json:"other_looks,omitzero"`

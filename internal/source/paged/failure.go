@@ -69,15 +69,24 @@ func (p *page) Failed(ctx context.Context, r *source.Response) source.Step {
 // fallBack drops a token that the server has refused.
 func (p *page) fallBack(r *source.Response) source.Step {
 	pl, run := p.planner, p.run
-	place := "its watermark, " + run.Fresh.UTC().Format(time.RFC3339)
 	if !pl.Config.Windowed {
-		place = "its first page"
 		pl.Lost("possible gap: the server refused the saved cursor, so the source starts from its first page")
 	}
-	r.Advise("the cursor is dropped, and the source falls back to %s", place)
+	r.Advise("the cursor is dropped, and the source falls back to %s", pl.fallBackPlace(run))
 	pl.startOver(run, "its cursor was refused again")
 	r.Transient, r.Delay = run.Restarts <= pl.wholeRestarts(), max(r.Delay, source.RestartDelay(run.Restarts))
 	return pl.dropped(r.Restart(source.WhyStartOver))
+}
+
+// fallBackPlace names where a run goes on without its token.
+func (pl *planner) fallBackPlace(run *run) string {
+	switch {
+	case !pl.Config.Windowed:
+		return "its first page"
+	case run.Resting:
+		return "its watermark, " + run.End.UTC().Format(time.RFC3339)
+	}
+	return "its watermark, " + run.Fresh.UTC().Format(time.RFC3339)
 }
 
 // resetFirst does what error_action's reset can mean where there is no token to drop: setup_url is

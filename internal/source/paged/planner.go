@@ -43,6 +43,8 @@ type planner struct {
 	// pause is pull_interval, as last evaluated.
 	pause  time.Duration
 	habits habits
+	// edited says that no run has been opened since the request was edited.
+	edited bool
 	// boundsHold says that a check has shown the API to heed the bounds of a Range.
 	boundsHold bool
 
@@ -70,9 +72,13 @@ func (pl *planner) Restore(text []byte) error {
 	if err := source.Unmarshal(text, &p); err != nil {
 		return err
 	}
+	if err := pl.Recall(p.Memory); err != nil {
+		return err
+	}
+	pl.edited = pl.Edited()
 	pl.setUp, pl.timeline, pl.runs, pl.inFlight, pl.poll = p.SetUp, p.Timeline, nil, 0, nil
 	pl.setupChecked, pl.habits = false, p.Habits
-	if sum := pl.pagingSum(); p.Habits.Of != sum {
+	if sum := pl.pagingSum(); p.Habits.Of != sum || pl.edited {
 		pl.habits = habits{Of: sum, Unchecked: p.Habits.Unchecked, Answered: true}
 	}
 	pl.triage = triage{suspects: map[storage.ID]suspicion{}}
@@ -93,7 +99,7 @@ func (pl *planner) Restore(text []byte) error {
 		start := pl.calendar.Floor(from(time.Now()))
 		pl.timeline = window.Timeline{Floor: start, Planned: start, Heard: start, Afloat: !from(start).Equal(from(start.Add(time.Hour)))}
 	}
-	return pl.Recall(p.Memory)
+	return nil
 }
 
 // adopt takes in a stored run, as far as it still fits the config.
@@ -101,7 +107,10 @@ func (pl *planner) adopt(run *run, styleName string) {
 	if pl.Config.Windowed == run.End.IsZero() {
 		return
 	}
-	if styleName != pl.style.Name || run.Resting && pl.calendar.Closed {
+	if pl.edited && !run.Token.IsFirst() {
+		pl.LogEdit(pl.fallBackPlace(run))
+	}
+	if pl.edited || styleName != pl.style.Name || run.Resting && pl.calendar.Closed {
 		if run.Resting {
 			return
 		}
@@ -109,7 +118,7 @@ func (pl *planner) adopt(run *run, styleName string) {
 	}
 	run.resumed = run.Proven
 	run.shaky = !run.Token.IsFirst() && !run.Resting
-	run.Versions.Unknown = run.shaky
+	run.Versions.Unknown = run.shaky || pl.edited
 	pl.runs = append(pl.runs, run)
 }
 
@@ -278,6 +287,7 @@ func (pl *planner) extend() {
 
 func (pl *planner) open(s window.Span) *run {
 	run := &run{bookmark: bookmark{Span: s, Since: s.Start, Sweep: s.Reread}}
+	run.Versions.Unknown, pl.edited = pl.edited, false // the ids that it knows may be those of another account
 	pl.runs = append(pl.runs, run)
 	return run
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"time"
 
@@ -69,7 +70,25 @@ func (p *planner) Restore(text []byte) error {
 	if p.Config.Anchored && p.at.Since.IsZero() {
 		p.at.Since = p.Config.StartFrom.Time(time.Now()).Round(0)
 	}
-	return p.Recall(saved.Memory)
+	if err := p.Recall(saved.Memory); err != nil {
+		return err
+	}
+	if edited := p.Edited(); edited {
+		p.forgetLinks()
+	}
+	return nil
+}
+
+// forgetLinks drops what the server has given for another request: the next page, and what the state has under the names for those.
+func (p *planner) forgetLinks() {
+	state := maps.Clone(p.at.State)
+	delete(state, "next_url")
+	delete(state, "cursor")
+	if p.at.Next == nil && len(state) == len(p.at.State) {
+		return
+	}
+	p.at.State, p.at.Next, p.at.Events, p.run.Versions.Unknown = state, nil, script.History{}, true
+	p.LogEdit("the rest of the script's state")
 }
 
 func (p *planner) Position() source.Position {

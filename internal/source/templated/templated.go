@@ -62,7 +62,15 @@ func (p *planner) Restore(position []byte) error {
 		return err
 	}
 	p.planned, p.attempt, p.midPoll = false, source.Attempt{}, false
-	return p.Recall(m)
+	if err := p.Recall(m); err != nil {
+		return err
+	}
+	edited := p.Edited()
+	if edited && p.ForgetEdited() {
+		p.LogEdit("its first request")
+		p.trail.Versions, p.inRun = source.Versions{Unknown: true}, true
+	}
+	return nil
 }
 
 func (p *planner) Position() source.Position {
