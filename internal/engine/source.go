@@ -105,6 +105,7 @@ func (s *Source) open(ctx context.Context, o Options) error {
 			return err
 		}
 	}
+	var first *httpclient.Request
 	var home *url.URL
 	var origin string
 	if !o.Config.Local {
@@ -112,7 +113,7 @@ func (s *Source) open(ctx context.Context, o Options) error {
 		if err != nil {
 			return err
 		}
-		home, origin = request.URL, httpx.Origin(request.URL)
+		first, home, origin = request, request.URL, httpx.Origin(request.URL)
 		s.client, err = httpclient.New(httpclient.Options{
 			Config: o.Config.Client, Home: home, Secrets: o.Config.Secrets, Log: s.log, Dial: o.Dial, Vault: s.tokens,
 		})
@@ -132,7 +133,7 @@ func (s *Source) open(ctx context.Context, o Options) error {
 		return err
 	}
 	s.planner = source.NewPlanner(source.Options{
-		Config: o.Config, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.Dir(),
+		Config: o.Config, First: first, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.Dir(),
 		Once: o.Once, Trusting: o.Trusting, Range: o.Range, Seen: s.state.Seen, Send: s.send, Lost: s.lost, Shown: s.shown, Letters: &s.state.Letters,
 	})
 	return nil

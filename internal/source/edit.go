@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"time"
 
 	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
@@ -42,24 +41,9 @@ func timeless(r *httpclient.Request) [4]string {
 	return parts
 }
 
-// firstRequest returns what the config asks when there is no position, or nil if that cannot be had now.
-func (c *Core) firstRequest() *httpclient.Request {
-	var s Scope
-	if c.Config.Windowed {
-		at := time.Unix(1e9, 0).UTC()
-		s.Data.Window = &template.Window{Start: at, End: at}
-	}
-	a, _ := s.NewAttempt(context.Background(), c.Config) // the first poll reports a fault
-	return a.Request
-}
-
 // Edited reports whether the request has been edited since the Memory that was recalled. That Memory is of this request from now on.
 func (c *Core) Edited() (edited bool) {
-	first := c.firstRequest()
-	if first == nil {
-		return false
-	}
-	before, now, parts := c.Memory.Request, &c.Memory.Request, timeless(first)
+	before, now, parts := c.Memory.Request, &c.Memory.Request, timeless(c.First)
 	for i, key := range [...]string{"method", "url", "body", "header"} {
 		now[i].Written, now[i].Rendered = c.Config.Written(key), crc32.ChecksumIEEE([]byte(parts[i]))
 		edited = edited || now[i].Written != before[i].Written && now[i].Rendered != before[i].Rendered
@@ -73,9 +57,8 @@ func (c *Core) Edited() (edited bool) {
 
 // ForgetEdited has the templates start anew after an edit, unless all that they carry from one request to the next is a time.
 func (c *Core) ForgetEdited() (forgotten bool) {
-	first := c.firstRequest()
 	next, err := c.Scope.NewAttempt(context.Background(), c.Config)
-	if c.Memory.Last == nil || err == nil && timeless(next.Request) == timeless(first) {
+	if c.Memory.Last == nil || err == nil && timeless(next.Request) == timeless(c.First) {
 		return false
 	}
 	c.Memory.Index, c.Memory.Variables, c.Memory.Last = 0, template.Variables{}, nil

@@ -68,8 +68,10 @@ type Replayer interface {
 
 // Options is what a Planner is made from.
 type Options struct {
-	Config   *Config
-	Home     *url.URL // nil for a Local source
+	Config *Config
+	// First is the request that the config yields with no position, and Home its URL. Both are nil for a Local source.
+	First    *httpclient.Request
+	Home     *url.URL
 	Log      *slog.Logger
 	Encoding decode.Encoding
 	SpoolDir string

@@ -69,6 +69,7 @@ type api struct {
 	newestFirst bool
 	latency     time.Duration
 	behind      time.Duration // its clock
+	noDate      bool
 	// before sees a request first, and reports whether it has answered it.
 	before func(w http.ResponseWriter, q url.Values, path string) bool
 	// after may change a page.
@@ -169,6 +170,9 @@ func (a *api) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	defer a.mu.Unlock()
 	q := req.URL.Query()
 	w.Header().Set("Date", time.Now().Add(-a.behind).UTC().Format(http.TimeFormat))
+	if a.noDate {
+		w.Header()["Date"] = nil
+	}
 	if a.before != nil && a.before(w, q, req.URL.Path) {
 		return
 	}

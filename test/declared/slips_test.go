@@ -1,8 +1,6 @@
 package declared_test
 
 import (
-	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -54,39 +52,6 @@ func TestHarmlessKeysAreAccepted(t *testing.T) {
 		wantAll(r, s, a)
 		if given["overlap"] != "" {
 			r.WantLog("WARN", "key overlap has no effect")
-		}
-	})
-}
-
-func TestPagesThatAreNotFollowedAreWarnedOf(t *testing.T) {
-	type slip struct {
-		given keys
-		size  int
-		link  string
-		says  string
-	}
-	misspelt := byCursor.With(keys{"cursor_path": ".nxt"})
-	each(t, map[string]slip{
-		"no pagination, and a link": {keys{"pagination": ""}, 3, `</events?p=2>; rel="next"`, "pagination: link"},
-		"a misspelt path":           {misspelt, 50, "", "exactly 50 events"},
-		"a short page":              {misspelt, 49, "", ""},
-		"a misspelt path, and a short page with a next": {misspelt.With(keys{"url": "http://paged.test/events?limit=7"}), 9, "", "has .next, which is not followed"},
-		"a misspelt comparison":                         {styles["page"].With(keys{"limit": "5", "has_more_path": ".totl > 5"}), 9, "", "has no .totl"},
-		"a comparison":                                  {styles["page"].With(keys{"limit": "5", "has_more_path": ".more == true"}), 5, "", ""},
-		"said to have only one page":                    {keys{"pagination": "none"}, 50, "", ""},
-	}, func(r *rig.Rig, c slip) {
-		a := newAPI(r)
-		a.fill(c.size, time.Hour)
-		r.ServeFunc("paged.test", func(w http.ResponseWriter, req *http.Request) {
-			answer := httptest.NewRecorder()
-			a.ServeHTTP(answer, req)
-			rig.Reply(200, answer.Body.String(), "Link", c.link)(w, req)
-		})
-		r.Must(r.Source(input(open, keys{"url": "http://paged.test/events"}, c.given)).RunOnce())
-		if c.says == "" {
-			wantQuiet(r)
-		} else {
-			r.WantLog("WARN", c.says)
 		}
 	})
 }

@@ -18,7 +18,7 @@ func (p *page) rests(s summary) bool {
 	pl, run := p.planner, p.run
 	// The end of a list that grows at its start, or of a scroll, never brings more. Without ids, reading such a
 	// list from its start repeats it, so that waits for proof.
-	deadEnd := pl.habits.GrowsAtStart || pl.Reader.Identify && (run.order.descends() || pl.habits.Scrolls)
+	deadEnd := pl.habits.GrowsAtStart || pl.Reader.Identify && (run.order.descends() || pl.habits.Descends || pl.habits.Scrolls)
 	switch {
 	case pl.calendar.Closed || pl.style.Numbered || run.Sweep || pl.Range != nil || deadEnd && !run.Ahead:
 		return false

@@ -84,6 +84,7 @@ func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, er
 		s.more = !s.next.IsFirst() && (met > run.Overlap || !pl.style.Numbered)
 	case !s.more && !s.attested && pl.habits.Capped:
 		s.more = !s.next.IsFirst() && !s.same && met >= s.largest
+		s.said = !s.more
 	}
 	s.stuck = p.whyStuck(s)
 	if s.stuck != nil && r.Stop { // the source stops here, and needs no way on
