@@ -28,3 +28,16 @@ var harmless = regexp.MustCompile(`(?i)^(accept.*|content-(type|encoding|languag
 // HarmlessHeader reports whether the value of a request header may be shown. Any other may have come
 // from a ${VAR}, whatever its name.
 func HarmlessHeader(name string) bool { return harmless.MatchString(name) }
+
+var pair = regexp.MustCompile(`([\w.-]+)(?:=|"\s*:\s*")([^&\s"]*)`)
+
+// WithoutCredentials leaves out of a query or a body the values that are surely credentials, by their name or their look.
+func WithoutCredentials(text string) string {
+	return pair.ReplaceAllStringFunc(text, func(whole string) string {
+		parts := pair.FindStringSubmatch(whole)
+		if name, value := parts[1], parts[2]; Sensitive(name) && (certain.MatchString(name) || !isOrdinary(value)) {
+			return name
+		}
+		return whole
+	})
+}

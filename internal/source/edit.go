@@ -45,6 +45,10 @@ func timeless(r *httpclient.Request) [4]string {
 func (c *Core) Edited() (edited bool) {
 	before, now, parts := c.Memory.Request, &c.Memory.Request, timeless(c.First)
 	for i, key := range [...]string{"method", "url", "body", "header"} {
+		// Another key may be another account's. But without ids, starting anew for each new key would repeat everything.
+		if !c.Reader.Identify {
+			parts[i] = secret.WithoutCredentials(parts[i])
+		}
 		now[i].Written, now[i].Rendered = c.Config.Written(key), crc32.ChecksumIEEE([]byte(parts[i]))
 		edited = edited || now[i].Written != before[i].Written && now[i].Rendered != before[i].Rendered
 	}

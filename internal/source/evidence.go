@@ -160,7 +160,8 @@ func (t trial) weighEvents(o *decode.Outline, nulls int) error {
 
 // canSift reports whether a page's events can be delivered now, and dropped as repeats when it is read again.
 func (t trial) canSift() bool {
-	return t.looks == &t.Memory.Looks && t.Reader.Identify && !t.Config.Lists
+	_, delivers := t.witness.(Pager)
+	return delivers && t.Reader.Identify && !t.Config.Lists
 }
 
 // weighComplaint asks again for a page that has errors beside its events, until they prove to last.

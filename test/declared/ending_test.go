@@ -90,7 +90,7 @@ func TestPagesThatAreNotFollowedAreAFailure(t *testing.T) {
 		r.Sleep(2 * time.Hour)
 		r.WantLog("ERROR", "the paging is stuck", c.says, "the position holds")
 		r.Equal(string(s.Poller.Status().Fault), "stuck")
-		wantBudget(r, 150)
+		wantBudget(r, map[bool]int{true: 50, false: 300}[s.Keys["time_path"] != ""]) // without times, a window is searched by halves
 
 		s.Keys = input(c.given, byCursor, keys{"next_url_path": "", "link_rel": ""})
 		s.Restart()

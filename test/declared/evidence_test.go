@@ -52,7 +52,7 @@ var readers = map[string]func(*rig.Rig) keys{
 	"script": func(r *rig.Rig) keys {
 		return keys{"url": "http://api.test/events?limit=10", "id_path": ".id", "script": script(r, `
 			function buildRequest(ctx) { return ctx.state.done ? { query: { since: "2000-01-01T00:00:00Z" } } : {}; }
-			function parseResponse(ctx, response) { return (response.body.items || []).map(event => ({ event })); }
+			function parseResponse(ctx, response) { return (response.body.items || []).filter(Boolean).map(event => ({ event })); }
 			function getNextPage(ctx, request, response) { return response.body.cursor ? { url: "/events?limit=10&cursor=" + response.body.cursor } : null; }
 			function commitState() { return { done: true }; }`)}
 	},

@@ -27,7 +27,7 @@ func TestWhichChangesKeepThePosition(t *testing.T) {
 		"timing and output":     {nil, rig.Keys{"pull_interval": "1m", "out": "{}"}, 1},
 		"the body":              {nil, rig.Keys{"body": `{"api_key": "first-key", "n": 2}`}, 0},
 		"the method":            {nil, rig.Keys{"method": "PUT"}, 0},
-		"the body, with alias":  {alias, rig.Keys{"body": `{"n": 2}`}, 1},
+		"the body, with alias":  {alias, rig.Keys{"body": `{"n": 2}`}, 0},
 		"the alias":             {alias, rig.Keys{"alias": "other"}, 0},
 		"an alias for no alias": {nil, alias, 0},
 	}, func(r *rig.Rig, c c) {
@@ -38,7 +38,9 @@ func TestWhichChangesKeepThePosition(t *testing.T) {
 		s.Keys = s.Keys.With(c.change)
 		s.Restart()
 		wantAfters(r, 0, c.after)
-		if c.after == 0 {
+		if filepath.Base(s.StateFile()) == old && c.after == 0 {
+			r.WantLog("WARN", "the request has been edited")
+		} else if c.after == 0 {
 			r.WantLog("WARN", "no saved position", "no running input claims "+old)
 		}
 	})
