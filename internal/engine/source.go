@@ -134,7 +134,7 @@ func (s *Source) open(ctx context.Context, o Options) error {
 	}
 	s.planner = source.NewPlanner(source.Options{
 		Config: o.Config, First: first, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.Dir(),
-		Once: o.Once, Trusting: o.Trusting, Range: o.Range, Seen: s.state.Seen, Send: s.send, Lost: s.lost, Shown: s.shown, Letters: &s.state.Letters,
+		Once: o.Once, Trusting: o.Trusting, Range: o.Range, Seen: s.state.Seen, Evicted: s.state.Evicted, Send: s.send, Lost: s.lost, Shown: s.shown, Letters: &s.state.Letters,
 	})
 	return nil
 }

@@ -84,6 +84,9 @@ type Options struct {
 
 	// Seen returns when each id was last seen, or 0. It knows the ids of every step so far.
 	Seen func(ctx context.Context, ids []storage.ID) ([]uint32, error)
+	// Evicted returns the date up to which the store has dropped ids that were still needed, or 0. It covers every
+	// call of Seen that has returned.
+	Evicted func() uint32
 	// Send makes a request that is no task's, through the source's client.
 	Send func(ctx context.Context, request *httpclient.Request) (*http.Response, error)
 	// Lost reports events that will not be collected, or may not be.

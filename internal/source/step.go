@@ -3,6 +3,7 @@ package source
 import (
 	"time"
 
+	"http_loader/internal/coverage"
 	"http_loader/internal/decode"
 	"http_loader/storage"
 )
@@ -45,6 +46,11 @@ type Step struct {
 	// Seen and ForgetBefore are saved with that position.
 	Seen         []storage.Sighting
 	ForgetBefore uint32
+	// Coverage is saved with it too. The engine adds Records to that, from the hour CountFrom on. Those before
+	// LateBefore have come late.
+	Coverage   coverage.Change
+	CountFrom  coverage.Hour
+	LateBefore time.Time
 	// Changed counts the events that were dropped as repeats, though their content is new.
 	Changed int
 	// Redelivered names the dead letters that leave their queue once Records are delivered.

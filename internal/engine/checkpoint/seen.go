@@ -54,3 +54,6 @@ func (s *State) Seen(ctx context.Context, ids []storage.ID) ([]uint32, error) {
 	}
 	return dates, err
 }
+
+// Evicted implements source.Options.Evicted.
+func (s *State) Evicted() uint32 { return s.evictedTo.Load() }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"http_loader/internal/deadletter"
@@ -54,6 +55,7 @@ type State struct {
 	loaded bool
 
 	unsaved   unsavedIDs
+	evictedTo atomic.Uint32
 	warnings  logging.Throttle
 	announced bool
 
