@@ -50,6 +50,8 @@ type Tally struct {
 	BadTime string
 	// SharedID counts those with the id of another in the same response.
 	SharedID int
+	// AsText counts those that are malformed, and so became {"log": text}.
+	AsText int
 	// NotUTF8 says that bytes which are not UTF-8 were replaced.
 	NotUTF8 bool
 }

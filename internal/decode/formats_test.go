@@ -118,7 +118,7 @@ func TestTables(t *testing.T) {
 	for body, want := range map[string]string{
 		"a,b\n":                          "",
 		"Export\n\na,b\n":                "",
-		"a,b\n5\" disk,\"x\r\ny\"\n":     `{"a":"5\" disk","b":"x\ny"}`,
+		"a,b\n5\" disk,\"x\r\ny\"\n":     `{"a":"5\" disk","b":"x\r\ny"}`,
 		"a,a,,a_2\n1,2,3,4\n":            `{"a":"1","a_2":"2","column_3":"3","a_2_2":"4"}`,
 		",b\nx,y\n":                      `{"column_1":"x","b":"y"}`,
 		"Who,,When,\na,b,c,d\n1,2,3,4\n": `{"a":"1","b":"2","c":"3","d":"4"}`,
@@ -139,6 +139,7 @@ func TestXML(t *testing.T) {
 	wantRecords(t, reply{body: feed, records: ".f.e"}, `{"@k":"1","b":["x","<y>"],"c":"","#text":"t"}`)
 	wantRecords(t, reply{body: feed, records: ".f.e[].b[]"}, `{"value":"x"} {"value":"<y>"}`)
 	wantRecords(t, reply{body: `<f><next>n</next></f>`, records: ".f.e"}, "")
+	wantRecords(t, reply{body: `<!DOCTYPE a [<!ENTITY x SYSTEM "f">]><a>&x;</a>`}, `{"a":"&x;"}`)
 	wantRecords(t, reply{body: `<f/>`, records: ".f.list.e // []"}, "")
 	wantRecords(t, reply{body: `<e n="1"/><e n="2"/>`, records: ".e"}, `{"@n":"1"} {"@n":"2"}`)
 	wantRecords(t, reply{body: `<divisions><e n="1"/></divisions>`, records: ".divisions.e"}, `{"@n":"1"}`)
@@ -205,18 +206,14 @@ func TestRefusals(t *testing.T) {
 		{body: zipped("[Content_Types].xml", "<Types/>")}:                    "spreadsheet",
 		{body: zipped("a", "[]", "b", "[1,")}:                                `"b" in the zip: the JSON is cut off at line 1, column 4`,
 		{body: string(damaged)}:                                              "gzip data is damaged",
-		{body: "[\n{\"a\":1},\n{\"a\":tru}]"}:                                "malformed at line 3, column 9",
+		{body: "[\n{\"a\":1},\n{\"a\" 100}]"}:                                "malformed at line 3, column 6",
 		{body: "{\"a\":1}\nupstream timed out"}:                              "line 2, column 1",
-		{body: "a,b\n1,2\n1,2,3\n", format: CSV}:                             "line 3: it has 3 values, and the header has 2",
-		{body: "a,b\nx,y,z\n", format: CSV}:                                  "line 2: it has 3 values",
-		{body: "a,b\n\"1\n\",2\n1,\"2\"x\n", format: CSV}:                    "line 4: text follows a closing quote",
-		{body: "a,b\n1,\"2\n3,4\n", format: CSV}:                             "line 2: a quote is not closed",
+		{body: "a,b\n1,\"2\nand\n", format: CSV}:                             "line 2: a quote is not closed",
 		{body: "a,b,c\n1,2,3\n1,2", format: CSV}:                             "line 3: it has 2 values",
 		{body: "1,2026-01-31T12:00:00Z\n2,x\n", format: CSV}:                 "the header is missing",
 		{body: "<a>\n<b></a>", records: ".a.b"}:                              "line 2",
 		{body: "<Error/>", records: ".a.b"}:                                  "does not fit",
 		{body: "<a><b><c/></b><b><c/></b></a>", records: ".a.b.c"}:           "<b> stands twice",
-		{body: `<!DOCTYPE a [<!ENTITY x SYSTEM "f">]><a>&x;</a>`}:            "entity",
 		{body: "Bad gateway", records: ".a.b // []", format: XML}:            "outside its elements",
 		{body: strings.Repeat("a,", format.HeadLength) + "\n1", format: CSV}: "no whole header",
 	} {

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"io"
 	"math/big"
 	"regexp"
@@ -79,6 +80,9 @@ func FuzzCSVDialect(f *testing.F) {
 		if all := a + " " + b + " " + c + " " + d; !utf8.ValidString(all) || strings.ContainsAny(all, "\r\x00") {
 			return
 		}
+		if all := a + b + c + d; strings.Contains(all, "\n") && strings.Contains(all, ",;\t|"[style&3:][:1]) {
+			return // the lines of such a value may each be a row, and its quotes stray
+		}
 		var body strings.Builder
 		w := csv.NewWriter(&body)
 		w.Comma, w.UseCRLF = rune(",;\t|"[style&3]), style&4 > 0
@@ -87,15 +91,20 @@ func FuzzCSVDialect(f *testing.F) {
 		}
 		must(w.WriteAll([][]string{{"id", "user name", "action"}, {"r1", a, b}, {"r2", c, d}}))
 		r := newReader("")
-		r.Format = CSV
+		r.Format, r.ID = CSV, NewField(query(".id"))
+		if w.UseCRLF {
+			crlf := strings.NewReplacer("\n", "\r\n").Replace
+			a, b, c, d = crlf(a), crlf(b), crlf(c), crlf(d)
+		}
 		equal(t, valuesOf(batchOf(t, r, body.String())),
 			[]any{object{"id": "r1", "user name": a, "action": b}, object{"id": "r2", "user name": c, "action": d}})
 	})
 }
 
-// FuzzXML checks that what is accepted is well formed, and gives a record for each element at the path.
+// FuzzXML checks that any text gives good JSON or an error, and one that is well formed a record for each element at the path.
 func FuzzXML(f *testing.F) {
 	f.Add(samples[XML].body)
+	f.Add(`<log><e a="&">&#1;<br></e><e>1 < 2</b></e></log>`)
 	f.Add(`<log a="1">x<e b="2"><e/>y<![CDATA[z]]></e><f/><f/></log>`)
 	f.Fuzz(func(t *testing.T, body string) {
 		r := newReader(".log.e // []")
@@ -116,11 +125,31 @@ func FuzzXML(f *testing.F) {
 				Events  []struct{} `xml:"e"`
 			}
 			if err := decoder.Decode(&root); err != nil {
-				equal(t, []any{len(valuesOf(page.Records)), err}, []any{want, io.EOF})
+				if got := len(valuesOf(page.Records)); errors.Is(err, io.EOF) {
+					equal(t, got, want)
+				}
 				return
 			} else if root.XMLName.Local == "log" {
 				want += len(root.Events)
 			}
+		}
+	})
+}
+
+// FuzzMend checks that a flaw within one event never costs another, and that no cut-off body is taken.
+func FuzzMend(f *testing.F) {
+	for _, seed := range []string{"NaN", "\"a\tb\"", `"\x"`, `"C:\"`, `"a "b" c"`, `[1,]`, `{"a":None}`} {
+		f.Add(seed, uint8(9))
+	}
+	f.Fuzz(func(t *testing.T, value string, cut uint8) {
+		c := reply{body: `{"items":[{"n":1},{"v":` + value + `},{"n":3}]}`, records: ".items"}
+		got, err := c.read(t)
+		if err == nil && !strings.ContainsAny(value, "{}[]") && (!strings.HasPrefix(got, `{"n":1} `) || !strings.HasSuffix(got, ` {"n":3}`)) {
+			t.Errorf("%q gives %s", c.body, got)
+		}
+		c.body = c.body[:1+int(cut)%(len(c.body)-1)]
+		if got, err := c.read(t); err == nil && !strings.ContainsAny(value, "]") {
+			t.Errorf("%q gives %s", c.body, got)
 		}
 	})
 }

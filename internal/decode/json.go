@@ -17,20 +17,39 @@ type (
 
 func (jsonFormat) Detect(s format.Sample) bool {
 	if s.IsFile {
-		return startsAsJSON(s) || s.Says("json") || isJSONLines(s)
+		return startsAsJSON(s) && mayBeMended(s.Trimmed()) || s.Says("json") || isJSONLines(s)
 	}
 	return startsAsJSON(s) && !saysNDJSON(s.Label)
 }
 
 func (jsonFormat) Open(s format.Sample) (format.Decoder, error) {
-	if s.IsFile && isJSONLines(s) {
+	if s.IsFile && (isJSONLines(s) || isJSONLog(s)) {
 		return ndjsonFormat{}.Open(s)
 	}
 	return format.Decoder{IsJSON: true}, nil
 }
 
 func (ndjsonFormat) Detect(s format.Sample) bool {
-	return saysNDJSON(s.Label) && (s.IsFile || startsAsJSON(s))
+	if s.IsFile {
+		return saysNDJSON(s.Label)
+	}
+	objects, others := countLines(s.Head)
+	if saysNDJSON(s.Label) {
+		return startsAsJSON(s) || objects > 0
+	}
+	return objects >= max(2, others) && !s.Says("log")
+}
+
+// countLines counts the first lines of a text that are JSON objects, and the others that are not blank.
+func countLines(head []byte) (objects, others int) {
+	for line := range bytes.Lines(head) {
+		if line[0] == '{' && isJSONValue(line) {
+			objects++
+		} else if !format.IsBlank(line) {
+			others++
+		}
+	}
+	return objects, others
 }
 
 func (ndjsonFormat) Open(s format.Sample) (format.Decoder, error) {
@@ -66,6 +85,23 @@ func firstValue(head []byte) (rest []byte, fault *syntaxError) {
 	return rest, fault
 }
 
+// mayBeMended tells the start of a JSON document, perhaps with a malformed event, from a line such as "{main} started".
+func mayBeMended(head []byte) bool {
+	m := mender{scanner: newScanner(context.Background(), head)}
+	fault, _ := errors.AsType[*syntaxError](catch(func() { m.value(0, false) }))
+	return fault == nil || fault.cutOff
+}
+
+// isJSONLog reports whether a file that starts with a value of several lines is a log, to which more values or
+// lines of text may be added.
+func isJSONLog(s format.Sample) bool {
+	head := s.Trimmed()
+	if rest, _ := firstValue(head); !format.IsBlank(rest) {
+		return !s.Says("json")
+	}
+	return s.Says("log") && len(s.Path) == 0 && bytes.HasPrefix(head, []byte("{"))
+}
+
 // isJSONLines reports whether a file has a value on each line. A document is better read whole.
 func isJSONLines(s format.Sample) bool {
 	head, end := s.Trimmed(), format.LineEndOf(s.Head)
@@ -98,6 +134,21 @@ func (j jsonRows) Cut(text []byte) (length int, closure format.Closure) {
 	length, closure = j.Line(text)
 	if closure != format.Closed && text[0] == '{' && isJSONValue(text) {
 		closure = format.Closed
+	}
+	if closure != format.Closed || !isOpener(text[0]) || endsAsJSON(text[:length]) {
+		return length, closure
+	}
+	// It may be the first line of a value that is written on several.
+	rest, fault := firstValue(text)
+	switch {
+	case fault != nil && fault.cutOff:
+		return length, format.Unfinished
+	case rest == nil:
+		return length, closure
+	}
+	end := len(text) - len(rest)
+	if after, _ := j.Line(rest); end > length && format.IsBlank(rest[:after]) {
+		length = end + after
 	}
 	return length, closure
 }

@@ -23,10 +23,8 @@ func TestLimitsOfNestingAndSize(t *testing.T) {
 		reply
 		want string
 	}{
-		{reply{body: nested("[", "]", maxDepth+1)}, "limit of 1000 levels"},
-		{reply{body: strings.Repeat(`{"a":`, 1e6)}, "limit of 1000 levels"},
-		{reply{body: nested("<a>", "</a>", 101)}, "limit of 100 levels"},
-		{reply{body: "[" + strings.Repeat("9", 5000) + "]"}, "1,000 digits"},
+		{reply{body: strings.Repeat(`{"a":`, 1e6)}, "cut off"},
+		{reply{body: `["` + strings.Repeat("\t\",\"", maxFlaws+1) + `"]`}, "more than 1000000 places"},
 		{reply{body: gzipped(gzipped(gzipped(gzipped("[]"))))}, "packed more than 3 times"},
 		{reply{body: "PK\x03\x04" + strings.Repeat("PK\x01\x02", maxZipFiles+1)}, "more than 65535 files"},
 		{reply{body: `["` + huge + `"]`}, "64 MiB"},

@@ -34,6 +34,7 @@ type Reader struct {
 	Compression Compression
 	MaxSize     int64
 	Decoders    *unzstd.Pool
+	Habit       *Habit
 	// Charset, unless empty, overrides the one that a body declares.
 	Charset string
 	// Settings are passed on to the formats.
@@ -56,6 +57,8 @@ type Reader struct {
 
 	Time       *Field
 	TimeFormat timefmt.Format
+	// Zone, unless nil, is the one in which the formats are told when a file was written.
+	Zone *time.Location
 	// DefaultTime is for an event without a time. The zero time means now.
 	DefaultTime time.Time
 	// NotAfter, unless zero, leaves out later events.
@@ -69,7 +72,8 @@ type Reader struct {
 	// KeepText and KeepEvents ask for Page.Text and Page.Events, which a script reads.
 	KeepText, KeepEvents bool
 
-	withoutNulls bool
+	// These are for the second reading of a body that needs one.
+	withoutNulls, mends bool
 }
 
 // maxDerived bounds each thing that is made of a body on disk: its UTF-8, its JSON and its records.
@@ -92,7 +96,7 @@ func (o Origin) label() format.Label {
 		name = cmp.Or(params["filename"], name)
 	}
 	mediaType, params, _ := mime.ParseMediaType(o.Header.Get("Content-Type")) // likewise
-	return format.Label{MediaType: mediaType, Charset: params["charset"], Name: name}
+	return format.Label{MediaType: mediaType, Charset: params["charset"], Name: name, Sized: o.Header.Get("Content-Length") != ""}
 }
 
 // A Page is a body that has been read.
@@ -144,6 +148,11 @@ func (r *Reader) readSpooled(ctx context.Context, spooled *spool, from Origin, l
 	u := unpacker{Reader: r, ctx: ctx, unused: r.MaxSize, visit: g.document}
 	if err := u.layer(spooled, l, 0); err != nil {
 		g.to.batch.Close()
+		if isFlaw(err) && !r.mends {
+			mending := *r
+			mending.mends = true
+			return mending.readSpooled(ctx, spooled, from, l)
+		}
 		return nil, err
 	}
 	wronglyEmpty := g.documents == 0 && g.query != nil && from.Status == http.StatusOK && !g.allowsEmptyBody(l, len(spooled.data) == 0)

@@ -6,9 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 
 	"http_loader/internal/decode/format"
+	"http_loader/template"
 )
 
 // A reading is one body being read.
@@ -40,22 +43,23 @@ func (g *reading) document(text *spool, l format.Label) error {
 	if text.mapped {
 		g.to.batch.memory = inMemory // most of the records will go to a file anyway
 	}
-	if g.to.KeepText {
-		if len(s.text) > MaxValue {
-			return fmt.Errorf("%w: a script takes at most %d MiB; ask for smaller pages", ErrTooLarge, MaxValue>>20)
-		}
-		g.kept = bytes.Clone(s.text)
-	}
 	g.documents++
+	g.to.originals = nil
 	if g.query == nil {
-		return g.forTemplate(&s, start, l)
+		return g.json(s, l, false, func(s *scanner, _ bool) error { return g.forTemplate(s, l) })
 	}
 	name, decoder, err := g.to.detectBody(s.text, l)
+	if err == nil && g.to.Format == AutoFormat && l.Modified.IsZero() {
+		err = g.to.Habit.check(l, name)
+	}
 	if err != nil {
 		return err
 	}
 	if decoder.IsJSON {
-		return catch(func() { g.values(&s, decoder.Rows != nil) })
+		return g.json(s, l, decoder.Rows != nil, func(s *scanner, asRows bool) error { return catch(func() { g.values(s, asRows) }) })
+	}
+	if err := g.keep(s.text); err != nil {
+		return err
 	}
 	rewritten, err := g.rewrite(text, name, decoder)
 	if err != nil {
@@ -66,15 +70,53 @@ func (g *reading) document(text *spool, l format.Label) error {
 	return catch(func() { g.values(&s, false) })
 }
 
+// json has a text read that is meant to be JSON, after mending it if the first reading has failed.
+func (g *reading) json(s scanner, l format.Label, asRows bool, read func(s *scanner, asRows bool) error) error {
+	if g.to.mends {
+		mended, isLines, err := g.mend(s, l, asRows)
+		if err != nil {
+			return err
+		}
+		if mended != nil {
+			defer mended.close()
+			s, asRows = g.scannerOf(mended.data, mended.release), asRows || isLines
+		}
+	}
+	if err := g.keep(s.text); err != nil {
+		return err
+	}
+	return read(&s, asRows)
+}
+
+// keep holds a text for a script, if there is one.
+func (g *reading) keep(text []byte) error {
+	switch {
+	case !g.to.KeepText:
+	case len(text) > MaxValue:
+		return fmt.Errorf("%w: a script takes at most %d MiB; ask for smaller pages", ErrTooLarge, MaxValue>>20)
+	default:
+		g.kept = bytes.Clone(text)
+	}
+	return nil
+}
+
 // rewrite returns a text of another format as JSON.
 func (g *reading) rewrite(text *spool, name Format, decoder format.Decoder) (*spool, error) {
 	to := newSpool(g.to.maxDerived(), g.to.Dir)
 	s := g.scannerOf(text.text(), text.release)
 	var doubt, err error
 	if decoder.Rows != nil {
-		err = catch(func() { rewriteRows(to, &s, name, decoder) })
+		err = catch(func() { g.rewriteRows(to, &s, decoder) })
 	} else {
-		doubt, err = decoder.Rewrite(to, interruptible{s.ctx, text.reader()})
+		from := func(offset int) io.Reader { return interruptible{s.ctx, text.readerFrom(offset)} }
+		doubt, err = decoder.Rewrite(to, format.Document{Text: s.text, From: from, Mended: g.to.noteMended})
+	}
+	if fault, ok := errors.AsType[*format.Fault](err); ok {
+		place := fmt.Sprint("line ", s.lineAt(fault.Offset, format.LineEndOf(headOf(s.text))))
+		if decoder.Rows == nil {
+			place += fmt.Sprint(", column ", s.syntax(fault.Offset, "").column)
+		}
+		err = fmt.Errorf("the %s is malformed or cut off at %s: %w", strings.ToUpper(string(name)), place, fault.Err)
 	}
 	if err != nil {
 		to.close()
@@ -86,22 +128,30 @@ func (g *reading) rewrite(text *spool, name Format, decoder format.Decoder) (*sp
 	return to.seal()
 }
 
+var errOpenRow = errors.New("a quote is not closed")
+
 // rewriteRows rewrites the rows of a text as an array.
-func rewriteRows(to *spool, s *scanner, name Format, decoder format.Decoder) {
+func (g *reading) rewriteRows(to *spool, s *scanner, decoder format.Decoder) {
 	var event []byte
 	first := true
 	to.data = append(to.data, '[')
 	for i := decoder.Start; i < len(s.text); {
 		s.checkIfDue(i)
-		length, _ := decoder.Rows.Cut(s.text[i:min(len(s.text), i+MaxValue+1)])
+		length, closure := decoder.Rows.Cut(s.text[i:min(len(s.text), i+MaxValue+1)])
 		if length > MaxValue {
 			must(format.ErrValueTooLarge)
 		}
+		row := s.text[i : i+length]
 		var err error
-		event, err = decoder.Rows.AppendJSON(event[:0], s.text[i:i+length])
-		if err != nil && !errors.Is(err, format.ErrNoMatch) {
-			line := s.lineAt(i, format.LineEndOf(headOf(s.text)))
-			must(fmt.Errorf("the %s is malformed or cut off at line %d: %w", strings.ToUpper(string(name)), line, err))
+		event, err = decoder.Rows.AppendJSON(event[:0], row)
+		switch mayBeCut := closure == format.Unfinished; {
+		case err == nil && mayBeCut && row[length-1] == '\n':
+			must(&format.Fault{Offset: i, Err: errOpenRow})
+		case err == nil, errors.Is(err, format.ErrNoMatch):
+		case g.to.Items, mayBeCut && !errors.Is(err, format.ErrSurplus):
+			must(&format.Fault{Offset: i, Err: err})
+		default:
+			event = g.brokenRow(event[:0], row)
 		}
 		if len(event) > 0 {
 			if !first {
@@ -120,16 +170,20 @@ func (g *reading) values(s *scanner, asRows bool) {
 	g.scanner = s
 	start := s.space(0)
 	// Objects that follow each other are rows, and are as the elements of an array to a query.
-	if s.at(start) == '{' && len(g.path) == 0 && (g.iterates || !g.fast) && (asRows || g.several(start)) {
+	mayBeRows := s.at(start) == '{' && len(g.path) == 0 && (g.iterates || !g.fast)
+	if mayBeRows && (asRows || g.several(start)) {
 		g.rows(start)
 		return
 	}
+	met, wasGood := g.to.batch.tally.Met, g.mismatch == nil
 	for i := start; i < len(s.text); i = s.space(i) {
-		if i > start && s.at(i) != '{' && s.at(i) != '[' {
-			s.finish(i)
-		}
+		s.mayFollow(start, i)
 		s.checkIfDue(i)
 		i = g.value(i, i == start)
+	}
+	if mayBeRows && wasGood && g.mismatch != nil && g.to.batch.tally.Met == met && g.isLoneRow(start) {
+		g.mismatch = nil
+		g.rows(start)
 	}
 }
 
@@ -137,6 +191,25 @@ func (g *reading) values(s *scanner, asRows bool) {
 func (g *reading) several(i int) bool {
 	s := g.again(i)
 	return s.space(s.skip(i)) < len(s.text)
+}
+
+// isLoneRow tells NDJSON of one line, the object at i, from an error or a page of another shape. It has what is
+// read of each event, or what is read of a last line, such as a cursor.
+func (g *reading) isLoneRow(i int) bool {
+	if g.to.Format != AutoFormat || g.wantsObject() || bytes.ContainsRune(bytes.TrimSpace(g.text[i:]), '\n') {
+		return false
+	}
+	var line Outline
+	g.describe(&line, g.again(i), i, nil, nil)
+	has := func(need *template.Need) bool {
+		return need != nil && need.Depth != template.Whole && slices.ContainsFunc(line.Members, func(m Member) bool { return m.ReadBy(need) })
+	}
+	hasID, hasTime := g.to.ID != nil && has(g.to.ID.need), g.to.Time != nil && has(g.to.Time.need)
+	if hasID && hasTime {
+		return true
+	}
+	isEvent := hasID && g.to.Time == nil || hasTime && g.to.ID == nil
+	return (isEvent || has(g.to.Need)) && IsEmpty(line.Complaint) && g.again(i).firstList(i) == ""
 }
 
 // value reads one JSON value, by the fast path if that applies to it.
@@ -198,9 +271,10 @@ func (g *reading) rows(i int) {
 	if !g.fast {
 		g.limit, g.built = i+MaxValue, 0
 	}
-	last := i
+	first, last := i, i
 	for ; i < len(g.text); i = g.space(i) {
 		last = i
+		g.mayFollow(first, i)
 		g.checkIfDue(i)
 		if g.fast {
 			i = g.element(i)
@@ -221,12 +295,16 @@ func (g *reading) rows(i int) {
 
 // forTemplate reads the body for an out template: as JSON, or else as text, unless JSON is what was
 // meant or is needed.
-func (g *reading) forTemplate(s *scanner, start int, l format.Label) error {
+func (g *reading) forTemplate(s *scanner, l format.Label) error {
 	if g.documents > 1 {
 		return errors.New("out cannot read several files; use records")
 	}
+	var start int
 	g.scanner = s
-	err := catch(func() { s.finish(g.value(start, true)) })
+	err := catch(func() {
+		start = s.space(0)
+		s.finish(g.value(start, true))
+	})
 	syntax, notJSON := errors.AsType[*syntaxError](err)
 	if !notJSON {
 		return err

@@ -158,10 +158,12 @@ func (s *scanner) at(i int) byte {
 	return 0
 }
 
+var errTooDeep = fmt.Errorf("the body nests deeper than the limit of %d levels", maxDepth)
+
 // open enters the object or array at i. It returns its first item, or what follows an empty one.
 func (s *scanner) open(i int, closer byte) (next int, more bool) {
 	if s.depth >= maxDepth {
-		must(fmt.Errorf("the body nests deeper than the limit of %d levels", maxDepth))
+		must(errTooDeep)
 	}
 	i++
 	if s.at(i) <= ' ' {
@@ -406,6 +408,15 @@ func (s *scanner) skipObject(i int, visit func(name []byte, value int)) int {
 	}
 	return i
 }
+
+// mayFollow checks the value at i against the first of a text. Only objects and arrays come as several.
+func (s *scanner) mayFollow(first, i int) {
+	if i > first && (!isOpener(s.at(first)) || !isOpener(s.at(i))) {
+		s.finish(i)
+	}
+}
+
+func isOpener(c byte) bool { return c == '{' || c == '[' }
 
 // finish checks that nothing follows the value that ends at i.
 func (s *scanner) finish(i int) {

@@ -173,7 +173,11 @@ const byteOrderMark = "\ufeff"
 func (s *spool) text() []byte { return bytes.TrimPrefix(s.data, []byte(byteOrderMark)) }
 
 // reader reads the text.
-func (s *spool) reader() io.Reader { return io.NewSectionReader(s, 0, int64(len(s.text()))) }
+func (s *spool) reader() io.Reader { return s.readerFrom(0) }
+
+func (s *spool) readerFrom(offset int) io.Reader {
+	return io.NewSectionReader(s, int64(offset), int64(len(s.text())-offset))
+}
 
 // ReadAt reads from the text, and releases it as it goes.
 func (s *spool) ReadAt(p []byte, offset int64) (int, error) {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"http_loader/internal/decode/format"
+	"http_loader/internal/decode/xmlformat"
 )
 
 // maxZipFiles bounds the directory of a zip, which is held in memory.
@@ -57,6 +58,7 @@ func (u *unpacker) inner(stream io.Reader, from Compression, l format.Label, dep
 	}
 	defer s.close()
 	u.unused -= int64(len(s.data))
+	l.Sized = true
 	return u.layer(s, l, depth+1)
 }
 
@@ -116,7 +118,7 @@ func isDesktopFile(name string) bool {
 }
 
 func (u *unpacker) text(s *spool, l format.Label) error {
-	l.Charset = cmp.Or(u.Charset, l.Charset)
+	l.Charset = cmp.Or(u.Charset, l.Charset, xmlformat.Charset(headOf(s.data)))
 	decoder := decoderOf(s.data, l.Charset)
 	if decoder == nil {
 		return u.visit(s, l)

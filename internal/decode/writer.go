@@ -50,6 +50,8 @@ type writer struct {
 
 	given Event // the one being written, if it is a script's
 	kept  []Event
+
+	originals originals // nil unless the document was mended
 }
 
 func (r *Reader) writer(ctx context.Context, from Origin) *writer {
@@ -107,6 +109,9 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 		must(format.ErrValueTooLarge)
 	}
 	s.limit = math.MaxInt
+	if w.originals != nil {
+		out, depth = w.asWritten(out, recordAt, depth, s.text[i:end], shape)
+	}
 	if w.Sum && !w.derived {
 		w.sum(s.text[i:end])
 	}

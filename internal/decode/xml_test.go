@@ -39,8 +39,9 @@ func TestAnEmptyPageOfXMLStaysEmpty(t *testing.T) {
 
 func TestTheTagsOfXMLMustMatch(t *testing.T) {
 	for body, want := range map[string]string{
-		`<a><b></c></a>`:     "<b> is closed by </c>",
-		`<a><p:b></q:b></a>`: "<p:b> is closed by </q:b>",
+		`<a><d></c></a>`:     "<d> is closed by </c>",
+		`<a><b><b></b></a>`:  "<b> is closed by </a>",
+		`<a><p:d></q:d></a>`: "<p:d> is closed by </q:d>",
 		`<a><b/></a></a>`:    "</a> closes nothing",
 		`<a><b/>`:            "<a> is not closed",
 	} {

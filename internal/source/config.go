@@ -64,6 +64,7 @@ type Events struct {
 type Bodies struct {
 	Compression decode.Compression
 	Charset     string
+	Columns     []string // of a CSV without a header
 	MaxSize     int64
 	TimeFormat  timefmt.Format
 	TimeZone    *time.Location // nil when it is not given
@@ -135,14 +136,17 @@ func (c *Config) chooseKind(p *config.Parser) error {
 }
 
 // RecordKeys are those that make records of a body's events, where out renders them.
-var RecordKeys = []string{"records", "time_path", "id_path", "source_tag", "format"}
+var RecordKeys = []string{"records", "time_path", "id_path", "source_tag", "format", "csv_columns"}
 
 func (c *Config) rules(p *config.Parser) []config.Rule {
 	const besideOut = "it cannot be used together with out"
+	readsCSV := c.Events.Format == decode.AutoFormat || c.Events.Format == decode.CSV || c.Lists
+	columns := config.Needs(readsCSV, "format: csv", "csv_columns")
 	if c.Local {
-		return nil // it has none of these keys
+		return []config.Rule{columns} // it has none of the other keys
 	}
 	return []config.Rule{
+		columns,
 		config.Unless(!p.Has("out"), besideOut, RecordKeys...).DependsOn("out"),
 		config.Unless(!p.Has("out") || !c.Bodies.Envelope, besideOut, "envelope").DependsOn("out"),
 		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "jitter").DependsOn("pagination", "each_url").OrTemplate(),

@@ -1,7 +1,9 @@
 package source
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
@@ -37,6 +39,19 @@ func (c *Config) moreFormats() (formats []decode.Format) {
 
 func charset(field *string) config.Value {
 	return config.Parsed("text", field, func(name string) (string, error) { return name, decode.CheckCharset(name) })
+}
+
+func columns(field *[]string) config.Value {
+	return config.Repeatable(config.Parsed("list", field, func(text string) ([]string, error) {
+		names := strings.Split(strings.ReplaceAll(strings.TrimSpace(text), "\n", ","), ",")
+		for i := range names {
+			names[i] = strings.TrimSpace(names[i])
+			if names[i] == "" || slices.Contains(names[:i], names[i]) {
+				return nil, fmt.Errorf("column %d needs a name of its own", i+1)
+			}
+		}
+		return names, nil
+	}))
 }
 
 func (c *Config) requestKeys() config.Group {
@@ -92,6 +107,8 @@ func (c *Config) bodyKeys() config.Group {
 	return config.Group{Title: "Bodies", Keys: []config.Key{
 		{Name: "format", Value: FormatValue(&c.Events.Format, c.moreFormats()...), Default: string(decode.AutoFormat),
 			Help: "How a [body](bodies.md) or a [file](files.md) is read. `syslog` and `grok` are for files."},
+		{Name: "csv_columns", Value: columns(&c.Bodies.Columns),
+			Help: "Names the columns of a [CSV](bodies.md#csv) that has no header, between commas or one a line."},
 		{Name: "compression", Value: config.Choice(&c.Bodies.Compression, decode.AutoCompression, decode.Uncompressed, decode.Gzip, decode.Zstd, decode.Zip),
 			Default: string(decode.AutoCompression), Help: "How a downloaded file is packed. `Content-Encoding` is always undone."},
 		{Name: "charset", Value: charset(&c.Bodies.Charset),

@@ -9,9 +9,9 @@ import (
 func (o Options) NewReader(r decode.Reader, events Events) *decode.Reader {
 	c := o.Config
 	r.Format, r.Compression, r.Charset = events.Format, c.Bodies.Compression, c.Bodies.Charset
-	r.MaxSize, r.Dir, r.Decoders = c.Bodies.MaxSize, o.SpoolDir, &unzstd.Pool{}
+	r.MaxSize, r.Dir, r.Decoders, r.Habit = c.Bodies.MaxSize, o.SpoolDir, &unzstd.Pool{}, &decode.Habit{}
 	r.Need = r.Need.Merge(c.classifyNeed())
-	r.Time, r.TimeFormat = decode.NewField(events.TimePath), c.Bodies.TimeFormat
+	r.Time, r.TimeFormat, r.Zone = decode.NewField(events.TimePath), c.Bodies.TimeFormat, c.Bodies.TimeZone
 	r.ID, r.Identify = decode.NewField(events.IDPath), r.Identify || events.IDPath != nil
 	switch {
 	case r.Events != nil:
@@ -24,7 +24,7 @@ func (o Options) NewReader(r decode.Reader, events Events) *decode.Reader {
 		r.Encoding = decode.JSONLines
 		return &r
 	}
-	r.Encoding, r.SourceTag = o.Encoding, c.Bodies.SourceTag
+	r.Encoding, r.SourceTag, r.Settings.Columns = o.Encoding, c.Bodies.SourceTag, c.Bodies.Columns
 	if c.Bodies.Envelope {
 		r.Envelope = c.Name
 	}

@@ -93,7 +93,7 @@ func TestABadBodyGivesNothingAndHoldsThePosition(t *testing.T) {
 		"cannot be read: it is binary":  {ok("BZh91AY&SY\x01"), rig.Keys{"records": ""}},
 		"HTML page":                     {ok("<!doctype html><p>Sign in"), nil},
 		"not JSON":                      {ok("upstream failed\ntry later"), rig.Keys{"id_path": ".id"}},
-		"line 3: it has 3 values":       {ok("a,b\n1,2\n1,2,3\n", "Content-Type", "text/csv"), nil},
+		"line 3: it has 1 values":       {ok("a,b\n1,2\n1", "Content-Type", "text/csv"), nil},
 		"larger than max_response_size": {ok(gzipped(strings.Repeat(lines, 1e5))), rig.Keys{"max_response_size": "1M"}},
 	} {
 		t.Run(want, func(t *testing.T) {

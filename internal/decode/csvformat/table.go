@@ -16,6 +16,7 @@ type dialect struct {
 	format.LineEnd
 	separator byte
 	padded    bool // a space follows each separator
+	lenient   bool // a quote that does not enclose its cell is text
 }
 
 var (
@@ -51,7 +52,9 @@ func (d dialect) cell(text []byte, start int) (cell []byte, end int, err error) 
 		end++
 	}
 	if end < len(text) && text[end] == '"' {
-		return d.quoted(text, end+1)
+		if cell, end, err := d.quoted(text, end+1); err == nil || !d.lenient {
+			return cell, end, err
+		}
 	}
 	if d.padded {
 		start = end
@@ -77,7 +80,7 @@ func (d dialect) quoted(text []byte, start int) (cell []byte, end int, err error
 			break
 		}
 	}
-	cell = d.Normalize(text[start : end-1])
+	cell = text[start : end-1]
 	if doubled {
 		cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
 	}
@@ -108,6 +111,7 @@ type table struct {
 	dialect
 	header  []byte // as it is written
 	columns []column
+	exact   bool // no row leaves out cells
 }
 
 type column struct {
@@ -134,9 +138,20 @@ func columnsOf(header []string) []column {
 	return columns
 }
 
-// AppendJSON refuses a row whose cells cannot be matched with the columns. A short one is how some
-// writers leave out empty cells at the end, unless the text stops in it.
+// AppendJSON takes a stray quote as text, if the row then fits the columns.
 func (t *table) AppendJSON(out, row []byte) ([]byte, error) {
+	out, err := t.appendRow(out, row, t.dialect)
+	// A last line with an open quote is more likely cut off.
+	isStray := errors.Is(err, errAfterQuote) || errors.Is(err, errOpenQuote) && row[len(row)-1] == byte(t.LineEnd)
+	if isStray && t.fits(row) {
+		return t.appendRow(out, row, t.leniently())
+	}
+	return out, err
+}
+
+// appendRow refuses a row whose cells cannot be matched with the columns. A short one is how some
+// writers leave out empty cells at the end, unless the text stops in it.
+func (t *table) appendRow(out, row []byte, d dialect) ([]byte, error) {
 	start, count, filled := len(out), 0, 0 // filled counts up to the last cell with something in it
 	add := func(cell []byte) {
 		if count < len(t.columns) && (len(cell) > 0 || t.columns[count].named) {
@@ -147,13 +162,15 @@ func (t *table) AppendJSON(out, row []byte) ([]byte, error) {
 			filled = count
 		}
 	}
-	_, closure, err := t.cells(row, add)
+	_, closure, err := d.cells(row, add)
 	switch {
 	case err != nil:
 		return out[:start], err
 	case filled == 0 || len(t.columns) > 1 && bytes.Equal(format.TrimLineEnd(row), t.header): // exports joined end to end
 		return out[:start], nil
-	case filled > len(t.columns) || count < len(t.columns) && closure != format.Closed:
+	case filled > len(t.columns):
+		return out[:start], fmt.Errorf("it has %d values, and the header has %d: %w", count, len(t.columns), format.ErrSurplus)
+	case count < len(t.columns) && (t.exact || closure != format.Closed):
 		return out[:start], fmt.Errorf("it has %d values, and the header has %d", count, len(t.columns))
 	}
 	for count < len(t.columns) {

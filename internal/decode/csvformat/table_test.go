@@ -7,14 +7,14 @@ import (
 	"testing"
 )
 
-// FuzzCSVCells holds the cells of a row to encoding/csv, wherever that accepts it.
+// FuzzCSVCells holds the cells of a row to encoding/csv, wherever that accepts it. Only we keep a CRLF in quotes.
 func FuzzCSVCells(f *testing.F) {
 	f.Add("a,\"b\"\"\r\nc\",, d\r\nnext", uint8(0))
 	f.Add("a;\"b;\";c", uint8(1))
 	f.Fuzz(func(t *testing.T, text string, separator uint8) {
 		d := dialect{LineEnd: '\n', separator: separators[int(separator)%len(separators)]}
 		var got []string
-		length, _, err := d.cells([]byte(text), func(cell []byte) { got = append(got, string(cell)) })
+		length, _, err := d.cells([]byte(text), func(cell []byte) { got = append(got, strings.ReplaceAll(string(cell), "\r\n", "\n")) })
 		r := csv.NewReader(strings.NewReader(text))
 		r.Comma = rune(d.separator)
 		want, wantErr := r.Read()

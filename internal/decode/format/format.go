@@ -25,10 +25,32 @@ type Decoder struct {
 	Start int
 	// Rewrite is for a text that is one document. Doubt says why a list of events that it wrote as empty is
 	// not likely to be so.
-	Rewrite func(to io.Writer, from io.Reader) (doubt, err error)
+	Rewrite func(to io.Writer, from Document) (doubt, err error)
 	// IsJSON says that the text can be read as it is.
 	IsJSON bool
 }
+
+// A Document is a whole text, as UTF-8.
+type Document struct {
+	Text []byte
+	// From reads the text from an offset on, and lets go of the memory behind it.
+	From func(offset int) io.Reader
+	// Mended is told of each value that is malformed in the text: the JSON that was made of it, and its part of the text.
+	Mended func(json, original []byte)
+}
+
+// A Fault is what is wrong with a Document, and where.
+type Fault struct {
+	Offset int
+	Err    error
+}
+
+func (f *Fault) Error() string { return f.Err.Error() }
+
+func (f *Fault) Unwrap() error { return f.Err }
+
+// EventDepth is the deepest level at which a value that was mended is known again as an event.
+const EventDepth = 10
 
 // MaxValue is the size of the largest single event, and of all that templates and queries read whole of one body.
 const MaxValue = 64 << 20

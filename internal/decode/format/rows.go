@@ -28,6 +28,16 @@ type Rows interface {
 	AppendJSON(out, row []byte) ([]byte, error)
 }
 
+// Headed is Rows in which a line, the heading, says how the rows below it are read. Whoever stops within
+// such a text keeps its heading, and sets that before going on.
+type Headed interface {
+	Heading() string
+	SetHeading(line string)
+}
+
+// ErrSurplus is a fault of a row that its being cut off does not explain.
+var ErrSurplus = errors.New("a separator in a value needs quotes around that value")
+
 // A LineEnd is the byte that ends the lines of a text.
 type LineEnd byte
 

@@ -31,6 +31,8 @@ type Sample struct {
 // Settings holds the values of the keys that formats have of their own.
 type Settings struct {
 	Lines Lines
+	// Columns, unless nil, names those of a CSV that has no header.
+	Columns []string
 }
 
 // Trimmed returns the head without its leading space.
@@ -57,6 +59,8 @@ type Label struct {
 	Charset   string
 	Name      string    // of the file, or the URL's path
 	Modified  time.Time // of a local file
+	// Sized says that the length of the text was known before it was sent, so it did not end in a server's error.
+	Sized bool
 }
 
 // Rotation matches what rotating and compressing add to the name of a file.

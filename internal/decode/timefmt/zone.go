@@ -135,6 +135,10 @@ func (f Format) writeBound(t time.Time, step time.Duration) any {
 		if !inside(byOld) && !inside(byNew) {
 			return f.write(wall.Add(-offsetOf(t.In(shown))).In(shown))
 		}
-		wall = wall.Add(step * max(1, byNew.Sub(byOld).Abs()/step.Abs()))
+		move := max(step.Abs(), byNew.Sub(byOld).Abs().Truncate(step.Abs()))
+		if step < 0 {
+			move = -move
+		}
+		wall = wall.Add(move)
 	}
 }

@@ -17,6 +17,8 @@ type element struct {
 	text     []byte
 	onPath   bool // the events are below it
 	isParent bool // they are its children
+	start    int  // its offset in the document
+	flawed   bool // something in it is malformed
 }
 
 type memberKey struct {
@@ -31,8 +33,8 @@ type member struct {
 }
 
 // reuse makes an element that has been written into a new one, with the buffers that it had.
-func (e *element) reuse(name xml.Name) {
-	*e = element{name: name, members: e.members[:0], text: e.text[:0]}
+func (e *element) reuse(name xml.Name, start int) {
+	*e = element{name: name, start: start, members: e.members[:0], text: e.text[:0]}
 }
 
 // add returns the member to whose values the caller appends one.
