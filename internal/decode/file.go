@@ -199,13 +199,28 @@ func wholeRunes(text []byte) int {
 	return len(text)
 }
 
+// isTooLarge reports whether a row is over the limit, or would be with its control bytes escaped.
+func isTooLarge(row []byte) bool {
+	const escape = len(`\u0000`)
+	if len(row) <= MaxValue/escape {
+		return false
+	}
+	size := len(row)
+	for _, c := range row {
+		if c < ' ' && c != '\t' && c != '\n' && c != '\r' {
+			size += escape - 1
+		}
+	}
+	return size > MaxValue
+}
+
 // row writes the events of a row. If it has a fault, it is written as a line of text.
 func (g *reading) row(s *scanner, rows format.Rows, row []byte) (fault, err error) {
 	read := func(text []byte, scan func()) error {
 		s.text, s.depth, s.nextCheck, s.limit, g.mismatch = text, 0, stride, math.MaxInt, nil
 		return catch(scan)
 	}
-	if len(row) > MaxValue {
+	if isTooLarge(row) {
 		return nil, format.ErrValueTooLarge
 	}
 	g.rewritten, fault = rows.AppendJSON(g.rewritten[:0], row)
