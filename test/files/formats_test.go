@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"cmp"
 	"io"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -199,4 +200,15 @@ func TestBadConfigs(t *testing.T) {
 			r.WantError(r.Source(keys).TryStart(), want)
 		}
 	})
+}
+
+func TestTimeZone(t *testing.T) {
+	for format, line := range map[string]string{"ndjson": `{"time":"2026-01-03 08:05:09"}`, "syslog": "Jan  3 08:05:09 web cron: ran"} {
+		inDir(t, everything.With(rig.Keys{"format": format, "time_path": ".time", "time_zone": "America/New_York", "envelope": "on"}), func(d *dir) {
+			d.write("file", line+"\n")
+			d.Must(os.Chtimes(d.path("file"), time.Time{}, time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)))
+			d.start()
+			d.Equal(d.Sink.Field("ts"), []string{"2026-01-03T13:05:09Z"})
+		})
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"http_loader/internal/deadletter"
 	"http_loader/internal/decode"
@@ -25,7 +26,7 @@ func follow(b testing.TB, dir string, name decode.Format, parser format.Parser) 
 	all, err := template.CompileQuery(".")
 	must(b, err)
 	f := New(Options{
-		Paths: []string{dir + "/*"}, Log: slog.Default(), Lost: func(what string) { b.Error(what) },
+		Paths: []string{dir + "/*"}, Log: slog.New(slog.DiscardHandler), Lost: func(what string) { b.Error(what) },
 		Letters: &deadletter.Queue{},
 		Reader: &decode.Reader{
 			Settings: format.Settings{Lines: format.Lines{Parse: parser}},
@@ -59,7 +60,7 @@ func BenchmarkFile(b *testing.B) {
 	}{
 		{"ndjson", `{"list":[` + strings.Repeat("{"+member+"},", 8) + "{}]," + member + "}", decode.NDJSON, nil},
 		{"text", accessLine, decode.Text, nil},
-		{"syslog", "Jan  3 08:05:09 web sshd[42]: Accepted publickey for ann from 192.0.2.7 port 51234", decode.Text, Syslog},
+		{"syslog", "Jan  3 08:05:09 web sshd[42]: Accepted publickey for ann from 192.0.2.7 port 51234", decode.Text, Syslog(time.UTC)},
 		{"grok", accessLine, decode.Text, nginx},
 	} {
 		for _, events := range []int{10_000, 100_000} {
@@ -91,4 +92,25 @@ func BenchmarkIdlePoll(b *testing.B) {
 			}
 		})
 	}
+}
+
+// FuzzHoles checks that a text is read to its end wherever it has NULs, also when a poll comes before its end.
+func FuzzHoles(f *testing.F) {
+	f.Add("one\ntw", uint8(5), "three\n")
+	f.Add("\x00\r", uint8(1), "\x00\x00a")
+	f.Fuzz(func(t *testing.T, before string, nuls uint8, after string) {
+		text := strings.Repeat("a line of text\n", 40) + before + strings.Repeat("\x00", int(nuls)) + after + "\nend\n"
+		dir := t.TempDir()
+		follower := follow(t, dir, decode.Text, nil)
+		defer follower.Close()
+		for _, length := range []int{len(text) - len(after), len(text)} {
+			must(t, os.WriteFile(filepath.Join(dir, "a.log"), []byte(text[:length]), 0o600))
+			poll(t, follower)
+		}
+		for _, e := range follower.registry.live {
+			if e.mark.offset != int64(len(text)) || e.mark.sum != (sum{}).add([]byte(text)) {
+				t.Errorf("read %d of %d bytes", e.mark.offset, len(text))
+			}
+		}
+	})
 }

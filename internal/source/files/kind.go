@@ -1,12 +1,14 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -88,7 +90,7 @@ func (k *Kind) Claim(p *config.Parser, c *source.Config) (bool, error) {
 	c.Local, c.Paths = true, k.paths
 	err := errors.Join(c.UseRecords(p), p.FallBack("pull_interval", "10s"))
 	if k.format == syslogFormat {
-		k.lines.Parse, err = Syslog, errors.Join(err, p.FallBack("time_path", ".time"))
+		k.lines.Parse, err = Syslog(cmp.Or(c.Bodies.TimeZone, time.Local)), errors.Join(err, p.FallBack("time_path", ".time"))
 	}
 	if k.lines.Parse != nil || k.lines.Start != nil {
 		c.Events.Format = decode.Text
@@ -100,7 +102,7 @@ func (k *Kind) Claim(p *config.Parser, c *source.Config) (bool, error) {
 var otherKeys = []string{
 	"records", "time_path", "time_format", "id_path", "envelope", "source_tag", "format", "compression", "charset", "max_response_size",
 	"wait", "pull_interval", "jitter", "delivery", "data_dir", "data_exp", "state_url", "lease_ttl", "secrets_dir", "config_file",
-	"enabled", "admin_listen", "admin_token", "no_proxy",
+	"enabled", "admin_listen", "admin_token", "no_proxy", "time_zone", "csv_columns",
 }
 
 // Rules implements source.Kind.

@@ -70,8 +70,12 @@ var syslogForms = []*regexp.Regexp{
 		`(?:(?<host>\S*[^\s:]) )?(?:(?<ident>[^\s:\[]+)(?:\[(?<pid>[^\]\s]*)\])?:(?: |$))?`),
 }
 
-// Syslog is the Parser for syslog lines.
-func Syslog(out, event []byte, written time.Time) []byte {
+// Syslog returns the Parser for syslog lines, whose times are in a zone unless they name one.
+func Syslog(zone *time.Location) format.Parser {
+	return func(out, event []byte, written time.Time) []byte { return appendSyslog(out, event, written.In(zone)) }
+}
+
+func appendSyslog(out, event []byte, written time.Time) []byte {
 	for _, form := range syslogForms {
 		match := form.FindSubmatch(event)
 		if match == nil {
@@ -90,8 +94,8 @@ func Syslog(out, event []byte, written time.Time) []byte {
 	return nil
 }
 
-// withYear completes a time such as "Jan 31 12:00:00": it is in the local zone, and not after its file
-// was written.
+// withYear completes a time such as "Jan 31 12:00:00": it is in the zone of the time at which its file
+// was written, and not after that.
 func withYear(text string, written time.Time) string {
 	const slack = 48 * time.Hour // for another machine's zone and clock
 	t, err := time.Parse(time.Stamp, text)
@@ -99,7 +103,7 @@ func withYear(text string, written time.Time) string {
 		return text
 	}
 	for year := written.Add(slack).Year(); ; year-- {
-		full := time.Date(year, t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.Local)
+		full := time.Date(year, t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), written.Location())
 		if full.Month() == t.Month() && full.Before(written.Add(slack)) { // February 29 needs a leap year
 			return full.Format(time.RFC3339Nano)
 		}

@@ -29,7 +29,7 @@ var syslogLines = map[string]string{
 
 func TestSyslog(t *testing.T) {
 	for line, want := range syslogLines {
-		if got := Syslog(nil, []byte(line), written); string(got) != want {
+		if got := Syslog(time.Local)(nil, []byte(line), written); string(got) != want {
 			t.Errorf("%q:\n got %s\nwant %s", line, got, want)
 		}
 	}
@@ -71,7 +71,7 @@ func FuzzParsers(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		for _, parse := range []format.Parser{Syslog, nginx} {
+		for _, parse := range []format.Parser{Syslog(time.UTC), nginx} {
 			if got := parse(nil, line, written); got != nil && !json.Valid(got) {
 				t.Errorf("got %s", got)
 			}
