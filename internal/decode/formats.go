@@ -55,9 +55,6 @@ func (r *Reader) sample(text []byte, l format.Label) format.Sample {
 	var fields members
 	fields.want(r.Time)
 	fields.want(r.ID)
-	if r.Zone != nil {
-		l.Modified = l.Modified.In(r.Zone)
-	}
 	return format.Sample{
 		Label: l, Settings: r.Settings, Head: headOf(text), More: len(text) > format.HeadLength,
 		Path: r.Events.path, HasFields: r.Time != nil || r.ID != nil, Fields: fields.names,

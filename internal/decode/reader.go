@@ -57,8 +57,6 @@ type Reader struct {
 
 	Time       *Field
 	TimeFormat timefmt.Format
-	// Zone, unless nil, is the one in which the formats are told when a file was written.
-	Zone *time.Location
 	// DefaultTime is for an event without a time. The zero time means now.
 	DefaultTime time.Time
 	// NotAfter, unless zero, leaves out later events.

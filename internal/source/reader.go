@@ -11,7 +11,7 @@ func (o Options) NewReader(r decode.Reader, events Events) *decode.Reader {
 	r.Format, r.Compression, r.Charset = events.Format, c.Bodies.Compression, c.Bodies.Charset
 	r.MaxSize, r.Dir, r.Decoders, r.Habit = c.Bodies.MaxSize, o.SpoolDir, &unzstd.Pool{}, &decode.Habit{}
 	r.Need = r.Need.Merge(c.classifyNeed())
-	r.Time, r.TimeFormat, r.Zone = decode.NewField(events.TimePath), c.Bodies.TimeFormat, c.Bodies.TimeZone
+	r.Time, r.TimeFormat = decode.NewField(events.TimePath), c.Bodies.TimeFormat
 	r.ID, r.Identify = decode.NewField(events.IDPath), r.Identify || events.IDPath != nil
 	switch {
 	case r.Events != nil:

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"http_loader/test/rig"
 )
 
 func TestLogsThatStartLikeAnotherFormat(t *testing.T) {
@@ -43,13 +45,20 @@ func TestALogThatStartsWithJSONOfSeveralLines(t *testing.T) {
 	}
 }
 
-func TestATableWithoutAHeaderIsSetAside(t *testing.T) {
+func TestATableWithoutAHeader(t *testing.T) {
 	inDir(t, everything, func(d *dir) {
 		d.write("a.csv", "1,alice,login\n2,bob,logout\n")
 		d.start()
 		d.Sleep(2 * time.Minute)
 		d.want()
 		d.WantLog("a.csv", "name the columns with csv_columns")
+	})
+	inDir(t, everything.With(rig.Keys{"csv_columns": "id,who"}), func(d *dir) {
+		d.write("a.log", "1,alice\n")
+		d.start()
+		d.add("a.log", "2,bob\n")
+		d.poll()
+		d.want(`{"id":"1","who":"alice"}`, `{"id":"2","who":"bob"}`)
 	})
 }
 
