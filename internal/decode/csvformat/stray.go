@@ -13,7 +13,7 @@ func (t *table) Cut(text []byte) (length int, closure format.Closure) {
 	if bytes.IndexByte(text[:line], '"') < 0 {
 		return line, closure
 	}
-	length, closure = t.dialect.Cut(text)
+	length, closure = t.cutQuoted(text, line)
 	if length == line && closure == format.Closed || len(t.columns) < 2 || !t.fits(text[:line]) {
 		return length, closure
 	}

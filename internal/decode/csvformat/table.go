@@ -98,12 +98,17 @@ func (d dialect) Cut(text []byte) (length int, closure format.Closure) {
 	if bytes.IndexByte(text[:length], '"') < 0 {
 		return length, closure
 	}
+	return d.cutQuoted(text, length)
+}
+
+// cutQuoted is Cut for a text whose first line, of this length, has a quote.
+func (d dialect) cutQuoted(text []byte, line int) (length int, closure format.Closure) {
 	end, closure, err := d.cells(text, func([]byte) {})
 	if err == nil {
 		return end, closure
 	}
 	_, closure = d.Line(text[end:])
-	return length, closure
+	return line, closure
 }
 
 // A table is a CSV whose header is known. Each row is an object of strings.
@@ -141,6 +146,9 @@ func columnsOf(header []string) []column {
 // AppendJSON takes a stray quote as text, if the row then fits the columns.
 func (t *table) AppendJSON(out, row []byte) ([]byte, error) {
 	out, err := t.appendRow(out, row, t.dialect)
+	if err == nil {
+		return out, nil
+	}
 	// A last line with an open quote is more likely cut off.
 	isStray := errors.Is(err, errAfterQuote) || errors.Is(err, errOpenQuote) && row[len(row)-1] == byte(t.LineEnd)
 	if isStray && t.fits(row) {
