@@ -2,6 +2,7 @@
 package coverage
 
 import (
+	"errors"
 	"time"
 )
 
@@ -56,4 +57,26 @@ type Change struct {
 	// Recounted is all that the API now has in hours whose ids are forgotten. It replaces a count that is no greater.
 	Recounted map[Hour]Count
 	Marks     []Mark
+
+	spans map[Hour]span // of Added
 }
+
+// A Row is what is on record for one hour.
+type Row struct {
+	Start  time.Time `json:"start"`
+	Events uint64    `json:"events"`
+	Late   uint64    `json:"late"`
+	State  State     `json:"state"`
+	// Reason is why events were lost. With another state than Lost, the hour has been read anew since.
+	Reason string `json:"reason,omitempty"`
+	// Digest is a string in JSON, as many readers round a number of its size.
+	Digest uint64 `json:"digest,string"`
+}
+
+// An UnavailableError says what a source lacks to have a record.
+type UnavailableError struct{ Missing string }
+
+func (e *UnavailableError) Error() string { return "this source has no coverage: " + e.Missing }
+
+// ErrBadRange is wrapped when the rows of a range cannot be given.
+var ErrBadRange = errors.New("that range cannot be shown")

@@ -28,6 +28,8 @@ type Batch struct {
 	met     Copies // how often each id, or each text without one, has come
 	idSum   uint32
 
+	events []datedEvent // of each record, for a Dated reader
+
 	memory   int // bytes of parts in memory
 	overflow overflow
 }

@@ -19,7 +19,8 @@ var errTooManyIDs = fmt.Errorf("%w: it holds more than %d events with ids", ErrT
 // identify notes the id of the record that ends data, before it is added: a hash of the event's own id, else of
 // its text. Identical events are told apart by their number within the response, so that one more of them in a later
 // response is new. Whoever causes events may choose their text, so the hash must be one for which no collision can be made.
-func (w *writer) identify(own any, text, data []byte) {
+// It returns the hash without that number.
+func (w *writer) identify(own any, text, data []byte) storage.ID {
 	b := w.batch
 	if len(b.ids) == maxIDs {
 		must(errTooManyIDs)
@@ -37,7 +38,7 @@ func (w *writer) identify(own any, text, data []byte) {
 		digest = max(1, crc32.Checksum(text, castagnoli))
 	}
 	id := hash(w.scratch)
-	before := b.met[id]
+	first, before := id, b.met[id]
 	b.met[id]++
 	switch {
 	case own == nil:
@@ -48,6 +49,7 @@ func (w *writer) identify(own any, text, data []byte) {
 		b.idSum = crc32.Update(b.idSum, castagnoli, w.scratch)
 	}
 	b.ids, b.digests, b.sizes = append(b.ids, id), append(b.digests, digest), append(b.sizes, uint32(len(data)-len(b.open.data)))
+	return first
 }
 
 func hash(data []byte) storage.ID {

@@ -61,6 +61,8 @@ type Reader struct {
 	DefaultTime time.Time
 	// NotAfter, unless zero, leaves out later events.
 	NotAfter time.Time
+	// Dated asks for Batch.EachEvent.
+	Dated bool
 
 	// Identify gives each record an id: by ID, else by its text.
 	Identify bool

@@ -15,6 +15,7 @@ import (
 	"github.com/itchyny/gojq"
 
 	"http_loader/internal/decode/format"
+	"http_loader/storage"
 	"http_loader/template"
 )
 
@@ -135,8 +136,12 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 	if w.SourceTag != "" && w.Envelope == "" && w.members.offset(sourceName) == 0 {
 		out = enc.extend(out, recordAt, sourceName, w.SourceTag)
 	}
+	var hashed storage.ID
 	if w.Identify {
-		w.identify(id, s.text[i:end], out)
+		hashed = w.identify(id, s.text[i:end], out)
+	}
+	if w.Dated {
+		w.note(t, hashed, s.text[i:end])
 	}
 	must(w.batch.added(out))
 	return end

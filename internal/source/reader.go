@@ -25,6 +25,7 @@ func (o Options) NewReader(r decode.Reader, events Events) *decode.Reader {
 		return &r
 	}
 	r.Encoding, r.SourceTag, r.Settings.Columns = o.Encoding, c.Bodies.SourceTag, c.Bodies.Columns
+	r.Dated = c.CheckCoverage() == nil
 	if c.Bodies.Envelope {
 		r.Envelope = c.Name
 	}

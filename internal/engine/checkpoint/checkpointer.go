@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"http_loader/internal/coverage"
 	"http_loader/internal/engine/async"
 	"http_loader/internal/engine/status"
 	"http_loader/internal/source"
@@ -33,6 +34,7 @@ type Checkpoint struct {
 	Seen         []storage.Sighting
 	ForgetBefore uint32
 	Redelivered  []string // dead letters
+	Coverage     coverage.Change
 }
 
 // merge makes cp stand for itself and the checkpoint after it.
@@ -42,6 +44,7 @@ func (cp *Checkpoint) merge(next Checkpoint) {
 		cp.Position, cp.ForgetBefore = next.Position, next.ForgetBefore
 	}
 	cp.Redelivered = append(cp.Redelivered, next.Redelivered...)
+	cp.Coverage.Merge(next.Coverage)
 	if cp.Seen == nil {
 		cp.Seen = next.Seen
 	} else {

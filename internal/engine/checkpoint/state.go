@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"http_loader/internal/coverage"
 	"http_loader/internal/deadletter"
 	"http_loader/internal/engine/cluster"
 	"http_loader/internal/engine/status"
@@ -64,6 +65,7 @@ type State struct {
 	// knows is still in it.
 	position []byte
 	savedAt  time.Time
+	ledger   coverage.Ledger // replaced and never changed, so that it can be shared
 }
 
 // New returns a State on which Claim is called first. A store that is not nil replaces the file.
@@ -186,6 +188,9 @@ func (s *State) commit(ctx context.Context, origin string, cp Checkpoint) error 
 		return fmt.Errorf("cannot save the position: %w", err)
 	}
 	s.setPosition(text, now)
+	s.mu.Lock()
+	s.ledger = storage.WithChanges(s.ledger, s.ledger.Apply(cp.Coverage))
+	s.mu.Unlock()
 	s.unsaved.saved(cp.Seen)
 	if err := s.Letters.Remove(ctx, cp.Redelivered...); err != nil {
 		return err

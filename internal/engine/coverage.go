@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"http_loader/internal/coverage"
+	"http_loader/internal/source"
+)
+
+// Coverage returns a row for each hour from from up to to, as it is saved. The zero times stand for the first hour on
+// record, and for now. Polling goes on meanwhile. A source that keeps no record gives a *coverage.UnavailableError.
+func (s *Source) Coverage(ctx context.Context, from, to time.Time) ([]coverage.Row, error) {
+	if err := s.options.Config.CheckCoverage(); err != nil {
+		return nil, err
+	}
+	ledger, err := s.state.Coverage(ctx)
+	if err != nil {
+		return nil, s.secrets.MaskError(err)
+	}
+	rows, err := ledger.Rows(from, to)
+	for i := range rows {
+		if rows[i].Reason != "" {
+			rows[i].Reason = s.secrets.Mask(rows[i].Reason)
+		}
+	}
+	return rows, err
+}
+
+// covered returns what a step adds to the record: its own Coverage, and the records that it delivers.
+func (s *Source) covered(step source.Step) (change coverage.Change) {
+	if step.Coverage.Empty() && step.Records.Len() == 0 || s.options.Config.CheckCoverage() != nil {
+		return change
+	}
+	from, to := coverage.Kept()
+	from = max(from, step.CountFrom)
+	// Events of one hour mostly follow each other, and are added together.
+	var count coverage.Count
+	var first, last time.Time
+	flush := func() {
+		if count.Events > 0 {
+			change.AddBetween(first, last, count)
+		}
+	}
+	step.Records.EachEvent(func(_ int, at time.Time, digest uint64, kept bool) {
+		switch hour := coverage.HourOf(at); {
+		case !kept || hour < from || hour >= to:
+			return
+		case count.Events == 0 || hour != coverage.HourOf(first):
+			flush()
+			count, first, last = coverage.Count{}, at, at
+		case at.After(last):
+			last = at
+		case at.Before(first):
+			first = at
+		}
+		count.Events++
+		count.Digest += digest
+		if at.Before(step.LateBefore) {
+			count.Late++
+		}
+	})
+	flush()
+	// A recount takes in the step's own records, so it comes after them.
+	change.Merge(step.Coverage)
+	for i, mark := range change.Marks {
+		if mark.Reason != "" {
+			change.Marks[i].Reason = s.secrets.Mask(mark.Reason)
+		}
+	}
+	return change
+}
