@@ -73,7 +73,7 @@ The exit status is 0, 1 for a failure, or 2 for bad usage or a bad config.`,
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		runCommand(), validateCommand(), tryCommand(), initCommand(), stateCommand(), lettersCommand(),
+		runCommand(), validateCommand(), tryCommand(), initCommand(), stateCommand(), lettersCommand(), coverageCommand(),
 		presetsCommand(), demoCommand(), versionCommand(),
 	)
 	return root

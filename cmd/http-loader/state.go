@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +17,7 @@ import (
 	"http_loader/internal/cli/remote"
 	"http_loader/internal/cli/terminal"
 	"http_loader/internal/config"
+	"http_loader/internal/coverage"
 	"http_loader/internal/engine"
 	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/source"
@@ -32,6 +34,7 @@ type stateHolder interface {
 	SetPosition(ctx context.Context, position []byte) error
 	Export(ctx context.Context, to io.Writer, withCredentials bool) error
 	Import(ctx context.Context, from io.Reader) error
+	Coverage(ctx context.Context, from, to time.Time) ([]coverage.Row, error)
 
 	DeadLetters(ctx context.Context) ([]engine.DeadLetter, error)
 	ShowDeadLetters(ctx context.Context, ids []string) ([]engine.DeadLetter, error)

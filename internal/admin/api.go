@@ -39,6 +39,7 @@ func (h *Hub) Handler(token secret.Text) http.Handler {
 	private("GET"+one+"/config", h.on(showConfig))
 	private("GET"+one+"/state", h.on(showState))
 	private("PUT"+one+"/state", h.on(setState))
+	private("GET"+one+"/coverage", h.on(showCoverage))
 	private("GET"+one+"/export", h.on(export))
 	private("POST"+one+"/import", h.on(importState))
 	private("POST"+one+"/reset", h.on(reset))
@@ -78,7 +79,7 @@ type Listing struct {
 	Sources []Summary `json:"sources"`
 }
 
-func answer[T result | Listing | Summary | Letters | Changed | checkpoint.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
+func answer[T result | Listing | Summary | Coverage | Letters | Changed | checkpoint.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone

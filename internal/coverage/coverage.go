@@ -2,7 +2,6 @@
 package coverage
 
 import (
-	"errors"
 	"time"
 )
 
@@ -78,5 +77,3 @@ type UnavailableError struct{ Missing string }
 
 func (e *UnavailableError) Error() string { return "this source has no coverage: " + e.Missing }
 
-// ErrBadRange is wrapped when the rows of a range cannot be given.
-var ErrBadRange = errors.New("that range cannot be shown")

@@ -2,7 +2,6 @@ package coverage
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -12,8 +11,6 @@ const (
 	// keptDays is how long an hour stays on record, and aheadDays how far a server's clock may be ahead.
 	keptDays  = 400
 	aheadDays = 2
-	// maxRows is over ten years.
-	maxRows = 100_000
 )
 
 // Kept returns the hours that can be put on record now: from, up to but not including to.
@@ -193,21 +190,18 @@ func (l Ledger) first() (Hour, bool) {
 // Rows returns one for each hour that has some of the time from from up to to. The zero times stand for the first
 // hour on record, and for the end of the present one.
 func (l Ledger) Rows(from, to time.Time) ([]Row, error) {
-	switch {
-	case !from.IsZero() && !to.IsZero() && !from.Before(to):
-		return nil, fmt.Errorf("%w: it must start before it ends", ErrBadRange)
-	case to.IsZero():
-		to = (HourOf(time.Now()) + 1).Start()
-	}
 	if from.IsZero() {
 		first, found := l.first()
-		if !found {
+		if !found || !to.IsZero() && !first.Start().Before(to) {
 			return []Row{}, nil
 		}
 		from = first.Start()
 	}
-	if from.Unix() < 0 || to.Sub(from) > maxRows*time.Hour {
-		return nil, fmt.Errorf("%w: it is over %d hours long, or starts before 1970; hours are kept for %d days", ErrBadRange, maxRows, keptDays)
+	if err := checkRange(from, to); err != nil {
+		return nil, err
+	}
+	if to.IsZero() {
+		to = (HourOf(time.Now()) + 1).Start()
 	}
 	rows := []Row{}
 	var d *day

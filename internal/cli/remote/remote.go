@@ -83,7 +83,7 @@ func (a *API) call(ctx context.Context, method, path string, body io.Reader, rea
 	return fmt.Errorf("the admin API at %s refuses: %s", a.base, answer.Error)
 }
 
-func get[T admin.Listing | admin.Letters | checkpoint.Saved](ctx context.Context, a *API, path string) (answer T, err error) {
+func get[T admin.Listing | admin.Coverage | admin.Letters | checkpoint.Saved](ctx context.Context, a *API, path string) (answer T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	err = a.call(ctx, http.MethodGet, path, nil, func(body io.Reader) error {
