@@ -60,6 +60,12 @@ func (r *Reader) forStream(name Format) *Reader {
 // IsDocument reports whether the file is read by Document, and not by Rows.
 func (l *Layout) IsDocument() bool { return l.rows == nil }
 
+// Headed returns the file's rows, if a line among them can change how the others are read.
+func (l *Layout) Headed() (format.Headed, bool) {
+	rows, isHeaded := l.rows.(format.Headed)
+	return rows, isHeaded
+}
+
 // Document reads content to its end. The caller closes the records.
 func (l *Layout) Document(ctx context.Context, content io.Reader) (*Batch, error) {
 	page, err := l.reader.read(ctx, content, Origin{Endpoint: l.label.Name}, l.label)
@@ -225,14 +231,40 @@ func (g *reading) row(s *scanner, rows format.Rows, row []byte) (fault, err erro
 	}
 	g.rewritten, fault = rows.AppendJSON(g.rewritten[:0], row)
 	if fault == nil && len(g.rewritten) > 0 {
+		before := g.to.batch.Len()
 		err = read(g.rewritten, func() { g.values(s, true) })
 		fault = cmp.Or(err, g.mismatch)
+		if isFlaw(err) && g.to.batch.Len() == before && g.mendedRow(row) {
+			return inLine(fault), nil
+		}
 	}
 	if _, ours := errors.AsType[*ReadError](err); fault == nil || ours || s.ctx.Err() != nil {
 		return nil, cmp.Or(err, s.ctx.Err())
 	}
-	if syntax, ok := errors.AsType[*syntaxError](fault); ok {
-		fault = syntax.inLine()
+	return inLine(fault), read(format.AppendLog(g.rewritten[:0], format.TrimLineEnd(row)), func() { g.to.event(s, 0, flat) })
+}
+
+// mendedRow writes the events of a line of JSON with their ids and times, and reports whether it could be mended for that.
+func (g *reading) mendedRow(row []byte) bool {
+	m := &mender{scanner: g.scannerOf(row, nil), rowsAreEvents: !g.wantsObject()}
+	if _, err := m.values(); err != nil {
+		return false
 	}
-	return fault, read(format.AppendLog(g.rewritten[:0], format.TrimLineEnd(row)), func() { g.to.event(s, 0, flat) })
+	mended, err := g.patched(m)
+	if err != nil {
+		return false
+	}
+	defer mended.close()
+	s := g.scannerOf(mended.data, mended.release)
+	g.mismatch = nil
+	err = catch(func() { g.values(&s, true) })
+	g.to.originals, g.to.batch.tally.AsText = nil, 0 // the file's first fault is reported instead
+	return err == nil && g.mismatch == nil
+}
+
+func inLine(fault error) error {
+	if syntax, ok := errors.AsType[*syntaxError](fault); ok {
+		return syntax.inLine()
+	}
+	return fault
 }

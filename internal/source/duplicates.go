@@ -112,7 +112,7 @@ func (c *Core) Review(t decode.Tally, prefix string) {
 	if t.NoTime > 0 {
 		what := "gives nothing for them"
 		if t.BadTime != "" {
-			what = fmt.Sprintf("gives %.60q for one, which is not a time that can be read without time_format", c.Excerpt(t.BadTime))
+			what = fmt.Sprintf("gives %.60q for one, which is not a time that can be read without time_format or time_zone", c.Excerpt(t.BadTime))
 		}
 		c.Warn(prefix+"time", fmt.Sprintf("%d events have the time at which they were fetched: %stime_path %s",
 			t.NoTime, prefix, what))
@@ -120,6 +120,9 @@ func (c *Core) Review(t decode.Tally, prefix string) {
 	if t.NoID > 0 {
 		c.Warn(prefix+"id", fmt.Sprintf("%d events have no id at %sid_path, so they are told apart by their content",
 			t.NoID, prefix))
+	}
+	if t.AsText > 0 {
+		c.Warn(prefix+"malformed", fmt.Sprintf(`%d events are malformed, and are delivered as {"log": text}`, t.AsText))
 	}
 	if t.NotUTF8 {
 		c.Warn(prefix+"charset", "some bytes of the events are not UTF-8, and became U+FFFD; if they are in another charset, set charset")

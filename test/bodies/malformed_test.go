@@ -27,6 +27,7 @@ func TestAMalformedEventCountsInThePagingAndComesOnce(t *testing.T) {
 			r.Sleep(5 * time.Minute)
 			r.Equal(s.Sink.Lines(), []string{events[0], flawedAsText, events[2]})
 			r.Equal(r.Logs("ERROR"), []string{})
+			r.WantLog("WARN", "1 events are malformed")
 		})
 	}
 }

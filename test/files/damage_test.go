@@ -129,7 +129,11 @@ func TestOneBadEventAmongGoodOnes(t *testing.T) {
 				d.start()
 				d.add("a.ndjson", bad+"\n{\"id\":3}\n{\"id\":4}\n")
 				d.poll()
-				d.Equal([][]string{d.Sink.Field("id"), d.Sink.Field("log")}, [][]string{{"1", "", "3", "", "4"}, {"", bad, "", bad, ""}})
+				want := [][]string{{"1", "", "3", "4"}, {"", bad, "", ""}}
+				if name == "cut off" { // its id cannot be had
+					want = [][]string{{"1", "", "3", "", "4"}, {"", bad, "", bad, ""}}
+				}
+				d.Equal([][]string{d.Sink.Field("id"), d.Sink.Field("log")}, want)
 			})
 		})
 	}

@@ -83,6 +83,20 @@ func TestAnExtendedLog(t *testing.T) {
 		d.write("u_ex.log", "#Software: IIS\r\n#Fields: date c-ip\r\n2026-01-31 ::1\r\n#Software: IIS\r\n#Fields: s-port date\r\n80 2026-02-01\r\n")
 		d.start()
 		d.want(`{"date":"2026-01-31","c-ip":"::1"}`, `{"s-port":"80","date":"2026-02-01"}`)
+		d.add("u_ex.log", "81 2026-02-02\r\n")
+		d.poll()
+		d.Restart()
+		d.add("u_ex.log", "82 2026-02-03\r\n")
+		d.poll()
+		d.want(`{"s-port":"81","date":"2026-02-02"}`, `{"s-port":"82","date":"2026-02-03"}`)
+	})
+}
+
+func TestAMalformedLineKeepsItsTime(t *testing.T) {
+	inDir(t, everything.With(rig.Keys{"time_path": ".t", "envelope": "on"}), func(d *dir) {
+		d.write("a.log", "{\"t\":1769860800}\n{\"v\":NaN,\"t\":1769860801}\n")
+		d.start()
+		d.Equal(d.Sink.Field("ts"), []string{"2026-01-31T12:00:00Z", "2026-01-31T12:00:01Z"})
 	})
 }
 

@@ -42,6 +42,7 @@ type entry struct {
 	// there before that is not read.
 	since int64
 
+	heading    heading
 	checked    bool // mark fits the file as it is now
 	orphanedIn int  // the number of the poll
 }

@@ -41,6 +41,9 @@ func (f *Follower) open(ctx context.Context, found *file) (*visit, error) {
 	if err == nil {
 		err = v.resume(ctx)
 	}
+	if err == nil {
+		err = v.recallHeading(ctx)
+	}
 	if err == nil && !v.layout.IsDocument() {
 		err = c.dropPadding()
 	}
@@ -95,6 +98,7 @@ func (v *visit) read(ctx context.Context) (records *decode.Batch, over bool, err
 		to = mark{} // a header alone would fit every table of its kind
 	}
 	v.registry.move(v.entry, to)
+	v.keepHeading()
 	return records, over, nil
 }
 
