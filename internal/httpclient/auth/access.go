@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+	"golang.org/x/oauth2"
 
 	"http_loader/internal/httpclient/httpx"
 	"http_loader/internal/httpclient/live"
@@ -19,25 +21,29 @@ import (
 
 const bearer = "Bearer"
 
-// An issue is what a token endpoint has granted.
-type issue struct {
-	access, refresh, tokenType string
-	lifetime                   time.Duration // 0 if it is not known
-}
-
-// issue reads the reply to a grant as JSON or else as a form, since many endpoints give the wrong Content-Type.
-// It reports whether there is an access token.
-func (r *reply) issue() (issue, bool) {
+// standardGrant respells the reply to a grant as the library takes it. That would drop a token, and with it a rotated
+// refresh token, for a wrong Content-Type or an expires_in that is no integer.
+func (r *reply) standardGrant() url.Values {
 	body := r.value()
 	if text, isText := body.(string); isText && live.IsForm(text) {
 		body = formFields(text)
 	}
 	fields, _ := body.(map[string]any)
-	i := issue{
-		access: scalar(fields["access_token"]), refresh: scalar(fields["refresh_token"]), tokenType: scalar(fields["token_type"]),
-		lifetime: r.lifetime(fields["expires_in"]),
+	form := url.Values{"expires_in": {strconv.Itoa(int(r.timeLeft(fields["expires_in"]).Seconds()))}}
+	for _, name := range []string{"access_token", "refresh_token", "token_type"} {
+		if text := scalar(fields[name]); isToken(text) {
+			form.Set(name, text)
+		}
 	}
-	return i, r.succeeded() && isToken(i.access)
+	return form
+}
+
+// lifetimeOf returns how long a token is used, or 0 if its end is not known.
+func lifetimeOf(token *oauth2.Token) time.Duration {
+	if token.Expiry.IsZero() {
+		return 0
+	}
+	return early(max(time.Until(token.Expiry), time.Nanosecond))
 }
 
 func (r *reply) succeeded() bool { return r.status/100 == 2 }
@@ -51,14 +57,14 @@ func (r *reply) value() any {
 	return string(body)
 }
 
-// lifetime reads how long a token lasts, or when it ends. What cannot be true gives 0, so that the token is kept
+// timeLeft reads how long a token lasts, or when it ends. What cannot be true gives 0, so that the token is kept
 // until it is refused.
-func (r *reply) lifetime(expiry any) time.Duration {
+func (r *reply) timeLeft(expiry any) time.Duration {
 	left := ratelimit.ParseWait(scalar(expiry), r.header, time.Now())
 	if left < time.Second {
 		return 0
 	}
-	return early(left)
+	return left
 }
 
 func formFields(text string) map[string]any {

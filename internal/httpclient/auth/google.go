@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 
+	"golang.org/x/oauth2/clientcredentials"
+
 	"http_loader/internal/config"
 	"http_loader/internal/httpclient/auth/jwt"
 	"http_loader/internal/httpclient/httpx"
@@ -88,7 +90,7 @@ func (w *googleWay) parse(given live.Document, secrets *secret.Set) (*grant, err
 		return nil, fmt.Errorf("its token_uri is %w", err)
 	}
 	return &grant{
-		form:     url.Values{"grant_type": {jwtBearerGrant}},
+		Config:   clientcredentials.Config{TokenURL: endpoint.String(), EndpointParams: url.Values{"grant_type": {jwtBearerGrant}}},
 		endpoint: endpoint, endpointKey: given.Key, key: key, assertionField: "assertion",
 		assertion: jwt.Assertion{
 			Issuer: account.Email, Subject: w.subject, Audience: endpoint.String(),

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"strings"
 
+	"golang.org/x/oauth2/clientcredentials"
+
 	"http_loader/internal/config"
 	"http_loader/internal/httpclient/auth/jwt"
 	"http_loader/internal/httpclient/live"
@@ -93,17 +95,11 @@ func (w *oauth2Way) grant(r *live.Reader) (*grant, error) {
 		return nil, r.Err
 	}
 	r.Secrets.AddRequest("oauth2", endpoint, nil, []byte(params.Encode()))
-	if !params.Has("grant_type") {
-		params.Set("grant_type", "client_credentials")
-	}
-	if scopes := strings.Fields(w.scopes); len(scopes) > 0 {
-		params.Set("scope", strings.Join(scopes, " "))
-	}
-	g := &grant{
-		endpoint: endpoint, endpointKey: "oauth2_token_url", form: params,
-		clientID:     r.Plain("oauth2_client_id", w.clientID),
-		clientSecret: r.Secret("oauth2_client_secret", w.clientSecret),
-	}
+	g := &grant{endpoint: endpoint, endpointKey: "oauth2_token_url", Config: clientcredentials.Config{
+		TokenURL: endpoint.String(), Scopes: strings.Fields(w.scopes), EndpointParams: params,
+		ClientID:     r.Plain("oauth2_client_id", w.clientID),
+		ClientSecret: r.Secret("oauth2_client_secret", w.clientSecret),
+	}}
 	if w.privateKey.IsSet() || w.privateKeyFile != "" {
 		w.readPrivateKey(r, g)
 	}
@@ -125,12 +121,12 @@ func (w *oauth2Way) readPrivateKey(r *live.Reader, g *grant) {
 	}
 	key.ID = cmp.Or(r.Plain("oauth2_key_id", w.keyID), key.ID)
 	g.proofKey, g.key = pem.Key, key
-	g.assertion = jwt.Assertion{Issuer: g.clientID, Subject: cmp.Or(w.subject, g.clientID), Audience: cmp.Or(w.audience, g.endpoint.String())}
+	g.assertion = jwt.Assertion{Issuer: g.ClientID, Subject: cmp.Or(w.subject, g.ClientID), Audience: cmp.Or(w.audience, g.endpoint.String())}
 	if w.subject != "" {
 		g.assertionField = "assertion"
-		g.form.Set("grant_type", jwtBearerGrant)
+		g.EndpointParams.Set("grant_type", jwtBearerGrant)
 		return
 	}
 	g.assertionField = "client_assertion"
-	g.form.Set("client_assertion_type", jwtClientProof)
+	g.EndpointParams.Set("client_assertion_type", jwtClientProof)
 }

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/oauth2"
+
 	"http_loader/internal/httpclient/auth/jwt"
 	"http_loader/internal/httpclient/httpx"
 )
@@ -71,7 +73,7 @@ func (r *refresher) login(ctx context.Context) (credential, time.Duration, error
 			o.err = err
 			return
 		}
-		o.credential, o.lifetime = r.tokens.credential(granted), granted.lifetime
+		o.credential, o.lifetime = r.tokens.credential(granted), lifetimeOf(granted)
 	}()
 	select {
 	case o := <-done:
@@ -81,31 +83,31 @@ func (r *refresher) login(ctx context.Context) (credential, time.Duration, error
 	}
 }
 
-func (r *refresher) refresh(attempt context.Context) (issue, error) {
+func (r *refresher) refresh(attempt context.Context) (*oauth2.Token, error) {
 	g, err := r.tokens.read(r.tokens.reader())
 	if err != nil {
-		return issue{}, err
+		return nil, err
 	}
 	// Replacements are saved under a hash of the configured token. So a newly configured one takes over,
 	// and a node that still has the old config cannot overwrite it.
-	configured := g.form.Get("refresh_token")
+	configured := g.EndpointParams.Get("refresh_token")
 	seed := sha256.Sum256([]byte(configured))
 	name := fmt.Sprintf("oauth2_refresh_token %x", seed[:8])
 	current, err := r.load(attempt, name, configured)
 	if err := cmp.Or(err, context.Cause(attempt)); err != nil {
-		return issue{}, err
+		return nil, err
 	}
 	r.tokens.Secrets.Add("oauth2 refresh token", current)
-	g.form.Set("refresh_token", current)
+	g.EndpointParams.Set("refresh_token", current)
 
 	limit := r.tokens.LoginTimeout
 	ctx, cancel := context.WithTimeoutCause(r.life, limit, httpx.TimeoutError("no token within "+limit.String()))
 	defer cancel()
 	granted, err := r.tokens.exchange(ctx, g)
-	if err != nil || granted.refresh == "" || granted.refresh == current {
+	if err != nil || granted.RefreshToken == "" || granted.RefreshToken == current {
 		return granted, err
 	}
-	r.unsaved = &rotation{name: name, spent: current, issued: granted.refresh}
+	r.unsaved = &rotation{name: name, spent: current, issued: granted.RefreshToken}
 	return granted, r.save(ctx)
 }
 

@@ -66,22 +66,22 @@ func (w *tokenLoginWay) login(ctx context.Context, o Options) (credential, time.
 		return nil, 0, err
 	}
 	r.Signed, r.Bare = o.Transport, o.Transport
-	granted, err := w.ask(ctx, o, *r)
+	token, lifetime, err := w.ask(ctx, o, *r)
 	if err != nil {
 		return nil, 0, fmt.Errorf("auth_login_url %s: %w", secret.Endpoint(r.URL), err)
 	}
-	o.Secrets.AddAccessToken(granted.access)
+	o.Secrets.AddAccessToken(token)
 	o.Audit("a token was obtained from " + secret.Endpoint(r.URL) + ", by a login")
-	return placedToken{accessToken{granted.access, o.Secrets}, w.placement()}, granted.lifetime, nil
+	return placedToken{accessToken{token, o.Secrets}, w.placement()}, lifetime, nil
 }
 
-func (w *tokenLoginWay) ask(ctx context.Context, o Options, r Request) (issue, error) {
+func (w *tokenLoginWay) ask(ctx context.Context, o Options, r Request) (token string, lifetime time.Duration, err error) {
 	reply, err := o.fetch(ctx, r)
 	if err != nil {
-		return issue{}, err
+		return "", 0, err
 	}
 	if !reply.succeeded() {
-		return issue{}, reply.refusal("the login was refused", o.Secrets)
+		return "", 0, reply.refusal("the login was refused", o.Secrets)
 	}
 	body := reply.value()
 	mediaType, _, _ := mime.ParseMediaType(reply.header.Get("Content-Type")) // empty if malformed
@@ -89,12 +89,11 @@ func (w *tokenLoginWay) ask(ctx context.Context, o Options, r Request) (issue, e
 		body = formFields(text)
 	}
 	found := w.tokenPath.find(ctx, body, reply.header)
-	granted := issue{access: strings.TrimPrefix(scalar(found), w.placement().before)}
-	if !isToken(granted.access) {
-		return issue{}, reply.refusal("auth_login_token_path finds no token in "+outline(body, o.Secrets), o.Secrets)
+	token = strings.TrimPrefix(scalar(found), w.placement().before)
+	if !isToken(token) {
+		return "", 0, reply.refusal("auth_login_token_path finds no token in "+outline(body, o.Secrets), o.Secrets)
 	}
-	granted.lifetime = reply.lifetime(w.expiryPath.find(ctx, body, reply.header))
-	return granted, nil
+	return token, early(reply.timeLeft(w.expiryPath.find(ctx, body, reply.header))), nil
 }
 
 // A replyQuery is a jq query on the reply to a login. Its zero value finds nothing.
