@@ -79,7 +79,7 @@ type spelling struct {
 
 // respell is called, under the lock, when a value or a variable is new.
 func (s *Set) respell() {
-	s.spellings = spell(s.values, nil, s.passing)
+	s.spellings, s.echoes = spell(s.values, nil, s.passing), s.listEchoes()
 	s.all = s.spellings
 	if len(s.variables) > 0 {
 		s.all = spell(s.values, s.variables, s.passing)

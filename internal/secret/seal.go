@@ -13,9 +13,9 @@ var sealed = regexp.MustCompile("\x01([0-9]+) ([^\x01]*)\x01")
 
 // Seal replaces every secret of the config in a JSON text by a reference to it, so that the text can be
 // stored. A next link that repeats an API key then still works after a restart. So does one that repeats
-// an access token, for which it gets a stand-in.
+// what a login gave, for which it gets a stand-in.
 func (s *Set) Seal(text string) string {
-	text, _ = s.withStandIn(text)
+	text, _ = s.withStandIns(text)
 	ofConfig := slices.DeleteFunc(slices.Clone(s.allSpellings()), func(sp spelling) bool { return sp.passing })
 	return replace(text, ofConfig, func(before string, sp spelling) string {
 		if len(sp.text) < distinct && !endsInString(before) {

@@ -36,6 +36,8 @@ type Set struct {
 	mu        sync.RWMutex
 	values    map[string][]string // by name, newest first
 	spellings []spelling          // of all values, longest first
+	sessions  map[string]bool     // the names of the values that a login gives anew
+	echoes    []echo              // of those values
 	variables []variable
 	written   string     // the config that the variables stand in
 	all       []spelling // of the values and the variables, longest first
@@ -49,7 +51,10 @@ type Set struct {
 // NewSet returns a Set that looks for secrets in dir, which may be empty, and then in the
 // environment.
 func NewSet(dir string) *Set {
-	return &Set{dir: dir, values: map[string][]string{}, settings: map[string]string{}, origins: map[string]string{}}
+	return &Set{
+		dir: dir, values: map[string][]string{}, sessions: map[string]bool{},
+		settings: map[string]string{}, origins: map[string]string{},
+	}
 }
 
 // Lookup returns the present value of {{secrets.name}}, and hides it from then on.
@@ -159,6 +164,9 @@ func (s *Set) add(name, value string) bool {
 	if s.settled && len(known) == 0 {
 		s.addPassing(name)
 	}
+	if strings.HasPrefix(name, hookPrefix) {
+		s.sessions[name] = true
+	}
 	known = slices.DeleteFunc(known, func(older string) bool { return older == value })
 	s.values[name] = slices.Insert(known[:min(len(known), valuesKept-1)], 0, value)
 	s.respell()
@@ -177,6 +185,7 @@ func (s *Set) addPassing(name string) {
 	if len(s.passing) == passingKept {
 		const middle = passingKept / 2
 		delete(s.values, s.passing[middle])
+		delete(s.sessions, s.passing[middle])
 		s.passing = slices.Delete(s.passing, middle, middle+1)
 	}
 	s.passing = append(s.passing, name)

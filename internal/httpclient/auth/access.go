@@ -95,7 +95,7 @@ type accessToken struct {
 
 // renewLink replaces a token that a next link repeats, which may have run out.
 func (a accessToken) renewLink(req *http.Request) {
-	req.URL.RawQuery = a.secrets.WithAccessToken(req.URL.RawQuery, a.token)
+	req.URL = a.secrets.RenewLink(req.URL)
 }
 
 func (accessToken) refusedBy(resp *http.Response) bool {

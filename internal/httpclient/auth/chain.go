@@ -62,13 +62,14 @@ type Chain struct {
 	names    []string
 	settlers []settler
 	renewers []renewer
+	secrets  *secret.Set
 	audit    func(event string)
 	used     sync.Once
 }
 
 // New returns a Chain that ends at o.Transport, and sends nothing. A fault in the config is a *config.Error.
 func New(c Config, o Options) (*Chain, error) {
-	chain := &Chain{top: o.Transport, audit: o.Audit}
+	chain := &Chain{top: o.Transport, secrets: o.Secrets, audit: o.Audit}
 	for _, w := range c.chosen {
 		top, err := w.wrap(o, chain.top)
 		if err != nil {
@@ -95,6 +96,10 @@ func (c *Chain) RoundTrip(req *http.Request) (*http.Response, error) {
 			c.audit("credentials are in use for " + httpx.Origin(req.URL) + ", by " + strings.Join(c.names, " and "))
 		}
 	})
+	if renewed := c.secrets.RenewLink(req.URL); renewed != req.URL { // for getAuth, which has signed in by now
+		req = httpx.Rewind(req)
+		req.URL = renewed
+	}
 	return c.top.RoundTrip(req)
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -90,12 +91,23 @@ func (w *cookieWay) fill(ctx context.Context, o Options, jar *jar, r Request) (t
 	}
 	lifetime := w.expiry
 	for _, cookie := range set {
+		if isSession(cookie, set) {
+			o.Secrets.AddSession(cookieName(cookie), cookie.Value)
+		}
 		if left := early(timeLeft(cookie)); left > 0 && (lifetime == 0 || left < lifetime) {
 			lifetime = left
 		}
 	}
 	return lifetime, nil
 }
+
+// isSession reports whether one of a login's cookies is what signs in. Another may hold an id that a link needs as it is.
+func isSession(c *http.Cookie, all []*http.Cookie) bool {
+	alone := !slices.ContainsFunc(all, func(other *http.Cookie) bool { return other.Name != c.Name })
+	return len(c.Value) >= shortestSession && (alone || c.HttpOnly || secret.Sensitive(c.Name))
+}
+
+func cookieName(c *http.Cookie) string { return "cookie " + c.Name }
 
 // timeLeft is 0 for a cookie with no end, and negative for one that is being removed.
 func timeLeft(c *http.Cookie) time.Duration {
@@ -137,7 +149,7 @@ func (j *jar) keep(u *url.URL, resp *http.Response) (set []*http.Cookie) {
 			continue
 		}
 		if len(cookie.Value) >= shortestSession {
-			j.secrets.Add("cookie "+cookie.Name, cookie.Value)
+			j.secrets.Add(cookieName(cookie), cookie.Value)
 		}
 		set = append(set, cookie)
 	}
@@ -145,6 +157,7 @@ func (j *jar) keep(u *url.URL, resp *http.Response) (set []*http.Cookie) {
 }
 
 func (j *jar) send(req *http.Request, next http.RoundTripper) (*http.Response, error) {
+	req.URL = j.secrets.RenewLink(req.URL)
 	signed := j.sign(req)
 	if !signed {
 		j.warn.Do(func() {
