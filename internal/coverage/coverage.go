@@ -76,4 +76,3 @@ type Row struct {
 type UnavailableError struct{ Missing string }
 
 func (e *UnavailableError) Error() string { return "this source has no coverage: " + e.Missing }
-

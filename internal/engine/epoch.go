@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"http_loader/internal/engine/async"
@@ -22,13 +23,11 @@ type epoch struct {
 	// ending is done once the epoch has been asked to end when its records are delivered.
 	ending context.Context
 
-	outage  *status.Outage // of requests
-	queue   []queuedTask   // in the order of planning
-	workers async.Pool
-	// No attempt starts before backoffUntil. PollNow shortens that to askedUntil, which the server asked for.
-	backoffUntil, askedUntil time.Time
-	wake                     time.Time // when to launch again
-	timer                    reusedTimer
+	// live is the lane of the polls, and behind that of re-reads and backfills, which last started an attempt at behindWent.
+	live, behind lane
+	behindWent   time.Time
+	workers      async.Pool
+	timer        reusedTimer
 }
 
 // runEpoch takes the state, restores the planner from it and polls. It ends restoring once the state can be used.
@@ -68,7 +67,9 @@ func (s *Source) runEpoch(ctx context.Context, outbox *delivery.Outbox, restorin
 	}
 	defer outbox.Close()
 	e := &epoch{Source: s, outbox: outbox, ending: ending, workers: make(async.Pool)}
-	e.outage = s.tracker.NewOutage(status.Requesting, status.BadResponse)
+	e.live = lane{planner: s.planner, outage: s.tracker.NewOutage(status.Requesting, status.BadResponse)}
+	e.behind = lane{planner: s.behindPlanner, outage: s.tracker.NewOutage(status.Rereading, status.BadResponse), finished: s.behindPlanner == nil}
+	e.behindWent = time.Now()
 	e.out = delivery.Coalescer{Sink: outbox, Tracker: s.tracker, Disabled: s.options.PageByPage || s.options.Watch != nil}
 	return e.poll(ctx, cancel)
 }
@@ -111,7 +112,7 @@ func (e *epoch) poll(ctx context.Context, cancel context.CancelCauseFunc) (err e
 
 // discardCalls waits for the attempts under way, which have been cancelled.
 func (e *epoch) discardCalls() {
-	for _, queued := range e.queue {
+	for _, queued := range slices.Concat(e.live.queue, e.behind.queue) {
 		if queued.done != nil {
 			(<-queued.done).reply.Page.Records.Close()
 		}

@@ -4,120 +4,140 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/engine/delivery"
 	"http_loader/internal/engine/status"
-	"http_loader/internal/httpclient"
-	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/source"
 )
 
-// A queuedTask is a task that has been planned and has not finished.
-type queuedTask struct {
-	task source.Task
-	done <-chan *call // nil unless an attempt is under way
-}
-
-// loop fetches tasks side by side, and finishes them in the order in which they were planned.
+// loop fetches tasks side by side, and finishes those of each lane in the order in which they were planned.
 func (e *epoch) loop(ctx context.Context) error {
 	for {
 		err := e.launch(ctx)
-		if errors.Is(err, source.ErrNotDue) {
-			e.log.Info(fmt.Sprintf("%v before %s", err, e.wake.Format(time.RFC3339)))
-			return nil
-		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx) // a template that was cut short is no failure
 		}
-		if err != nil {
-			if err := e.fail(source.Failure{Err: err}, nil); err != nil {
-				return err
-			}
+		if err != nil || e.live.finished && e.behind.finished {
+			return err
 		}
-		c, err := e.await(ctx)
+		l, c, err := e.await(ctx)
 		if err != nil {
 			return err
 		}
 		if c != nil {
-			if done, err := e.finish(ctx, c); done || err != nil {
+			if stopped, err := e.finish(ctx, l, c); stopped || err != nil {
 				return err
 			}
 		}
 	}
 }
 
-// launch starts every attempt that may start now.
+// launch starts every attempt that may start now. Its error ends the loop.
 func (e *epoch) launch(ctx context.Context) error {
+	for _, l := range e.lanesToLaunch() {
+		if l == &e.behind && !e.behindMayGo() {
+			continue
+		}
+		err := e.launchLane(ctx, l)
+		switch {
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, source.ErrNotDue):
+			if l == &e.live {
+				e.log.Info(fmt.Sprintf("%v before %s", err, l.wake.Format(time.RFC3339)))
+			}
+			l.finished = true
+		case err != nil:
+			if err := e.fail(l, source.Failure{Err: err}, nil); err != nil {
+				return err
+			}
+		case l == &e.behind && len(l.queue) > 0:
+			e.behindWent = time.Now()
+		case l == &e.behind:
+			l.finished = e.live.finished && l.wake.IsZero()
+		}
+	}
+	return nil
+}
+
+// lanesToLaunch takes the operator's commands, and returns the lanes that neither those nor a backoff hold.
+func (e *epoch) lanesToLaunch() (lanes []*lane) {
 	paused, hurried := e.control.commands()
-	if hurried {
-		e.backoffUntil = e.askedUntil
-		e.planner.Hurry()
+	for _, l := range [...]*lane{&e.live, &e.behind} {
+		l.wake = time.Time{}
+		if hurried && !l.finished {
+			l.backoffUntil = l.askedUntil
+			l.planner.Hurry()
+		}
+		switch {
+		case l.finished || paused || e.ending.Err() != nil:
+		case time.Now().Before(l.backoffUntil):
+			l.wake = l.backoffUntil
+		default:
+			lanes = append(lanes, l)
+		}
 	}
-	e.wake = time.Time{}
-	if paused || e.ending.Err() != nil {
-		return nil
-	}
-	if time.Now().Before(e.backoffUntil) {
-		e.wake = e.backoffUntil
-		return nil
-	}
+	return lanes
+}
+
+func (e *epoch) launchLane(ctx context.Context, l *lane) error {
 	for i := 0; ; i++ {
-		if i == len(e.queue) {
-			task, wake, err := e.planner.Next(ctx)
-			e.wake = wake
+		if i == len(l.queue) {
+			task, wake, err := l.planner.Next(ctx)
+			l.wake = wake
 			if task == nil {
 				return err
 			}
-			e.queue = append(e.queue, queuedTask{task: task})
+			l.queue = append(l.queue, queuedTask{task: task})
 		}
-		if e.queue[i].done == nil {
-			done, err := e.start(ctx, e.queue[i].task)
+		if l.queue[i].done == nil {
+			done, err := e.start(ctx, l.queue[i].task)
 			if err != nil {
 				return err
 			}
-			e.queue[i].done = done
+			l.queue[i].done = done
 		}
 	}
 }
 
-// await returns the call of the oldest task once it has its reply, or nil when it is time to launch again.
-func (e *epoch) await(ctx context.Context) (*call, error) {
-	var head <-chan *call
-	if len(e.queue) > 0 {
-		head = e.queue[0].done
+// await returns the call of a lane's oldest task once it has its reply, or nil when it is time to launch again.
+func (e *epoch) await(ctx context.Context) (*lane, *call, error) {
+	live, behind := e.live.head(), e.behind.head()
+	wake := source.Sooner(e.live.wake, e.behind.wake)
+	if err := e.flushIfDue(ctx, live == nil && behind == nil, wake); err != nil {
+		return nil, nil, err
 	}
-	if err := e.flushIfDue(ctx, head == nil); err != nil {
-		return nil, err
-	}
-	wake := source.Sooner(e.wake, e.out.Due())
+	wake = source.Sooner(wake, e.out.Due())
 	var due <-chan time.Time
 	if !wake.IsZero() {
 		due = e.timer.at(wake)
 	}
 	e.tracker.Update(func(st *status.Status) {
-		st.Phase, st.NextPoll, st.InFlight = status.Fetching, time.Time{}, len(e.queue)
-		if head == nil {
-			st.Phase, st.NextPoll, st.Reading = status.Waiting, e.wake, ""
+		st.Phase, st.NextPoll, st.InFlight = status.Fetching, time.Time{}, len(e.live.queue)+len(e.behind.queue)
+		if live == nil {
+			st.Phase, st.NextPoll, st.Reading = status.Waiting, e.live.wake, ""
 		}
 	})
 	select {
-	case c := <-head:
-		e.queue[0].done = nil
-		return c, nil
+	case c := <-live:
+		return &e.live, c, nil
+	case c := <-behind:
+		return &e.behind, c, nil
 	case <-due:
 	case <-e.control.wake:
 	case <-e.ending.Done():
-		return nil, context.Cause(e.ending)
+		return nil, nil, context.Cause(e.ending)
 	}
-	return nil, nil
+	return nil, nil, nil
 }
 
 // flushIfDue writes the records that wait for more, when their time is up or no more will come by then.
-func (e *epoch) flushIfDue(ctx context.Context, idle bool) error {
+func (e *epoch) flushIfDue(ctx context.Context, idle bool, wake time.Time) error {
 	switch {
-	case idle && (e.wake.IsZero() || time.Until(e.wake) > delivery.CoalesceTime):
+	case idle && (wake.IsZero() || time.Until(wake) > delivery.CoalesceTime):
 		return e.out.Release(ctx)
 	case time.Now().Before(e.out.Due()):
 		return nil
@@ -125,18 +145,22 @@ func (e *epoch) flushIfDue(ctx context.Context, idle bool) error {
 	return e.out.Flush(ctx)
 }
 
-// finish hands the oldest task its reply and carries out the step that follows.
-func (e *epoch) finish(ctx context.Context, c *call) (done bool, err error) {
+// finish hands a lane's oldest task its reply and carries out the step that follows.
+func (e *epoch) finish(ctx context.Context, l *lane, c *call) (stopped bool, err error) {
+	l.queue[0].done = nil
 	defer func() { c.reply.Page.Records.Close() }()
 	e.tracker.SetPhase(status.Blocked)
 	if err := errors.Join(e.outbox.Ready(ctx), e.checkpointer.Ready(ctx), context.Cause(ctx)); err != nil {
 		return true, err
 	}
 	e.tracker.SetPhase(status.Fetching)
-	step := e.queue[0].task.Finish(ctx, &c.reply)
+	step := l.queue[0].task.Finish(ctx, &c.reply)
 	defer step.Records.Close()
 	if ctx.Err() != nil {
 		return true, context.Cause(ctx) // the step may be the work of a template that was cut short
+	}
+	if step.Outcome == source.Rewind {
+		return true, step.Err
 	}
 	e.reportResult(c, step)
 	e.tracker.Finish(&c.Trace, &c.reply, step, e.planner.Watermark())
@@ -148,63 +172,30 @@ func (e *epoch) finish(ctx context.Context, c *call) (done bool, err error) {
 		position = e.planner.Position()
 	}
 	if step.Outcome != source.Retry {
-		e.queue = e.queue[1:]
+		l.queue = l.queue[1:]
 	}
 	if step.Outcome.Succeeded() {
-		e.outage.End("requests succeed")
+		l.outage.End("requests succeed")
 	}
-	if step.Outcome == source.Wait {
+	if step.Outcome == source.Wait && l == &e.live {
 		e.tracker.Update(func(st *status.Status) { st.Polls++ })
+		l.finished = e.options.Once
 	}
-	done = step.Outcome == source.Stop || e.options.Once && step.Outcome == source.Wait
-	if !done && !step.Outcome.Failed() {
+	stopped = step.Outcome == source.Stop
+	if !stopped && !step.Outcome.Failed() && l == &e.live && slices.Contains(e.lanesToLaunch(), l) {
 		// The next page is fetched while this one is emitted. The next launch meets an error again.
-		_ = e.launch(ctx)
+		_ = e.launchLane(ctx, l)
 	}
 	if err := e.emit(ctx, step, position); err != nil {
 		return true, err
 	}
-	if step.Outcome == source.Stop {
+	if stopped {
 		e.log.Info("the stop template is true: nothing more will be asked")
 	}
 	if step.Outcome.Failed() {
-		return false, e.fail(step.Failure, &c.reply)
+		return false, e.fail(l, step.Failure, &c.reply)
 	}
-	return done, nil
-}
-
-// fail starts the backoff, or ends a single poll. The reply is nil if there was no attempt.
-func (e *epoch) fail(f source.Failure, reply *source.Reply) error {
-	if errors.Is(f.Err, source.ErrNotYet) {
-		e.log.Debug(f.Err.Error())
-		e.backoffUntil = time.Now().Add(f.Delay)
-		e.askedUntil, e.wake = e.backoffUntil, e.backoffUntil
-		return nil
-	}
-	if f.Login && e.client != nil {
-		e.client.SignInAgain()
-	}
-	if f.Throttled {
-		e.client.Throttle(reply.Header)
-	}
-	e.outage.Fault = status.FaultOf(f, reply)
-	if e.outage.Fault == status.Forbidden && e.options.Config.Permission != "" {
-		f.Err = fmt.Errorf("%w; the credential needs %s", f.Err, e.options.Config.Permission)
-	}
-	if e.options.Once && !f.Transient {
-		return f.Err
-	}
-	e.tracker.Update(func(st *status.Status) { st.Retries++ })
-	now := time.Now()
-	e.backoffUntil, e.askedUntil = now.Add(e.outage.Failed(f.Err, f.Delay)), now
-	if f.Paced {
-		e.backoffUntil = now.Add(f.Delay)
-	}
-	if reply != nil {
-		e.askedUntil = now.Add(max(httpclient.AskedWait(reply.Err), ratelimit.ServerWait(reply.Status, reply.Header, reply.ReceivedAt)))
-	}
-	e.wake = e.backoffUntil
-	return nil
+	return stopped, nil
 }
 
 // emit writes a step's records, and has the position that follows them saved once they are delivered.
@@ -216,7 +207,7 @@ func (e *epoch) emit(ctx context.Context, step source.Step, position source.Posi
 	if position != nil || step.Records.Len() > 0 {
 		e.checkpointer.Add(checkpoint.Checkpoint{
 			Writes: e.out.Writes(), Position: position, Urgent: step.Records.Len() > 0 || len(step.Redelivered) > 0,
-			Seen: step.Seen, ForgetBefore: step.ForgetBefore, Redelivered: step.Redelivered,
+			Seen: step.Seen, ForgetBefore: step.ForgetBefore, Redelivered: step.Redelivered, Coverage: e.covered(step),
 		})
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -60,15 +61,16 @@ type Options struct {
 
 // A Source polls one input's API, or its files. Its methods are safe for concurrent use.
 type Source struct {
-	options Options
-	secrets *secret.Set
-	log     *slog.Logger       // masks secrets
-	client  *httpclient.Client // nil for files
-	send    Sender
-	planner source.Planner
-	tracker *status.Tracker
-	control control
-	state   *checkpoint.State
+	options       Options
+	secrets       *secret.Set
+	log           *slog.Logger       // masks secrets
+	client        *httpclient.Client // nil for files
+	send          Sender
+	planner       source.Planner
+	behindPlanner source.Planner // nil for most
+	tracker       *status.Tracker
+	control       control
+	state         *checkpoint.State
 	// tokens keeps a rotated refresh token. It is state, except that a range uses the live input's.
 	tokens *checkpoint.State
 
@@ -132,7 +134,7 @@ func (s *Source) open(ctx context.Context, o Options) error {
 	if err := s.claimTokens(ctx, origin); err != nil {
 		return err
 	}
-	s.planner = source.NewPlanner(source.Options{
+	s.planner, s.behindPlanner = source.NewPlanners(source.Options{
 		Config: o.Config, First: first, Home: home, Log: s.log, Encoding: o.Encoding, SpoolDir: s.state.Dir(),
 		Once: o.Once, Trusting: o.Trusting, Range: o.Range, Seen: s.state.Seen, Evicted: s.state.Evicted, Send: s.send, Lost: s.lost, Shown: s.shown, Letters: &s.state.Letters,
 	})
@@ -194,6 +196,9 @@ func (s *Source) Close() error {
 	s.control.close()
 	if s.planner != nil {
 		_ = s.planner.Restore(nil) // it lets go of what it holds, and fails only for a position
+	}
+	if files, holdsFiles := s.planner.(io.Closer); holdsFiles {
+		_ = files.Close() // they were only read
 	}
 	if s.client != nil {
 		s.client.Close()

@@ -30,6 +30,9 @@ func (c *Client) Status() Status {
 	return Status{Breaker: c.breaker.State(), Throttled: c.pacer.member.Waited()}
 }
 
+// Spare returns how long a request that is not urgent should wait, and for how long it then holds up the next.
+func (c *Client) Spare() (wait, turn time.Duration) { return c.pacer.member.Spare() }
+
 // Throttle treats a response as a 429, whatever its status, as the caller found throttling in its body.
 func (c *Client) Throttle(h http.Header) {
 	c.signIn.Throttled()

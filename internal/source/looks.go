@@ -174,3 +174,11 @@ func (l *Looks) Explained() bool {
 
 // Settle ends the doubt about an answer, without taking it for a good one.
 func (l *Looks) Settle() { l.Odd, l.OddSince, l.Mixed = oddity{}, time.Time{}, false }
+
+// TakeFrom replaces Looks by those of more answers, unless it is in the midst of a doubt.
+func (l *Looks) TakeFrom(more Looks) {
+	if l.Odd == (oddity{}) {
+		*l = more
+		l.Settle()
+	}
+}

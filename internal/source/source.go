@@ -97,13 +97,27 @@ type Options struct {
 	Letters *deadletter.Queue
 }
 
-// NewPlanner returns the planner of a source.
-func NewPlanner(o Options) Planner {
-	planner := o.Config.Kind.NewPlanner(o)
-	if extend := o.Config.Extension.Wrap; extend != nil {
-		return extend(o, planner)
+// NewPlanners returns the planner of a source, and the one behind that, if any.
+func NewPlanners(o Options) (live, behind Planner) {
+	live = o.Config.Kind.NewPlanner(o)
+	if leader, leads := live.(Leader); leads {
+		behind = leader.Behind()
 	}
-	return planner
+	extend := o.Config.Extension.Wrap
+	switch {
+	case extend == nil:
+		return live, behind
+	case behind == nil:
+		return extend(o, live), nil
+	}
+	return extend(o, live), extend(o, behind)
+}
+
+// A Leader is a Planner with work that must not hold up its polls. That has a Planner of its own, of which only Next and
+// Hurry are called: the Leader's position is that of both.
+type Leader interface {
+	// Behind returns nil if there is none.
+	Behind() Planner
 }
 
 // A Planner holds a source's position and yields the tasks that follow from it. One goroutine calls its methods

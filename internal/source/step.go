@@ -25,13 +25,15 @@ const (
 	Retry
 	// Restart says that the task has failed and is dropped. After the backoff, the planner yields another.
 	Restart
+	// Rewind says that the task has failed after moving the position, so the source starts again from the saved one.
+	Rewind
 )
 
 // Succeeded reports whether the task is done, which shows that earlier failures are over.
 func (o Outcome) Succeeded() bool { return o == Advance || o == Wait || o == Stop }
 
 // Failed reports whether a step with this outcome has a Failure.
-func (o Outcome) Failed() bool { return o == Retry || o == Restart }
+func (o Outcome) Failed() bool { return o == Retry || o == Restart || o == Rewind }
 
 // A Step is what follows from a reply.
 type Step struct {

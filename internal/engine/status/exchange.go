@@ -88,8 +88,23 @@ func (t *Tracker) Finish(e *Trace, reply *source.Reply, step source.Step, waterm
 		status.Duplicates += uint64(e.Duplicates)
 		status.Changed += uint64(step.Changed)
 		status.Watermark = watermark
+		status.countLate(step)
 		if step.Outcome.Succeeded() {
 			status.LastSuccess = time.Now()
+		}
+	})
+}
+
+func (s *Status) countLate(step source.Step) {
+	if step.Records.Len() == 0 || !step.Records.Tally().Times.Oldest.Before(step.LateBefore) {
+		return
+	}
+	now := time.Now()
+	step.Records.EachEvent(func(_ int, at time.Time, _ uint64, kept bool) {
+		if age := now.Sub(at); kept && at.Before(step.LateBefore) {
+			bucket, _ := slices.BinarySearch(LatenessBounds[:], age)
+			s.Lateness[bucket]++
+			s.LatenessSum, s.Latest = s.LatenessSum+age, max(s.Latest, age)
 		}
 	})
 }

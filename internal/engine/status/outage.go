@@ -27,7 +27,8 @@ type Activity int
 
 // The activities.
 const (
-	Requesting Activity = iota
+	Rereading Activity = iota // past ranges, behind the polls
+	Requesting
 	Saving
 	Delivering
 	Leasing

@@ -57,6 +57,9 @@ var LatencyBounds = [...]time.Duration{
 	time.Second, 2500 * time.Millisecond, 5 * time.Second, 10 * time.Second, 30 * time.Second,
 }
 
+// LatenessBounds are the upper bounds of Status.Lateness's buckets, but for the last, which has none.
+var LatenessBounds = [...]time.Duration{5 * time.Minute, 30 * time.Minute, 3 * time.Hour, 26 * time.Hour, 50 * time.Hour, 8 * 24 * time.Hour}
+
 // HistoryMinutes is how far back Status.History goes.
 const HistoryMinutes = 60
 
@@ -91,6 +94,9 @@ type Status struct {
 	Rewinds    uint64 // times that lost records were fetched again
 	LostRanges uint64
 	LastLoss   string
+	// Lateness counts the events that came only when their time was read again, by their age then. Latest is the greatest.
+	Lateness            [len(LatenessBounds) + 1]uint64
+	LatenessSum, Latest time.Duration
 	// DeadLetters is how many the queue holds now.
 	DeadLetters int
 	// History is the records of each minute, ending with this one.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // groups holds the gates that have a name. It belongs to the process, as inputs are made one by one and
@@ -69,6 +71,24 @@ func (m *Member) Wait(ctx context.Context) (Pass, error) {
 	m.count(1)
 	defer m.count(-1)
 	return m.gate.queue(ctx, m.notify)
+}
+
+// Spare returns how long it is until a request could go at once and leave half of every quota, and the time between two.
+func (m *Member) Spare() (wait, turn time.Duration) {
+	g, now := m.gate, time.Now()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	wait = g.pausedUntil.Sub(now)
+	for _, q := range g.quotas {
+		if q.remaining-g.headroom.Requests <= max(0.5, g.headroom.Share)*q.size {
+			wait = max(wait, q.resetAt.Sub(now))
+		}
+	}
+	if limit := g.rate.Limit(); limit != rate.Inf {
+		turn = time.Duration(float64(time.Second) / float64(limit))
+		wait = max(wait, time.Duration((float64(1+g.waiting)-g.rate.TokensAt(now))*float64(turn)))
+	}
+	return wait, turn
 }
 
 // Pause holds back every request of the group for at least d.

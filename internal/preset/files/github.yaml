@@ -27,7 +27,6 @@ keys:
   limit_param: per_page
   limit: 100
   overlap: 5m
-  sweep: 7h
   retention: 180d
   rate_limit: 1700/h
   # A secondary limit may come as a 403 with no header that says so.

@@ -14,12 +14,12 @@ streams:
   - {name: access_transparency, help: "access by Google's staff"}
   - {name: calendar, help: Calendar}
   - {name: chat, help: Chat}
-  - {name: chrome, help: Chrome browsers and devices, keys: {sweep: 7h}}
+  - {name: chrome, help: Chrome browsers and devices}
   - {name: context_aware_access, help: access that was denied by context}
   - {name: data_studio, help: Looker Studio}
-  - {name: drive, help: Drive, keys: {sweep: 7h}}
+  - {name: drive, help: Drive}
   - {name: gcp, help: Google Cloud}
-  - {name: gmail, help: Gmail, keys: {sweep: 7h}}
+  - {name: gmail, help: Gmail}
   - {name: groups, help: Groups}
   - {name: groups_enterprise, help: enterprise groups}
   - {name: keep, help: Keep}
@@ -27,7 +27,7 @@ streams:
   - {name: mobile, help: devices}
   - {name: rules, help: rules that were triggered}
   - {name: saml, help: sign-ins to SAML apps}
-  - {name: token, help: OAuth grants and their use, keys: {sweep: 7h}}
+  - {name: token, help: OAuth grants and their use}
   - {name: user_accounts, help: changes that users make to their accounts}
   - {name: vault, help: Vault}
 sign_in:
@@ -54,7 +54,6 @@ keys:
   param_time_format: rfc3339_ms
   window: 7d
   overlap: 15m
-  sweep: 25h
   retention: 180d
   pull_interval: 5m
   rate_limit: 2

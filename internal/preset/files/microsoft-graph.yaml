@@ -39,7 +39,6 @@ keys:
   window: 6h
   delay: 2m
   overlap: 15m
-  sweep: 7h
   retention: 30d
   pull_interval: 5m
   rate_limit: 25/m

@@ -38,7 +38,6 @@ keys:
   param_time_format: 2006-01-02T15:04:05
   window: 12h
   overlap: 15m
-  sweep: 7h
   retention: 7d
   pull_interval: 5m
   concurrency: 4

@@ -32,7 +32,7 @@ func (pl *planner) readServerClock(reply *source.Reply) {
 		return // the server's own events show its header to be wrong
 	}
 	pl.ahead = max(0, date.Sub(reply.ReceivedAt))
-	if behind <= resolution || pl.Range != nil {
+	if behind <= resolution || pl.Range != nil || pl.live != nil {
 		return
 	}
 	theirs := pl.calendar.Floor(date.Add(-pl.calendar.Delay))

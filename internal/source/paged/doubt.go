@@ -9,12 +9,13 @@ import (
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/window"
+	"http_loader/template"
 )
 
 // Expect implements source.Witness.
 func (p *page) Expect(ctx context.Context, r *source.Response) source.Expectation {
 	pl, run := p.planner, p.run
-	e := source.Expectation{Rereads: pl.Range == nil || !run.Reread, Reread: run.Reread}
+	e := source.Expectation{Rereads: run.Backfill == "" && (pl.Range == nil || !run.Reread), Reread: run.Reread}
 	if pl.style.Next != nil && !pl.style.Numbered {
 		next, err := pl.style.Next(ctx, run.Token, r.Reply, 0)
 		e.Offers = err == nil && !next.IsFirst()
@@ -35,19 +36,19 @@ func (p *page) Expect(ctx context.Context, r *source.Response) source.Expectatio
 func (pl *planner) doubt(run *run) {
 	if pl.Config.Windowed {
 		pl.timeline.Doubt(run.Span)
-		pl.habits.Answered = pl.habits.Answered && (pl.habits.Unchecked || pl.Memory.Looks.Mixed)
+		pl.checks.Answered = pl.checks.Answered && (pl.checks.Unchecked || pl.Memory.Looks.Mixed)
 	}
 }
 
 // leaveUnchecked puts off the check of a run's end.
 func (pl *planner) leaveUnchecked(run *run) {
-	pl.habits.Unchecked, pl.habits.Answered = true, true
+	pl.checks.Unchecked, pl.checks.Answered = true, true
 	pl.doubt(run)
 }
 
 // rereadDoubted has the poll read the windows that are in doubt, once the API has shown that it can answer otherwise.
 func (pl *planner) rereadDoubted() {
-	h, looks := &pl.habits, &pl.Memory.Looks
+	h, looks := &pl.checks, &pl.Memory.Looks
 	switch {
 	case pl.timeline.Doubted.Empty() || !h.Answered || pl.poll.reread:
 	case !h.Unchecked && looks.Explained():
@@ -67,10 +68,14 @@ const outOfRange = time.Hour
 // It is asked for a window with next to no time in it.
 func (p *page) boundsControls(s summary) (controls []control) {
 	pl, run := p.planner, p.run
-	if pl.Range == nil || pl.boundsHold || pl.onItems != nil || s.tally.Times.First.IsZero() {
+	bounds := pl.Range
+	if b := pl.backfill(); b != nil {
+		bounds = &template.Window{Start: b.From, End: b.To}
+	}
+	if bounds == nil || pl.boundsHold || pl.onItems != nil || s.tally.Times.First.IsZero() {
 		return nil
 	}
-	margin := outOfRange + pl.calendar.Step
+	margin := outOfRange + 2*pl.calendar.Step
 	add := func(q query, beyond func(decode.Times) bool, param string, at time.Time) {
 		if !beyond(s.tally.Times) {
 			return
@@ -87,9 +92,9 @@ func (p *page) boundsControls(s summary) (controls []control) {
 	}
 	late, early := p.query, p.query
 	late.since, early.end = run.End.Add(-pl.calendar.Step), run.Since.Add(pl.calendar.Step)
-	add(late, func(t decode.Times) bool { return t.Oldest.Before(pl.Range.Start.Add(-margin)) }, "since_param", s.tally.Times.Oldest)
+	add(late, func(t decode.Times) bool { return t.Oldest.Before(bounds.Start.Add(-margin)) }, "since_param", s.tally.Times.Oldest)
 	if pl.calendar.Closed {
-		add(early, func(t decode.Times) bool { return t.Newest.After(pl.Range.End.Add(margin)) }, "until_param", s.tally.Times.Newest)
+		add(early, func(t decode.Times) bool { return t.Newest.After(bounds.End.Add(margin)) }, "until_param", s.tally.Times.Newest)
 	}
 	return controls
 }
@@ -100,7 +105,7 @@ func (pl *planner) stretch(run *run, r *source.Response) {
 	const short = 15 * time.Minute
 	refusedShort := r.Refused() && run.End.Sub(run.Start) < short
 	isLatest := !run.End.Before(pl.timeline.Planned)
-	if pl.calendar.Closed && pl.Range == nil && isLatest && (refusedShort || errors.Is(r.Err, source.ErrNoPage)) {
+	if pl.calendar.Closed && pl.Range == nil && pl.live == nil && !run.Late && isLatest && (refusedShort || errors.Is(r.Err, source.ErrNoPage)) {
 		pl.calendar.Stretch(&pl.timeline, &run.Span, time.Now())
 	}
 }

@@ -35,7 +35,7 @@ func (p *page) last(s summary) (why string) {
 	if controls := p.shiftControls(s); controls != nil {
 		return p.startCheck(controls, end)
 	}
-	isNews := s.fresh > 0 || s.tally.Met > s.largest || !pl.Config.Windowed && pl.habits.Unchecked
+	isNews := s.fresh > 0 || s.tally.Met > s.largest || !pl.Config.Windowed && pl.checks.Unchecked
 	urgent := s.again || run.Reread || pl.Once && s.tally.Met > s.largest
 	if s.tally.Met < max(s.largest, 2) || s.attested || !isNews && !urgent {
 		return end()
@@ -49,7 +49,7 @@ func (p *page) last(s summary) (why string) {
 		pl.leaveUnchecked(run)
 		return end()
 	}
-	pl.habits.Unchecked = pl.habits.Unchecked && pl.Config.Windowed
+	pl.checks.Unchecked = pl.checks.Unchecked && pl.Config.Windowed
 	return p.startCheck(controls, end)
 }
 

@@ -26,6 +26,8 @@ func (p *page) Failed(ctx context.Context, r *source.Response) source.Step {
 	switch {
 	case r.Stop:
 		return pl.finished(pl.StopAt(r))
+	case pl.tooOld(run, r):
+		return pl.finished(source.Step{Moved: true, Why: whySkipped})
 	case r.Action == source.EmptyAction:
 		r.AsEmpty()
 		pl.Read(ctx, r)

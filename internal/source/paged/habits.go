@@ -31,10 +31,15 @@ type habits struct {
 
 	// GrowsAtStart says that new events have come before a cursor that was kept for them.
 	GrowsAtStart bool `json:"grows_at_start,omitempty"`
-	// Descends says that the whole list had its newest events first, and Newest is the time of the newest of any finished run.
+	// Ascends and Descends say that the whole list had its oldest or its newest events first. Newest is the time of the
+	// newest of any finished run.
+	Ascends  bool      `json:"ascends,omitempty"`
 	Descends bool      `json:"descends,omitempty"`
 	Newest   time.Time `json:"newest,omitzero"`
+}
 
+// checks is how a planner stands with its checks, as it is stored.
+type checks struct {
 	// Unchecked says that the end of a run has been left unchecked, for want of allowance.
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Answered says that the API has answered in another way since a range was put in doubt.
@@ -56,24 +61,25 @@ const (
 )
 
 func (pl *planner) mayCheck() bool {
-	return pl.Range != nil || pl.habits.PaidAt-pl.Memory.Index < freeChecks*checkPrice-checkPrice/2
+	return pl.Range != nil || pl.backfill() != nil || pl.checks.PaidAt-pl.Memory.Index < freeChecks*checkPrice-checkPrice/2
 }
 
 func (pl *planner) payForCheck() {
-	pl.habits.PaidAt = max(pl.habits.PaidAt, pl.Memory.Index) + checkPrice
+	pl.checks.PaidAt = max(pl.checks.PaidAt, pl.Memory.Index) + checkPrice
 }
 
 // learn takes note of a page that the run moves past.
 func (pl *planner) learn(run *run, s summary) {
-	h := &pl.habits
+	h := pl.habits
 	h.Largest, h.Twins = max(h.Largest, s.tally.Met), h.Twins || s.tally.Twins > 0
 	h.Offers, h.SaysMore = h.Offers || !s.next.IsFirst(), h.SaysMore || s.more && s.said
-	h.Answered = h.Answered || !s.provisional || pl.Memory.Looks.Mixed
+	pl.checks.Answered = pl.checks.Answered || !s.provisional || pl.Memory.Looks.Mixed
 	if run.scrolled > 0 && s.tally.Met > 0 {
 		h.Scrolls = h.Scrolls || !s.alike && s.repeated == 0
 		h.Echoes = !h.Scrolls
 	}
 	run.order.add(s.tally.Times)
+	pl.rate.paged = pl.rate.paged || !s.first && s.tally.Met > 0
 }
 
 // An order is how the times of a run's events have followed each other.
@@ -115,11 +121,11 @@ func (pl *planner) reachedSeen(run *run, s summary) bool {
 
 // learnOrder takes note of a run that has come to its end.
 func (pl *planner) learnOrder(run *run) {
-	if run.order.newest.After(pl.habits.Newest) {
+	if run.order.newest.After(pl.habits.Newest) && pl.live == nil {
 		pl.habits.Newest = run.order.newest
 	}
 	if !run.Brief && run.order.rises+run.order.falls > 0 {
-		pl.habits.Descends = run.order.descends()
+		pl.habits.Ascends, pl.habits.Descends = run.order.ascends(), run.order.descends()
 	}
 }
 

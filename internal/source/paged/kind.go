@@ -21,6 +21,8 @@ type Kind struct {
 	sinceParam, untilParam string
 	calendar               window.Calendar
 	maxResults             int // 0: no limit
+	// formerReach is how far back release 1 kept ids under these keys.
+	formerReach time.Duration
 
 	child, setup source.RequestKeys
 	childEvents  source.Events
@@ -32,8 +34,9 @@ type Kind struct {
 
 // Callers ask for these at run time.
 var (
-	_ source.Timeline = (*Kind)(nil)
-	_ source.Replayer = (*Kind)(nil)
+	_ source.Backfiller = (*Kind)(nil)
+	_ source.Leader     = (*planner)(nil)
+	_ source.Replayer   = (*Kind)(nil)
 )
 
 // Claim implements source.Kind.
@@ -59,6 +62,10 @@ func (k *Kind) Claim(p *config.Parser, c *source.Config) (bool, error) {
 		k.offers = k.childOffers()
 	}
 	k.calendar.Step, k.calendar.Closed = c.ParamFormat.Step(), k.untilParam != "" || asked.WindowEnd
+	k.formerReach = max(k.calendar.Overlap, 2*time.Hour)
+	if p.Has("sweep") {
+		k.formerReach = max(k.calendar.Overlap, k.calendar.Sweep)
+	}
 	if k.style.Next == nil && k.calendar.Closed && k.maxResults == 0 {
 		k.maxResults = k.common.Limit // with no next page, a full one may have been cut short
 	}
@@ -66,7 +73,14 @@ func (k *Kind) Claim(p *config.Parser, c *source.Config) (bool, error) {
 }
 
 // NewPlanner implements source.Kind.
-func (k *Kind) NewPlanner(o source.Options) source.Planner { return k.newPlanner(o) }
+func (k *Kind) NewPlanner(o source.Options) source.Planner {
+	pl := k.newPlanner(o)
+	pl.report, pl.Lost = o.Lost, pl.lose
+	if o.Config.Windowed && o.Range == nil {
+		pl.behind = pl.newBehind()
+	}
+	return pl
+}
 
 func (k *Kind) newPlanner(o source.Options) *planner {
 	c := o.Config
@@ -79,7 +93,7 @@ func (k *Kind) newPlanner(o source.Options) *planner {
 	default:
 		list.NotAfter = o.Range.End
 	}
-	pl := &planner{Core: source.NewCore(o, list), Kind: k}
+	pl := &planner{Core: source.NewCore(o, list), Kind: k, habits: &habits{}, report: o.Lost}
 	pl.pause = cmp.Or(pl.FixedInterval, source.DefaultInterval)
 	if c.Lists {
 		pl.childReader = o.NewReader(child, k.childEvents)

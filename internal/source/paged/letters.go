@@ -245,6 +245,9 @@ func (pl *planner) readDue() {
 
 // letterDue reports whether a letter is to be tried now, or else when one is. That is the zero time if not known.
 func (pl *planner) letterDue() (due bool, at time.Time) {
+	if pl.live != nil {
+		return false, time.Time{}
+	}
 	c, now := &pl.letters, time.Now()
 	nextIsDue := len(c.due) == 0 && !c.nextAt.IsZero() && !now.Before(c.nextAt)
 	if !c.known || nextIsDue {

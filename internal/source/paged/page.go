@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"http_loader/internal/decode"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/httpclient/ratelimit"
 	"http_loader/internal/source"
@@ -39,7 +40,17 @@ func (p *page) Prepare(ctx context.Context) (_ source.Fetch, err error) {
 		p.query = query{p.run.Since, p.run.End, pl.common.Limit, p.token, pl.style.IsLink}
 		p.attempt, err = pl.newAttempt(ctx, p.query)
 	}
-	return p.attempt.Fetch(pl.Reader), err
+	return p.attempt.Fetch(pl.readerFor(p.run)), err
+}
+
+// readerFor returns the reader of a run's pages. That of a backfill leaves out what lies after an end that the API is not told.
+func (pl *planner) readerFor(run *run) *decode.Reader {
+	if run.Backfill == "" || pl.calendar.Closed {
+		return pl.Reader
+	}
+	reader := *pl.Reader
+	reader.NotAfter = run.End
+	return &reader
 }
 
 func (pl *planner) newAttempt(ctx context.Context, q query) (source.Attempt, error) {
@@ -135,8 +146,16 @@ func (p *page) Follow(ctx context.Context, r *source.Response) (err error) {
 func (p *page) Move(ctx context.Context, r *source.Response, step source.Step) source.Step {
 	pl, run, s := p.planner, p.run, &p.summary
 	pl.pause, s.fresh, s.repeated = r.Interval, r.Records.Len(), len(r.Records.IDs())-r.Records.Len()
-	if s.fresh > 0 {
+	if pl.forgotten(run) {
+		step.Records.Close()
+		return pl.finished(source.Step{Moved: true, Why: source.WhyStartOver})
+	}
+	switch {
+	case s.fresh == 0:
+	case pl.live == nil:
 		pl.timeline.Heard, pl.timeline.Afloat = run.Start, false
+	case run.Late:
+		pl.foundLate(run, *s, r.Records)
 	}
 	if run.Reread {
 		pl.payForCheck()
@@ -172,16 +191,27 @@ func (pl *planner) dating(end time.Time) source.Dating {
 	if !pl.Config.Windowed {
 		return pl.Memory.Clock.Dating()
 	}
-	const skew = 10 * time.Minute // how far the server's clock may be ahead
+	// The server's clock may be ahead, and a bound in a time zone is widened by a step and by daylight saving.
+	skew := 10 * time.Minute
+	if pl.Config.ParamFormat.Zone() != time.UTC {
+		skew += pl.calendar.Step + time.Hour
+	}
 	if !pl.calendar.Closed {
 		end = time.Now()
 	}
-	needed := window.Earlier(pl.timeline.Planned.Add(-pl.calendar.Reach()), pl.timeline.Heard.Add(-pl.calendar.Overlap))
-	if !pl.timeline.Doubted.Empty() {
-		needed = window.Earlier(needed, pl.timeline.Doubted.Start)
+	live := pl.leader()
+	ladder, needed := &live.timeline.Ladder, pl.calendar.Needed(live.timeline)
+	for _, s := range live.allUnread() {
+		if s.Backfill == "" {
+			needed = window.Earlier(needed, s.Start)
+		}
 	}
-	for _, s := range pl.unread() {
-		needed = window.Earlier(needed, s.Start)
+	if live.behind != nil && activeBackfill(live.behind.backfills) >= 0 {
+		needed = window.Earlier(needed, ladder.Kept) // what a backfill has met must last until its end
 	}
-	return source.NewDating(end, needed.Add(-skew), max(pl.calendar.Reach()/2, skew))
+	ladder.Kept = window.Later(ladder.Kept, needed)
+	if pl.backfill() != nil {
+		end = window.Later(end, ladder.Kept.Add(time.Hour))
+	}
+	return source.NewDating(end, needed.Add(-skew), max(min(pl.calendar.Reach(*ladder)/2, time.Hour), 10*time.Minute))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"http_loader/internal/coverage"
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/window"
@@ -22,6 +23,11 @@ type position struct {
 	Timeline window.Timeline `json:"timeline,omitzero"`
 	Runs     []bookmark      `json:"lanes,omitempty"`
 	Habits   habits          `json:"habits,omitzero"`
+	Checks   checks          `json:"checks,omitzero"`
+	// Behind is the position of the planner behind, and Recount is only in that.
+	Behind    *position         `json:"behind,omitempty"`
+	Recount   recount           `json:"recount,omitzero"`
+	Backfills []source.Backfill `json:"backfills,omitempty"`
 }
 
 // A planner reads its runs of pages to their ends in each poll. With windows, it first adds the time since the
@@ -42,11 +48,24 @@ type planner struct {
 	ahead time.Duration
 	// pause is pull_interval, as last evaluated.
 	pause  time.Duration
-	habits habits
+	habits *habits // shared with the planner behind
+	checks checks
+	// rate is of the last poll, and counting of this one.
+	rate, counting rate
 	// edited says that no run has been opened since the request was edited.
 	edited bool
 	// boundsHold says that a check has shown the API to heed the bounds of a Range.
 	boundsHold bool
+
+	// A live planner with windows has one behind it, which has a live one.
+	behind, live *planner
+	backfills    []source.Backfill // replaced, and never changed
+	recount      recount
+	// finishing is the window of the task that is being finished, or nil.
+	finishing *window.Span
+	// pending is what goes on record with the next position, and report is Options.Lost as it was given.
+	pending coverage.Change
+	report  func(string)
 
 	// These are for children that fail.
 	triage  triage
@@ -76,21 +95,18 @@ func (pl *planner) Restore(text []byte) error {
 		return err
 	}
 	pl.edited = pl.Edited()
-	pl.setUp, pl.timeline, pl.runs, pl.inFlight, pl.poll = p.SetUp, p.Timeline, nil, 0, nil
-	pl.setupChecked, pl.habits = false, p.Habits
+	*pl.habits, pl.pending = p.Habits, coverage.Change{}
+	pl.restoreRuns(p)
 	if sum := pl.pagingSum(); p.Habits.Of != sum || pl.edited {
-		pl.habits = habits{Of: sum, Unchecked: p.Habits.Unchecked, Answered: true}
-	}
-	pl.triage = triage{suspects: map[storage.ID]suspicion{}}
-	pl.letters = childLetters{added: pl.letters.added, leaving: map[string]bool{}}
-	for _, b := range p.Runs {
-		pl.adopt(&run{bookmark: b}, p.Style)
+		*pl.habits, pl.checks = habits{Of: sum}, checks{Unchecked: p.Checks.Unchecked, Answered: true}
 	}
 	switch {
 	case !pl.Config.Windowed:
-		pl.timeline = window.Timeline{SweptAt: pl.timeline.SweptAt}
+		pl.timeline = window.Timeline{SweptAt: pl.timeline.SweptAt, Marked: pl.timeline.Marked}
 	case !pl.timeline.Floor.IsZero():
-		pl.timeline.Heard = cmp.Or(pl.timeline.Heard, pl.timeline.Planned)
+		// Release 1 stored neither.
+		t := &pl.timeline
+		t.Heard, t.Ladder.Kept = cmp.Or(t.Heard, t.Planned), cmp.Or(t.Ladder.Kept, window.Later(t.Floor, t.Planned.Add(-pl.formerReach)))
 	case pl.Range != nil:
 		start, end := pl.calendar.Floor(pl.Range.Start), pl.calendar.Ceil(pl.Range.End)
 		pl.timeline = window.Timeline{Floor: start, Planned: end, Waiting: []window.Span{{Start: start, End: end, Fresh: start}}}
@@ -98,8 +114,23 @@ func (pl *planner) Restore(text []byte) error {
 		from := pl.Config.StartFrom.Time
 		start := pl.calendar.Floor(from(time.Now()))
 		pl.timeline = window.Timeline{Floor: start, Planned: start, Heard: start, Afloat: !from(start).Equal(from(start.Add(time.Hour)))}
+		pl.timeline.Ladder.Kept = start
+	}
+	if pl.behind != nil {
+		pl.restoreBehind(p)
 	}
 	return nil
+}
+
+// restoreRuns forgets every task, and takes the runs of a position and what they are opened from.
+func (pl *planner) restoreRuns(p position) {
+	pl.setUp, pl.timeline, pl.runs, pl.inFlight, pl.poll = p.SetUp, p.Timeline, nil, 0, nil
+	pl.setupChecked, pl.checks = false, p.Checks
+	pl.triage = triage{suspects: map[storage.ID]suspicion{}}
+	pl.letters = childLetters{added: pl.letters.added, leaving: map[string]bool{}}
+	for _, b := range p.Runs {
+		pl.adopt(&run{bookmark: b}, p.Style)
+	}
 }
 
 // adopt takes in a stored run, as far as it still fits the config.
@@ -123,7 +154,16 @@ func (pl *planner) adopt(run *run, styleName string) {
 }
 
 func (pl *planner) position() position {
-	p := position{Memory: pl.Memory, Style: pl.style.Name, SetUp: pl.setUp, Timeline: pl.timeline, Habits: pl.habits}
+	p := pl.ownPosition()
+	p.Habits = *pl.habits
+	if pl.behind != nil {
+		p.Behind, p.Backfills = pl.behindPosition(), pl.behind.backfills
+	}
+	return p
+}
+
+func (pl *planner) ownPosition() position {
+	p := position{Memory: pl.Memory, Style: pl.style.Name, SetUp: pl.setUp, Timeline: pl.timeline, Checks: pl.checks}
 	p.Timeline.Waiting = slices.Clone(p.Timeline.Waiting)
 	for _, run := range pl.runs {
 		p.Runs = append(p.Runs, run.bookmark)
@@ -150,17 +190,29 @@ func (pl *planner) unread() []window.Span {
 func (pl *planner) Watermark() time.Time {
 	mark := pl.timeline.Planned
 	for _, s := range pl.unread() {
-		if !s.Reread {
+		if !s.Reread && !s.Late {
 			mark = window.Earlier(mark, s.Fresh)
 		}
 	}
 	return mark
 }
 
-func (pl *planner) Next(ctx context.Context) (source.Task, time.Time, error) {
+func (pl *planner) Next(ctx context.Context) (task source.Task, wake time.Time, err error) {
 	if err := pl.Start(ctx); err != nil {
 		return nil, time.Time{}, err
 	}
+	if pl.live != nil {
+		task, wake, err = pl.nextBehind(ctx)
+	} else {
+		task, wake, err = pl.nextOwn(ctx)
+	}
+	if task != nil {
+		task = recorded{task, pl}
+	}
+	return task, wake, err
+}
+
+func (pl *planner) nextOwn(ctx context.Context) (source.Task, time.Time, error) {
 	if pl.Config.Lists {
 		return pl.nextWithChildren(ctx)
 	}
@@ -248,7 +300,7 @@ func (pl *planner) spent() bool {
 func (pl *planner) extend() {
 	unread, now := pl.unread(), time.Now()
 	switch {
-	case pl.Range != nil:
+	case pl.Range != nil || pl.live != nil:
 		pl.poll.extended = true
 		return
 	case !pl.Config.Windowed:
@@ -267,26 +319,30 @@ func (pl *planner) extend() {
 	if !pl.timeline.Planned.Equal(pl.timeline.Floor) || pl.timeline.Afloat { // start_from may name a time to come
 		pl.turnBack(now, max(pl.calendar.Overlap, time.Minute))
 	}
-	usual, swept, ok := pl.calendar.Plan(&pl.timeline, now)
-	switch {
-	case !ok:
+	span, ok := pl.calendar.Plan(&pl.timeline, now)
+	if !ok {
 		if from := pl.timeline.Floor.Add(pl.calendar.Step + pl.calendar.Delay); from.Sub(now) > pl.pause {
 			pl.Warn("early", "nothing can be asked before "+from.UTC().Format(time.RFC3339)+
 				", given start_from, delay and the smallest step of param_time_format")
 		}
+		return
+	}
+	if pl.behind != nil {
+		pl.planRereads(span)
+	}
+	switch fresh, late, splits := pl.calendar.Split(span); {
 	case resting != nil:
-		resting.resume(usual)
-		if swept != usual {
-			pl.open(swept).Sweep = true
-		}
+		resting.resume(span)
+	case splits && len(unread) == 0 && pl.busy():
+		pl.timeline.Waiting = []window.Span{fresh, late}
 	default:
-		swept.Live = len(unread) > 0 && usual.End.Sub(usual.Fresh) <= pl.calendar.Size+2*pl.pause
-		pl.timeline.Add(swept)
+		span.Live = len(unread) > 0 && span.End.Sub(span.Fresh) <= pl.calendar.Size+2*pl.pause
+		pl.timeline.Add(span)
 	}
 }
 
 func (pl *planner) open(s window.Span) *run {
-	run := &run{bookmark: bookmark{Span: s, Since: s.Start, Sweep: s.Reread}}
+	run := &run{bookmark: bookmark{Span: s, Since: s.Start, Sweep: s.Reread || s.Late || s.Backfill != ""}}
 	run.Versions.Unknown, pl.edited = pl.edited, false // the ids that it knows may be those of another account
 	pl.runs = append(pl.runs, run)
 	return run
@@ -306,7 +362,7 @@ func (pl *planner) openRuns() {
 				room--
 			}
 		}
-		if room <= 0 {
+		if room <= 0 || !pl.ripe(*waiting) {
 			i++
 			continue
 		}
@@ -321,6 +377,7 @@ func (pl *planner) openRuns() {
 
 func (pl *planner) close(closing *run) {
 	closing.discard()
+	pl.counting.events, pl.counting.time = pl.counting.events+closing.Count, pl.counting.time+closing.End.Sub(closing.Start)
 	pl.runs = slices.DeleteFunc(pl.runs, func(r *run) bool { return r == closing })
 }
 
@@ -338,7 +395,7 @@ func (pl *planner) finished(step source.Step) source.Step {
 	if len(pl.unread()) == 0 {
 		pl.rereadDoubted()
 	}
-	caughtUp := pl.poll.extended && len(pl.unread()) == 0
+	caughtUp := pl.poll.extended && !slices.ContainsFunc(pl.unread(), pl.ripe)
 	if !caughtUp && !pl.spent() {
 		return step
 	}
@@ -369,5 +426,6 @@ func (pl *planner) dropped(step source.Step) source.Step {
 func (pl *planner) endPoll() {
 	pl.Rest(pl.pause)
 	pl.poll = nil
+	pl.rate.events, pl.rate.time, pl.counting = pl.counting.events, pl.counting.time, rate{}
 	pl.triage.clearSuspects()
 }

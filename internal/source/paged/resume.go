@@ -57,7 +57,7 @@ func (p *page) ahead(s summary) bool {
 // checkResting looks now and then at the start of a list whose end has never brought an event, in case it grows there.
 func (p *page) checkResting(s summary, rest func() string) (why string) {
 	pl, run := p.planner, p.run
-	due := run.strikes > 0 || pl.Memory.Index >= max(pl.habits.PaidAt, checkPrice)
+	due := run.strikes > 0 || pl.Memory.Index >= max(pl.checks.PaidAt, checkPrice)
 	if !due || !run.resumed || p.ahead(s) || !pl.Reader.Identify && pl.habits.Newest.IsZero() {
 		return rest()
 	}
@@ -94,18 +94,6 @@ func (pl *planner) leaveEnd(run *run) {
 	run.restart()
 }
 
-// countMisses takes note of what a page shows about the token that polls are resumed from.
-func (pl *planner) countMisses(run *run, s summary) {
-	if s.tally.Met > 0 {
-		run.Misses = 0
-	}
-	for _, other := range pl.runs {
-		if run.Sweep && s.fresh > 0 && other.Proven {
-			other.Misses = max(other.Misses, 1)
-		}
-	}
-}
-
 // resting returns the run that rests at the end of the last poll, or nil. It drops one that may be at
 // the end of a list that grows at its start, or at a cursor that has died without an error.
 func (pl *planner) resting() *run {
@@ -116,9 +104,9 @@ func (pl *planner) resting() *run {
 	run := pl.runs[i]
 	switch {
 	case run.Misses >= maxMisses:
-		pl.Warn("missed", "a sweep found events that the saved link or cursor does not bring, so it is dropped; "+
-			"if the API lists the newest first, set until_param")
-		pl.timeline.SweptAt = pl.timeline.SweptAt.Add(-window.SweepEvery) // for what it has missed since
+		pl.Warn("missed", "a re-read has found events that the saved link or cursor does not bring, so it is dropped, "+
+			"and the time since its last event is read again")
+		pl.timeline.Planned = window.Later(pl.timeline.Ladder.Kept, window.Earlier(pl.timeline.Planned, pl.timeline.Heard))
 	case !run.Proven && pl.Reader.Identify && time.Since(pl.timeline.SweptAt) >= window.SweepEvery:
 	default:
 		return run
@@ -139,7 +127,7 @@ func (pl *planner) beginRun() {
 		return
 	}
 	sinceSweep := time.Since(pl.timeline.SweptAt)
-	brief := pl.habits.Descends && pl.Config.Events.IDPath != nil && sinceSweep >= 0 && sinceSweep < window.SweepEvery && !pl.habits.Unchecked
+	brief := pl.habits.Descends && pl.Config.Events.IDPath != nil && sinceSweep >= 0 && sinceSweep < window.SweepEvery && !pl.checks.Unchecked
 	if !brief {
 		pl.timeline.SweptAt = time.Now().Round(0)
 	}

@@ -2,7 +2,6 @@ package paged
 
 import (
 	"slices"
-	"strings"
 
 	"http_loader/internal/source/paged/window"
 )
@@ -21,15 +20,13 @@ func (pl *planner) widensMargin(run *run) bool {
 // trim cuts from a span what the API no longer has, and reports what that costs.
 func (pl *planner) trim(s *window.Span, restarts int) {
 	unread, reread := pl.calendar.Trim(s, pl.serverNow(), restarts)
-	var what []string
+	const why = ": that is older than the API's retention"
+	unread.Backfill, reread.Backfill = s.Backfill, s.Backfill
 	if !unread.Empty() {
-		what = append(what, "the range "+unread.String()+" is lost, as far as it was not yet read")
+		pl.loseSpan(unread, "the range "+unread.String()+" is lost, as far as it was not yet read"+why)
 	}
 	if !reread.Empty() {
-		what = append(what, "late events in the range "+reread.String()+" may be lost")
-	}
-	if what != nil {
-		pl.Lost(strings.Join(what, ", and ") + ": that is older than the API's retention")
+		pl.loseSpan(reread, "late events in the range "+reread.String()+" may be lost"+why)
 	}
 }
 

@@ -83,6 +83,8 @@ type run struct {
 	// the attempts that have failed. noPages counts the answers that were none.
 	check                           *check
 	strikes, checkFailures, noPages int
+	// failures and refusals count those of its page, where it is read behind the polls.
+	failures, refusals int
 }
 
 // discard makes the tasks that are planned count for nothing.

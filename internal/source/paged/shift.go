@@ -8,7 +8,6 @@ import (
 
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/style"
-	"http_loader/internal/source/paged/window"
 	"http_loader/storage"
 )
 
@@ -134,7 +133,8 @@ func totalOf(reply *source.Reply, least int) int {
 func (p *page) mayHaveShifted() bool {
 	pl, run := p.planner, p.run
 	counts := pl.style.Numbered || pl.style.IsLink // a link may hold a number
-	swept := pl.Range == nil && pl.calendar.Sweep > pl.calendar.Overlap && pl.timeline.Planned.Sub(run.Start) < pl.calendar.Sweep-window.SweepEvery
+	rungs := pl.leader().timeline.Ladder.Rungs
+	swept := run.Backfill == "" && !run.Last && len(rungs) > 0 && run.Start.After(rungs[0].To) // a later reading mends it
 	return counts && pl.Config.Windowed && !swept && !run.overlapped && run.shift.pages > 1 && run.shift.fresh > 0
 }
 

@@ -165,7 +165,9 @@ func (p *page) move() (why string) {
 	run.shift.watch(s, run.Count)
 	skipped := p.mayHaveSkipped(s)
 	pl.learn(run, s)
-	pl.countMisses(run, s)
+	if s.tally.Met > 0 {
+		run.Misses = 0
+	}
 	most := pl.maxResults
 	nextPasses := s.more && s.full && run.Count+s.tally.Met > most // so the server may refuse the next page
 	switch {
@@ -186,6 +188,9 @@ func (p *page) move() (why string) {
 		// Events that leave the start of a list move later ones onto pages that have been read.
 		pl.startOver(run, "its start has aged out")
 		return source.WhyStartOver
+	case s.more && pl.pastEnd(run, s):
+		pl.close(run)
+		return whyPastEnd
 	case s.more && pl.reachedSeen(run, s):
 		pl.learnOrder(run)
 		pl.close(run)

@@ -8,6 +8,7 @@ const (
 	whyEmptyPage = "the page is empty, so it is the last"
 	whyResume    = "this is the last page for now, and the next poll goes on from its link or cursor"
 	whyUnwanted  = "this page was asked for ahead of time, and is not needed"
+	whyPastEnd   = "the page lies after the end of the window, so it is the last"
 	whySeen      = "the list has come down to the events of an earlier poll, so the rest is left to the next sweep"
 
 	whyCheck       = "nothing proves what this page seems to say, so a request that would show it follows"

@@ -25,8 +25,8 @@ func (c Calendar) Trim(s *Span, now time.Time, restarts int) (unread, reread Spa
 		return Span{}, Span{}
 	}
 	unread = Span{Start: Later(s.Start, s.Fresh), End: Earlier(edge, s.End)}
-	// Where retention is about as short as a sweep, every sweep is cut, and that is no news.
-	if s.Fresh.Sub(s.Start) > c.Step && c.Retention > 2*c.Reach() {
+	// Where retention is about as short as the overlap, every poll is cut, and that is no news.
+	if s.Fresh.Sub(s.Start) > c.Step && c.Retention > 2*c.Overlap {
 		reread = Span{Start: s.Start, End: Earlier(edge, s.Fresh)}
 	}
 	s.Start, s.Fresh = edge, Later(s.Fresh, edge)

@@ -4,10 +4,9 @@ package window
 import (
 	"slices"
 	"time"
-)
 
-// SweepEvery is how often a poll reads the key sweep's span again.
-const SweepEvery = time.Hour
+	"http_loader/internal/coverage"
+)
 
 // A Span is a stretch of time to read. Servers differ on whether a bound belongs to it, so spans that
 // follow each other always share a little.
@@ -16,10 +15,15 @@ type Span struct {
 	End   time.Time `json:"end,omitzero"`
 	// Fresh is where the part begins that no earlier span had.
 	Fresh time.Time `json:"fresh,omitzero"`
-	// Live says that it is the present, and is read beside a backlog.
+	// Live says that it is read beside a backlog or a backfill, and does not wait for that.
 	Live bool `json:"live,omitempty"`
 	// Reread says that it has been read, and is read again as that was in doubt.
 	Reread bool `json:"reread,omitempty"`
+	// Late says that it is read again for late events, and Last that no later reading is planned.
+	Late bool `json:"late,omitempty"`
+	Last bool `json:"last,omitempty"`
+	// Backfill is the id of the one that it is part of, if any.
+	Backfill string `json:"backfill,omitempty"`
 }
 
 // A Timeline is which time a source has yet to read, as it is stored.
@@ -28,8 +32,15 @@ type Timeline struct {
 	Floor time.Time `json:"floor,omitzero"`
 	// Planned is the end of the last poll's Span. What is before it is read, being read, or in Waiting.
 	Planned time.Time `json:"planned,omitzero"`
+	// SweptAt is when a source without windows last read its whole list.
 	SweptAt time.Time `json:"swept_at,omitzero"`
-	Waiting []Span    `json:"waiting,omitempty"`
+	Ladder  Ladder    `json:"ladder,omitzero"`
+	// Marked is the first hour that is not on record as open, and as closed.
+	Marked struct {
+		Open   coverage.Hour `json:"open"`
+		Closed coverage.Hour `json:"closed"`
+	} `json:"marked,omitzero"`
+	Waiting []Span `json:"waiting,omitempty"`
 	// Doubted covers the windows that have been read without proof.
 	Doubted Span `json:"doubted,omitzero"`
 	// Heard is the start of the last window that brought events, which shows that its time had come.
@@ -43,7 +54,7 @@ func (t *Timeline) Doubt(s Span) {
 	if !t.Doubted.Empty() {
 		s.Start, s.End = Earlier(s.Start, t.Doubted.Start), Later(s.End, t.Doubted.End)
 	}
-	t.Doubted = Span{Start: s.Start, End: s.End, Fresh: s.End, Reread: true}
+	t.Doubted = Span{Start: s.Start, End: s.End, Fresh: s.End, Reread: true, Late: s.Late, Live: s.Late}
 }
 
 // Reread has the windows in doubt read next.
@@ -51,14 +62,18 @@ func (t *Timeline) Reread() {
 	t.Waiting, t.Doubted = slices.Insert(t.Waiting, 0, t.Doubted), Span{}
 }
 
-// Add puts a span last. One that follows on from a backlog joins it, so that the list stays short.
+// Add puts a span last. One that follows on from another of its kind joins that, so that the list stays short.
 func (t *Timeline) Add(s Span) {
-	if n := len(t.Waiting); n > 0 && !s.Live && !t.Waiting[n-1].Live && !t.Waiting[n-1].Reread && !t.Waiting[n-1].End.Before(s.Start) {
-		last := &t.Waiting[n-1]
-		last.Start, last.Fresh, last.End = Earlier(last.Start, s.Start), Earlier(last.Fresh, s.Fresh), Later(last.End, s.End)
+	i := slices.IndexFunc(t.Waiting, func(w Span) bool {
+		sameKind := w.Live == s.Live && w.Late == s.Late && w.Last == s.Last && w.Backfill == s.Backfill && !w.Reread
+		return sameKind && (!s.Live || s.Late) && !w.End.Before(s.Start) && !s.End.Before(w.Start)
+	})
+	if i < 0 {
+		t.Waiting = append(t.Waiting, s)
 		return
 	}
-	t.Waiting = append(t.Waiting, s)
+	w := &t.Waiting[i]
+	w.Start, w.Fresh, w.End = Earlier(w.Start, s.Start), Earlier(w.Fresh, s.Fresh), Later(w.End, s.End)
 }
 
 // A Calendar is how a source asks for time.
@@ -78,31 +93,23 @@ func (c Calendar) Floor(t time.Time) time.Time { return t.UTC().Truncate(c.Step)
 // Ceil rounds a time up to a step.
 func (c Calendar) Ceil(t time.Time) time.Time { return c.Floor(t.Add(c.Step - 1)) }
 
-// Reach is how far before the watermark a poll may read.
-func (c Calendar) Reach() time.Duration { return max(c.Overlap, c.Sweep, c.Step) }
-
-// Plan moves the timeline to now, and returns the span that a poll has to read. If a sweep is due, it
-// also returns the longer span for that. There is nothing to read unless ok.
-func (c Calendar) Plan(t *Timeline, now time.Time) (usual, swept Span, ok bool) {
+// Plan moves the timeline to now, and returns the span that a poll has to read. There is none unless ok.
+func (c Calendar) Plan(t *Timeline, now time.Time) (s Span, ok bool) {
 	end := c.Floor(now.Add(-c.Delay))
 	if !end.After(t.Floor) {
-		return Span{}, Span{}, false
+		return Span{}, false
 	}
 	fresh := Earlier(t.Planned, end) // a clock that was put back takes the watermark with it
-	back := func(d time.Duration) Span {
-		return Span{Start: Later(t.Floor, c.Floor(fresh.Add(-d))), End: end, Fresh: fresh}
-	}
-	usual = back(max(c.Overlap, c.Step))
-	swept = usual
-	// A short sweep must come often enough to leave nothing out.
-	every := min(SweepEvery, c.Sweep/2)
-	if t.SweptAt.IsZero() || t.SweptAt.After(end) {
-		t.SweptAt = end
-	} else if c.Sweep > c.Overlap && end.Sub(t.SweptAt) >= every {
-		swept, t.SweptAt = back(c.Reach()), end
-	}
 	t.Planned = end
-	return usual, swept, true
+	return Span{Start: Later(t.Floor, c.Floor(fresh.Add(-max(c.Overlap, c.Step)))), End: end, Fresh: fresh}, true
+}
+
+// Split returns what a poll needs of its span: the new time, and the stretch that has come to be as old as Overlap.
+// It is not ok if they leave out too little between them.
+func (c Calendar) Split(s Span) (fresh, late Span, ok bool) {
+	end := c.Ceil(s.End.Add(-c.Overlap))
+	late = Span{Start: s.Start, End: end.Add(c.Step), Fresh: end.Add(c.Step), Late: true}
+	return Span{Start: s.Fresh, End: s.End, Fresh: s.Fresh}, late, s.Fresh.Sub(late.End) > c.Step && s.End.After(s.Fresh) && end.After(s.Start)
 }
 
 // Take cuts the first window off the waiting span at i.

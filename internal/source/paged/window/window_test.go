@@ -64,7 +64,7 @@ func TestWindowsLeaveNoGap(t *testing.T) {
 		}
 		for range 30 {
 			now = now.Add(within(r, time.Hour) - 5*time.Minute) // now and then the clock is put back
-			if _, swept, ok := c.Plan(&timeline, now); ok {
+			if swept, ok := c.Plan(&timeline, now); ok {
 				swept.Live = r.IntN(3) == 0
 				timeline.Add(swept)
 				if swept.End.After(now.Add(-c.Delay)) {
@@ -82,19 +82,37 @@ func TestWindowsLeaveNoGap(t *testing.T) {
 	})
 }
 
-func TestAnEventThatIsLateByLessThanTheOverlapOrHalfTheSweepIsRead(t *testing.T) {
+func TestAnEventThatIsLateByUpToTheSweepIsReadAFewTimes(t *testing.T) {
 	eachCalendar(t, func(r *rand.Rand, c Calendar) {
 		const interval = time.Minute
 		dated := epoch.Add(time.Hour + within(r, time.Hour))
-		shown := dated.Add(c.Delay + within(r, max(c.Overlap, c.Sweep/2)+1))
-		timeline := Timeline{Floor: epoch, Planned: epoch}
-		for now := epoch; now.Before(shown.Add(2 * SweepEvery)); now = now.Add(interval) {
-			_, s, _ := c.Plan(&timeline, now)
-			if !now.Before(shown) && !s.Start.After(dated) && s.End.After(dated) {
-				return
+		shown := dated.Add(c.Delay + within(r, max(c.Overlap, c.Sweep)+1))
+		down := epoch.Add(within(r, 8*time.Hour))
+		up := down.Add(pick(r, 0, 0, within(r, 30*time.Hour)))
+		timeline, found, readings := Timeline{Floor: epoch, Planned: epoch}, false, 0
+		for now := epoch; now.Before(Later(shown, up).Add(c.Sweep + 2*SweepEvery)); now = now.Add(interval) {
+			if now.After(down) && now.Before(up) {
+				continue
+			}
+			poll, ok := c.Plan(&timeline, now)
+			if !ok {
+				continue
+			}
+			spans := c.Climb(&timeline, poll, Conditions{})
+			if fresh, late, splits := c.Split(poll); splits {
+				spans = append(spans, fresh, late)
+			} else {
+				spans = append(spans, poll)
+			}
+			for _, s := range spans {
+				if !s.Start.After(dated) && s.End.After(dated) {
+					found, readings = found || !now.Before(shown), readings+1
+				}
 			}
 		}
-		t.Errorf("the event of %s, which was there from %s, was never read", dated, shown)
+		if !found || readings > 4 && c.Step == time.Millisecond {
+			t.Errorf("the event of %s, which was there from %s, was read %d times; found: %v", dated, shown, readings, found)
+		}
 	})
 }
 

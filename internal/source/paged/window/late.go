@@ -1,0 +1,182 @@
+package window
+
+import (
+	"slices"
+	"time"
+)
+
+// Events may appear long after their time. So each stretch of time is read again at a few ages, the rungs: after
+// Overlap by the polls themselves, and then after an hour, after Sweep, and after twice that if the evidence asks for it.
+
+const (
+	// SweepEvery is how often, at the least, the stretch that has reached a rung is read.
+	SweepEvery = time.Hour
+	// middleAge is the rung before Sweep. It is read a little more often, so that what is an hour late comes within two.
+	middleAge, middleEvery = time.Hour, 55 * time.Minute
+	// farthestAge bounds how far a source looks back by itself.
+	farthestAge = 32 * 24 * time.Hour
+	// calmFor is how long a rung that was added stays without finding anything.
+	calmFor = 30 * 24 * time.Hour
+)
+
+// A Ladder is how far the re-reading has come, as it is stored. Its slice is replaced, and never changed.
+type Ladder struct {
+	Rungs []Rung `json:"rungs,omitempty"`
+	// Kept is the time from which the ids of events are known, and so can be read again.
+	Kept time.Time `json:"kept,omitzero"`
+	// Extended, unless 0, is the age of the last rung that evidence has added, and FoundAt when that was last needed.
+	Extended time.Duration `json:"extended,omitempty"`
+	FoundAt  time.Time     `json:"found_at,omitzero"`
+	// Refused, unless 0, is an age for which the API has refused to answer, at RefusedAt.
+	Refused   time.Duration `json:"refused,omitempty"`
+	RefusedAt time.Time     `json:"refused_at,omitzero"`
+}
+
+// A Rung says that all before To has been read, or is about to be, at that age or later.
+type Rung struct {
+	Age time.Duration `json:"age"`
+	To  time.Time     `json:"to"`
+}
+
+// Conditions are what a source knows of its API and its store when it plans.
+type Conditions struct {
+	// Unbounded says that a window can be neither closed nor left early, so that reading it costs all the time since.
+	Unbounded bool
+	// Evicted is the time up to which the store has dropped ids for want of room.
+	Evicted time.Time
+}
+
+// ages returns those of the rungs, oldest first.
+func (c Calendar) ages(l Ladder) (ages []time.Duration) {
+	if c.Sweep <= c.Overlap {
+		return nil
+	}
+	for age := l.Extended; age > c.Sweep; age /= 2 {
+		ages = append(ages, age)
+	}
+	ages = append(ages, c.Sweep)
+	if c.Overlap < middleAge && c.Sweep >= 2*middleAge {
+		ages = append(ages, middleAge)
+	}
+	return ages
+}
+
+// Reach is how late an event may be.
+func (c Calendar) Reach(l Ladder) time.Duration {
+	if c.Sweep <= c.Overlap {
+		return max(c.Overlap, c.Step)
+	}
+	return max(c.Sweep, l.Extended, c.Step)
+}
+
+func (c Calendar) every(age time.Duration, given Conditions) time.Duration {
+	switch {
+	case age < middleAge:
+		return age / 2
+	case age == middleAge:
+		return middleEvery
+	case given.Unbounded:
+		return min(age, 24*time.Hour)
+	}
+	return SweepEvery
+}
+
+// Limit returns the greatest age at which a stretch can be read whole, and what limits that. It is 0 where nothing does.
+func (c Calendar) Limit(l Ladder, end time.Time, given Conditions) (limit time.Duration, by Limiter) {
+	lower := func(span time.Duration, what Limiter) {
+		if age := max(span-min(2*SweepEvery, span/2), c.Step); limit == 0 || age < limit {
+			limit, by = age, what
+		}
+	}
+	if c.Retention > 0 {
+		lower(c.Retention-c.Delay, ByRetention)
+	}
+	if l.Refused > 0 {
+		lower(l.Refused*3/4, ByRefusal)
+	}
+	if given.Evicted.After(l.Kept.Add(-SweepEvery)) {
+		lower(end.Sub(given.Evicted), ByStore)
+	}
+	return limit, by
+}
+
+// A Limiter is what keeps a source from looking as far back as it should.
+type Limiter int
+
+// The limiters.
+const (
+	ByRetention Limiter = iota + 1
+	ByRefusal
+	ByStore
+)
+
+// Climb returns the spans that are to be read again, given the one that a poll is about to read for the first time.
+func (c Calendar) Climb(t *Timeline, poll Span, given Conditions) (spans []Span) {
+	l := &t.Ladder
+	if poll.End.Sub(l.FoundAt) > calmFor {
+		l.Extended = 0
+	}
+	if poll.End.Sub(l.RefusedAt) > calmFor {
+		l.Refused = 0
+	}
+	limit, _ := c.Limit(*l, poll.End, given)
+	l.Kept = Later(l.Kept, given.Evicted)
+	var rungs []Rung
+	oldest := c.Ceil(Later(t.Floor, l.Kept)) // and later, what an older rung has had
+	for i, nominal := range c.ages(*l) {
+		age, every := nominal, c.every(nominal, given)
+		if limit > 0 && limit < age {
+			age, every = limit, min(SweepEvery, limit/2)
+		}
+		reached := c.Floor(poll.End.Add(-age))
+		rung := Rung{nominal, reached.Add(-every)}
+		if known := slices.IndexFunc(l.Rungs, func(r Rung) bool { return r.Age == nominal }); known >= 0 {
+			rung = l.Rungs[known]
+		}
+		rung.To = Later(Earlier(rung.To, poll.Fresh), oldest)
+		// What the poll reads is by then old enough for this rung.
+		if overtaken := reached.After(poll.Fresh); overtaken || reached.Sub(rung.To) >= max(every, c.Step) {
+			s := Span{Start: Later(c.Floor(rung.To).Add(-c.Step), c.Ceil(Later(t.Floor, l.Kept))), End: Earlier(reached, poll.Fresh), Late: true, Live: true}
+			s.Fresh, s.Last = s.End, i == 0 && !overtaken && age == nominal
+			if s.End.After(rung.To) && !s.Empty() {
+				spans = append(spans, s)
+			}
+			rung.To = Later(rung.To, reached)
+		}
+		rungs, oldest = append(rungs, rung), rung.To
+	}
+	l.Rungs = rungs
+	return spans
+}
+
+// Extend adds a rung, as the last one has found events. It returns its age, or 0 if there can be none.
+func (c Calendar) Extend(l *Ladder, now time.Time) time.Duration {
+	age := 2 * c.Reach(*l)
+	l.FoundAt = now.Truncate(time.Second)
+	if age > farthestAge {
+		return 0
+	}
+	l.Extended, l.Rungs = age, slices.Insert(slices.Clone(l.Rungs), 0, Rung{Age: age}) // it starts where the ids do
+	return age
+}
+
+// Final returns the time before which nothing more is planned to be read again.
+func (c Calendar) Final(t Timeline) time.Time {
+	final := t.Planned.Add(-c.Overlap)
+	for _, rung := range t.Ladder.Rungs {
+		final = Earlier(final, rung.To)
+	}
+	if !t.Doubted.Empty() {
+		final = Earlier(final, t.Doubted.Start)
+	}
+	return final
+}
+
+// Needed returns the time from which ids are needed for what may yet be planned. That leaves room for one more rung.
+func (c Calendar) Needed(t Timeline) time.Time {
+	reach := c.Reach(t.Ladder)
+	if c.Sweep > c.Overlap && 2*reach <= farthestAge {
+		reach *= 2
+	}
+	return Earlier(Earlier(c.Final(t), t.Planned.Add(-reach)), t.Heard.Add(-c.Overlap))
+}
