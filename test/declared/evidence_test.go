@@ -178,10 +178,11 @@ func TestAnIdleAnswerWithoutAListCostsOneRequestAPoll(t *testing.T) {
 		r.Sleep(time.Minute)
 		wantAll(r, s, a)
 		wantQuiet(r)
-		wantBudget(r, 362*105/100)
-		before := len(r.Requests())
+		wantBudget(r, (362+12)*105/100) // with two re-reads an hour
 		r.Sleep(time.Hour)
-		r.Equal(len(r.Requests())-before, 60)
+		before := len(r.Requests())
+		r.Sleep(55 * time.Minute)
+		r.Equal(len(r.Requests())-before, 55+2)
 	})
 }
 

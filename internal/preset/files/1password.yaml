@@ -7,7 +7,7 @@ streams:
   - {name: auditevents, help: actions in the account}
   - {name: signinattempts, help: attempts to sign in}
   # A device reports these only when it next syncs.
-  - {name: itemusages, help: uses of items in shared vaults}
+  - {name: itemusages, help: uses of items in shared vaults, keys: {sweep: 25h}}
 sign_in:
   - auth_bearer_token: ${token}
 keys:

@@ -37,6 +37,7 @@ keys:
   pagination: next_url
   next_url_path: .nextRecordsUrl
   overlap: 30m
+  sweep: 25h
   retention: 30d
   # Every call counts against the org's daily quota.
   pull_interval: 15m

@@ -71,7 +71,8 @@ func newDriver(t *testing.T, lines ...string) *driver {
 
 func (d *driver) restart(position []byte) {
 	d.Helper()
-	d.planner, d.failed = source.NewPlanner(d.options), nil
+	d.planner, _ = source.NewPlanners(d.options)
+	d.failed = nil
 	must(d.T, d.planner.Restore(position))
 }
 

@@ -55,7 +55,10 @@ func (r recorded) Finish(ctx context.Context, reply *source.Reply) source.Step {
 		step.Coverage.Marks, step.Coverage.Recounted = live.pending.Marks, live.pending.Recounted
 		live.pending = coverage.Change{}
 	}
-	if span.Backfill == "" {
+	switch {
+	case span.Late:
+		step.LateBefore = span.End.Add(1)
+	case span.Backfill == "":
 		step.LateBefore = span.Fresh
 	}
 	return step
