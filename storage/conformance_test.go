@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -62,19 +63,22 @@ func openerOf(url string) opener {
 func TestConformance(t *testing.T) {
 	eachStore(t, func(t *testing.T, open opener) {
 		for name, test := range map[string]func(*testing.T, opener){
-			"starts empty":                     startsEmpty,
-			"keeps everything":                 keepsEverything,
-			"keeps the greater time":           keepsGreaterTime,
-			"forgets":                          forgets,
-			"evicts the oldest":                evictsOldest,
-			"clears the position and ids only": clears,
-			"keeps dead letters":               keepsLetters,
-			"refuses a sighting with no time":  refusesNoTime,
-			"keeps sources apart":              keepsSourcesApart,
-			"stops an export at an error":      stopsExport,
-			"fails once closed":                failsOnceClosed,
-			"is safe for concurrent use":       isConcurrent,
-			"follows the model":                followsModel,
+			"starts empty":                      startsEmpty,
+			"keeps everything":                  keepsEverything,
+			"keeps the greater time":            keepsGreaterTime,
+			"forgets":                           forgets,
+			"evicts the oldest":                 evictsOldest,
+			"clears the position and ids only":  clears,
+			"keeps dead letters":                keepsLetters,
+			"keeps coverage":                    keepsCoverage,
+			"takes a date of eviction":          takesEvicted,
+			"shows an eviction with its effect": showsEviction,
+			"refuses a sighting with no time":   refusesNoTime,
+			"keeps sources apart":               keepsSourcesApart,
+			"stops an export at an error":       stopsExport,
+			"fails once closed":                 failsOnceClosed,
+			"is safe for concurrent use":        isConcurrent,
+			"follows the model":                 followsModel,
 		} {
 			t.Run(name, func(t *testing.T) { test(t, open) })
 		}
@@ -181,6 +185,60 @@ func keepsLetters(t *testing.T, open opener) {
 	}
 	must(t, s.ChangeDeadLetters(ctx, want))
 	storetest.WantLetters(t, s, nil)
+}
+
+func keepsCoverage(t *testing.T, open opener) {
+	source, ctx := storetest.NewSource(), t.Context()
+	s := open(t, source, storage.MaxSeen)
+	storetest.WantCoverage(t, s, nil)
+	must(t, s.ChangeCoverage(ctx, storetest.Day("\x00\xff")))
+	must(t, s.Clear(ctx))
+	_, err := s.Commit(ctx, storage.Change{Seen: []storage.Sighting{{}}, Coverage: storetest.Day("refused")})
+	storetest.WantMessage(t, err, "has no time")
+	must(t, s.Close())
+
+	s = open(t, source, storage.MaxSeen)
+	storetest.WantCoverage(t, s, storetest.Day("\x00\xff"))
+	storetest.WantLetters(t, s, nil)
+	_, err = s.Load(ctx)
+	storetest.WantError(t, err, storage.ErrNotFound)
+}
+
+func takesEvicted(t *testing.T, open opener) {
+	source := storetest.NewSource()
+	s := open(t, source, storage.MaxSeen)
+	for _, date := range []uint32{math.MaxUint32, 5} {
+		_, err := s.Commit(t.Context(), storage.Change{State: storetest.StateAt("a"), Evicted: date})
+		must(t, err)
+	}
+	must(t, s.Close())
+	storetest.WantEvicted(t, open(t, source, storage.MaxSeen), math.MaxUint32)
+}
+
+// showsEviction looks ids up while they are evicted. One that is gone must be covered by the date.
+func showsEviction(t *testing.T, open opener) {
+	const pages, size = 40, 100
+	s := open(t, storetest.NewSource(), size)
+	storetest.Commit(t, s, "a", storetest.Sighted(size, size, 1)...)
+	var writer sync.WaitGroup
+	var committed atomic.Uint32
+	committed.Store(1)
+	defer writer.Wait()
+	writer.Go(func() {
+		for page := uint32(2); page <= pages; page++ {
+			if _, err := s.Commit(t.Context(), storage.Change{State: storetest.StateAt("a"), Seen: storetest.Sighted(int(page)*size, size, page)}); err != nil {
+				t.Error(err)
+			}
+			committed.Store(page)
+		}
+	})
+	for page := committed.Load(); page < pages; page = committed.Load() {
+		dates, err := s.Seen(t.Context(), []storage.ID{storetest.ID(int(page) * size)})
+		must(t, err)
+		if through := s.Evicted(); dates[0] == 0 && through < page {
+			t.Fatalf("an id of date %d is gone, and ids are evicted through %d", page, through)
+		}
+	}
 }
 
 func refusesNoTime(t *testing.T, open opener) {

@@ -5,7 +5,7 @@ import (
 	"maps"
 )
 
-// WithChanges returns a new map of dead letters or credentials. A nil change removes its entry.
+// WithChanges returns a new map of dead letters, coverage or credentials. A nil change removes its entry.
 func WithChanges(entries, changes map[string][]byte) map[string][]byte {
 	changed := make(map[string][]byte, len(entries))
 	maps.Copy(changed, entries)

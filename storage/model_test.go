@@ -12,7 +12,7 @@ import (
 	"http_loader/test/storetest"
 )
 
-// followsModel holds a store to the contract over seeded runs of commits, dead letters, clears and restarts.
+// followsModel holds a store to the contract over seeded runs of commits, coverage, dead letters, clears and restarts.
 func followsModel(t *testing.T, open opener) {
 	seeds := 6
 	if os.Getenv("HTTP_LOADER_LONG") != "" {
@@ -29,18 +29,21 @@ func runModel(t *testing.T, open opener, seed int) {
 	limit := []int{universe, universe / 3}[seed/3%2]
 	source, clock := storetest.NewSource(), 1000
 	s, model := open(t, source, limit), map[storage.ID]uint32{}
-	letters := map[string][]byte{}
+	letters, coverage, evictedThrough := map[string][]byte{}, map[string][]byte{}, uint32(0)
 	for step := range 30 {
 		switch random.IntN(30) {
 		case 0:
 			must(t, s.Clear(t.Context()))
 			clear(model)
+			evictedThrough = 0
 		case 1, 2, 3, 4:
 			must(t, s.Close())
 			s = open(t, source, limit)
 			wantModel(t, s, model, universe)
 		}
 		storetest.WantLetters(t, s, letters)
+		storetest.WantCoverage(t, s, coverage)
+		storetest.WantEvicted(t, s, evictedThrough)
 		changeSomeLetters(t, s, random, letters)
 		clock += random.IntN(30) - 10
 		change := storage.Change{State: storetest.StateAt(strconv.Itoa(step))}
@@ -53,11 +56,20 @@ func runModel(t *testing.T, open opener, seed int) {
 		if random.IntN(2) == 0 {
 			change.ForgetBefore = uint32(clock - random.IntN(250))
 		}
+		if random.IntN(2) == 0 { // its names are those of letters, too
+			change.Coverage = map[string][]byte{strconv.Itoa(random.IntN(3)): nil, strconv.Itoa(random.IntN(3)): {byte(step)}}
+			coverage = storage.WithChanges(coverage, change.Coverage)
+		}
 		evicted, err := s.Commit(t.Context(), change)
 		must(t, err)
 		storetest.WantPosition(t, s, strconv.Itoa(step))
 		kept := storetest.Export(t, s)
 		checkDropped(t, model, kept, change.ForgetBefore, limit, evicted)
+		for id, at := range model {
+			if kept[id] == 0 && at >= change.ForgetBefore {
+				evictedThrough = max(evictedThrough, at)
+			}
+		}
 		model = kept
 	}
 	wantModel(t, s, model, universe)

@@ -3,6 +3,7 @@ package storage
 import (
 	"encoding/binary"
 	"slices"
+	"sync/atomic"
 )
 
 // SightingSize is the packed size of an id and its time.
@@ -24,4 +25,16 @@ func UnpackSightings(sightings []Sighting, data []byte) (_ []Sighting, whole boo
 		sightings = append(sightings, Sighting{ID: ID(data), At: binary.BigEndian.Uint32(data[len(ID{}):])})
 	}
 	return sightings, len(data) == 0
+}
+
+// A HighWater is the greatest of some dates. It is safe for concurrent use.
+type HighWater struct{ atomic.Uint32 }
+
+// Raise takes in one more date.
+func (h *HighWater) Raise(at uint32) {
+	for old := h.Load(); at > old; old = h.Load() {
+		if h.CompareAndSwap(old, at) {
+			return
+		}
+	}
 }

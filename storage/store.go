@@ -67,6 +67,10 @@ type Change struct {
 	// ForgetBefore says that ids whose newest At is below it are no longer needed; 0 forgets none. It binds
 	// this commit only, and a large store may put the work off, so such an id can still be reported.
 	ForgetBefore uint32
+	// Evicted raises Store.Evicted, for ids that come from another store.
+	Evicted uint32
+	// Coverage is as for ChangeCoverage.
+	Coverage map[string][]byte
 }
 
 // A Store holds the state of one source. It is safe for concurrent use.
@@ -79,9 +83,12 @@ type Store interface {
 	// Seen returns the At of each id, or 0 for an unknown one. But for the first, a call does not wait for a
 	// Commit that is under way. It reports none of that commit's ids before it has succeeded.
 	Seen(ctx context.Context, ids []ID) ([]uint32, error)
+	// Evicted returns the greatest At among all the ids that Commit has counted as evicted since the last Clear,
+	// or 0. It is saved with their eviction, and covers every call of Seen that has returned.
+	Evicted() uint32
 	// EachSeen passes every id to visit, in batches that visit may keep. Visit must not use this store.
 	EachSeen(ctx context.Context, visit func([]Sighting) error) error
-	// Clear forgets the state and the ids, and keeps the credentials and the dead letters.
+	// Clear forgets the state and the ids, and keeps the credentials, the dead letters and the coverage.
 	Clear(ctx context.Context) error
 	// Credentials returns the rotated tokens, by name.
 	Credentials(ctx context.Context) (map[string][]byte, error)
@@ -91,15 +98,19 @@ type Store interface {
 	DeadLetters(ctx context.Context) (map[string][]byte, error)
 	// ChangeDeadLetters saves changes durably, and wholly or not at all. A nil value removes its entry.
 	ChangeDeadLetters(ctx context.Context, changes map[string][]byte) error
+	// Coverage returns the entries that record what the source has delivered, by name.
+	Coverage(ctx context.Context) (map[string][]byte, error)
+	// ChangeCoverage is as ChangeDeadLetters, for those entries.
+	ChangeCoverage(ctx context.Context, changes map[string][]byte) error
 	// Close releases the state to others.
 	Close() error
 }
 
 // A Lease is a Store that one node holds for a time. Once another has acquired the source, every write,
-// Renew, Load, Credentials and DeadLetters gives ErrLeaseLost. Until then it works, even after it has run
-// out. Close releases it at once.
+// Renew, Load, Credentials, DeadLetters and Coverage gives ErrLeaseLost. Until then it works, even after it
+// has run out. Close releases it at once.
 //
-// A lease keeps a copy of the state, the credentials and the dead letters. If the server turns out to have
+// A lease keeps a copy of all but the ids. If the server turns out to have
 // lost writes, as a Redis without persistence does in a restart, the next of those calls puts the copy back.
 type Lease interface {
 	Store

@@ -20,7 +20,7 @@ func (f *stateFlags) resetCommand() *cobra.Command {
 		Short: "Forget the position and the seen ids, so that the input starts afresh",
 		Long: `Forget the position and the seen ids, so that the input starts afresh. Events
 since start_from come again, and older ones that were not yet read never come.
-A rotated token and the dead letters are kept.`,
+A rotated token, the dead letters and the coverage are kept.`,
 		Example: `  http-loader state reset -c fluent-bit.yaml okta
   http-loader state reset -c fluent-bit.yaml okta --yes`,
 		RunE: func(cmd *cobra.Command, names []string) error {

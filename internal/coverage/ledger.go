@@ -45,16 +45,6 @@ func (l Ledger) midnights() (hours []Hour) {
 	return hours
 }
 
-// Intact reports whether every entry can be read.
-func (l Ledger) Intact() bool {
-	for name, data := range l {
-		if _, ok := parseDayName(name); !ok || decodeDay(data) == nil {
-			return false
-		}
-	}
-	return true
-}
-
 // An edit holds the days of a ledger that are being worked on.
 type edit struct {
 	ledger Ledger

@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"time"
 
 	"http_loader/internal/coverage"
+	"http_loader/internal/deadletter"
 	"http_loader/internal/source"
 )
 
@@ -69,4 +72,36 @@ func (s *Source) covered(step source.Step) (change coverage.Change) {
 		}
 	}
 	return change
+}
+
+// recordDrop makes the hours of some stored letters Lost. Call it within Edit.
+func (s *Source) recordDrop(ctx context.Context, stored map[string][]byte, ids []string) error {
+	c := s.options.Config
+	dated, ok := c.Kind.(source.Dated)
+	if !ok || c.CheckCoverage() != nil {
+		return nil
+	}
+	counted := map[coverage.Hour]uint64{} // an event was counted when it was set aside, and a child was not
+	from, to := coverage.Kept()
+	for _, id := range ids {
+		var letter deadletter.Letter
+		_ = json.Unmarshal(stored[id], &letter) // one that is damaged is a loss of the present hour
+		var first, last time.Time
+		switch letter.Kind {
+		case deadletter.Event:
+			if at, _, err := deadletter.DecodeEvent(letter.Data); err == nil {
+				counted[coverage.HourOf(at)]++
+				continue
+			}
+		case deadletter.Child:
+			first, last = dated.ChildTimes(ctx, c, letter.Data)
+		}
+		first = cmp.Or(first, letter.Since, time.Now())
+		for h := max(from, coverage.HourOf(first)); h <= min(to, coverage.HourOf(cmp.Or(last, first))); h++ {
+			counted[h] += 0
+		}
+	}
+	return s.state.ChangeCoverage(ctx, func(l coverage.Ledger) map[string][]byte {
+		return l.Lose(counted, "dead letters were dropped by hand")
+	})
 }

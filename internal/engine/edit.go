@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 
+	"http_loader/internal/coverage"
 	"http_loader/internal/engine/checkpoint"
 	"http_loader/internal/secret"
 	"http_loader/internal/source"
@@ -55,7 +56,7 @@ func (s *Source) Import(ctx context.Context, from io.Reader) error {
 	return s.Edit(ctx, func(storage.Store) error { return s.state.Import(ctx, export, s.planner) })
 }
 
-// Reset forgets the position and the seen ids, and keeps a rotated token and the dead letters.
+// Reset forgets the position and the seen ids, and keeps a rotated token, the dead letters and the coverage.
 func (s *Source) Reset(ctx context.Context) error {
 	err := s.Edit(ctx, func(store storage.Store) error { return store.Clear(ctx) })
 	if err == nil {
@@ -80,7 +81,12 @@ func (s *Source) SetPosition(ctx context.Context, position []byte) error {
 		if err := checkKept(given, s.planner.Position()); err != nil {
 			return fmt.Errorf("%w: %w", checkpoint.ErrBadState, err)
 		}
-		return s.state.Save(ctx, checkpoint.Checkpoint{Position: s.planner.Position()})
+		// It may go back to hours whose ids are gone.
+		err := s.state.ChangeCoverage(ctx, func(l coverage.Ledger) map[string][]byte { return l.ForgetIDs(true) })
+		if err != nil {
+			return err
+		}
+		return s.state.Save(ctx, &checkpoint.Checkpoint{Position: s.planner.Position()})
 	})
 	if err == nil {
 		s.log.Warn("the position has been set by hand")

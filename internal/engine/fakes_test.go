@@ -221,6 +221,8 @@ type store struct {
 }
 
 func (s *store) DeadLetters(context.Context) (map[string][]byte, error) { return nil, nil }
+func (s *store) Coverage(context.Context) (map[string][]byte, error)    { return nil, nil }
+func (s *store) Evicted() uint32                                        { return 0 }
 func (s *store) Close() error                                           { return nil }
 
 func (s *store) Load(context.Context) (storage.State, error) {

@@ -143,8 +143,8 @@ func (s *Source) RetryDeadLetters(ctx context.Context, ids []string) (count int,
 	return count, nil
 }
 
-// DropDeadLetters gives letters up, or with no ids all, reports that as a loss, and returns how many. It reads
-// none of them, so that one which is damaged can be dropped.
+// DropDeadLetters gives letters up, or with no ids all, reports that as a loss, and returns how many. One that is
+// damaged can be dropped too.
 func (s *Source) DropDeadLetters(ctx context.Context, ids []string) (count int, err error) {
 	err = s.Edit(ctx, func(store storage.Store) error {
 		stored, err := store.DeadLetters(ctx)
@@ -163,6 +163,10 @@ func (s *Source) DropDeadLetters(ctx context.Context, ids []string) (count int, 
 		}
 		if len(removals) == 0 {
 			return nil
+		}
+		// The loss is put on record first, so that a crash cannot hide it.
+		if err := s.recordDrop(ctx, stored, slices.Collect(maps.Keys(removals))); err != nil {
+			return err
 		}
 		if err := store.ChangeDeadLetters(ctx, removals); err != nil {
 			return err

@@ -1,11 +1,18 @@
 package source
 
-import "http_loader/internal/coverage"
+import (
+	"context"
+	"time"
+
+	"http_loader/internal/coverage"
+)
 
 // A Dated is a Kind that can keep a record of its hours.
 type Dated interface {
 	// HasTimes reports whether the source's events have times of their own, or of their items.
 	HasTimes(c *Config) bool
+	// ChildTimes returns the first and the last time that the events of a child's dead letter may have, or zero times.
+	ChildTimes(ctx context.Context, c *Config, letter []byte) (first, last time.Time)
 }
 
 // CheckCoverage returns a *coverage.UnavailableError unless the source keeps a record of its hours.

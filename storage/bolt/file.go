@@ -121,17 +121,26 @@ func (f *File) Commit(_ context.Context, change storage.Change) (evicted int, er
 	}
 	err = f.change(func() error {
 		if len(change.Seen) == 0 && change.ForgetBefore == 0 {
-			err = f.db.update(func(tx *bbolt.Tx) error { return writeState(tx, change.State) })
+			err = f.db.update(func(tx *bbolt.Tx) error { return f.writeChange(tx, change) })
 		} else {
 			evicted, err = f.commitWithIDs(change)
 		}
 		if err == nil {
 			f.saved.state = cloneState(change.State)
+			f.seen.evicted.Raise(change.Evicted)
+			f.saved.evicted = f.seen.evicted.Load()
+			f.saved.changeCoverage(change.Coverage)
 			f.saved.hasIDs = f.saved.hasIDs || len(change.Seen) > 0
 		}
 		return err
 	})
 	return evicted, err
+}
+
+// writeChange writes all of a change but its ids.
+func (f *File) writeChange(tx *bbolt.Tx, change storage.Change) error {
+	evicted := max(change.Evicted, f.seen.evicted.Load())
+	return errors.Join(writeState(tx, change.State), writeEvicted(tx, evicted), writeCoverage(tx, change.Coverage))
 }
 
 func (f *File) commitWithIDs(change storage.Change) (evicted int, err error) {
@@ -147,7 +156,7 @@ func (f *File) commitWithIDs(change storage.Change) (evicted int, err error) {
 		if err != nil {
 			return err
 		}
-		return writeState(tx, change.State)
+		return f.writeChange(tx, change)
 	})
 	if err != nil {
 		if !errors.Is(err, storage.ErrCorrupt) { // the index is then all that is left of the ids
@@ -174,6 +183,9 @@ func (f *File) Seen(_ context.Context, ids []storage.ID) ([]uint32, error) {
 	})
 	return times, err
 }
+
+// Evicted implements Store.
+func (f *File) Evicted() uint32 { return f.seen.evicted.Load() }
 
 // EachSeen implements Store.
 func (f *File) EachSeen(ctx context.Context, visit func([]storage.Sighting) error) error {
@@ -202,7 +214,8 @@ func (f *File) Clear(context.Context) error {
 	return f.change(func() error {
 		err := f.db.update(func(tx *bbolt.Tx) error { return errors.Join(deleteSeen(tx), deleteState(tx)) })
 		if err == nil {
-			f.saved.state, f.saved.hasIDs = nil, false
+			f.saved.state, f.saved.hasIDs, f.saved.evicted = nil, false, 0
+			f.seen.evicted.Store(0)
 			f.seen.discard()
 		}
 		return err
@@ -244,6 +257,26 @@ func (f *File) ChangeDeadLetters(_ context.Context, changes map[string][]byte) e
 		err := f.db.update(func(tx *bbolt.Tx) error { return writeLetters(tx, changes) })
 		if err == nil {
 			f.saved.letters = storage.WithChanges(f.saved.letters, storage.CloneEntries(changes))
+		}
+		return err
+	})
+}
+
+// Coverage implements Store.
+func (f *File) Coverage(context.Context) (entries map[string][]byte, err error) {
+	err = f.use(func() error {
+		entries = storage.CloneEntries(f.saved.coverage)
+		return nil
+	})
+	return entries, err
+}
+
+// ChangeCoverage implements Store.
+func (f *File) ChangeCoverage(_ context.Context, changes map[string][]byte) error {
+	return f.change(func() error {
+		err := f.db.update(func(tx *bbolt.Tx) error { return writeCoverage(tx, changes) })
+		if err == nil {
+			f.saved.changeCoverage(changes)
 		}
 		return err
 	})

@@ -35,13 +35,24 @@ var (
 	originKey   = []byte("origin")
 	savedAtKey  = []byte("saved_at")
 	positionKey = []byte("position")
+	// These are in the state bucket too, where a release that does not know them passes over them.
+	evictedKey     = []byte("evicted")
+	coveragePrefix = []byte("coverage:")
 )
 
 // contents is all that a file holds, apart from its ids.
 type contents struct {
 	state                *storage.State // nil when there is none
 	credentials, letters map[string][]byte
+	coverage             map[string][]byte
+	evicted              uint32
 	hasIDs               bool
+}
+
+func (c *contents) changeCoverage(changes map[string][]byte) {
+	if len(changes) > 0 {
+		c.coverage = storage.WithChanges(c.coverage, storage.CloneEntries(changes))
+	}
 }
 
 func cloneState(s storage.State) *storage.State {
@@ -54,8 +65,10 @@ func readContents(db *boltFile) (c contents, err error) {
 		state, stateErr := readState(tx)
 		credentials, credentialsErr := readEntries(tx.Bucket(credentialBucket))
 		letters, lettersErr := readEntries(tx.Bucket(letterBucket))
-		c = contents{state, credentials, letters, tx.Bucket(seenBucket) != nil}
-		return cmp.Or(stateErr, credentialsErr, lettersErr)
+		coverage, coverageErr := readCoverage(tx)
+		evicted, evictedErr := readEvicted(tx)
+		c = contents{state, credentials, letters, coverage, evicted, tx.Bucket(seenBucket) != nil}
+		return cmp.Or(stateErr, credentialsErr, lettersErr, coverageErr, evictedErr)
 	})
 	return c, err
 }
@@ -86,7 +99,56 @@ func writeState(tx *bbolt.Tx, state storage.State) error {
 
 func deleteState(tx *bbolt.Tx) error {
 	bucket := tx.Bucket(stateBucket)
-	return errors.Join(bucket.Delete(originKey), bucket.Delete(savedAtKey), bucket.Delete(positionKey))
+	return errors.Join(bucket.Delete(originKey), bucket.Delete(savedAtKey), bucket.Delete(positionKey), bucket.Delete(evictedKey))
+}
+
+func readEvicted(tx *bbolt.Tx) (uint32, error) {
+	if tx.Bucket(stateBucket).Get(evictedKey) == nil {
+		return 0, nil
+	}
+	date, err := get(tx.Bucket(stateBucket), evictedKey)
+	if err != nil || len(date) != 4 {
+		return 0, cmp.Or(err, storage.Corrupt("its date of eviction is not as we write it"))
+	}
+	return binary.BigEndian.Uint32(date), nil
+}
+
+func writeEvicted(tx *bbolt.Tx, date uint32) error {
+	if date == 0 {
+		return nil
+	}
+	return put(tx.Bucket(stateBucket), evictedKey, binary.BigEndian.AppendUint32(nil, date))
+}
+
+func readCoverage(tx *bbolt.Tx) (map[string][]byte, error) {
+	entries := map[string][]byte{}
+	err := each(tx.Bucket(stateBucket), func(key, value []byte) error {
+		if name, is := bytes.CutPrefix(key, coveragePrefix); is {
+			entries[string(name)] = bytes.Clone(value)
+		}
+		return nil
+	})
+	return entries, err
+}
+
+func writeCoverage(tx *bbolt.Tx, changes map[string][]byte) error {
+	return writeEntries(tx.Bucket(stateBucket), coveragePrefix, changes)
+}
+
+// writeEntries removes those whose value is nil.
+func writeEntries(bucket *bbolt.Bucket, prefix []byte, changes map[string][]byte) (err error) {
+	for _, name := range slices.Sorted(maps.Keys(changes)) { // bbolt is slow to insert out of order
+		key := slices.Concat(prefix, []byte(name))
+		if changes[name] == nil {
+			err = bucket.Delete(key)
+		} else {
+			err = put(bucket, key, changes[name])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func deleteSeen(tx *bbolt.Tx) error {
@@ -119,15 +181,8 @@ func writeLetters(tx *bbolt.Tx, changes map[string][]byte) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range slices.Sorted(maps.Keys(changes)) { // bbolt is slow to insert out of order
-		if changes[id] == nil {
-			err = bucket.Delete([]byte(id))
-		} else {
-			err = put(bucket, []byte(id), changes[id])
-		}
-		if err != nil {
-			return err
-		}
+	if err := writeEntries(bucket, nil, changes); err != nil {
+		return err
 	}
 	if first, _ := bucket.Cursor().First(); first != nil {
 		return put(tx.Bucket(stateBucket), formatKey, []byte(lettersFormat))

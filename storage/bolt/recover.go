@@ -126,6 +126,7 @@ func (f *File) open() error {
 		return err
 	}
 	f.db, f.saved = db, saved
+	f.seen.evicted.Store(saved.evicted)
 	if f.snapshot != nil {
 		f.report(found)
 		if f.snapshot.ids != nil {
@@ -167,6 +168,7 @@ func samePosition(a, b *storage.State) bool {
 
 // complete adds to a file what it lacks, and returns what it then holds. It adds nothing to the file of
 // another server. The position comes last, together with the dead letters that it has moved past.
+// The coverage belongs to the position, so a file that has one of its own gets none.
 func (s *snapshot) complete(db *boltFile, found contents) (contents, error) {
 	if found.state != nil && s.state != nil && found.state.Origin != s.state.Origin {
 		return found, nil
@@ -176,7 +178,11 @@ func (s *snapshot) complete(db *boltFile, found contents) (contents, error) {
 	if found.state != nil && s.state != nil && found.state.SavedAt.Before(s.state.SavedAt) {
 		credentials = s.credentials // a backup's tokens may have been spent since
 	}
-	if !needsPosition && len(credentials)+len(letters) == 0 {
+	var coverage map[string][]byte
+	if found.state == nil {
+		coverage = s.coverage
+	}
+	if !needsPosition && len(credentials)+len(letters)+len(coverage) == 0 {
 		return found, nil
 	}
 	if needsPosition && s.ids != nil {
@@ -185,12 +191,12 @@ func (s *snapshot) complete(db *boltFile, found contents) (contents, error) {
 		}
 	}
 	err := db.update(func(tx *bbolt.Tx) error {
-		err := writeLetters(tx, letters)
+		err := errors.Join(writeLetters(tx, letters), writeCoverage(tx, coverage))
 		for name, value := range credentials {
 			err = errors.Join(err, writeCredential(tx, name, value))
 		}
 		if err == nil && needsPosition {
-			err = writeState(tx, *s.state)
+			err = errors.Join(writeState(tx, *s.state), writeEvicted(tx, s.evicted))
 		}
 		return err
 	})

@@ -32,7 +32,8 @@ type busyFile struct {
 func newBusyFile(t *testing.T, ids int) *busyFile {
 	f := &busyFile{t: t, ids: storetest.Sighted(0, ids, 5)}
 	must(t, f.reopen(storage.Dir{Path: filepath.Join(t.TempDir(), "data")}))
-	storetest.Commit(t, f, "ours", f.ids...)
+	_, err := f.Commit(t.Context(), storage.Change{State: storetest.StateAt("ours"), Seen: f.ids, Evicted: 3, Coverage: storetest.Day("counted")})
+	must(t, err)
 	must(t, f.SetCredential(t.Context(), "refresh", []byte("token")))
 	must(t, f.ChangeDeadLetters(t.Context(), storetest.Letter("a", "event")))
 	return f
@@ -69,6 +70,8 @@ func (f *busyFile) wantWhole(position string) {
 	storetest.WantSeen(f.t, copied, f.ids...)
 	storetest.WantCredential(f.t, copied, "refresh", "token")
 	storetest.WantLetters(f.t, copied, storetest.Letter("a", "event"))
+	storetest.WantCoverage(f.t, copied, storetest.Day("counted"))
+	storetest.WantEvicted(f.t, copied, 3)
 	storetest.WantMode(f.t, f.path, 0o600)
 }
 

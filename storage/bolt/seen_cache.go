@@ -18,6 +18,8 @@ var errNoIndex = errors.New("the index of seen ids is not built")
 // discarded at any time between commits. All but lookup need the lock of its File.
 type seenCache struct {
 	dir string
+	// evicted rises before an id leaves the index, and outlasts a discard.
+	evicted storage.HighWater
 
 	mu       sync.Mutex // never held across an fsync
 	index    *table     // the newest time of each id; nil until built

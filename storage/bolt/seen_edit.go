@@ -86,7 +86,7 @@ func (e *seenEdit) forget(before uint32) error {
 	defer e.log.prune()
 	for i, s := range e.log.segments {
 		if s.oldest < before {
-			if err := e.trim(i, before-1, -1); err != nil {
+			if err := e.trim(i, before-1, -1, false); err != nil {
 				return err
 			}
 		}
@@ -105,7 +105,7 @@ func (e *seenEdit) evict(limit int) error {
 			}
 			runnerUp = min(runnerUp, max(oldest, other))
 		}
-		if err := e.trim(first, runnerUp, limit); err != nil {
+		if err := e.trim(first, runnerUp, limit, true); err != nil {
 			return err
 		}
 		e.log.prune()
@@ -113,8 +113,9 @@ func (e *seenEdit) evict(limit int) error {
 	return nil
 }
 
-// trim drops the sightings of segment i up to a time, but stops when only keep ids are left.
-func (e *seenEdit) trim(i int, through uint32, keep int) error {
+// trim drops the sightings of segment i up to a time, but stops when only keep ids are left. It notes
+// the dates of those that are needed.
+func (e *seenEdit) trim(i int, through uint32, keep int, needed bool) error {
 	sightings, err := e.log.read(i)
 	if err != nil {
 		return err
@@ -122,6 +123,9 @@ func (e *seenEdit) trim(i int, through uint32, keep int) error {
 	err = e.cache.use(func() error {
 		for ; len(sightings) > 0 && sightings[0].At <= through && e.live > keep; sightings = sightings[1:] {
 			if s := &sightings[0]; e.isNewest(s) {
+				if needed {
+					e.cache.evicted.Raise(s.At)
+				}
 				e.pending.remove(&s.ID)
 				e.cache.index.remove(&s.ID)
 				e.live--

@@ -21,8 +21,8 @@ import (
 var (
 	//go:embed schema.sql
 	schemaScript string
-	//go:embed letters.sql
-	lettersScript string
+	//go:embed entries.sql
+	entriesScript string
 )
 
 // A client calls the functions of the two scripts, each in a transaction of its own.
@@ -65,7 +65,7 @@ func (p client) Prepare(ctx context.Context) error {
 	if err := storage.CheckFormat(version, server.Format); err != nil {
 		return err
 	}
-	return p.create(ctx, "http_loader_queues", lettersScript)
+	return p.create(ctx, "http_loader_heads", entriesScript)
 }
 
 // create runs a script unless its first table is there. Of nodes that run it at once, all but one wait at
@@ -104,43 +104,45 @@ func (p client) Read(ctx context.Context, source string) (r server.Record, err e
 	return r, err
 }
 
-func (p client) Letters(ctx context.Context, source, known string) (server.LettersReply, error) {
-	var ids []string
+func (p client) Entries(ctx context.Context, source, known, prefix string) (got server.EntriesReply, err error) {
+	var names []string
 	var values [][]byte
-	got := server.LettersReply{Letters: server.Letters{Entries: map[string][]byte{}}}
-	err := p.pool.QueryRow(ctx, `SELECT * FROM http_loader_read_letters($1, $2)`, source, known).
-		Scan(&got.Token, &got.Serial, &got.Stamp, &ids, &values)
+	err = p.pool.QueryRow(ctx, `SELECT * FROM http_loader_read_entries($1, $2, $3)`, source, known, prefix).
+		Scan(&got.Token, &got.Serial, &got.Stamp, &got.Evicted, &names, &values)
 	if err != nil {
-		return server.LettersReply{}, err
+		return server.EntriesReply{}, err
 	}
-	for i, id := range ids {
-		got.Entries[id] = values[i]
+	got.Values = map[string][]byte{}
+	for i, name := range names {
+		got.Values[name] = values[i]
 	}
 	return got, nil
 }
 
 func (p client) Apply(ctx context.Context, w server.Write) (reply server.WriteReply, err error) {
-	var ids []string
+	var names []string
 	var values [][]byte
-	for id, letter := range w.Letters.Entries {
-		ids, values = append(ids, id), append(values, letter)
+	for name, value := range w.Entries.Values {
+		names, values = append(names, name), append(values, value)
 	}
 	err = p.pool.QueryRow(ctx,
-		`SELECT * FROM http_loader_write($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
+		`SELECT * FROM http_loader_write($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
 		w.Source, w.Node, w.TTL.Milliseconds(), w.Token, w.Serial, w.Acknowledged, w.Restore,
-		w.State, w.Credentials, w.ClearSeen, w.Seen, int64(w.ForgetBefore), w.ForgetBudget(), w.Limit,
-		w.Letters.Stamp, ids, values,
-	).Scan(&reply.Verdict, &reply.Evicted)
+		w.State, w.Credentials, w.ClearSeen, w.Seen, int64(w.ForgetBefore), w.ForgetBudget(), w.Limit, int64(w.Evicted),
+		w.Entries.Stamp, names, values,
+	).Scan(&reply.Verdict, &reply.Evicted, &reply.Through)
 	return reply, err
 }
 
-func (p client) Lookup(ctx context.Context, source string, ids []storage.ID) (times []uint32, err error) {
+// Lookup is one statement, so that both of its parts see one snapshot.
+func (p client) Lookup(ctx context.Context, source string, ids []storage.ID) (reply server.LookupReply, err error) {
 	keys := make([][]byte, len(ids))
 	for i := range ids {
 		keys[i] = ids[i][:]
 	}
-	err = p.pool.QueryRow(ctx, `SELECT http_loader_lookup($1, $2)`, source, keys).Scan(&times)
-	return times, err
+	err = p.pool.QueryRow(ctx, `SELECT http_loader_lookup($1, $2), coalesce((SELECT evicted FROM http_loader_heads WHERE source = $1), 0)`,
+		source, keys).Scan(&reply.Dates, &reply.Evicted)
+	return reply, err
 }
 
 func (p client) Scan(ctx context.Context, source string, from server.ScanPoint) ([]storage.Sighting, error) {

@@ -1,6 +1,6 @@
 -- Format 1. Sent as one message, so it is one transaction. The requests of server.go are functions, so
 -- that no lock is held while the server waits for a node. A change to any of this needs a new format;
--- an addition goes in a script of its own, as letters.sql does.
+-- an addition goes in a script of its own, as entries.sql does.
 
 CREATE TABLE http_loader_format (version integer PRIMARY KEY);
 INSERT INTO http_loader_format VALUES (1);

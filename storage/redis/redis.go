@@ -41,10 +41,10 @@ type client struct{ pool *redigo.Pool }
 
 func recordKey(source string) string  { return "http_loader:source:" + source }
 func seenKey(source string) string    { return "http_loader:seen:" + source }
-func lettersKey(source string) string { return "http_loader:letters:" + source }
+func entriesKey(source string) string { return "http_loader:entries:" + source }
 
 func sourceKeys(source string) []string {
-	return []string{recordKey(source), seenKey(source), lettersKey(source)}
+	return []string{recordKey(source), seenKey(source), entriesKey(source)}
 }
 
 // Open checks a redis:// or rediss:// URL, and does not connect.
@@ -185,15 +185,15 @@ func (r client) Read(ctx context.Context, source string) (got server.Record, err
 	return got, err
 }
 
-func (r client) Letters(ctx context.Context, source, known string) (got server.LettersReply, err error) {
-	reply, err := redigo.Values(r.run(ctx, sourceKeys(source), "letters", known))
+func (r client) Entries(ctx context.Context, source, known, prefix string) (got server.EntriesReply, err error) {
+	reply, err := redigo.Values(r.run(ctx, sourceKeys(source), "entries", known, prefix))
 	if err != nil {
 		return got, err
 	}
-	entries, err := redigo.StringMap(redigo.Scan(reply, &got.Token, &got.Serial, &got.Stamp))
-	got.Entries = map[string][]byte{}
-	for id, letter := range entries {
-		got.Entries[id] = []byte(letter)
+	entries, err := redigo.StringMap(redigo.Scan(reply, &got.Token, &got.Serial, &got.Stamp, &got.Evicted))
+	got.Values = map[string][]byte{}
+	for name, value := range entries {
+		got.Values[name] = []byte(value)
 	}
 	return got, err
 }
@@ -206,34 +206,48 @@ func (r client) Apply(ctx context.Context, w server.Write) (got server.WriteRepl
 	if w.Credentials != nil {
 		fields = fields.Add("credentials", w.Credentials)
 	}
-	if w.Letters.Stamp != "" {
-		fields = fields.Add("stamp", w.Letters.Stamp)
+	if w.Entries.Stamp != "" {
+		fields = fields.Add("stamp", w.Entries.Stamp)
 	}
 	args := redigo.Args{
 		"apply", w.Node, w.TTL.Milliseconds(), w.Token, w.Serial, w.Acknowledged, w.Restore,
-		w.ClearSeen, w.Seen, w.ForgetBefore, w.ForgetBudget(), w.Limit, len(fields),
+		w.ClearSeen, w.Seen, w.ForgetBefore, w.ForgetBudget(), w.Limit, w.Evicted, len(fields),
 	}.Add(fields...)
-	for id, letter := range w.Letters.Entries {
-		args = args.Add(id, letter != nil, letter)
+	for name, value := range w.Entries.Values {
+		args = args.Add(name, value != nil, value)
 	}
 	reply, err := redigo.Values(r.run(ctx, sourceKeys(w.Source), args...))
 	if err == nil {
-		_, err = redigo.Scan(reply, &got.Verdict, &got.Evicted)
+		_, err = redigo.Scan(reply, &got.Verdict, &got.Evicted, &got.Through)
 	}
 	return got, err
 }
 
-func (r client) Lookup(ctx context.Context, source string, ids []storage.ID) ([]uint32, error) {
+// Lookup asks for the date of eviction after the ids, in the same round trip.
+func (r client) Lookup(ctx context.Context, source string, ids []storage.ID) (got server.LookupReply, err error) {
 	args := redigo.Args{seenKey(source)}
 	for i := range ids {
 		args = append(args, ids[i][:])
 	}
-	scores, err := redigo.Float64s(r.do(ctx, "ZMSCORE", args...))
-	times := make([]uint32, len(scores))
-	for i, score := range scores {
-		times[i] = uint32(score)
+	replies, err := redigo.Values(r.with(ctx, func(conn redigo.Conn) (any, error) {
+		if err := cmp.Or(conn.Send("ZMSCORE", args...), conn.Send("HMGET", recordKey(source), "evicted")); err != nil {
+			return nil, err
+		}
+		return redigo.DoContext(conn, ctx, "")
+	}))
+	if err != nil {
+		return got, err
 	}
-	return times, err
+	scores, scoresErr := redigo.Float64s(replies[0], nil)
+	evicted, evictedErr := redigo.Int64s(replies[1], nil)
+	if err := cmp.Or(scoresErr, evictedErr); err != nil {
+		return got, err
+	}
+	got.Dates, got.Evicted = make([]uint32, len(scores)), uint32(evicted[0])
+	for i, score := range scores {
+		got.Dates[i] = uint32(score)
+	}
+	return got, nil
 }
 
 // Scan goes from the newest, as forgetting the oldest meanwhile then moves no ranks.

@@ -194,7 +194,7 @@ func (c *Cluster) Acquire(ctx context.Context, source, node string, ttl time.Dur
 	switch got.Verdict {
 	case server.Accepted:
 		l := &lease{View: c.Peek(source), node: node, token: got.Token, ttl: ttl, lock: make(chan struct{}, 1), saved: got.Record}
-		if err := l.copyLetters(ctx, last); err != nil {
+		if err := l.copyEntries(ctx, last); err != nil {
 			c.sawToken(source, got.Token)
 			l.abandon(ctx)
 			return nil, err

@@ -125,10 +125,11 @@ func writesBack(t *testing.T, db *servers.Database, lose func()) {
 	source, ctx := storetest.NewSource(), t.Context()
 	holder, standby := connect(t, db.URL), connect(t, db.URL)
 	l := acquire(t, holder, source, "alpha", time.Minute)
-	storetest.Commit(t, l, "a", storage.Sighting{ID: storetest.ID(1), At: 1})
+	_, err := l.Commit(ctx, storage.Change{State: storetest.StateAt("a"), Seen: storetest.Sighted(1, 1, 9), Evicted: 7, Coverage: storetest.Day("counted")})
+	must(t, err)
 	must(t, l.SetCredential(ctx, "refresh", []byte("token")))
 	must(t, l.ChangeDeadLetters(ctx, storetest.Letter("a", "event")))
-	_, err := standby.Acquire(ctx, source, "beta", time.Minute)
+	_, err = standby.Acquire(ctx, source, "beta", time.Minute)
 	storetest.WantError(t, err, storage.ErrInUse)
 	wantRestored := func(position string) {
 		t.Helper()
@@ -139,6 +140,8 @@ func writesBack(t *testing.T, db *servers.Database, lose func()) {
 		storetest.WantPosition(t, view, position)
 		wantStoredCredential(t, view, "refresh", "token")
 		storetest.WantLetters(t, view, storetest.Letter("a", "event"))
+		storetest.WantCoverage(t, view, storetest.Day("counted"))
+		storetest.WantEvicted(t, l, 7)
 	}
 
 	lose()

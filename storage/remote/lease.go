@@ -25,11 +25,12 @@ type lease struct {
 	token            int64
 	ttl              time.Duration
 	closed, restored atomic.Bool
+	evicted          storage.HighWater
 
 	lock    chan struct{}  // guards what follows; a channel, so that the wait can be cancelled
 	sent    int64          // the serial of the last write tried
 	saved   server.Record  // as the server last acknowledged
-	letters server.Letters // likewise; the entries are replaced and never changed, so that they can be shared
+	entries server.Entries // likewise; the values are replaced and never changed, so that they can be shared
 }
 
 // locked runs work under the lock.
@@ -64,7 +65,10 @@ func (l *lease) send(ctx context.Context, w server.Write) (evicted int, err erro
 		if w.Credentials == nil {
 			w.Credentials = append([]byte{}, l.saved.Credentials...)
 		}
-		w.Letters = server.Letters{Stamp: rand.Text(), Entries: storage.WithChanges(l.letters.Entries, w.Letters.Entries)}
+		if !w.ClearSeen {
+			w.Evicted = max(w.Evicted, l.evicted.Load())
+		}
+		w.Entries = server.Entries{Stamp: rand.Text(), Values: storage.WithChanges(l.entries.Values, w.Entries.Values)}
 		l.restored.Store(true)
 		result, err = l.attempt(ctx, w)
 	}
@@ -85,8 +89,8 @@ func (l *lease) attempt(ctx context.Context, w server.Write) (server.WriteReply,
 		w.TTL = l.ttl
 	}
 	result, err := call(ctx, l.cluster, func(ctx context.Context, s server.Server) (server.WriteReply, error) { return s.Apply(ctx, w) })
-	if err != nil && w.Letters.Stamp != "" {
-		l.letters.Stamp = unknownStamp // the write may have arrived
+	if err != nil && w.Entries.Stamp != "" {
+		l.entries.Stamp = unknownStamp // the write may have arrived
 	}
 	if err != nil || result.Verdict != server.Accepted {
 		return result, err
@@ -98,9 +102,13 @@ func (l *lease) attempt(ctx context.Context, w server.Write) (server.WriteReply,
 	if w.Credentials != nil {
 		l.saved.Serial, l.saved.Credentials = w.Serial, w.Credentials
 	}
-	if w.Letters.Stamp != "" {
-		l.saved.Serial, l.letters = w.Serial, lettersAfter(l.letters, w)
+	if w.Entries.Stamp != "" {
+		l.saved.Serial, l.entries = w.Serial, entriesAfter(l.entries, w)
 	}
+	if w.ClearSeen {
+		l.evicted.Store(0)
+	}
+	l.evicted.Raise(result.Through)
 	return result, nil
 }
 
@@ -162,8 +170,18 @@ func (l *lease) Commit(ctx context.Context, change storage.Change) (int, error) 
 		Record:       server.Record{State: state},
 		Seen:         storage.PackSightings(newestOfEach(change.Seen)),
 		ForgetBefore: change.ForgetBefore,
+		Evicted:      change.Evicted,
+		Entries:      coverageShelf.change(change.Coverage),
 	})
 }
+
+func (l *lease) Seen(ctx context.Context, ids []storage.ID) ([]uint32, error) {
+	found, err := l.lookup(ctx, ids)
+	l.evicted.Raise(found.Evicted)
+	return found.Dates, err
+}
+
+func (l *lease) Evicted() uint32 { return l.evicted.Load() }
 
 // newestOfEach returns one sighting for each id, as a server wants them.
 func newestOfEach(sightings []storage.Sighting) []storage.Sighting {

@@ -27,31 +27,36 @@ func (v View) Load(ctx context.Context) (storage.State, error) {
 	return decodeState(r)
 }
 
-func (v View) readLetters(ctx context.Context, known string) (server.LettersReply, error) {
-	return call(ctx, v.cluster, func(ctx context.Context, s server.Server) (server.LettersReply, error) {
-		return s.Letters(ctx, v.source, known)
+func (v View) readEntries(ctx context.Context, known string, of shelf) (server.EntriesReply, error) {
+	return call(ctx, v.cluster, func(ctx context.Context, s server.Server) (server.EntriesReply, error) {
+		return s.Entries(ctx, v.source, known, string(of))
 	})
 }
 
 // DeadLetters is as for a Store.
 func (v View) DeadLetters(ctx context.Context) (map[string][]byte, error) {
-	r, err := v.readLetters(ctx, "")
-	return r.Entries, err
+	r, err := v.readEntries(ctx, "", letterShelf)
+	return letterShelf.take(r.Values), err
 }
 
-// Seen is as for a Store.
-func (v View) Seen(ctx context.Context, ids []storage.ID) ([]uint32, error) {
-	times := make([]uint32, 0, len(ids))
+// Coverage is as for a Store.
+func (v View) Coverage(ctx context.Context) (map[string][]byte, error) {
+	r, err := v.readEntries(ctx, "", coverageShelf)
+	return coverageShelf.take(r.Values), err
+}
+
+func (v View) lookup(ctx context.Context, ids []storage.ID) (server.LookupReply, error) {
+	all := server.LookupReply{Dates: make([]uint32, 0, len(ids))}
 	for batch := range slices.Chunk(slices.Clone(ids), server.ScanBatch) {
-		found, err := call(ctx, v.cluster, func(ctx context.Context, s server.Server) ([]uint32, error) {
+		found, err := call(ctx, v.cluster, func(ctx context.Context, s server.Server) (server.LookupReply, error) {
 			return s.Lookup(ctx, v.source, batch)
 		})
 		if err != nil {
-			return nil, err
+			return server.LookupReply{}, err
 		}
-		times = append(times, found...)
+		all.Dates, all.Evicted = append(all.Dates, found.Dates...), max(all.Evicted, found.Evicted)
 	}
-	return times, nil
+	return all, nil
 }
 
 // EachSeen is as for a Store.

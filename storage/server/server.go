@@ -31,9 +31,9 @@ type Server interface {
 	Apply(ctx context.Context, w Write) (WriteReply, error)
 	// Read gives the zero Record for an unknown source.
 	Read(ctx context.Context, source string) (Record, error)
-	// Letters leaves out the entries if their stamp is the known one.
-	Letters(ctx context.Context, source, known string) (LettersReply, error)
-	Lookup(ctx context.Context, source string, ids []storage.ID) ([]uint32, error)
+	// Entries gives those whose names have a prefix, and none if their stamp is the known one.
+	Entries(ctx context.Context, source, known, prefix string) (EntriesReply, error)
+	Lookup(ctx context.Context, source string, ids []storage.ID) (LookupReply, error)
 	// Scan gives the next batch of ids, and none at the end.
 	Scan(ctx context.Context, source string, from ScanPoint) ([]storage.Sighting, error)
 	// Announce sets a node's note for ttl, which may be 0, and gives the notes of the live nodes.
@@ -51,7 +51,7 @@ const (
 	Behind   Verdict = "behind" // the server has lost what it once acknowledged
 )
 
-// A Record is what a server keeps for a source, apart from its ids and its dead letters.
+// A Record is what a server keeps for a source, apart from its ids and its entries.
 type Record struct {
 	// Token is the fencing token of the latest lease. It is never below the server's clock in microseconds,
 	// so it grows even across a loss of the server's data.
@@ -89,9 +89,10 @@ type Write struct {
 	Seen         []byte // packed sightings, each id once
 	ForgetBefore uint32
 	Limit        int
+	Evicted      uint32 // raises the date of eviction, which ClearSeen resets
 
-	// Letters has the entries to change, if it has a stamp. With Restore they replace all others.
-	Letters Letters
+	// Entries has those to change, if it has a stamp. With Restore they replace all others.
+	Entries Entries
 }
 
 // ForgetBudget bounds the ids that one write forgets, so that a mass expiry does not stall the server.
@@ -100,21 +101,30 @@ func (w Write) ForgetBudget() int { return 10_000 + 2*len(w.Seen)/storage.Sighti
 // A WriteReply answers a Write.
 type WriteReply struct {
 	Verdict Verdict
+	// Evicted counts the ids that were dropped though still needed. Through is the last of their dates and the Write's.
 	Evicted int
+	Through uint32
 }
 
-// Letters are the dead letters of a source.
-type Letters struct {
+// A LookupReply is the date of each id, and a date of eviction that is no older than that answer.
+type LookupReply struct {
+	Dates   []uint32
+	Evicted uint32
+}
+
+// Entries are the named values of a source: its dead letters and its coverage.
+type Entries struct {
 	// Stamp is new at each change, so that a copy can be checked without being read again. It is empty
 	// before the first.
-	Stamp   string
-	Entries map[string][]byte
+	Stamp  string
+	Values map[string][]byte
 }
 
-// A LettersReply is the letters, with the token and serial that their source's Record had at that moment.
-type LettersReply struct {
-	Letters
+// An EntriesReply is the entries, with the token, serial and date of eviction that their source had at that moment.
+type EntriesReply struct {
+	Entries
 	Token, Serial int64
+	Evicted       uint32
 }
 
 // A ScanPoint says how far a scan has come. Redis goes on from the Count, and PostgreSQL from the Last.

@@ -191,6 +191,7 @@ type store struct {
 	state         *storage.State
 	seen          map[storage.ID]uint32
 	letters       map[string][]byte
+	coverage      map[string][]byte
 	failed        bool // the last save did
 }
 
@@ -217,6 +218,7 @@ func (m *store) Commit(_ context.Context, change storage.Change) (evicted int, e
 			return
 		}
 		m.state, s.sink.saved, s.sink.savedAfter = &change.State, s.sink.reported, s.requests
+		m.coverage = storage.WithChanges(m.coverage, change.Coverage)
 		for _, sighting := range change.Seen {
 			m.seen[sighting.ID] = max(m.seen[sighting.ID], sighting.At)
 		}
@@ -238,6 +240,23 @@ func (m *store) Seen(_ context.Context, ids []storage.ID) ([]uint32, error) {
 		}
 	}
 	return dates, nil
+}
+
+func (m *store) Evicted() uint32 { return 0 }
+
+func (m *store) Coverage(context.Context) (map[string][]byte, error) {
+	m.sim.mu.Lock()
+	defer m.sim.mu.Unlock()
+	return maps.Clone(m.coverage), nil
+}
+
+func (m *store) ChangeCoverage(_ context.Context, changes map[string][]byte) error {
+	m.sim.mu.Lock()
+	defer m.sim.mu.Unlock()
+	if !m.sim.dead {
+		m.coverage = storage.WithChanges(m.coverage, changes)
+	}
+	return nil
 }
 
 func (m *store) DeadLetters(context.Context) (map[string][]byte, error) {

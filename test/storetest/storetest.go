@@ -131,6 +131,32 @@ func WantLetters(t testing.TB, s letterReader, want map[string][]byte) {
 	}
 }
 
+// A coverageReader is a Store or a View.
+type coverageReader interface {
+	Coverage(ctx context.Context) (map[string][]byte, error)
+}
+
+// WantCoverage checks that the store holds these entries of coverage and no others.
+func WantCoverage(t testing.TB, s coverageReader, want map[string][]byte) {
+	t.Helper()
+	got, err := s.Coverage(t.Context())
+	must(t, err)
+	if !maps.EqualFunc(got, want, bytes.Equal) {
+		t.Fatalf("the coverage is %.200q, want %.200q", got, want)
+	}
+}
+
+// WantEvicted checks the date of eviction.
+func WantEvicted(t testing.TB, s storage.Store, want uint32) {
+	t.Helper()
+	if got := s.Evicted(); got != want {
+		t.Fatalf("ids are evicted through %d, want %d", got, want)
+	}
+}
+
+// Day returns one entry of coverage.
+func Day(text string) map[string][]byte { return map[string][]byte{"2026-03-04": []byte(text)} }
+
 // Letter returns one dead letter.
 func Letter(id, text string) map[string][]byte { return map[string][]byte{id: []byte(text)} }
 

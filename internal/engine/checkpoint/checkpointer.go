@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -61,6 +62,8 @@ type Checkpointer struct {
 	done      chan error
 	delivered uint64
 	savedAt   time.Time
+	// unmoved holds what has been delivered with no position, until there is one to save it with.
+	unmoved *Checkpoint
 
 	mu       async.Monitor // signalled after each round
 	pending  []Checkpoint  // not yet delivered
@@ -181,7 +184,7 @@ func (c *Checkpointer) check(ctx context.Context) (err error) {
 	defer c.mu.Unlock()
 	for ; len(c.pending) > 0 && c.pending[0].Writes <= c.delivered; c.pending = c.pending[1:] {
 		if c.unsaved == nil {
-			c.unsaved = &Checkpoint{}
+			c.unsaved, c.unmoved = cmp.Or(c.unmoved, &Checkpoint{}), nil
 		}
 		c.unsaved.merge(c.pending[0])
 		c.pending[0] = Checkpoint{}
@@ -198,9 +201,11 @@ func (c *Checkpointer) save(ctx context.Context, force bool) (err error) {
 	if due && cp.Position != nil {
 		// A shutdown must not cut a commit short, nor wait long for a store that does not answer.
 		patient, cancel := async.WithGrace(ctx, ShutdownGrace)
-		err = c.state.Save(patient, *cp)
+		err = c.state.Save(patient, cp)
 		cancel()
 		c.savedAt = time.Now()
+	} else if due && !cp.Coverage.Empty() {
+		c.unmoved = cp
 	}
 	c.mu.Change(func() {
 		c.failing = err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"http_loader/internal/coverage"
 	"http_loader/internal/deadletter"
 	"http_loader/internal/source"
 	"http_loader/storage"
@@ -47,7 +48,7 @@ func (s *State) PeekLetters(ctx context.Context) ([]deadletter.Letter, error) {
 	return deadletter.Read(ctx, s.member.Peek())
 }
 
-// An export is JSON lines. The first has the position, the last the totals, and those between the dead letters
+// An export is JSON lines. The first has the position and the coverage, the last the totals, and those between the dead letters
 // and the ids. One with dead letters has a format of its own, as an older release would pass over them.
 const (
 	exportFormat        = 1
@@ -62,6 +63,8 @@ type exportLine struct {
 	Position string    `json:"position,omitempty"` // sealed, and so not always JSON
 	// Credentials are rotated tokens.
 	Credentials map[string][]byte `json:"credentials,omitempty"`
+	Coverage    coverage.Ledger   `json:"coverage,omitempty"`
+	Evicted     uint32            `json:"evicted,omitempty"`
 
 	Seen  []byte `json:"seen,omitempty"`
 	Total *int   `json:"total_seen,omitempty"`
@@ -88,6 +91,10 @@ func (s *State) Export(ctx context.Context, to io.Writer, withCredentials bool) 
 	if err != nil {
 		return err
 	}
+	ledger, err := s.store.Coverage(ctx)
+	if err != nil {
+		return err
+	}
 	// Only the secrets of the config are sealed. A link may also repeat an access token, and an event anything.
 	holdsSecret := s.config.Secrets.Contains(string(saved.Position)) ||
 		slices.ContainsFunc(letters, func(l deadletter.Letter) bool { return s.config.Secrets.ContainsBytes(l.Data) })
@@ -102,6 +109,7 @@ func (s *State) Export(ctx context.Context, to io.Writer, withCredentials bool) 
 	err = lines.Encode(exportLine{
 		Format: format, Source: s.config.Name, Origin: saved.Origin, SavedAt: saved.SavedAt,
 		Position: s.config.Secrets.Reseal(string(saved.Position)), Credentials: credentials,
+		Coverage: ledger, Evicted: s.store.Evicted(),
 	})
 	if err != nil {
 		return err
@@ -133,7 +141,7 @@ type Export struct {
 }
 
 // Import replaces the state by an export whose position the planner accepts, and adds its dead letters to those
-// that are there. Call it within Edit.
+// that are there. Hours that it lacks, and losses, stay on record. Call it within Edit.
 func (s *State) Import(ctx context.Context, e *Export, planner source.Planner) error {
 	head := e.head
 	if head.Position != "" {
@@ -152,15 +160,19 @@ func (s *State) Import(ctx context.Context, e *Export, planner source.Planner) e
 	if err := s.store.Clear(ctx); err != nil {
 		return err
 	}
+	err := s.ChangeCoverage(ctx, func(ours coverage.Ledger) map[string][]byte { return ours.Import(head.Coverage) })
+	if err != nil {
+		return err
+	}
 	state := storage.State{Origin: head.Origin, SavedAt: head.SavedAt, Position: []byte(head.Position)}
 	if head.Position != "" {
 		// A commit of millions of ids would hold up a store that others share.
 		for batch := range slices.Chunk(e.seen, 100_000) {
-			if _, err := s.store.Commit(ctx, storage.Change{State: state, Seen: batch}); err != nil {
+			if _, err := s.store.Commit(ctx, storage.Change{State: state, Seen: batch, Evicted: head.Evicted}); err != nil {
 				return fmt.Errorf("the import is incomplete, so run it again: %w", err)
 			}
 		}
-		if _, err := s.store.Commit(ctx, storage.Change{State: state}); err != nil {
+		if _, err := s.store.Commit(ctx, storage.Change{State: state, Evicted: head.Evicted}); err != nil {
 			return err
 		}
 	}

@@ -55,5 +55,10 @@ func (s *State) Seen(ctx context.Context, ids []storage.ID) ([]uint32, error) {
 	return dates, err
 }
 
-// Evicted implements source.Options.Evicted.
-func (s *State) Evicted() uint32 { return s.evictedTo.Load() }
+// Evicted implements source.Options.Evicted. It is a date as it was saved, whose low 8 bits may be a digest.
+func (s *State) Evicted() uint32 {
+	if s.store == nil {
+		return 0
+	}
+	return s.store.Evicted()
+}

@@ -2,6 +2,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -9,7 +10,6 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"http_loader/internal/coverage"
@@ -56,7 +56,6 @@ type State struct {
 	loaded bool
 
 	unsaved   unsavedIDs
-	evictedTo atomic.Uint32
 	warnings  logging.Throttle
 	announced bool
 
@@ -96,6 +95,7 @@ func (s *State) setPosition(position []byte, at time.Time) {
 func (s *State) load(ctx context.Context) error {
 	saved, err := s.store.Load(ctx)
 	var position []byte
+	var refusal error
 	switch age := time.Since(saved.SavedAt); {
 	case errors.Is(err, storage.ErrNotFound):
 	case err != nil:
@@ -103,10 +103,14 @@ func (s *State) load(ctx context.Context) error {
 	case !s.announced && s.config.DataExp > 0 && age > s.config.DataExp:
 		s.log.Warn(fmt.Sprintf("the saved position is %s old, which is over data_exp, so it is dropped", age.Round(time.Second)))
 	case saved.Origin != s.originHash() && saved.Origin != "":
-		return fmt.Errorf("%w than %s; give this input an alias of its own, or reset its state in %s to start afresh",
+		refusal = fmt.Errorf("%w than %s; give this input an alias of its own, or reset its state in %s to start afresh",
 			errOtherOrigin, s.origin, s.place())
 	default:
 		position = []byte(s.config.Secrets.Unseal(string(saved.Position)))
+	}
+	// The coverage is loaded even then, as it can be shown.
+	if err := cmp.Or(s.loadLedger(ctx, err == nil, position != nil || refusal != nil), refusal); err != nil {
+		return err
 	}
 	var letters deadletter.Store = s.store
 	if s.mode == ReadOnly {
@@ -146,7 +150,7 @@ func (s *State) Restore(ctx context.Context, planner source.Planner) error {
 	if s.position == nil && s.config.Anchored {
 		// start_from must not slide while the API is down. It is saved without an origin,
 		// so that it survives the correction of a wrong URL.
-		return s.commit(ctx, "", Checkpoint{Position: planner.Position()})
+		return s.commit(ctx, "", &Checkpoint{Position: planner.Position()})
 	}
 	return nil
 }
@@ -169,41 +173,42 @@ func (s *State) announce() {
 	s.log.Info(message)
 }
 
-// Save commits a checkpoint. The store is held.
-func (s *State) Save(ctx context.Context, cp Checkpoint) error {
+// Save commits a checkpoint, and takes from it the coverage that it has saved. The store is held.
+func (s *State) Save(ctx context.Context, cp *Checkpoint) error {
 	return s.commit(ctx, s.originHash(), cp)
 }
 
-func (s *State) commit(ctx context.Context, origin string, cp Checkpoint) error {
+func (s *State) commit(ctx context.Context, origin string, cp *Checkpoint) error {
 	text, err := cp.Position()
 	if err != nil || s.mode == ReadOnly {
 		return err
 	}
-	now := time.Now()
+	now, before, covered := time.Now(), s.savedLedger(), cp.Coverage
+	changes := before.Apply(covered)
 	evicted, err := s.store.Commit(ctx, storage.Change{
 		State: storage.State{Origin: origin, SavedAt: now, Position: []byte(s.config.Secrets.Seal(string(text)))},
-		Seen:  cp.Seen, ForgetBefore: cp.ForgetBefore,
+		Seen:  cp.Seen, ForgetBefore: cp.ForgetBefore, Coverage: changes,
 	})
 	if err != nil {
 		return fmt.Errorf("cannot save the position: %w", err)
 	}
 	s.setPosition(text, now)
-	s.mu.Lock()
-	s.ledger = storage.WithChanges(s.ledger, s.ledger.Apply(cp.Coverage))
-	s.mu.Unlock()
+	s.noteLedger(changes)
+	cp.Coverage = coverage.Change{} // what follows may fail, and have this tried again
 	s.unsaved.saved(cp.Seen)
-	if err := s.Letters.Remove(ctx, cp.Redelivered...); err != nil {
-		return err
-	}
 	if evicted > 0 {
-		s.warnings.Log(s.log, slog.LevelWarn, "evicted", fmt.Sprintf("the store of seen ids is full, so %d that are still needed were dropped; their events "+
-			"may be delivered again; shorten sweep or overlap", evicted))
+		s.warnings.Log(s.log, slog.LevelWarn, "evicted", fmt.Sprintf("the store of seen ids is full, so its oldest %d were dropped early; "+
+			"a source with time windows reads no time again whose ids are gone, so it repeats nothing, but looks less far back for late events; "+
+			"any other repeats those events only if the API sends them again", evicted))
 	}
 	if lease, ok := s.store.(storage.Lease); ok && lease.Restored() {
 		s.log.Warn("the store had lost this source's state, and the position was written back; " +
 			"seen ids were not, so some events may be delivered again")
+		if err := s.countWithoutIDs(ctx, before, covered); err != nil {
+			return err
+		}
 	}
-	return nil
+	return s.Letters.Remove(ctx, cp.Redelivered...)
 }
 
 var errEphemeral = errors.New("this run keeps no state, so it must not spend a token that the server may replace; " +
