@@ -243,6 +243,9 @@ func (s *Selection) evaluate(body any, to *writer) error {
 		value, _ := below(body, path)
 		if list, isList := value.([]any); isList {
 			defer func(met int) { to.batch.tally.Met = met }(to.batch.tally.Met + len(list))
+			if to.Sum {
+				to.sum([]byte(template.Format(list))) // pages differ, whatever the query leaves of them
+			}
 		}
 	}
 	iterates := s.query.Iterates()

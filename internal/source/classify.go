@@ -35,9 +35,9 @@ const (
 var errStillRetry = errors.New("the retry template is true for the response")
 
 // Classify decides whether the reply to a request other than that of url is a failure, and whether the request is
-// sent again as it is. skip may be nil.
-func (c *Core) Classify(ctx context.Context, a *Attempt, reply *Reply, skip *template.Template) *Response {
-	return c.classify(ctx, trial{attempt: a, looks: &c.Memory.OtherLooks, witness: noWitness{}}, reply, skip)
+// sent again as it is.
+func (c *Core) Classify(ctx context.Context, a *Attempt, reply *Reply, witness Witness) *Response {
+	return c.classify(ctx, trial{attempt: a, looks: &c.Memory.OtherLooks, witness: witness}, reply, nil)
 }
 
 // Weigh is Classify for a request of url.
@@ -159,11 +159,7 @@ func (c *Core) errorAction(ctx context.Context, reply *Reply) (Action, error) {
 	if c.Config.ErrorAction == nil || reply.Status == 0 || cutOff {
 		return NoAction, nil
 	}
-	headers := map[string]any{}
-	for name := range reply.Header {
-		headers[strings.ToLower(name)] = reply.Header.Get(name)
-	}
-	result, err := First(ctx, c.Config.ErrorAction, map[string]any{"status": reply.Status, "body": reply.Page.Body, "headers": headers})
+	result, err := First(ctx, c.Config.ErrorAction, map[string]any{"status": reply.Status, "body": reply.Page.Body, "headers": template.Headers(reply.Header)})
 	if _, isObject := reply.Page.Body.(map[string]any); err != nil && !isObject && !budget.Exceeded(err) {
 		return NoAction, nil // a gateway's error page is not what the query was written for
 	}

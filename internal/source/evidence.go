@@ -57,9 +57,8 @@ type Witness interface {
 	Expect(ctx context.Context, r *Response) Expectation
 }
 
-type noWitness struct{}
-
-func (noWitness) Expect(context.Context, *Response) Expectation { return Expectation{} }
+// Expect implements Witness, for a response of which all is known beforehand.
+func (e Expectation) Expect(context.Context, *Response) Expectation { return e }
 
 // A trial is one response being weighed against the Looks of its like.
 type trial struct {
@@ -150,7 +149,7 @@ func (t trial) weighEvents(o *decode.Outline, nulls int) error {
 		if err := t.weighComplaint(complaint, nulls); err != nil {
 			return err
 		}
-	} else if name := t.looks.alarm(o, t.Reader.Need); name != "" && t.attempt.asks < asksInDoubt && t.canSift() {
+	} else if name := t.looks.alarm(o, t.attempt.reader.Need); name != "" && t.attempt.asks < asksInDoubt && t.canSift() {
 		t.partial = true
 		return t.again("the page has " + name + ", which those before it had not")
 	}
@@ -185,7 +184,7 @@ func (t trial) weighComplaint(complaint string, nulls int) error {
 }
 
 func (t trial) weighNothing(ctx context.Context, o *decode.Outline) error {
-	complaint, stray, odd := t.complaint(o), t.strayList(ctx, o), t.looks.oddityOf(o, t.Reader.Need)
+	complaint, stray, odd := t.complaint(o), t.strayList(ctx, o), t.looks.oddityOf(o, t.attempt.reader.Need)
 	if o.Listed && gist(complaint) == t.looks.Complaint && t.Reply.Page.Records.Tally().Nulls == 0 {
 		complaint = ""
 	}
@@ -211,10 +210,10 @@ func (t trial) weighNothing(ctx context.Context, o *decode.Outline) error {
 func (t trial) strayList(ctx context.Context, o *decode.Outline) string {
 	for _, m := range o.Members {
 		list, _ := m.Value.(decode.List)
-		if s, _ := signOf(m); o.Named || list.First == nil || t.looks.knows(s) || m.ReadBy(t.Reader.Need) {
+		if s, _ := signOf(m); o.Named || list.First == nil || t.looks.knows(s) || m.ReadBy(t.attempt.reader.Need) {
 			continue
 		}
-		if reader := t.attempt.reader; reader == nil || reader.Recognises(ctx, list.First) {
+		if t.attempt.reader.Recognises(ctx, list.First) {
 			return m.Name()
 		}
 	}

@@ -178,11 +178,11 @@ func TestAnIdleAnswerWithoutAListCostsOneRequestAPoll(t *testing.T) {
 		r.Sleep(time.Minute)
 		wantAll(r, s, a)
 		wantQuiet(r)
-		wantBudget(r, (362+12)*105/100) // with two re-reads an hour
+		wantBudget(r, (362+12)*106/100) // with the re-reads, and the first doubts
 		r.Sleep(time.Hour)
 		before := len(r.Requests())
 		r.Sleep(55 * time.Minute)
-		r.Equal(len(r.Requests())-before, 55+2)
+		r.Equal(len(r.Requests())-before, 55+1)
 	})
 }
 

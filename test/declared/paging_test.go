@@ -320,3 +320,13 @@ func TestTheEmptyEndOfAListThatGrowsAtItsStartIsNoPlaceToStay(t *testing.T) {
 		wantIDs(r, s, "a", "b")
 	})
 }
+
+func TestPagesThatAFilterEmptiesAreNotAlike(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		a := newAPI(r)
+		a.fill(20, time.Hour)
+		s := r.Source(input(styles["offset"], keys{"limit": "2", "records": `.items | reverse | map(select(.id > "e0017"))`}))
+		r.Must(s.RunOnce())
+		wantArrived(r, s, "e0018", "e0019")
+	})
+}

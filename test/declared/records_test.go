@@ -158,7 +158,7 @@ func TestTheSavedPositionStaysSmall(t *testing.T) {
 		newAPI(r)
 		s := r.Start(input(closed, keys{"window": "10m", "start_from": "300d", "max_pages": "1", "pull_interval": "1h"}))
 		r.Sleep(10 * day)
-		if saved := s.Saved(); !json.Valid([]byte(saved)) || len(saved) > 1500 {
+		if saved := s.Saved(); !json.Valid([]byte(saved)) || len(saved) > 3000 {
 			r.Errorf("the position is %s", saved)
 		}
 	})

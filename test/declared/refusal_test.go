@@ -31,7 +31,8 @@ func TestARangeLostToRetentionIsReportedAndTheRestIsRead(t *testing.T) {
 		s.Start()
 		wantIDs(r, s, "day4", "day9")
 		r.WantLog("ERROR", "2000-01-01T00:00:00Z to 2000-01-04T00:05:00Z is lost", "retention")
-		r.Equal(len(r.Logs("ERROR")), 1)
+		r.WantLog("ERROR", "late events in the range 1999-12-31T23:00:00Z to 2000-01-01T00:00:00Z may be lost")
+		r.Equal(len(r.Logs("ERROR")), 2)
 		wantBudget(r, 1+7)
 	})
 }

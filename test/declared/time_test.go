@@ -51,12 +51,13 @@ func TestPromptEventsComeAtOnceAndVeryLateOnesWithTheSweep(t *testing.T) {
 	})
 }
 
-func TestEachPollReadsTheOverlapAndOnceAnHourTheSweep(t *testing.T) {
+func TestEachPollReadsTheOverlapAndOlderTimeIsReadAgainAsItAges(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		newAPI(r)
 		r.Start(input(closed, keys{"pull_interval": "30m", "delay": "5m"}))
 		r.Sleep(2 * time.Hour)
-		r.Equal(ranges(r), []string{"-24h0m0s -5m0s", "-7m0s 25m0s", "-1h35m0s 55m0s", "53m0s 1h25m0s", "-35m0s 1h55m0s"})
+		r.Equal(ranges(r), []string{"-24h0m0s -5m0s", "-7m0s 25m0s", "23m0s 55m0s", "-1h5m1s -5m0s",
+			"53m0s 1h25m0s", "-24h0m0s -22h35m0s", "1h23m0s 1h55m0s", "-5m1s 55m0s"})
 	})
 }
 
@@ -193,7 +194,7 @@ func TestSingleShortPollsGetThroughABacklog(t *testing.T) {
 			r.Must(s.RunOnce())
 		}
 		wantAll(r, s, a)
-		wantBudget(r, 40+3) // and the checks of three last pages
+		wantBudget(r, 40+3+5) // with the checks of three last pages, and the re-reads
 	})
 }
 

@@ -19,6 +19,7 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/deadletter"
 	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/internal/source"
 	"http_loader/storage"
 )
@@ -60,8 +61,10 @@ func newDriver(t *testing.T, lines ...string) *driver {
 	log := slog.New(slog.DiscardHandler)
 	c, err := Parse(in, log)
 	must(t, err)
+	first := &httpclient.Request{URL: &url.URL{Scheme: "http", Host: "api.test"}}
 	d := &driver{T: t, options: source.Options{
-		Config: c, Home: &url.URL{Scheme: "http", Host: "api.test"}, Log: log, Encoding: decode.JSONLines, SpoolDir: t.TempDir(),
+		Evicted: func() uint32 { return 0 },
+		Config:  c, First: first, Home: first.URL, Log: log, Encoding: decode.JSONLines, SpoolDir: t.TempDir(),
 		Letters: new(deadletter.Queue), Lost: func(what string) { t.Errorf("lost: %s", what) },
 		Seen: func(_ context.Context, ids []storage.ID) ([]uint32, error) { return make([]uint32, len(ids)), nil },
 	}}

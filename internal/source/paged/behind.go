@@ -137,23 +137,20 @@ func (pl *planner) forgotten(run *run) bool {
 
 // foundLate takes note of events that a re-read has found.
 func (pl *planner) foundLate(run *run, s summary, records *decode.Batch) {
-	// A window that is not closed also has events that the polls have yet to come to.
-	isOwn := pl.calendar.Closed || s.tally.Times.First.IsZero()
-	records.EachEvent(func(_ int, at time.Time, _ uint64, kept bool) { isOwn = isOwn || kept && !at.After(run.End) })
-	if !isOwn {
-		return
-	}
 	live := pl.live
 	for _, resting := range live.runs {
 		if resting.Proven {
 			resting.Misses = max(resting.Misses, 1)
 		}
 	}
+	// A window that is not closed also has events that the polls have yet to come to.
+	isOwn := pl.calendar.Closed || s.tally.Times.First.IsZero()
+	records.EachEvent(func(_ int, at time.Time, _ uint64, kept bool) { isOwn = isOwn || kept && !at.After(run.End) })
 	ladder := &live.timeline.Ladder
 	// Events without ids that change are all new at each reading, and a later one would only repeat them once more.
 	trulyNew := pl.Config.Events.IDPath != nil || s.repeated > 0 || s.tally.Met == 1
 	reach := pl.calendar.Reach(*ladder)
-	if !run.Last || !trulyNew || live.timeline.Planned.Sub(run.End) < reach {
+	if !run.Last || !trulyNew || !isOwn || live.timeline.Planned.Sub(run.End) < reach {
 		return
 	}
 	if age := pl.calendar.Extend(ladder, time.Now()); age > 0 {

@@ -86,14 +86,9 @@ func (c *check) Prepare(ctx context.Context) (_ source.Fetch, err error) {
 	return c.attempt.Fetch(pl.Reader), err
 }
 
-// Expect implements source.Witness.
-func (c *check) Expect(context.Context, *source.Response) source.Expectation {
-	return source.Expectation{Rereads: true, Owed: -1}
-}
-
 func (c *check) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	pl, asked := c.page.planner, c.controls[0]
-	r := pl.Weigh(ctx, &c.attempt, reply, c)
+	r := pl.Weigh(ctx, &c.attempt, reply, source.Expectation{Rereads: true, Owed: -1})
 	if r.Transient {
 		return r.Retry()
 	}

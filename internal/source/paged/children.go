@@ -281,7 +281,12 @@ func (q *itemRequest) classify(ctx context.Context, reply *source.Reply) *source
 	if q.attempt.Request == nil {
 		return &source.Response{Failure: source.Failure{Err: reply.Err}, Reply: reply}
 	}
-	r := q.planner.Classify(ctx, &q.attempt, reply, nil)
+	var expected source.Expectation
+	// An item is listed for its events, and is not read again. So an answer that says something else in their place weighs more.
+	if o := reply.Page.Outline; o != nil && (len(o.Members) > 0 || q.pages.passed > 0) {
+		expected.Owed = 1
+	}
+	r := q.planner.Classify(ctx, &q.attempt, reply, expected)
 	if !errors.Is(r.Err, source.ErrNotYet) {
 		q.planner.triage.count(reply)
 	}

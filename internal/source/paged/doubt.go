@@ -20,7 +20,7 @@ func (p *page) Expect(ctx context.Context, r *source.Response) source.Expectatio
 		next, err := pl.style.Next(ctx, run.Token, r.Reply, 0)
 		e.Offers = err == nil && !next.IsFirst()
 	}
-	_, said, _ := pl.readHasMore(ctx, r.Reply) // a fault says nothing
+	_, said, _ := pl.saysMore(ctx, r.Reply) // a fault says nothing
 	switch {
 	case run.promised && !said:
 		e.Owed = 2

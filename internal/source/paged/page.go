@@ -82,23 +82,16 @@ func (pl *planner) address(r *httpclient.Request, q query) error {
 			params = append(params, source.Param{Name: name, Value: value})
 		}
 	}
-	alone := pl.style.Alone && !q.token.IsFirst()
-	if !alone {
-		add(pl.sinceParam, pl.Config.ParamFormat.WriteStart(q.since))
-		add(pl.untilParam, pl.Config.ParamFormat.WriteEnd(q.end))
-		if q.limit > 0 {
-			add(pl.common.LimitParam, q.limit)
-		}
+	add(pl.sinceParam, pl.Config.ParamFormat.WriteStart(q.since))
+	add(pl.untilParam, pl.Config.ParamFormat.WriteEnd(q.end))
+	if q.limit > 0 {
+		add(pl.common.LimitParam, q.limit)
 	}
-	if !q.isLink {
-		add(pl.style.Param, pl.style.Sent(q.token))
+	asked := pl.style
+	if q.isLink {
+		asked = style.Style{IsLink: true}
 	}
-	err := source.Place(r, params, alone)
-	if err == nil && q.isLink && !q.token.IsFirst() {
-		r.URL, err = source.ParseURL(q.token.String(), nil)
-		r.Trusted = false
-	}
-	return err
+	return asked.Address(r, q.token, params)
 }
 
 func (p *page) Finish(ctx context.Context, reply *source.Reply) source.Step {

@@ -84,12 +84,11 @@ func (p *page) checkResting(s summary, rest func() string) (why string) {
 // leaveEnd has a list that has grown at its start read from there, now and in future.
 func (pl *planner) leaveEnd(run *run) {
 	pl.habits.GrowsAtStart = true
-	message := "new events come at the start of the list, so each poll reads it from there"
+	message := "the saved link or cursor does not bring the new events, so each poll reads the list from its start"
 	if !pl.Reader.Identify {
-		pl.Warn("start", message+", and repeats its events; set id_path")
-	} else {
-		pl.Log.Info(message)
+		message += ", and repeats its events; set id_path"
 	}
+	pl.Log.Warn(message)
 	run.Start = window.Earlier(run.Start, pl.timeline.Heard)
 	run.restart()
 }

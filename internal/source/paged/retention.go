@@ -2,6 +2,7 @@ package paged
 
 import (
 	"slices"
+	"strings"
 
 	"http_loader/internal/source/paged/window"
 )
@@ -20,13 +21,18 @@ func (pl *planner) widensMargin(run *run) bool {
 // trim cuts from a span what the API no longer has, and reports what that costs.
 func (pl *planner) trim(s *window.Span, restarts int) {
 	unread, reread := pl.calendar.Trim(s, pl.serverNow(), restarts)
-	const why = ": that is older than the API's retention"
-	unread.Backfill, reread.Backfill = s.Backfill, s.Backfill
+	var what []string
+	lost := unread
 	if !unread.Empty() {
-		pl.loseSpan(unread, "the range "+unread.String()+" is lost, as far as it was not yet read"+why)
+		what = append(what, "the range "+unread.String()+" is lost, as far as it was not yet read")
 	}
 	if !reread.Empty() {
-		pl.loseSpan(reread, "late events in the range "+reread.String()+" may be lost"+why)
+		what = append(what, "late events in the range "+reread.String()+" may be lost")
+		lost.Start, lost.End = reread.Start, window.Later(reread.End, unread.End)
+	}
+	if what != nil {
+		lost.Backfill = s.Backfill
+		pl.loseSpan(lost, strings.Join(what, ", and ")+": that is older than the API's retention")
 	}
 }
 

@@ -51,7 +51,7 @@ func (s *setup) Prepare(ctx context.Context) (_ source.Fetch, err error) {
 
 // Finish takes a conflict, or a failure that error_action skips, to mean that the work was done before.
 func (s *setup) Finish(ctx context.Context, reply *source.Reply) source.Step {
-	r := s.planner.Classify(ctx, &s.attempt, reply, nil)
+	r := s.planner.Classify(ctx, &s.attempt, reply, source.Expectation{})
 	done := r.Action == source.SkipAction || r.Action == source.EmptyAction || reply.Status == http.StatusConflict || reply.Status == http.StatusAccepted
 	if r.Err != nil && !done {
 		r.Err = fmt.Errorf("setup_url: %w", r.Err)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/style"
@@ -72,7 +71,7 @@ func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, er
 		}
 	}
 	s.same = !s.next.IsFirst() && s.next.String() == s.asked
-	s.more, s.said, err = pl.readHasMore(ctx, r.Reply)
+	s.more, s.said, err = pl.saysMore(ctx, r.Reply)
 	if err != nil {
 		return s, err
 	}
@@ -113,24 +112,6 @@ func (s summary) place() string {
 		return fmt.Sprint(s.asked, " ", s.tally.Likeness)
 	}
 	return s.asked
-}
-
-// readHasMore evaluates has_more_path. If that finds nothing, nothing is said, so that a misspelt path ends no
-// poll early.
-func (pl *planner) readHasMore(ctx context.Context, reply *source.Reply) (more, said bool, err error) {
-	if reply.Page.Body == nil && source.NeedOf(pl.hasMore) != nil {
-		return false, false, nil
-	}
-	value, err := reply.First(ctx, pl.hasMore)
-	if err != nil {
-		return false, false, &config.Error{Key: "has_more_path", Err: err}
-	}
-	if text, isText := value.(string); isText {
-		if truth, err := config.ParseBool(text); err == nil {
-			value = truth
-		}
-	}
-	return !source.IsEmpty(value), value != nil, nil
 }
 
 // whyStuck says why there is no going on from a page, if that is so and there is reason to.

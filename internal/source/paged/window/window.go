@@ -62,12 +62,19 @@ func (t *Timeline) Reread() {
 	t.Waiting, t.Doubted = slices.Insert(t.Waiting, 0, t.Doubted), Span{}
 }
 
+// maxApart is how many spans may wait before a new one joins another that it does not touch.
+const maxApart = 8
+
 // Add puts a span last. One that follows on from another of its kind joins that, so that the list stays short.
 func (t *Timeline) Add(s Span) {
-	i := slices.IndexFunc(t.Waiting, func(w Span) bool {
+	i := -1
+	for j, w := range t.Waiting {
 		sameKind := w.Live == s.Live && w.Late == s.Late && w.Last == s.Last && w.Backfill == s.Backfill && !w.Reread
-		return sameKind && (!s.Live || s.Late) && !w.End.Before(s.Start) && !s.End.Before(w.Start)
-	})
+		touches := !w.End.Before(s.Start) && !s.End.Before(w.Start)
+		if sameKind && (!s.Live || s.Late) && (touches || len(t.Waiting) >= maxApart) {
+			i = j
+		}
+	}
 	if i < 0 {
 		t.Waiting = append(t.Waiting, s)
 		return
