@@ -30,14 +30,46 @@ type Summary struct {
 
 	Records          uint64   `json:"records"`
 	Duplicates       uint64   `json:"duplicates"`
+	Changed          uint64   `json:"changed"`
 	GoingsBack       uint64   `json:"goings_back"`
 	LostRanges       uint64   `json:"lost_ranges"`
 	LastLoss         string   `json:"last_loss,omitempty"`
 	DeadLetters      int      `json:"dead_letters"`
 	RecordsPerMinute []uint64 `json:"records_per_minute"`
+	Lateness         Lateness `json:"lateness,omitzero"`
 
 	// Exchanges are given only for a single source.
 	Exchanges []status.Exchange `json:"exchanges,omitempty"`
+}
+
+// Lateness is about the events that came only when their time was read again. Each was at most as late as its age then.
+type Lateness struct {
+	Events      uint64  `json:"events"`
+	MostSeconds float64 `json:"most_seconds"`
+	// Buckets count each event once, in the first that it fits.
+	Buckets []LateBucket `json:"buckets"`
+}
+
+// A LateBucket counts the late events up to an age. The last one has no bound.
+type LateBucket struct {
+	UpToSeconds float64 `json:"up_to_seconds,omitempty"`
+	Events      uint64  `json:"events"`
+}
+
+// latenessOf is zero while no event has been late.
+func latenessOf(s *status.Status) Lateness {
+	late := Lateness{MostSeconds: s.Latest.Round(time.Second).Seconds()}
+	for i, events := range s.Lateness {
+		bucket := LateBucket{Events: events}
+		if i < len(status.LatenessBounds) {
+			bucket.UpToSeconds = status.LatenessBounds[i].Seconds()
+		}
+		late.Events, late.Buckets = late.Events+events, append(late.Buckets, bucket)
+	}
+	if late.Events == 0 {
+		return Lateness{}
+	}
+	return late
 }
 
 // Summarize returns a source's Summary.
@@ -48,7 +80,7 @@ func Summarize(src *engine.Source) Summary {
 		ConsecutiveFailures: s.ConsecutiveFailures, LastError: s.LastError, LastErrorAt: s.LastErrorAt,
 		LastSuccess: s.LastSuccess, LastRecord: s.LastRecord, NextPoll: s.NextPoll, Watermark: s.Watermark, Breaker: s.Breaker,
 		Records: s.Records, Duplicates: s.Duplicates, GoingsBack: s.Rewinds, LostRanges: s.LostRanges, LastLoss: s.LastLoss,
-		DeadLetters: s.OwnDeadLetters(), RecordsPerMinute: s.History[:],
+		DeadLetters: s.OwnDeadLetters(), RecordsPerMinute: s.History[:], Changed: s.Changed, Lateness: latenessOf(&s),
 	}
 }
 

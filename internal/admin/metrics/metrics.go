@@ -77,6 +77,7 @@ var Families = []Family{
 	{"records_total", Counter, "Records handed over.", one(func(s *status.Status) uint64 { return s.Records })},
 	{"duplicates_total", Counter, "Events dropped as delivered before.", one(func(s *status.Status) uint64 { return s.Duplicates })},
 	{"changed_total", Counter, "Those of them whose content had changed.", one(func(s *status.Status) uint64 { return s.Changed })},
+	{"lateness_seconds", Histogram, "Age of the events that came only when their time was read again. Each was at most this late.", lateness},
 	{"response_bytes_total", Counter, "Bytes of bodies, after Content-Encoding.", one(func(s *status.Status) uint64 { return s.Bytes })},
 	{"retries_total", Counter, "Failures that led to another attempt.", one(func(s *status.Status) uint64 { return s.Retries })},
 	{"throttled_seconds_total", Counter, "Time spent waiting on rate limits.", one(func(s *status.Status) float64 { return s.Throttled.Seconds() })},
@@ -106,17 +107,26 @@ func requests(s *status.Status) (samples []Sample) {
 	return samples
 }
 
-func latency(s *status.Status) (samples []Sample) {
+func latency(s *status.Status) []Sample {
+	return histogram(status.LatencyBounds[:], s.Latency[:], s.LatencySum)
+}
+
+func lateness(s *status.Status) []Sample {
+	return histogram(status.LatenessBounds[:], s.Lateness[:], s.LatenessSum)
+}
+
+// histogram takes a count for each bound, and one for what is above them all.
+func histogram(bounds []time.Duration, counts []uint64, sum time.Duration) (samples []Sample) {
 	var total float64
-	for i, count := range s.Latency {
+	for i, count := range counts {
 		bound := "+Inf"
-		if i < len(status.LatencyBounds) {
-			bound = strconv.FormatFloat(status.LatencyBounds[i].Seconds(), 'f', -1, 64)
+		if i < len(bounds) {
+			bound = strconv.FormatFloat(bounds[i].Seconds(), 'f', -1, 64)
 		}
 		total += float64(count)
 		samples = append(samples, Sample{Suffix: "_bucket", Label: "le", LabelValue: bound, Value: total})
 	}
-	return append(samples, Sample{Suffix: "_sum", Value: s.LatencySum.Seconds()}, Sample{Suffix: "_count", Value: total})
+	return append(samples, Sample{Suffix: "_sum", Value: sum.Seconds()}, Sample{Suffix: "_count", Value: total})
 }
 
 func polling(s *status.Status) int {
