@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 # These suites only drive programs that are built apart, without the detector. After a change to their mocks,
 # run "sh test/run.sh -race ./test/NAME".
-apart='/test/(bench|cluster|destinations|e2e|install|soak|upgrade)$'
+apart='/test/(bench|cluster|destinations|e2e|install|realapis|soak|upgrade)$'
 
 skip=$(sed '/^#/d' <<'LIST' | paste -s -d '|'
 # The same, in other suites

@@ -47,14 +47,14 @@ func (tr *trial) idle() {
 	tr.Sleep(time.Minute)
 	before := tr.sim.Requests()
 	tr.Sleep(18 * time.Minute)
-	if asked := tr.sim.Requests() - before; asked < 1 || asked > 18 {
+	if asked := tr.sim.Requests() - before; asked < 1 || asked > 18+2 { // a re-read or a check may fall among them
 		tr.Errorf("%d requests came in 18 idle minutes", asked)
 	}
 	tr.settle("idle", 0)
 }
 
 // tiedAndLate has events of one instant appear over several polls, and events appear as late as they
-// can, at every phase of the hourly sweep.
+// can, at every phase of the re-reads.
 func (tr *trial) tiedAndLate() {
 	now := time.Now().Add(odd)
 	tied := series(now, 12, 0)
@@ -66,7 +66,13 @@ func (tr *trial) tiedAndLate() {
 		late[i].Stored = late[i].Time.Add(tr.api.Lag)
 	}
 	tr.add(slices.Concat(tied, series(now.Add(time.Second), 7, 10*time.Minute), late)...)
-	tr.settle("tied and late events", time.Hour+swept)
+	if tr.api.Lag > time.Hour { // these come with the last re-read
+		tr.Sleep(swept)
+		tr.source.Stop()
+		tr.Sleep(24*time.Hour - tr.api.Lag)
+		tr.source.Start()
+	}
+	tr.settle("tied and late events", 2*time.Hour+swept)
 }
 
 func (tr *trial) changed() {
