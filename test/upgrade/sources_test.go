@@ -43,7 +43,7 @@ var sources = map[string]source{
 	},
 	"windows-at-rest": {
 		keys: windows, delivered: eventsBefore,
-		resumesWith: "/events?repeat=1&from=2020-01-01T12", // the sweep,
+		resumesWith: "/events?repeat=1&from=2020-01-01T13", // the overlap
 	},
 	"pages": {
 		keys:     keys{"url": "http://api.test/events?repeat=1", "records": ".items", "id_path": ".n", "pagination": "page"},
