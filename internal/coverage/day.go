@@ -34,7 +34,8 @@ func parseDayName(name string) (midnight Hour, ok bool) {
 // numbers lists what is stored of a record, but for its reason.
 func (r *record) numbers() []*uint64 {
 	return []*uint64{
-		&r.state, &r.count.Events, &r.count.Late, &r.count.Digest, &r.last, &r.doubt, &r.again.Events, &r.again.Late, &r.again.Digest,
+		&r.state, &r.count.Events, &r.count.Late, &r.count.Digest, &r.last, &r.dropped,
+		&r.doubt, &r.again.Events, &r.again.Late, &r.again.Digest,
 	}
 }
 

@@ -11,6 +11,9 @@ type record struct {
 	state  uint64 // its place in states
 	reason string
 	last   uint64 // the offset of its newest event
+	// dropped counts the drops of dead letters since it was last counted anew. Their ids are known, so a backfill
+	// passes over them, and recovers nothing.
+	dropped uint64
 
 	// Once the ids of its events are forgotten, those up to the offset doubt may come again. So the hour is counted
 	// anew in again, which takes the place of count when it has passed it.
@@ -42,7 +45,7 @@ func (r *record) recount(count Count) {
 // replace keeps the number of late events, which a second reading cannot tell.
 func (r *record) replace(count Count) {
 	count.Late = max(count.Late, r.count.Late)
-	r.count = count
+	r.count, r.dropped = count, 0
 }
 
 func (r *record) forgetIDs() { r.doubt, r.again = r.last, Count{} }
@@ -53,7 +56,7 @@ func (r *record) mark(m Mark) {
 	if m.State == Lost && (!r.is(Lost) || r.reason == "") {
 		r.reason = m.Reason
 	}
-	if m.Recovers && r.is(Lost) {
+	if m.Recovers && r.is(Lost) && r.dropped == 0 {
 		r.state = 0
 	}
 	r.state = max(r.state, uint64(max(0, slices.Index(states, m.State))))

@@ -115,14 +115,15 @@ func (l Ledger) Apply(c Change) map[string][]byte {
 	return e.changes()
 }
 
-// Lose makes hours Lost, and takes from the count of each as many events as it is given with.
-func (l Ledger) Lose(events map[Hour]uint64, reason string) map[string][]byte {
+// Drop makes the hours of dropped dead letters Lost, and takes from each the events that had been counted.
+func (l Ledger) Drop(events map[Hour]uint64) map[string][]byte {
 	e := l.edit()
 	from, to := Kept()
 	for h, lost := range events {
 		if from <= h && h < to {
 			r := e.hour(h)
-			r.mark(Mark{State: Lost, Reason: reason})
+			r.mark(Mark{State: Lost, Reason: "dead letters were dropped by hand"})
+			r.dropped++
 			r.count.Events, r.again.Events = r.count.Events-min(lost, r.count.Events), r.again.Events-min(lost, r.again.Events)
 		}
 	}
@@ -160,7 +161,7 @@ func (l Ledger) Import(other Ledger) map[string][]byte {
 		}
 		ours := e.hour(h)
 		if theirs.reason == "" && ours.reason != "" {
-			theirs.reason, theirs.state = ours.reason, max(theirs.state, ours.state)
+			theirs.reason, theirs.state, theirs.dropped = ours.reason, max(theirs.state, ours.state), ours.dropped
 		}
 		*ours = *theirs
 	})

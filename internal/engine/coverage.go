@@ -101,7 +101,5 @@ func (s *Source) recordDrop(ctx context.Context, stored map[string][]byte, ids [
 			counted[h] += 0
 		}
 	}
-	return s.state.ChangeCoverage(ctx, func(l coverage.Ledger) map[string][]byte {
-		return l.Lose(counted, "dead letters were dropped by hand")
-	})
+	return s.state.ChangeCoverage(ctx, func(l coverage.Ledger) map[string][]byte { return l.Drop(counted) })
 }

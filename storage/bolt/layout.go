@@ -132,7 +132,9 @@ func readCoverage(tx *bbolt.Tx) (map[string][]byte, error) {
 }
 
 func writeCoverage(tx *bbolt.Tx, changes map[string][]byte) error {
-	return writeEntries(tx.Bucket(stateBucket), coveragePrefix, changes)
+	bucket := tx.Bucket(stateBucket)
+	bucket.FillPercent = 1 // days are added in order
+	return writeEntries(bucket, coveragePrefix, changes)
 }
 
 // writeEntries removes those whose value is nil.

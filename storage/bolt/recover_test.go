@@ -75,6 +75,23 @@ func (f *busyFile) wantWhole(position string) {
 	storetest.WantMode(f.t, f.path, 0o600)
 }
 
+// The first release refuses a bucket or a format that it does not know.
+func TestCoverageLeavesAFileOpenToTheFirstRelease(t *testing.T) {
+	f := newBusyFile(t, 1)
+	must(t, f.ChangeDeadLetters(t.Context(), map[string][]byte{"a": nil}))
+	must(t, f.db.view(func(tx *bbolt.Tx) error {
+		if format, _ := get(tx.Bucket(stateBucket), formatKey); string(format) != baseFormat {
+			t.Errorf("the format is %q", format)
+		}
+		return tx.ForEach(func(name []byte, _ *bbolt.Bucket) error {
+			if !slices.Contains([]string{"state", "seen", "credentials"}, string(name)) {
+				t.Errorf("there is a bucket %q", name)
+			}
+			return nil
+		})
+	}))
+}
+
 // replace puts another file at path.
 func replace(path string, content []byte) error {
 	return errors.Join(os.WriteFile(path+".new", content, 0o600), os.Rename(path+".new", path))
