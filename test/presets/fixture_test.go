@@ -172,6 +172,9 @@ func (tr *trial) settleWithRepeats(stage string, within time.Duration) {
 func (tr *trial) wantQuiet() {
 	tr.Helper()
 	tr.Equal(slices.DeleteFunc(append(tr.Logs("WARN "), tr.Logs("ERROR ")...), func(line string) bool {
+		if tr.api.Lag > time.Hour && strings.Contains(line, "now also looks back") {
+			return true // its latest events come with the last re-read
+		}
 		// That is just what a harsh 1Password does to late events.
 		return tr.api.Name == "1password" && tr.reading == vendors.Harsh && strings.Contains(line, "cursor does not bring")
 	}), []string{})

@@ -24,7 +24,7 @@ func TestEveryEventArrivesOnce(t *testing.T) {
 		tr.idle()
 		tr.tiedAndLate()
 		tr.changed()
-		tr.Equal(append(tr.Logs("WARN "), tr.Logs("ERROR ")...), tr.Logs("now also looks back")) // as the last re-read has found events
+		tr.wantQuiet()
 		tr.throttled()
 		tr.failed()
 		tr.restarted()
