@@ -66,6 +66,25 @@ func TestBadInputGivesNoMadeUpValue(t *testing.T) {
 	})
 }
 
+func TestAFirstPollHasNoBadInput(t *testing.T) {
+	for _, absent := range []string{
+		`.Response.Body.x`, `(get_variable "x")`, `(.Response.Header.Get "X")`, `(.Request.URL.Query.Get "x")`, `(jq ".x" .Response.Body)`,
+		`(last .Response.Body.x).y`, `(toString .Response.Body.x)`, `(printf "%v" .Response.Body.x)`, `(index .Response.Body "x")`,
+	} {
+		var cases []renderCase
+		for text, want := range map[string]string{
+			`{{int X}} {{int64 X}} {{atoi X}} {{float64 X}} {{X | int | add 1}}`:                  "0 0 0 0 1",
+			`a{{b64dec X}}{{b32dec X}} {{regexMatch "^a" X}} {{b64dec X | fromJson | default 7}}`: "a false 7",
+			`{{(toDate "2006" X).IsZero}} {{(toDate "2006" X | dateModify "1h").Hour}}`:           "true 1",
+			`{{(mustToDate "2006" "2024" | dateModify X).Year}} {{dateInZone "15" 0 X}}`:          "2024 00",
+			`{{dateModify "1h" .LastRequestTime | default "none"}}`:                               "none",
+		} {
+			cases = append(cases, renderCase{strings.NewReplacer(" X", " "+absent, "{X", "{"+absent).Replace(text), want})
+		}
+		checkRenders(t, Text, &Data{}, cases)
+	}
+}
+
 func TestComparisons(t *testing.T) {
 	checkRenders(t, Text, sampleData(t), []renderCase{
 		{`{{with .Response.Body}}{{gt .million 0}} {{gt .million 0.0}} {{lt .ratio 3}} {{gt .huge .big}}{{end}}`, "true true true true"},

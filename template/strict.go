@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"encoding/base32"
 	"encoding/base64"
 	"errors"
@@ -17,11 +18,16 @@ func strictFunctions(sprig map[string]any) map[string]any {
 			}
 			return time.ParseInLocation(layout, text, time.Local)
 		},
-		"dateModify": sprig["mustDateModify"], "date_modify": sprig["mustDateModify"],
+		"dateModify": dateModify, "date_modify": dateModify,
 		"regexMatch": sprig["mustRegexMatch"],
 		"b64dec":     decoding(base64.StdEncoding.DecodeString),
 		"b32dec":     decoding(base32.StdEncoding.DecodeString),
 	}
+}
+
+func dateModify(by string, t time.Time) (time.Time, error) {
+	d, err := time.ParseDuration(cmp.Or(by, "0"))
+	return t.Add(d), err
 }
 
 func decoding(decode func(string) ([]byte, error)) func(string) (string, error) {
