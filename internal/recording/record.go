@@ -24,7 +24,7 @@ var ErrFiles = errors.New("a source that reads files has no exchanges to record"
 // Recorder returns the engine.Options.Intercept that appends a source's exchanges to its recording in dir. A recording
 // that cannot be written costs a warning in the source's log, and nothing else.
 func Recorder(c *source.Config, dir string) func(engine.Sender) engine.Sender {
-	r := &recorder{config: c, writer: writer{path: pathOf(c, dir)}}
+	r := &recorder{config: c, reading: readingOf(c), writer: writer{path: pathOf(c, dir)}}
 	return func(next engine.Sender) engine.Sender {
 		return func(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
 			return r.send(ctx, request, next)
@@ -33,8 +33,9 @@ func Recorder(c *source.Config, dir string) func(engine.Sender) engine.Sender {
 }
 
 type recorder struct {
-	config *source.Config
-	writer writer
+	config  *source.Config
+	reading uint32
+	writer  writer
 
 	mu sync.Mutex
 	// fetches stay in memory until the script has used them, as only then are their tokens known to be secrets.
@@ -139,7 +140,9 @@ func (r *recorder) conclude(t *capture, result engine.Result) (warning error) {
 	if result.Records == 0 && !isDiskFault(t.fault) {
 		t.fault = nil // a body that is cut off, damaged or binary, from which no record came
 	}
-	return errors.Join(warning, r.writer.add(t.entry(result), t.fault))
+	e := t.entry(result)
+	e.Reading = r.reading
+	return errors.Join(warning, r.writer.add(e, t.fault))
 }
 
 func (t *capture) entry(result engine.Result) entry {

@@ -6,9 +6,12 @@
 package recording
 
 import (
+	"fmt"
+	"hash/crc32"
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"http_loader/internal/source"
@@ -45,8 +48,21 @@ type entry struct {
 	Records    int  `json:"records,omitempty"`
 	// Duplicates are the ids, end to end, of the events that had been delivered before.
 	Duplicates []byte `json:"duplicates,omitempty"`
+	// Reading is a checksum of the keys by which the response was read.
+	Reading uint32 `json:"reading,omitempty"`
 	// Missed counts the exchanges before this one that could not be recorded.
 	Missed int `json:"missed,omitempty"`
+}
+
+// readingOf returns a checksum of the keys that say what the events of a response are, and whether it is a failure.
+func readingOf(c *source.Config) uint32 {
+	var sums []uint32
+	for _, key := range slices.Concat(source.RecordKeys, []string{
+		"preset", "stream", "out", "skip", "retry", "error_path", "error_action", "compression", "charset", "each_records", "each_id_path", "each_format",
+	}) {
+		sums = append(sums, c.Written(key))
+	}
+	return crc32.ChecksumIEEE(fmt.Append(nil, sums))
 }
 
 // pathOf returns where a source's recording is. Like its state, it is found by the source's id.

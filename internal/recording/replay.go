@@ -58,7 +58,9 @@ func Replay(ctx context.Context, o engine.Options, dir string, sink delivery.Sin
 	defer file.Close()
 
 	p := &player{Sink: sink, reader: recorded, config: o.Config, scratch: scratch, fetches: map[string][]entry{}}
-	o.Config, o.Mode, o.Store, o.Once = playable(*o.Config), checkpoint.Ephemeral, &recalling{file, p}, false
+	p.reading, p.repeats.accepted = readingOf(o.Config), map[string]entry{}
+	o.Config, o.Mode, o.Store, o.Once = playable(*o.Config), checkpoint.Ephemeral, file, false
+	o.Config.Kind = recalling{o.Config.Kind, p}
 	o.Log, o.PageByPage, o.Trusting = slog.New(warnings{o.Log.Handler()}), true, true
 	o.Intercept = func(engine.Sender) engine.Sender { return p.send }
 	if p.source, err = engine.Open(ctx, o); err != nil {
@@ -72,21 +74,25 @@ func Replay(ctx context.Context, o engine.Options, dir string, sink delivery.Sin
 type player struct {
 	delivery.Sink
 	config  *source.Config
+	reading uint32 // as in an entry
 	scratch string // a directory
 	source  *engine.Source
 	end     context.CancelCauseFunc
 
 	mu       sync.Mutex
 	reader   *reader
+	repeats  repeats
 	upcoming entry
 	over     error              // why there is no upcoming entry
 	fetches  map[string][]entry // by method and endpoint
 	// exhausted says that a request came after the last entry.
 	exhausted bool
 	// duplicates are those of the entry that was served last, and retries the source's count then.
-	duplicates   map[storage.ID]bool
-	retries      uint64
-	newlyFailing int // responses that fail only now
+	duplicates map[storage.ID]bool
+	retries    uint64
+	// asRecorded says that it is read as it was then, and withheld that it failed then for all that.
+	asRecorded, withheld bool
+	newlyFailing         int // responses that fail only now
 }
 
 func (p *player) play(ctx context.Context) error {
@@ -151,11 +157,31 @@ func (p *player) Ready(ctx context.Context) error {
 	return p.Sink.Ready(ctx)
 }
 
+// Write leaves out the events of a response that failed for what a replay does not see, such as a check of the paging.
+func (p *player) Write(ctx context.Context, data []byte, count int) error {
+	p.mu.Lock()
+	withheld := p.withheld
+	p.mu.Unlock()
+	if withheld {
+		data, count = nil, 0
+	}
+	return p.Sink.Write(ctx, data, count)
+}
+
+// readsAsRecorded is never true with a script, which may have been edited.
+func (p *player) readsAsRecorded(e entry) bool {
+	return e.Reading == p.reading && p.config.Written("script") == 0
+}
+
 // advance finds the next entry to serve, and sets aside the fetches before it.
 func (p *player) advance() {
 	for {
 		p.upcoming, p.over = p.reader.next()
-		if p.over != nil || counts(p.config, p.upcoming) {
+		if p.over != nil {
+			return
+		}
+		needed := p.repeats.settle(&p.upcoming)
+		if needed && counts(p.config, p.upcoming) {
 			return
 		}
 		if e := p.upcoming; e.Fetch {
@@ -182,6 +208,7 @@ func (p *player) send(ctx context.Context, request *httpclient.Request) (*http.R
 		if result.Failed && !served.Failed {
 			p.newlyFailing++
 		}
+		p.withheld = served.Failed && served.Records == 0 && p.readsAsRecorded(served)
 		p.source.PollNow()
 		return nil
 	})
@@ -196,6 +223,7 @@ func (p *player) send(ctx context.Context, request *httpclient.Request) (*http.R
 		return nil, errEnd
 	}
 	served, p.retries, p.duplicates = p.upcoming, retries, map[storage.ID]bool{}
+	p.asRecorded = p.readsAsRecorded(served)
 	for id := range slices.Chunk(served.Duplicates, idSize) {
 		p.duplicates[storage.ID(id)] = true
 	}
@@ -253,22 +281,29 @@ func (p *player) response(e entry, request *httpclient.Request) (*http.Response,
 	return &http.Response{StatusCode: e.Status, Header: e.Header, Body: body, Request: &http.Request{URL: answered}}, nil
 }
 
-// recalling is a store that also knows the ids which had been delivered before the recording began.
+// recalling is a kind that also knows the ids which had been delivered before the recording began. While the
+// config reads as it did, the recording has the last word: a replay has no runs of pages, in which an id may come twice.
 type recalling struct {
-	storage.Store
+	source.Kind
 	player *player
 }
 
-func (r *recalling) Seen(ctx context.Context, ids []storage.ID) ([]uint32, error) {
-	dates, err := r.Store.Seen(ctx, ids)
-	r.player.mu.Lock()
-	defer r.player.mu.Unlock()
-	for i := range dates {
-		if r.player.duplicates[ids[i]] {
-			dates[i] = max(dates[i], 1)
+func (r recalling) NewPlanner(o source.Options) source.Planner {
+	seen, p := o.Seen, r.player
+	o.Seen = func(ctx context.Context, ids []storage.ID) ([]uint32, error) {
+		dates, err := seen(ctx, ids)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for i := range dates {
+			if p.duplicates[ids[i]] {
+				dates[i] = max(dates[i], 1)
+			} else if p.asRecorded {
+				dates[i] = 0
+			}
 		}
+		return dates, err
 	}
-	return dates, err
+	return r.Kind.NewPlanner(o)
 }
 
 // warnings leaves out what a source says of its state and its secrets, which in a replay are not the real ones.
