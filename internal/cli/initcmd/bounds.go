@@ -77,16 +77,15 @@ func givenBounds(request Keys) []bound {
 }
 
 func boundsIn(p param) (bounds []bound) {
-	key, text := "body", template.Format(p.value)
+	text := template.Format(p.value)
 	if p.path == nil {
-		key = "url"
 		_, text, _ = strings.Cut(p.pair, "=")
 	}
 	for _, place := range moment.FindAllStringIndex(text, -1) {
 		if text[place[0]] == '%' {
 			place[0] += len("%20")
 		}
-		b := bound{key: key, text: text[place[0]:place[1]], label: p.name + " " + unescaped(text[:place[0]])}
+		b := bound{key: p.key, text: text[place[0]:place[1]], label: p.name + " " + unescaped(text[:place[0]])}
 		var ok bool
 		b.at, ok = readTime(unescaped(b.text))
 		b.format = formatOf(unescaped(b.text), b.at)
@@ -95,7 +94,7 @@ func boundsIn(p param) (bounds []bound) {
 			continue
 		}
 		// A key would send an epoch as a number, where this body has a text.
-		if _, quoted := p.value.(string); b.text == text && (!epoch || !quoted || key == "url") {
+		if _, quoted := p.value.(string); b.text == text && (!epoch || !quoted || p.path == nil) {
 			b.param = &p
 		}
 		bounds = append(bounds, b)

@@ -38,7 +38,7 @@ func nesting(p path) (cost int) {
 	return cost
 }
 
-// findID accepts few fields, as events that share what is taken for their id are dropped, and a user's or a request's
+// findID accepts few fields, as an event whose id an earlier poll has had is dropped, and a user's or a request's
 // id can well be unique in a small sample.
 func findID(events []event, urlPath string) Finding {
 	none := finding(Open, nil, "No field is both named like an event's id and unique, so events are told apart by their content. "+
@@ -64,8 +64,8 @@ func findID(events []event, urlPath string) Finding {
 	if len(events) == 1 {
 		return finding(Guessed, keys, "By its name: there was only one event.")
 	}
-	return finding(Verified, keys, "It differs among all %d events seen. An event that comes again with the same id is dropped, "+
-		"even if it has changed.", len(events))
+	return finding(Verified, keys, "It differs among all %d events seen. If events change and you want each version, "+
+		"add what changes, as in .id, .updated_at.", len(events))
 }
 
 func unique(p path, events []event) bool {
@@ -102,9 +102,15 @@ func (c *clock) times(events []event) (times []time.Time) {
 	return times
 }
 
-func (c *clock) descends(events []event) bool {
-	times := c.times(events)
-	return len(times) > 1 && times[0].After(times[len(times)-1])
+// lacksZone reports whether the first event's time reads differently in another zone.
+func (c *clock) lacksZone(events []event) bool {
+	if c == nil || len(events) == 0 {
+		return false
+	}
+	value := c.path.in(events[0])
+	inUTC, _ := readTime(value)
+	elsewhere, err := timefmt.Format{}.In(time.FixedZone("", 3600)).Parse(value)
+	return err == nil && !elsewhere.Equal(inUTC)
 }
 
 func timeScore(p path, events []event) int {
@@ -125,7 +131,7 @@ func timeScore(p path, events []event) int {
 }
 
 // findTime prefers the time that the request filters by.
-func findTime(events []event, bounds []bound) (Finding, *clock) {
+func findTime(events []event, bounds []bound, zone *time.Location) (Finding, *clock) {
 	none := finding(Open, nil, "No field holds a time in a usual format, so records get the time of their collection. "+
 		"If there is one, set time_path and time_format.")
 	if len(events) == 0 {
@@ -147,6 +153,7 @@ func findTime(events []event, bounds []bound) (Finding, *clock) {
 			f, t = other, fine
 		}
 	}
+	t, _ = timefmt.Format{}.In(zone).Parse(f.value) // it has been read before
 	return finding(Verified, Keys{{"time_path", f.path.jq()}}, "Every event has a time here. The first reads as %s.",
 		t.UTC().Format(time.RFC3339)), &clock{f.path}
 }

@@ -35,7 +35,7 @@ func (r *Result) findPaging(ctx context.Context, s *session, first page) (Findin
 	rest := slices.Concat(hasMore(sample), size)
 	if style == nil {
 		return finding(Guessed, styles[0].With(rest...), "The response points to this, but it gave no second page of new events. "+
-			"Check it against the API's manual: if it is wrong, events beyond the first page may be MISSED."), events
+			"Check it against the API's manual."), events
 	}
 	return finding(Verified, style.With(rest...), "The second page had %d further events.", gain(pages)), events
 }

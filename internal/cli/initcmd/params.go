@@ -1,11 +1,14 @@
 package initcmd
 
 import (
+	"cmp"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
 	"http_loader/internal/decode"
+	"http_loader/internal/httpclient"
 	"http_loader/template"
 )
 
@@ -13,9 +16,9 @@ import (
 type param struct {
 	name  string
 	value any
-	// pair is its text in the query, and path its place in a JSON body.
-	pair string
-	path path
+	// key is url or body. pair is its text in the query or a form, and path its place in a JSON body.
+	key, pair string
+	path      path
 }
 
 func jsonBody(request Keys) map[string]any {
@@ -28,13 +31,29 @@ func paramsOf(request Keys) (params []param) {
 	if body != nil {
 		prefix = "?"
 		for _, f := range fieldsOf(body) {
-			params = append(params, param{name: strings.Join(f.path, "."), value: f.value, path: f.path})
+			params = append(params, param{name: strings.Join(f.path, "."), value: f.value, key: "body", path: f.path})
 		}
 	}
+	if hasForm(request) {
+		prefix, params = "?", pairsIn("body", "", request.Get("body"))
+	}
 	_, query, _ := strings.Cut(request.Get("url"), "?")
-	for pair := range strings.SplitSeq(query, "&") {
+	return append(params, pairsIn("url", prefix, query)...)
+}
+
+func hasForm(request Keys) bool {
+	r := httpclient.Request{Method: request.Get("method"), Header: http.Header{}, Body: []byte(request.Get("body"))}
+	for line := range strings.Lines(request.Get("header")) {
+		name, value, _ := strings.Cut(line, ":")
+		r.Header.Set(name, strings.TrimSpace(value))
+	}
+	return r.HasForm()
+}
+
+func pairsIn(key, prefix, text string) (params []param) {
+	for pair := range strings.SplitSeq(text, "&") {
 		if name, value, ok := strings.Cut(pair, "="); ok {
-			params = append(params, param{name: prefix + unescaped(name), value: unescaped(value), pair: pair})
+			params = append(params, param{name: prefix + unescaped(name), value: unescaped(value), key: key, pair: pair})
 		}
 	}
 	return params
@@ -60,10 +79,16 @@ func findParam(params []param, name *regexp.Regexp) (param, bool) {
 
 // without returns a request that lacks a parameter, which a key will supply.
 func (k Keys) without(p param) Keys {
-	if p.path == nil {
+	others := func(text string) string {
+		return strings.Join(slices.DeleteFunc(strings.Split(text, "&"), func(pair string) bool { return pair == p.pair }), "&")
+	}
+	if p.key == "url" {
 		base, query, _ := strings.Cut(k.Get("url"), "?")
-		pairs := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool { return pair == p.pair })
-		return k.With(Key{"url", strings.TrimSuffix(base+"?"+strings.Join(pairs, "&"), "?")})
+		return k.With(Key{"url", strings.TrimSuffix(base+"?"+others(query), "?")})
+	}
+	if p.path == nil {
+		// An empty body would be no form, so the last pair stays for the key to replace.
+		return k.With(Key{"body", cmp.Or(others(k.Get("body")), p.pair)})
 	}
 	body := jsonBody(k)
 	parent, _ := p.path[:len(p.path)-1].in(body).(map[string]any)

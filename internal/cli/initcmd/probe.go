@@ -111,7 +111,7 @@ func (r *Result) discover(ctx context.Context, s *session) error {
 	r.Paging, events = r.findPaging(ctx, s, first)
 	r.ID = findID(events, s.home.URL.Path)
 	var clock *clock
-	r.Time, clock = findTime(events, givenBounds(r.Request))
+	r.Time, clock = findTime(events, givenBounds(r.Request), s.zone)
 	r.Window = r.findWindow(ctx, s, first, clock)
 	r.advise(s, first, clock)
 	return nil
@@ -123,14 +123,13 @@ var download = regexp.MustCompile(`^(content|download|file|blob)(uri|url|link)$|
 func (r *Result) advise(s *session, first page, clock *clock) {
 	add := func(keys Keys, why string) { r.Advice = append(r.Advice, Finding{Open, why, keys}) }
 	keys := r.Keys()
-	windowed, closed := keys.Get("start_from") != "", keys.Get("until_param") != "" || keys.mention(".Window.End")
+	windowed := keys.Get("start_from") != ""
 	if !windowed && keys.Get("id_path") == "" {
 		add(Keys{{"id_path", "."}}, "With no id and no time parameter, each poll would repeat the last. So the whole event "+
 			"stands for its id, and one that equals an earlier one is dropped.")
 	}
-	if !closed && keys.Get("pagination") != "none" && clock.descends(first.events) {
-		add(nil, "The API gives the newest events first. If its last page still offers a next one, later polls go on from "+
-			"there and miss new events. Ask for the oldest first, or give the request an end time too.")
+	if keys.Get("time_zone") == "" && clock.lacksZone(first.events) {
+		add(nil, "The events' times name no zone, so they are read as UTC. If they are local times, set time_zone.")
 	}
 	if len(first.events) > 0 && slices.ContainsFunc(fieldsOf(first.events[0]), func(f field) bool { return download.MatchString(f.path.name()) }) {
 		add(nil, "These records look like a list of files. To collect the events inside them, set each_url.")

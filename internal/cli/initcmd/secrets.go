@@ -18,9 +18,9 @@ import (
 )
 
 var (
-	secretKey = regexp.MustCompile(`(secret|password|token|_key|credentials|cookie_body|cookie_header|auth_header|auth_query|script_env)$`)
+	secretKey = regexp.MustCompile(`(secret|password|token|_key|credentials|(cookie|login)_(body|header)|auth_header|auth_query|script_env)$`)
 	// settable matches the keys that init takes, besides those that sign in.
-	settable  = regexp.MustCompile(`^(tls_.*|ca_.*|rate_limit.*|(no_)?proxy|timeout|allowed_hosts|secrets_dir|format|compression|charset)$`)
+	settable  = regexp.MustCompile(`^(tls_.*|ca_.*|rate_limit.*|(no_)?proxy|timeout|(allowed|backend)_hosts|secrets_dir|format|compression|charset|csv_columns|time_zone)$`)
 	scheme    = regexp.MustCompile(`^[A-Za-z]{1,12} `)
 	userinfo  = regexp.MustCompile(`(://)([^/?#]+)@`)
 	notInName = regexp.MustCompile(`[^A-Z0-9]+`)

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
@@ -42,6 +43,7 @@ type session struct {
 	home    *httpclient.Request
 	secrets secrets
 	mask    func(string) string
+	zone    *time.Location // of times that name none
 
 	replies map[string]reply
 	sent    int
@@ -84,7 +86,7 @@ func newSession(ctx context.Context, request Keys, secrets secrets, o Options) (
 	if c.Client.Auth.Rotates() {
 		return nil, errors.New("init keeps no state, so it does not spend a refresh token; give it an access token with --bearer")
 	}
-	s := &session{secrets: secrets, mask: c.Secrets.Mask, replies: map[string]reply{}}
+	s := &session{secrets: secrets, mask: c.Secrets.Mask, zone: c.Bodies.TimeFormat.Zone(), replies: map[string]reply{}}
 	if s.home, err = source.Home(ctx, c); err != nil {
 		return nil, err
 	}
@@ -92,8 +94,8 @@ func newSession(ctx context.Context, request Keys, secrets secrets, o Options) (
 	return s, err
 }
 
-func (s *session) send(ctx context.Context, request *httpclient.Request) (reply, error) {
-	key := request.URL.String() + " " + string(request.Body)
+// send returns the reply that is known under key, or else sends the request. A 202 is not kept.
+func (s *session) send(ctx context.Context, key string, request *httpclient.Request) (reply, error) {
 	if known, ok := s.replies[key]; ok {
 		return known, nil
 	}
@@ -117,8 +119,10 @@ func (s *session) send(ctx context.Context, request *httpclient.Request) (reply,
 	if ratelimit.Throttled(response.StatusCode, response.Header) {
 		s.halted = errors.New("the API asked it to slow down")
 	}
-	s.replies[key] = reply{response, body}
-	return s.replies[key], nil
+	if response.StatusCode != http.StatusAccepted {
+		s.replies[key] = reply{response, body}
+	}
+	return reply{response, body}, nil
 }
 
 // try runs the first pages of a poll. It returns those that the engine accepted, and why it went no further.
@@ -149,14 +153,22 @@ type trial struct {
 	stop    func()
 	pages   []page
 	err     error
+	// accepted is the key of a request that has got a 202, and whose answer is still to come.
+	accepted string
 }
 
 func (t *trial) send(ctx context.Context, request *httpclient.Request) (*http.Response, error) {
-	r, err := t.session.send(ctx, request)
+	key := cmp.Or(t.accepted, request.URL.String()+" "+string(request.Body))
+	r, err := t.session.send(ctx, key, request)
 	if err != nil {
 		return nil, err
 	}
-	t.answers <- r
+	if r.response.StatusCode == http.StatusAccepted {
+		t.accepted = key
+	} else {
+		t.accepted = ""
+		t.answers <- r
+	}
 	response := *r.response
 	response.Body = io.NopCloser(bytes.NewReader(r.body))
 	return &response, nil
@@ -169,6 +181,9 @@ func (t *trial) watch(e status.Exchange) {
 			t.err = refusal{t.err}
 		}
 		t.stop()
+		return
+	}
+	if e.Status == http.StatusAccepted {
 		return
 	}
 	r := <-t.answers

@@ -2,6 +2,7 @@ package initcmd
 
 import (
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,6 +50,21 @@ func offered(p page, request Keys) (styles []Keys) {
 	if cursor, found := best(fields, cursorScore); found {
 		for _, name := range cursorParams(cursor.path, request) {
 			styles = append(styles, Keys{{"pagination", "cursor"}, {"cursor_path", cursor.path.jq()}, {"cursor_param", name}})
+		}
+	}
+	return append(styles, headerCursors(p.header, request)...)
+}
+
+// headerCursors returns the ways to send back a cursor that comes in a header, such as X-Next-Cursor.
+func headerCursors(header http.Header, request Keys) (styles []Keys) {
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		lower := strings.ToLower(name)
+		f := field{path{strings.ReplaceAll(strings.TrimPrefix(lower, "x-"), "-", "_")}, header.Get(name)}
+		if !safeName.MatchString(name) || cursorScore(f) < 2 || linkValue.MatchString(header.Get(name)) || f.path.name() == "nextpage" {
+			continue
+		}
+		for _, param := range cursorParams(f.path, request) {
+			styles = append(styles, Keys{{"pagination", "cursor"}, {"cursor_path", `$headers["` + lower + `"]`}, {"cursor_param", param}})
 		}
 	}
 	return styles

@@ -12,7 +12,7 @@ import (
 // usualSince are tried as the name of the start, where the request has none.
 var usualSince = []string{"since", "from", "start_time", "start_date", "created_after"}
 
-const afterwards = " The first poll begins at start_from. If events can appear over two minutes late, set overlap or delay."
+const afterwards = " The first poll begins at start_from. If events can appear later than sweep reaches, raise that."
 
 func (r *Result) findWindow(ctx context.Context, s *session, first page, clock *clock) Finding {
 	filters := func(request, keys Keys, format string) bool {

@@ -55,8 +55,16 @@ func TestProblems(t *testing.T) {
 	for name, tt := range map[string][]string{
 		"none":     {plain},
 		"no input": {"", "no input named http_loader"},
-		"values":   {plain + " timeout x\n delivery y\n timeout 1s\n", ":4: .*timeout", ":5: .*delivery", ":6: .*twice"},
-		"no url":   {input + " window 1h\n timeout x\n", ":1: .*url: it is required", ":4: .*timeout"},
+		"zones, columns and hosts": {
+			plain + " time_zone Eastern\n csv_colums a,b\n backend_hosts http://\n", ":4: .*time_zone", ":5: .*did you mean csv_columns", ":6: .*backend_hosts",
+		},
+		"a token login without its path": {plain + " auth_login_url https://id.test/\n auth_login_body pw=canary\n", ":4: .*auth_login_token_path"},
+		"pages of a child": {plain + " records .\n each_url /{{.Item.id}}\n each_pagination cursor\n", ":6: .*each_cursor_path"},
+		"a cursor in a header, and the newer actions": {
+			plain + " records .\n pagination cursor\n cursor_path $headers.next\n cursor_param c\n error_action if .status == 404 then \"empty\" else \"login\" end\n",
+		},
+		"values": {plain + " timeout x\n delivery y\n timeout 1s\n", ":4: .*timeout", ":5: .*delivery", ":6: .*twice"},
+		"no url": {input + " window 1h\n timeout x\n", ":1: .*url: it is required", ":4: .*timeout"},
 		"a misspelt key counts as the right one": {
 			plain + " paginaton cursor\n cursor_path .next\n cursor_param c\n nonsense 1\n", ":4: .*mean pagination", ":7: .*no such key",
 		},
