@@ -93,15 +93,20 @@ func TestFailedLogins(t *testing.T) {
 	}
 }
 
-func TestACookieForAnotherPathIsPointedOut(t *testing.T) {
-	f := newFixture(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Set-Cookie", "sid=1; Path=/admin")
-		say(w, r.Header.Get("Cookie"))
-	}))
-	f.signIn("auth_cookie_url", f.Home.String())
-	f.start().get("/logs", "")
-	f.get("/logs", "")
-	equal(t, "warnings", strings.Count(f.logged.String(), "no cookie from auth_cookie_url applies to "+f.Home.String()+"/logs"), 1)
+func TestACookieForAnotherPathIsSentAndOneForAnotherDomainPointedOut(t *testing.T) {
+	for cookie, want := range map[string]string{"sid=1; Path=/admin": "sid=1", "sid=1": "sid=1", "sid=1; Domain=other.test": ""} {
+		f := newFixture(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/logs" {
+				w.Header().Set("Set-Cookie", cookie)
+			}
+			say(w, r.Header.Get("Cookie"))
+		}))
+		f.signIn("auth_cookie_url", f.Home.String()+"/users/login")
+		f.start().get("/logs", want)
+		f.get("/logs", want)
+		warnings := strings.Count(f.logged.String(), "no cookie from auth_cookie_url applies to "+f.Home.String()+"/logs")
+		equal(t, "one warning for "+cookie, warnings == 1, want == "")
+	}
 }
 
 func TestSecretsAreEscapedInALogin(t *testing.T) {

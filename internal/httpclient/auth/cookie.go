@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -91,6 +92,7 @@ func (w *cookieWay) fill(ctx context.Context, o Options, jar *jar, r Request) (t
 	}
 	lifetime := w.expiry
 	for _, cookie := range set {
+		jar.paths = append(jar.paths, cmp.Or(cookie.Path, r.URL.Path))
 		if isSession(cookie, set) {
 			o.Secrets.AddSession(cookieName(cookie), cookie.Value)
 		}
@@ -121,6 +123,7 @@ func timeLeft(c *http.Cookie) time.Duration {
 type jar struct {
 	cookies *cookiejar.Jar
 	login   *url.URL
+	paths   []string // of the login's cookies
 	secrets *secret.Set
 	log     *slog.Logger
 	warn    sync.Once
@@ -131,9 +134,15 @@ func newJar(login *url.URL, o Options) *jar {
 	return &jar{cookies: cookies, login: login, secrets: o.Secrets, log: o.Log}
 }
 
-// sign adds the cookies that apply to req, and reports whether there were any.
+// sign adds the cookies that apply to req, and reports whether there were any. If none is for its path, it gets
+// those of the login's: without its session, an API may answer with only what is public.
 func (j *jar) sign(req *http.Request) bool {
 	cookies := j.cookies.Cookies(req.URL)
+	for _, path := range j.paths {
+		if len(cookies) == 0 {
+			cookies = j.cookies.Cookies(&url.URL{Scheme: req.URL.Scheme, Host: req.URL.Host, Path: path})
+		}
+	}
 	for _, cookie := range cookies {
 		req.AddCookie(cookie)
 	}
@@ -162,7 +171,7 @@ func (j *jar) send(req *http.Request, next http.RoundTripper) (*http.Response, e
 	if !signed {
 		j.warn.Do(func() {
 			j.log.Warn("no cookie from auth_cookie_url applies to " + secret.Endpoint(req.URL) +
-				": see the Domain, Path and Secure that the login gives them")
+				": see the Domain and Secure that the login gives them")
 		})
 	}
 	resp, err := next.RoundTrip(req)
