@@ -27,11 +27,12 @@ func TestAnAnswerThatIsNotReadyIsWaitedFor(t *testing.T) {
 	for _, location := range []string{"", "/result"} {
 		run(t, func(b bench) {
 			b.ServeFunc("api.test", func(w http.ResponseWriter, r *http.Request) {
-				if len(b.Requests())%2 == 0 {
+				switch {
+				case len(b.Requests())%2 == 0:
 					pages(w, r)
-				} else if location == "" {
+				case location == "":
 					rig.Reply(http.StatusAccepted, `{"status":"running"}`)(w, r)
-				} else {
+				default:
 					rig.Reply(http.StatusAccepted, "", "Location", location+"?"+r.URL.RawQuery)(w, r)
 				}
 			})

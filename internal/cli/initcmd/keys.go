@@ -1,9 +1,6 @@
 package initcmd
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Key is one line of an input.
 type Key struct{ Name, Value string }
@@ -34,8 +31,4 @@ func (k Keys) With(more ...Key) Keys {
 		}
 	}
 	return slices.DeleteFunc(k, func(key Key) bool { return key.Value == "" })
-}
-
-func (k Keys) mention(text string) bool {
-	return slices.ContainsFunc(k, func(key Key) bool { return strings.Contains(key.Value, text) })
 }

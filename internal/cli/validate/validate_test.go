@@ -59,7 +59,7 @@ func TestProblems(t *testing.T) {
 			plain + " time_zone Eastern\n csv_colums a,b\n backend_hosts http://\n", ":4: .*time_zone", ":5: .*did you mean csv_columns", ":6: .*backend_hosts",
 		},
 		"a token login without its path": {plain + " auth_login_url https://id.test/\n auth_login_body pw=canary\n", ":4: .*auth_login_token_path"},
-		"pages of a child": {plain + " records .\n each_url /{{.Item.id}}\n each_pagination cursor\n", ":6: .*each_cursor_path"},
+		"pages of a child":               {plain + " records .\n each_url /{{.Item.id}}\n each_pagination cursor\n", ":6: .*each_cursor_path"},
 		"a cursor in a header, and the newer actions": {
 			plain + " records .\n pagination cursor\n cursor_path $headers.next\n cursor_param c\n error_action if .status == 404 then \"empty\" else \"login\" end\n",
 		},
