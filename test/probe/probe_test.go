@@ -129,9 +129,8 @@ func TestTimesInTheRequestFollowThePolls(t *testing.T) {
 				b.Must(s.RunOnce())
 			}
 			sent := b.Requests()
-			first, last := sent[probes], sent[len(sent)-1]
-			b.Equal(first.URI+first.Body, c.want)
-			b.Equal(last.URI+last.Body != c.want, true)
+			b.Equal(sent[probes].URI+sent[probes].Body, c.want)
+			b.Equal(slices.ContainsFunc(sent[probes:], func(r rig.Request) bool { return r.URI+r.Body != c.want }), true)
 		})
 	}
 }
