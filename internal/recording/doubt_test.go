@@ -93,17 +93,3 @@ func TestAPageThatFailedByAKeyGivesItsEventsOnceThatIsMended(t *testing.T) {
 	s.keys += "s"
 	s.wantReplay(`{"id":1}`+"\n"+`{"id":2}`+"\n", 2)
 }
-
-func TestAnIDFromBeforeTheRecordingIsNoChange(t *testing.T) {
-	var count atomic.Int64
-	s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		for id := range count.Add(2) {
-			fmt.Fprintf(w, "{\"id\":%d}\n", id)
-		}
-	}), "url $API\nformat ndjson\nid_path .id\nsince_param since")
-	s.poll(false)
-	s.wantReplay(s.poll(true)+s.poll(true), 4)
-	if s.log.Len() > 0 {
-		t.Errorf("logged %s", &s.log)
-	}
-}

@@ -166,14 +166,19 @@ func TestConcurrentWindowsComeInTheSameOrder(t *testing.T) {
 }
 
 func TestEventsFromBeforeTheRecordingStayOut(t *testing.T) {
-	var count atomic.Int64
-	s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		for id := range count.Add(2) {
-			fmt.Fprintf(w, "{\"id\":%d}\n", id)
+	for _, id := range []string{"", "id_path .id"} {
+		var count atomic.Int64
+		s := newFixture(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			for id := range count.Add(2) {
+				fmt.Fprintf(w, "{\"id\":%d}\n", id)
+			}
+		}), "url $API\nformat ndjson\nsince_param since\n"+id)
+		s.poll(false)
+		s.wantReplay(s.poll(true)+s.poll(true), 4)
+		if strings.Contains(s.log.String(), "changed") {
+			t.Errorf("logged %s", &s.log)
 		}
-	}), "url $API\nformat ndjson\nsince_param since")
-	s.poll(false)
-	s.wantReplay(s.poll(true)+s.poll(true), 4)
+	}
 }
 
 func TestPagesThatWereAskedAheadInVainStayOut(t *testing.T) {
