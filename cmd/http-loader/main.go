@@ -74,7 +74,7 @@ The exit status is 0, 1 for a failure, or 2 for bad usage or a bad config.`,
 	})
 	root.AddCommand(
 		runCommand(), validateCommand(), tryCommand(), initCommand(), stateCommand(), lettersCommand(), coverageCommand(),
-		presetsCommand(), demoCommand(), versionCommand(),
+		verifyCommand(), backfillCommand(), presetsCommand(), demoCommand(), versionCommand(),
 	)
 	return root
 }

@@ -36,6 +36,11 @@ type stateHolder interface {
 	Import(ctx context.Context, from io.Reader) error
 	Coverage(ctx context.Context, from, to time.Time) ([]coverage.Row, error)
 
+	Verify(ctx context.Context, o engine.VerifyOptions) (engine.Verification, error)
+	Backfills(ctx context.Context) ([]engine.Backfill, error)
+	AddBackfill(ctx context.Context, from, to time.Time, repairs []storage.ID) (engine.Backfill, error)
+	CancelBackfill(ctx context.Context, id string) error
+
 	DeadLetters(ctx context.Context) ([]engine.DeadLetter, error)
 	ShowDeadLetters(ctx context.Context, ids []string) ([]engine.DeadLetter, error)
 	RetryDeadLetters(ctx context.Context, ids []string) (count int, err error)
@@ -159,7 +164,7 @@ func (t target) with(act func(stateHolder) error) error {
 		return err
 	}
 	err = act(api.Source(t.name))
-	if err != nil && inUse != nil && !errors.Is(err, checkpoint.ErrBadState) && !errors.Is(err, engine.ErrNoLetter) {
+	if inUse != nil && errors.Is(err, remote.ErrUnserved) {
 		err = fmt.Errorf("%w, and %w", storage.ErrInUse, err)
 	}
 	return t.blame(err)
@@ -173,13 +178,13 @@ func (t target) directly(act func(stateHolder) error) error {
 	return t.blame(errors.Join(act(src), src.Close()))
 }
 
-// blame names the input in an error, and makes it a failure unless the user gave an invalid state.
+// blame names the input in an error, and makes it a failure unless the user gave an invalid state or range.
 func (t target) blame(err error) error {
 	if err == nil {
 		return nil
 	}
 	err = fmt.Errorf("input %s: %w", t.name, err)
-	if errors.Is(err, checkpoint.ErrBadState) {
+	if errors.Is(err, checkpoint.ErrBadState) || errors.Is(err, engine.ErrNoRange) {
 		return err
 	}
 	return failure{err}

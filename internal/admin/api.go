@@ -40,6 +40,13 @@ func (h *Hub) Handler(token secret.Text) http.Handler {
 	private("GET"+one+"/state", h.on(showState))
 	private("PUT"+one+"/state", h.on(setState))
 	private("GET"+one+"/coverage", h.on(showCoverage))
+	private("POST"+one+"/verify", h.on(h.startVerify))
+	private("GET"+one+"/verify", h.on(h.showVerify))
+	private("DELETE"+one+"/verify", h.on(h.cancelVerify))
+	private("POST"+one+"/verify/stream", h.find(h.streamVerify))
+	private("GET"+one+"/backfills", h.on(listBackfills))
+	private("POST"+one+"/backfills", h.on(addBackfill))
+	private("DELETE"+one+"/backfills/{id}", h.on(cancelBackfill))
 	private("GET"+one+"/export", h.on(export))
 	private("POST"+one+"/import", h.on(importState))
 	private("POST"+one+"/reset", h.on(reset))
@@ -79,7 +86,11 @@ type Listing struct {
 	Sources []Summary `json:"sources"`
 }
 
-func answer[T result | Listing | Summary | Coverage | Letters | Changed | checkpoint.Saved | map[string]string](w http.ResponseWriter, status int, body T) {
+type answerBody interface {
+	result | Listing | Summary | Coverage | Letters | Changed | checkpoint.Saved | map[string]string | Verify | Backfills | engine.Backfill
+}
+
+func answer[T answerBody](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // fails only when the client has gone
@@ -120,15 +131,23 @@ type action func(w http.ResponseWriter, r *http.Request, src *engine.Source) err
 
 var errNotPolling = errors.New("the source is not polling")
 
+// on is find with a time limit.
 func (h *Hub) on(act action) http.HandlerFunc {
+	return h.find(func(w http.ResponseWriter, r *http.Request, src *engine.Source) error {
+		ctx, cancel := context.WithTimeout(r.Context(), editLimit)
+		defer cancel()
+		return act(w, r.WithContext(ctx), src)
+	})
+}
+
+// find runs an action on the source that a request names.
+func (h *Hub) find(act action) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		for _, src := range h.Sources() {
 			if src.Config().Name != r.PathValue("name") {
 				continue
 			}
-			ctx, cancel := context.WithTimeout(r.Context(), editLimit)
-			defer cancel()
-			if err := act(w, r.WithContext(ctx), src); err != nil {
+			if err := act(w, r, src); err != nil {
 				fail(w, statusOf(err), err)
 			}
 			return
@@ -139,12 +158,12 @@ func (h *Hub) on(act action) http.HandlerFunc {
 
 func statusOf(err error) int {
 	switch {
-	case errors.Is(err, checkpoint.ErrBadState), errors.Is(err, errBadChoice):
+	case errors.Is(err, checkpoint.ErrBadState), errors.Is(err, errBadChoice), errors.Is(err, errBadRange), errors.Is(err, engine.ErrNoRange):
 		return http.StatusBadRequest
-	case errors.Is(err, engine.ErrNoLetter):
+	case errors.Is(err, engine.ErrNoLetter), errors.Is(err, engine.ErrNoBackfill), errors.Is(err, errNoVerify):
 		return http.StatusNotFound
 	case errors.Is(err, storage.ErrInUse), errors.Is(err, checkpoint.ErrHasCredentials), errors.Is(err, errNotPolling),
-		errors.Is(err, deadletter.ErrFull):
+		errors.Is(err, deadletter.ErrFull), errors.Is(err, errVerifying):
 		return http.StatusConflict
 	}
 	return http.StatusInternalServerError

@@ -25,6 +25,8 @@ type Hub struct {
 	mu        sync.Mutex
 	sources   []*engine.Source
 	listeners map[string]*listener // by address
+	// verifies has an entry for each source, with its latest if there is one.
+	verifies map[*engine.Source]*verifyJob
 }
 
 type listener struct {
@@ -45,7 +47,12 @@ func (h *Hub) Add(src *engine.Source, log *slog.Logger) (remove func(), err erro
 		}
 	}
 	h.sources = append(h.sources, src)
+	if h.verifies == nil {
+		h.verifies = map[*engine.Source]*verifyJob{}
+	}
+	h.verifies[src] = nil
 	return sync.OnceFunc(func() {
+		h.endVerifies(src)
 		if unused := h.remove(src); unused != nil {
 			unused.close()
 		}

@@ -28,6 +28,14 @@ type Batch struct {
 	met     Copies // how often each id, or each text without one, has come
 	idSum   uint32
 
+	// With id_field, these have what it is made of for each record, and where it ends in the record's part.
+	fieldIDs  []storage.ID
+	fieldEnds []uint32
+	salt      Salt
+	// own has the text of each id, as ownField gave it, if the reader keeps those.
+	own      []string
+	ownField *Field
+
 	events []datedEvent // of each record, for a Dated reader
 
 	memory   int // bytes of parts in memory
@@ -134,12 +142,15 @@ func (b *Batch) IDs() []storage.ID {
 // KeptIDs returns the id of each record that is not dropped.
 func (b *Batch) KeptIDs() (ids []storage.ID) {
 	for i, id := range b.IDs() {
-		if b.dropped == nil || !b.dropped[i] {
+		if b.Kept(i) {
 			ids = append(ids, id)
 		}
 	}
 	return ids
 }
+
+// Kept reports whether the record with the i-th id has not been dropped.
+func (b *Batch) Kept(i int) bool { return b.dropped == nil || !b.dropped[i] }
 
 // Drop leaves out the record with the i-th id.
 func (b *Batch) Drop(i int) {
@@ -200,6 +211,7 @@ func (b *Batch) Each(write func(data []byte, count int) error) error {
 			}
 			p.data = buffer
 		}
+		b.writeFieldIDs(p, first)
 		if data, count := b.kept(p, first); count > 0 {
 			if err := write(data, count); err != nil {
 				return err

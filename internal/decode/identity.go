@@ -42,7 +42,7 @@ func (w *writer) identify(own any, text, data []byte) storage.ID {
 	b.met[id]++
 	switch {
 	case own == nil:
-		id = copyID(id, before)
+		id = CopyID(id, before)
 	case before > 0:
 		b.tally.SharedID++
 	default:
@@ -57,8 +57,8 @@ func hash(data []byte) storage.ID {
 	return storage.ID(sum[:])
 }
 
-// copyID returns the id of an event that has none of its own, and so many identical ones before it.
-func copyID(first storage.ID, before uint32) storage.ID {
+// CopyID returns the id of an event that has none of its own, and so many identical ones before it.
+func CopyID(first storage.ID, before uint32) storage.ID {
 	if before == 0 {
 		return first
 	}
@@ -98,7 +98,7 @@ func (b *Batch) CountOn(before Copies, always bool) (after Copies) {
 		}
 		after[id] = earlier + count
 		for n := uint32(0); earlier > 0 && n < count; n++ {
-			renamed[copyID(id, n)] = copyID(id, earlier+n)
+			renamed[CopyID(id, n)] = CopyID(id, earlier+n)
 		}
 	}
 	for i, id := range b.ids {

@@ -67,6 +67,11 @@ type Reader struct {
 	// Identify gives each record an id: by ID, else by its text.
 	Identify bool
 	ID       *Field
+	// IDField, unless empty, is a member that each record is given, with its id under the Salt.
+	IDField string
+	Salt    Salt
+	// KeepIDs asks for Batch.OwnIDs.
+	KeepIDs bool
 	// Sum asks for Tally.Sum.
 	Sum bool
 	// KeepText and KeepEvents ask for Page.Text and Page.Events, which a script reads.

@@ -63,6 +63,9 @@ func (r *Reader) writer(ctx context.Context, from Origin) *writer {
 	if r.SourceTag != "" {
 		w.members.add(sourceName)
 	}
+	if r.IDField != "" {
+		w.members.add(r.IDField)
+	}
 	w.members.want(r.Time)
 	w.members.want(r.ID)
 	if len(w.members.names) > 0 {
@@ -136,12 +139,21 @@ func (w *writer) event(s *scanner, i int, shape shape) (end int) {
 	if w.SourceTag != "" && w.Envelope == "" && w.members.offset(sourceName) == 0 {
 		out = enc.extend(out, recordAt, sourceName, w.SourceTag)
 	}
+	if w.IDField != "" {
+		out = w.addIDField(out, recordAt, shape)
+	}
 	var hashed storage.ID
 	if w.Identify {
 		hashed = w.identify(id, s.text[i:end], out)
 	}
 	if w.Dated {
 		w.note(t, hashed, s.text[i:end])
+	}
+	if w.IDField != "" {
+		w.noteFieldID(id, s.text[i:end])
+	}
+	if w.KeepIDs {
+		w.batch.own, w.batch.ownField = append(w.batch.own, template.Format(id)), w.ID
 	}
 	must(w.batch.added(out))
 	return end

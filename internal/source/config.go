@@ -70,14 +70,15 @@ type Bodies struct {
 	TimeZone    *time.Location // nil when it is not given
 	Envelope    bool
 	SourceTag   string
+	IDField     string
 }
 
 // An Extension is a part that one kind plays in a source of any kind, as a script's hooks do.
 type Extension struct {
 	// Wrap, unless nil, stands between the engine and the planner.
 	Wrap func(Options, Planner) Planner
-	// FindsEvents says that it does so in place of records. KeepText and KeepEvents are as in a decode.Reader.
-	FindsEvents, KeepText, KeepEvents bool
+	// FindsEvents says that it does so in place of records. KeepText, KeepEvents and KeepIDs are as in a decode.Reader.
+	FindsEvents, KeepText, KeepEvents, KeepIDs bool
 }
 
 // New returns a blank Config, which one of the kinds will claim.
@@ -100,6 +101,9 @@ func (c *Config) Finish(p *config.Parser) error {
 	}
 	if err := p.Check(append(c.rules(p), rules...)...); err != nil {
 		return err
+	}
+	if c.Bodies.IDField != "" {
+		c.Extension.Amend(settleFieldIDs)
 	}
 	if c.OnError == "" {
 		c.OnError = OnErrorRepeat

@@ -91,12 +91,15 @@ func (c *Config) outputKeys() config.Group {
 			Help: "Such as `America/New_York`: the [zone](bodies.md#time-zones) of times that name none, of abbreviations, " +
 				"and of the bounds that are sent. Unset: UTC."},
 		{Name: "id_path", Value: config.Query(&c.Events.IDPath), Help: "An event's id, which may be several values. Each id is delivered once."},
+		{Name: "id_field", Value: idField(&c.Bodies.IDField),
+			Help: "Adds a member of this name to each record: a [hex id](completeness.md#id_field) that is the same on every run and node, " +
+				"for a destination's `id_key`."},
 		{Name: "envelope", Value: config.Flag(&c.Bodies.Envelope), Default: "off",
 			Help: "Wrap each event: `event`, `ts`, `source`, `endpoint`, and `meta` with `request_id` and `id`."},
 		{Name: "source_tag", Value: config.Text(&c.Bodies.SourceTag), Help: "Becomes the member `source` of each record that has none, or of its envelope."},
 		{Name: "out", Value: config.Template(&c.Out, template.Out, nil), Default: "{{toJson .Response.Body}}",
 			Help: "An object is one record, an array gives `index` and `value` for each element, anything else `value`. " +
-				"Not together with the keys above, nor with `format`."},
+				"Not together with `format`, nor with the keys above but `id_field`."},
 		{Name: "skip", Value: config.Template(&c.Skip, template.Text, config.Valid(config.ParseBool)),
 			Default: "{{or (ge .Response.StatusCode 400) (empty .Response.Body)}}",
 			Help:    "When true, the response gives no records. With `records` there is no default."},

@@ -26,6 +26,7 @@ func (o Options) NewReader(r decode.Reader, events Events) *decode.Reader {
 	}
 	r.Encoding, r.SourceTag, r.Settings.Columns = o.Encoding, c.Bodies.SourceTag, c.Bodies.Columns
 	r.Dated = c.CheckCoverage() == nil
+	r.IDField, r.Salt, r.KeepIDs = c.Bodies.IDField, o.Salt(), c.Extension.KeepIDs
 	if c.Bodies.Envelope {
 		r.Envelope = c.Name
 	}

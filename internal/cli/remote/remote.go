@@ -27,6 +27,9 @@ const (
 	tailSize = 128
 )
 
+// ErrUnserved matches the error of a request that the API did not answer, or refused for a reason of its own.
+var ErrUnserved = errors.New("the admin API")
+
 // An API is the admin API of one process.
 type API struct {
 	base   string
@@ -67,7 +70,7 @@ func (a *API) call(ctx context.Context, method, path string, body io.Reader, rea
 	}
 	response, err := a.client.Do(request)
 	if err != nil {
-		return fmt.Errorf("the admin API at %s does not answer: %w", a.base, errors.Unwrap(err))
+		return fmt.Errorf("%w at %s does not answer: %w", ErrUnserved, a.base, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusOK {
@@ -75,20 +78,20 @@ func (a *API) call(ctx context.Context, method, path string, body io.Reader, rea
 	}
 	answer := struct{ Error string }{response.Status}
 	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer) // another server's leaves the status
-	for _, known := range []error{checkpoint.ErrBadState, engine.ErrNoLetter} {
+	for _, known := range []error{checkpoint.ErrBadState, engine.ErrNoLetter, engine.ErrNoRange, engine.ErrNoBackfill} {
 		if reason, is := strings.CutPrefix(answer.Error, known.Error()); is {
 			return fmt.Errorf("%w%s", known, reason)
 		}
 	}
-	return fmt.Errorf("the admin API at %s refuses: %s", a.base, answer.Error)
+	return fmt.Errorf("%w at %s refuses: %s", ErrUnserved, a.base, answer.Error)
 }
 
-func get[T admin.Listing | admin.Coverage | admin.Letters | checkpoint.Saved](ctx context.Context, a *API, path string) (answer T, err error) {
+func get[T admin.Listing | admin.Coverage | admin.Letters | admin.Backfills | checkpoint.Saved](ctx context.Context, a *API, path string) (answer T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readLimit)
 	defer cancel()
 	err = a.call(ctx, http.MethodGet, path, nil, func(body io.Reader) error {
 		if json.NewDecoder(body).Decode(&answer) != nil {
-			return fmt.Errorf("what answers at %s is not the admin API", a.base)
+			return fmt.Errorf("what answers at %s is not %w", a.base, ErrUnserved)
 		}
 		return nil
 	})

@@ -2,7 +2,6 @@ package run
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"http_loader/internal/cli/terminal"
@@ -15,7 +14,6 @@ const (
 	backlogAfter = time.Second
 	// restAfter is how soon the next request must be due for a source to count as busy.
 	restAfter = 500 * time.Millisecond
-	barWidth  = 10
 )
 
 // A meter follows a source through one stretch of work.
@@ -65,18 +63,10 @@ func (m *meter) read(s status.Status, now, goal time.Time) string {
 	if done, left := s.Watermark.Sub(m.from), goal.Sub(s.Watermark); done > 0 && left > 0 {
 		share := float64(done) / float64(done+left)
 		estimate := time.Duration(float64(now.Sub(m.fromAt)) * float64(left) / float64(done))
-		line = fmt.Sprintf("[%-*s] %d%%, about %s left, %s, at %s", barWidth, strings.Repeat("#", int(share*barWidth)),
-			int(share*100), roughly(estimate), line, s.Watermark.UTC().Format("Jan 2 15:04 MST"))
+		line = fmt.Sprintf("%s, %s, at %s", terminal.Bar(share, estimate), line, s.Watermark.UTC().Format("Jan 2 15:04 MST"))
 	}
 	if s.Fault != "" {
 		line = "(" + string(s.Fault) + ") " + line
 	}
 	return line
-}
-
-func roughly(d time.Duration) string {
-	if d < 2*time.Minute {
-		return max(d.Round(time.Second), time.Second).String()
-	}
-	return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
 }
