@@ -1,8 +1,10 @@
 package admin
 
 import (
+	"errors"
 	"time"
 
+	"http_loader/internal/coverage"
 	"http_loader/internal/engine"
 	"http_loader/internal/engine/status"
 )
@@ -37,6 +39,8 @@ type Summary struct {
 	DeadLetters      int      `json:"dead_letters"`
 	RecordsPerMinute []uint64 `json:"records_per_minute"`
 	Lateness         Lateness `json:"lateness,omitzero"`
+	// NoCoverage says what the source lacks to keep a record of its hours.
+	NoCoverage string `json:"no_coverage,omitempty"`
 
 	// Exchanges are given only for a single source.
 	Exchanges []status.Exchange `json:"exchanges,omitempty"`
@@ -75,12 +79,16 @@ func latenessOf(s *status.Status) Lateness {
 // Summarize returns a source's Summary.
 func Summarize(src *engine.Source) Summary {
 	s := src.Status()
+	var noCoverage string
+	if lack, lacks := errors.AsType[*coverage.UnavailableError](src.Config().CheckCoverage()); lacks {
+		noCoverage = lack.Missing
+	}
 	return Summary{
 		Name: src.Config().Name, Health: health(s), Failing: s.Fault != "", Phase: s.Phase, Reading: s.Reading,
 		ConsecutiveFailures: s.ConsecutiveFailures, LastError: s.LastError, LastErrorAt: s.LastErrorAt,
 		LastSuccess: s.LastSuccess, LastRecord: s.LastRecord, NextPoll: s.NextPoll, Watermark: s.Watermark, Breaker: s.Breaker,
 		Records: s.Records, Duplicates: s.Duplicates, GoingsBack: s.Rewinds, LostRanges: s.LostRanges, LastLoss: s.LastLoss,
-		DeadLetters: s.OwnDeadLetters(), RecordsPerMinute: s.History[:], Changed: s.Changed, Lateness: latenessOf(&s),
+		DeadLetters: s.OwnDeadLetters(), RecordsPerMinute: s.History[:], Changed: s.Changed, Lateness: latenessOf(&s), NoCoverage: noCoverage,
 	}
 }
 

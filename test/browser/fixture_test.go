@@ -23,6 +23,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -47,14 +49,18 @@ var listening = regexp.MustCompile(`admin API are at (http://\S+)`)
 
 // startLoader polls each path of an API under that name. The first input also gets the keys in more.
 func startLoader(t *testing.T, api http.Handler, more string, names ...string) loader {
+	return startLoaderOf(t, api, map[string]string{names[0]: more}, names...)
+}
+
+// startLoaderOf takes more keys for any of the inputs, by name.
+func startLoaderOf(t *testing.T, api http.Handler, more map[string]string, names ...string) loader {
 	server := httptest.NewServer(api)
 	t.Cleanup(server.Close)
 	dir, config := t.TempDir(), "pipeline:\n  inputs:\n"
-	more += ", admin_listen: '127.0.0.1:0'"
+	more[names[0]] += ", admin_listen: '127.0.0.1:0'"
 	for _, name := range names {
 		config += fmt.Sprintf("  - {name: http_loader, alias: %s, url: '%s/%[1]s', data_dir: '%[3]s', records: .items, pull_interval: 1h,"+
-			" pagination: cursor, cursor_path: .next, cursor_param: after, has_more_path: .more%s}\n", name, server.URL, dir, more)
-		more = ""
+			" pagination: cursor, cursor_path: .next, cursor_param: after, has_more_path: .more%s}\n", name, server.URL, dir, more[name])
 	}
 	path := filepath.Join(dir, "config.yaml")
 	must(t, os.WriteFile(path, []byte(config), 0o600))
@@ -127,7 +133,7 @@ func open(browser context.Context, t *testing.T, url string) tab {
 	must(t, chromedp.Listen(ctx, func(event any) {
 		switch e := event.(type) {
 		case *network.EventRequestWillBeSent:
-			if !strings.HasPrefix(e.Request.URL, url) {
+			if !strings.HasPrefix(e.Request.URL, url) && !strings.HasPrefix(e.Request.URL, "data:") { // the icon of a date field is one
 				faults.Store("the page asked for "+e.Request.URL, nil)
 			}
 		case *runtime.EventExceptionThrown:
@@ -171,6 +177,31 @@ func (p tab) await(expression string) {
 func (p tab) awaitText(selector, pattern string) {
 	p.Helper()
 	p.await(fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.checkVisibility() && RegExp(%q).test(e.innerText))", selector, pattern))
+}
+
+func (p tab) awaitCount(selector string, n int) {
+	p.Helper()
+	p.await(fmt.Sprintf("document.querySelectorAll(%q).length === %d", selector, n))
+}
+
+func (p tab) eval(expression string) float64 {
+	p.Helper()
+	value, err := chromedp.Run(p.ctx, chromedp.Evaluate[float64](expression))
+	must(p.T, err)
+	return value
+}
+
+// point puts the pointer in the middle of an element.
+func (p tab) point(selector string) {
+	p.Helper()
+	box := fmt.Sprintf("(b => %%s)(document.querySelector(%q).getBoundingClientRect())", selector)
+	p.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, p.eval(fmt.Sprintf(box, "b.x + b.width / 2")), p.eval(fmt.Sprintf(box, "b.y + b.height / 2"))))
+}
+
+func (p tab) goDark() {
+	dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
+	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, dark)
+	must(p.T, err)
 }
 
 func (p tab) photograph(name string) {

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 )
 
@@ -43,7 +42,8 @@ func TestThePage(t *testing.T) {
 	browser := startBrowser(t)
 	for name, test := range map[string]func(context.Context, *testing.T){
 		"health": testHealth, "buttons": testButtons, "token": testToken, "hostile text": testHostileText, "filter": testFilter,
-		"dead letters": testDeadLetters,
+		"dead letters": testDeadLetters, "strip": testStrip, "verify and backfill": testVerifyAndBackfill, "failing jobs": testFailingJobs,
+		"in view": testOnlyHoursInViewAreLoaded, "pointer": testNothingMovesUnderThePointer, "lateness": testLateness, "complaint": testComplaint,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}
@@ -60,9 +60,7 @@ func testHealth(browser context.Context, t *testing.T) {
 	p.await(`document.querySelector("` + card("busy", "path") + `").getBBox().height > 0`)
 	p.photograph("light")
 
-	dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
-	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, dark)
-	must(t, err)
+	p.goDark()
 	p.await(`getComputedStyle(document.body).backgroundColor.match(/\d+/g).every(n => n < 64)`)
 	p.photograph("dark")
 
