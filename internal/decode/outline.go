@@ -19,6 +19,8 @@ type Outline struct {
 	// Where the events are looked for, Named says that there is a member, Listed that it is not null, and Filled
 	// that it is not an empty list.
 	Named, Listed, Filled bool
+	// Array says that the body is one. Whole says that all of it is taken for events, so that an object is one event.
+	Array, Whole bool
 	// Members are all its other values that are no objects.
 	Members []Member
 	// Complaint is its member errors or error, whichever is not empty.
@@ -66,25 +68,36 @@ func IsEmpty(value any) bool {
 	return value == nil || value == false || value == "" || value == 0
 }
 
-// outline returns that of the body at start, which has been read. It is nil for a body that is nothing but events.
+// outline returns that of the body at start, which has been read.
 func (g *reading) outline(start int) *Outline {
 	o, need := &Outline{}, g.eventsNeed()
-	byScript := need == nil && g.to.KeepText
-	switch {
-	case g.at(start) == 'n' && (need != nil || byScript):
+	if !g.seeksEvents() {
+		return nil
+	}
+	o.Whole = need != nil && len(need.Keys) == 0
+	switch g.at(start) {
+	case 'n':
 		return o
-	case g.at(start) != '{' || !byScript && (need == nil || len(need.Keys) == 0):
+	case '[':
+		o.Named, o.Listed, o.Filled, o.Array = true, true, g.at(g.space(start+1)) != ']', true
+		return o
+	case '{':
+	default:
 		return nil
 	}
 	g.describe(o, g.again(start), start, nil, need)
-	if byScript { // it may take its events from any list
-		o.Listed = slices.ContainsFunc(o.Members, func(m Member) bool {
-			_, isList := m.Value.(List)
-			return isList
-		})
+	if need == nil || o.Whole { // its events may be in any list
+		for _, m := range o.Members {
+			list, isList := m.Value.(List)
+			isComplaint := m.Path[0] == "errors" || m.Path[0] == "error"
+			o.Listed, o.Filled = o.Listed || isList && !isComplaint, o.Filled || isList && !list.Empty && !isComplaint
+		}
 	}
 	return o
 }
+
+// seeksEvents reports whether a query, a template or a script takes events from the body.
+func (g *reading) seeksEvents() bool { return g.eventsNeed() != nil || g.to.KeepText }
 
 // eventsNeed returns the part of a body that the events are taken from.
 func (s *Selection) eventsNeed() *template.Need {

@@ -116,7 +116,7 @@ type Page struct {
 	// Mismatch says why the events could not be taken from a body that is otherwise good. The caller
 	// may know better what such a body means.
 	Mismatch error
-	// Outline is nil for a body that has nothing but events, or several values.
+	// Outline is nil for a body that is text, or has several values.
 	Outline *Outline
 	// Text is all of the body, unpacked. Of several documents it is the last.
 	Text []byte
@@ -169,8 +169,8 @@ func (r *Reader) readSpooled(ctx context.Context, spooled *spool, from Origin, l
 	case g.mismatch != nil:
 		g.page.Mismatch = fmt.Errorf("the body does not fit %s: %w", r.Events.name, g.mismatch)
 	}
-	if len(spooled.data) == 0 && g.query != nil && from.Status == http.StatusOK {
-		g.page.Outline = &Outline{}
+	if len(spooled.data) == 0 && g.seeksEvents() && from.Status == http.StatusOK {
+		g.page.Outline = &Outline{Whole: g.query == nil}
 	}
 	g.page.Records = g.to.batch
 	if g.query == nil && !g.taken {

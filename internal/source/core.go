@@ -47,6 +47,7 @@ type Core struct {
 	Due    time.Time
 
 	waited   bool
+	edited   bool // the request was, before this start
 	warnings *logging.Throttle
 	// sensitive remembers secret.Sensitive for header names, whose patterns are slow.
 	sensitive map[string]bool

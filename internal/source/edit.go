@@ -55,7 +55,7 @@ func (c *Core) Edited() (edited bool) {
 	if !edited || before == (Fingerprint{}) {
 		return false
 	}
-	c.Memory.Looks, c.Memory.OtherLooks, c.Memory.SharedIDs = Looks{}, Looks{}, false
+	c.Memory.Looks, c.Memory.OtherLooks, c.Memory.SharedIDs, c.edited = Looks{}, Looks{}, false, true
 	return true
 }
 

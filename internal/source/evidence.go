@@ -113,10 +113,30 @@ func (t trial) weigh(ctx context.Context) error {
 		return err
 	}
 	tally := records.Tally()
-	if tally.Met > tally.Nulls || records.Len() > 0 || records == nil && o.Filled {
+	hasEvents := tally.Met > tally.Nulls || records.Len() > 0 || records == nil && o.Filled
+	if o.Whole && !o.Array {
+		// An object that is a record as it stands can only be told from an error by what other answers have been.
+		if t.hasEventFields(tally) || !t.looks.Paged && !o.Filled && !t.lacksEventFields(tally) {
+			return nil
+		}
+		hasEvents = o.Filled && !t.looks.Arrays
+	}
+	if hasEvents {
 		return t.weighEvents(o, tally.Nulls)
 	}
 	return t.weighNothing(ctx, o)
+}
+
+// hasEventFields reports whether some event has the id or the time that the config names, and lacksEventFields whether none
+// has either. Both are false if it names neither.
+func (t trial) hasEventFields(tally decode.Tally) bool {
+	reader := t.attempt.reader
+	return reader.ID != nil && tally.NoID < tally.Met || reader.Time != nil && tally.NoTime < tally.Met
+}
+
+func (t trial) lacksEventFields(tally decode.Tally) bool {
+	reader := t.attempt.reader
+	return (reader.ID != nil || reader.Time != nil) && tally.Met > 0 && !t.hasEventFields(tally)
 }
 
 // partialSearch fails the answer in which Elasticsearch and OpenSearch say that hits are missing.
@@ -145,7 +165,7 @@ func (t trial) complaint(o *decode.Outline) string {
 }
 
 func (t trial) weighEvents(o *decode.Outline, nulls int) error {
-	if complaint := t.complaint(o); complaint != "" {
+	if complaint := t.complaint(o); complaint != "" && !o.Whole {
 		if err := t.weighComplaint(complaint, nulls); err != nil {
 			return err
 		}
@@ -222,7 +242,7 @@ func (t trial) strayList(ctx context.Context, o *decode.Outline) string {
 
 func (t trial) weighOdd(o *decode.Outline, odd oddity, expected Expectation) error {
 	l, weight := t.looks, odd.weight()
-	compared := l.Pages > 0
+	compared := l.Paged
 	switch {
 	case expected.Owed > 0:
 		weight += expected.Owed

@@ -20,9 +20,11 @@ const (
 // Looks is what surrounds the events in an API's good answers, as it is stored. It holds only checksums. Positions
 // share its map, which is therefore replaced, and never changed.
 type Looks struct {
-	// Pages counts the answers with events, up to 2. Idle says that one without any has been good too.
-	Pages int  `json:"pages,omitempty"`
+	// Paged says that an answer has had events, and Idle that one without any has been good too.
+	Paged bool `json:"paged,omitempty"`
 	Idle  bool `json:"idle,omitempty"`
+	// Arrays says that an answer has been one.
+	Arrays bool `json:"arrays,omitempty"`
 	// Listless says that such an answer has had no list.
 	Listless bool            `json:"listless,omitempty"`
 	Marks    map[uint32]mark `json:"marks,omitempty"`
@@ -113,8 +115,9 @@ func (l *Looks) learn(o *decode.Outline, hasEvents bool) {
 			l.add(s)
 		}
 	}
+	l.Arrays = l.Arrays || o.Array
 	if hasEvents {
-		l.Pages = min(l.Pages+1, 2)
+		l.Paged = true
 	} else {
 		l.Idle, l.Listless = true, l.Listless || !o.Listed
 	}
@@ -146,7 +149,7 @@ func (l *Looks) oddityOf(o *decode.Outline, read *template.Need) oddity {
 		case !is || m.ReadBy(read) || l.knows(s):
 		case !s.Flag && odd.Words == sign{}:
 			odd.Words = s
-		case s.Flag && odd.Flag == sign{} && (s.Value == 0 || l.Pages > 0):
+		case s.Flag && odd.Flag == sign{} && (s.Value == 0 || l.Paged):
 			odd.Flag = s
 		}
 	}
@@ -156,7 +159,7 @@ func (l *Looks) oddityOf(o *decode.Outline, read *template.Need) oddity {
 // alarm returns a flag or a list that has come up beside events, where the pages before had none.
 func (l *Looks) alarm(o *decode.Outline, read *template.Need) (name string) {
 	for _, m := range o.Members {
-		if _, isText := m.Value.(string); isText || l.Pages < 2 || decode.IsEmpty(m.Value) || m.ReadBy(read) {
+		if _, isText := m.Value.(string); isText || !l.Paged || decode.IsEmpty(m.Value) || m.ReadBy(read) {
 			continue
 		}
 		if s, is := signOf(m); is && !l.knows(s) {

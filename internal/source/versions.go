@@ -22,13 +22,16 @@ func stamp(at, digest uint32) uint32 {
 // leastShared is the size of the smallest page whose shared ids prove that id_path is not unique.
 const leastShared = 8
 
+// maxUnplaced is how many events of a page may be taken for others than those that had their ids before a restart.
+const maxUnplaced = 2
+
 // maxVersions bounds the events of a run that are held against each other.
 const maxVersions = 200_000
 
 // Versions is the content with which ids have come in one run of pages. Two events that share an id there are two
 // events, where in a later run the second would be a change to the first.
 type Versions struct {
-	// Unknown says that the run has had pages which are not in it, so that any other content is another event.
+	// Unknown says that the run has had pages which are not in it, so that other content may be another event.
 	Unknown bool
 	// pages are put into digests only once an id comes again, which in a backlog none does.
 	pages   []versionPage
@@ -93,6 +96,7 @@ func (c *Core) sift(step *Step, dates []uint32, dating *Dating, run *Versions) (
 	if len(contested) > 0 && 2*step.Records.Tally().SharedID >= max(len(ids), leastShared) {
 		c.Memory.SharedIDs = true
 	}
+	var unplaced []int // the variants of which it is not known whether this run has had their ids
 	for i, id := range ids {
 		at, digest := dates[i], digests[i]
 		earlier, inRun := first[id]
@@ -109,13 +113,20 @@ func (c *Core) sift(step *Step, dates []uint32, dating *Dating, run *Versions) (
 		case inRun && known && asStored && earlier&digestMask != digest&digestMask: // it is the one that an earlier run had
 			step.Records.Drop(i)
 		case inRun, at != 0 && !asStored:
-			variants = append(variants, variant{i, inRun || run.Unknown || contested[id], at})
+			if run.Unknown && !inRun && !contested[id] {
+				unplaced = append(unplaced, len(variants))
+			}
+			variants = append(variants, variant{i, inRun || contested[id], at})
 		default:
 			if at != 0 {
 				step.Records.Drop(i)
 			}
 			dating.keep(step, id, digest, at)
 		}
+	}
+	// After an edit they may be another account's. Otherwise, many at once are events that have changed in a list that has moved.
+	for _, n := range unplaced {
+		variants[n].inRun = c.edited || len(unplaced) <= maxUnplaced
 	}
 	return variants
 }

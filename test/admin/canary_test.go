@@ -64,7 +64,7 @@ func TestNoAnswerHoldsASecret(t *testing.T) {
 	}
 }
 
-func TestALinkWithAnAccessTokenInItsPathIsNotExported(t *testing.T) {
+func TestAnAccessTokenInALinksPathIsSentAndNotExported(t *testing.T) {
 	run(t, func(d *desk) {
 		d.Serve("login.test", rig.JSON(`{"access_token":"canary-access","token_type":"Bearer"}`))
 		d.Serve("api.test", rig.JSON(`{"items":[],"next":"/canary-access/"}`))
@@ -74,7 +74,11 @@ func TestALinkWithAnAccessTokenInItsPathIsNotExported(t *testing.T) {
 		})
 		d.Sleep(time.Minute)
 		d.wantNoCanary()
-		d.want(http.StatusConflict, "GET "+a+"/export", "")
+		if export := d.want(http.StatusOK, "GET "+a+"/export", ""); strings.Contains(export, "canary") {
+			d.Errorf("the export is %s", export)
+		}
+		requests := d.Requests()
+		d.Equal(requests[len(requests)-1].URI, "/canary-access/")
 	})
 }
 

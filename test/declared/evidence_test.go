@@ -303,3 +303,34 @@ func TestErrorActionCanAskForANewLogin(t *testing.T) {
 		wantBudget(r, 4)
 	})
 }
+
+func TestAnErrorInPlaceOfAWholeBodyIsNoRecord(t *testing.T) {
+	type shape struct {
+		config    keys
+		page, lie string
+	}
+	numbered := keys{"url": "http://api.test/?page={{add .Index 1}}"}
+	declared := input(styles["page"], closed, keys{"records": ".", "time_path": ""})
+	each(t, map[string]shape{
+		"a template, and errors":     {numbered, `{"data":[{"id":%d}]}`, `{"errors":[{"code":5}],"data":null}`},
+		"a template, and no body":    {numbered, `{"data":[{"id":%d}]}`, ``},
+		"a template, and arrays":     {numbered, `[{"id":%d}]`, `{"message":"timeout"}`},
+		"an array of events":         {declared, `[{"id":%d}]`, `{"message":"timeout"}`},
+		"an array, and no id either": {declared.With(keys{"id_path": ""}), `[{"id":%d}]`, `{"message":"timeout"}`},
+	}, func(r *rig.Rig, c shape) {
+		r.ServeFunc("api.test", func(w http.ResponseWriter, req *http.Request) {
+			switch page := number(req.URL.Query(), "page", 0); {
+			case len(r.Requests()) == 2:
+				rig.JSON(c.lie)(w, req)
+			case page > 3:
+				rig.JSON(`[]`)(w, req)
+			default:
+				rig.JSON(fmt.Sprintf(c.page, page))(w, req)
+			}
+		})
+		s := r.Start(c.config)
+		r.Sleep(10 * time.Second)
+		r.Equal(sent(r, "page")[:4], []string{"1", "2", "2", "3"})
+		r.Equal(len(s.Sink.Lines()), 3)
+	})
+}
