@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -16,6 +17,9 @@ import (
 	"http_loader/internal/cli/verify"
 	"http_loader/internal/engine"
 )
+
+// gcPercent is low, as nearly all of a verify's memory is ids, which the collector need not look into.
+const gcPercent = 30
 
 // errIncomplete gives the status 1. What is wrong has been printed.
 var errIncomplete = logged{errors.New("the range is not complete")}
@@ -68,6 +72,7 @@ func (f *verifyFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
+	debug.SetGCPercent(gcPercent)
 	t.preferRunning()
 	if against {
 		return f.verifyExport(t, from, to)

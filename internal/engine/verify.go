@@ -148,6 +148,7 @@ type verification struct {
 	started time.Time
 	span    template.Window
 	reader  *Source
+	met     metIDs
 	abort   context.CancelCauseFunc
 	naming  Naming
 
@@ -201,6 +202,8 @@ func (v *verification) openReader(ctx context.Context) error {
 	c := *v.options.Config
 	c.Stop, c.Wait, c.Extension.KeepIDs = nil, nil, v.Events != nil
 	c.Extension.Amend(func(_ context.Context, _ *source.Options, step *source.Step) {
+		v.met.add(step.Seen, step.ForgetBefore)
+		step.Seen = nil
 		if err := v.observe(step.Records); err != nil {
 			v.abort(err)
 		}
@@ -219,7 +222,7 @@ func (v *verification) openReader(ctx context.Context) error {
 	}
 	plan := source.Options{
 		Config: &c, First: first, Home: first.URL, Log: r.log, Encoding: o.Encoding, SpoolDir: v.state.Dir(), Once: true, Range: o.Range,
-		Seen: r.state.Seen, Evicted: r.state.Evicted, Send: r.send, Lost: r.lost, Shown: r.shown, Letters: &r.state.Letters,
+		Seen: v.met.Seen, Evicted: r.state.Evicted, Send: r.send, Lost: r.lost, Shown: r.shown, Letters: &r.state.Letters,
 	}
 	r.planner, r.behindPlanner = source.NewPlanners(plan)
 	r.client, v.reader, v.naming = v.client, r, Naming{IDField: c.Bodies.IDField, Salt: plan.Salt()}
