@@ -78,7 +78,7 @@ type Naming struct {
 
 // A Verification is the result of Verify.
 type Verification struct {
-	// From and To are the range that was read, which a repair reads too.
+	// From and To are the range that was read, a little more than was asked for, which a repair reads too.
 	From   time.Time `json:"from"`
 	To     time.Time `json:"to"`
 	Events uint64    `json:"events"`
@@ -148,7 +148,6 @@ type verification struct {
 	started time.Time
 	span    template.Window
 	reader  *Source
-	met     metIDs
 	abort   context.CancelCauseFunc
 	naming  Naming
 
@@ -174,7 +173,8 @@ func (v *verification) run(ctx context.Context) (result Verification, err error)
 	if v.options.Config.Lists {
 		lag = listingLag
 	}
-	v.span.Start, v.span.End, _ = pastRange(v.From, v.To.Add(lag))
+	// A bound may leave out its own moment, and an API may go by the time at which it received an event.
+	v.span.Start, v.span.End, _ = pastRange(v.From.Add(-time.Second), v.To.Add(max(lag, usualLag)))
 	if err := v.openReader(ctx); err != nil {
 		return result, err
 	}
@@ -200,10 +200,9 @@ func (v *verification) run(ctx context.Context) (result Verification, err error)
 // openReader makes a second source, which reads the range through the client of the first, and keeps no state.
 func (v *verification) openReader(ctx context.Context) error {
 	c := *v.options.Config
+	c.DataDir, c.DataExp = v.state.Dir(), 0
 	c.Stop, c.Wait, c.Extension.KeepIDs = nil, nil, v.Events != nil
 	c.Extension.Amend(func(_ context.Context, _ *source.Options, step *source.Step) {
-		v.met.add(step.Seen, step.ForgetBefore)
-		step.Seen = nil
 		if err := v.observe(step.Records); err != nil {
 			v.abort(err)
 		}
@@ -212,17 +211,17 @@ func (v *verification) openReader(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	o := Options{Config: &c, Log: slog.New(slog.DiscardHandler), Encoding: decode.JSONLines, Mode: checkpoint.Ephemeral, Once: true, Range: &v.span}
+	o := Options{Config: &c, Log: slog.New(slog.DiscardHandler), Encoding: decode.JSONLines, Once: true, Range: &v.span}
 	r := &Source{options: o, secrets: v.secrets, log: o.Log, send: v.sendSparingly}
 	r.tracker = &status.Tracker{Log: r.log, Secrets: r.secrets, NoJitter: v.options.NoJitter}
-	r.state = checkpoint.New(&c, r.tracker, o.Mode, o.Once, nil)
+	r.state = checkpoint.New(&c, r.tracker, o.Mode, o.Once, &passingStore{})
 	r.tokens = r.state
 	if err := r.state.Claim(ctx, httpx.Origin(first.URL)); err != nil {
 		return errors.Join(err, r.Close())
 	}
 	plan := source.Options{
 		Config: &c, First: first, Home: first.URL, Log: r.log, Encoding: o.Encoding, SpoolDir: v.state.Dir(), Once: true, Range: o.Range,
-		Seen: v.met.Seen, Evicted: r.state.Evicted, Send: r.send, Lost: r.lost, Shown: r.shown, Letters: &r.state.Letters,
+		Seen: r.state.Seen, Evicted: r.state.Evicted, Send: r.send, Lost: r.lost, Shown: r.shown, Letters: &r.state.Letters,
 	}
 	r.planner, r.behindPlanner = source.NewPlanners(plan)
 	r.client, v.reader, v.naming = v.client, r, Naming{IDField: c.Bodies.IDField, Salt: plan.Salt()}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"encoding/binary"
 	"slices"
 
@@ -68,13 +67,13 @@ func (m *metIDs) add(seen []storage.Sighting, forgetBefore uint32) {
 	}
 }
 
-// Seen implements source.Options.Seen.
-func (m *metIDs) Seen(_ context.Context, ids []storage.ID) ([]uint32, error) {
+// seen returns the date of each id, or 0.
+func (m *metIDs) seen(ids []storage.ID) []uint32 {
 	dates := make([]uint32, len(ids))
 	for i, id := range ids {
 		if dates[i] = m.current.seen(id); dates[i] == 0 {
 			dates[i] = m.previous.seen(id)
 		}
 	}
-	return dates, nil
+	return dates
 }

@@ -21,7 +21,7 @@ func TestMetIDsLastAsLongAsTheyAreNeeded(t *testing.T) {
 	}
 	want := func(dates ...uint32) {
 		t.Helper()
-		got, _ := met.Seen(t.Context(), []storage.ID{id(7), id(leastGeneration + 8), id(2*leastGeneration + 9), id(-1)})
+		got := met.seen([]storage.ID{id(7), id(leastGeneration + 8), id(2*leastGeneration + 9), id(-1)})
 		if !slices.Equal(got, dates) {
 			t.Errorf("got %x, want %x", got, dates)
 		}

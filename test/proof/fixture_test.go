@@ -27,6 +27,8 @@ type event struct {
 type api struct {
 	mu     sync.Mutex
 	events []event
+	// skew is how much later than its time an event is filed.
+	skew time.Duration
 	// refuse, unless nil, returns the status of an error for a request, or 0.
 	refuse func(since time.Time) int
 }
@@ -68,7 +70,7 @@ func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	var items []string
 	for _, e := range a.events {
-		if !e.at.Before(since) && (unbounded != nil || !e.at.After(until)) {
+		if filed := e.at.Add(a.skew); !filed.Before(since) && (unbounded != nil || !filed.After(until)) {
 			items = append(items, fmt.Sprintf(`{"id":%q,"t":%q%s}`, e.id, e.at.Format(time.RFC3339), e.more))
 		}
 	}

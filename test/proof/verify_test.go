@@ -3,6 +3,7 @@ package proof
 import (
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -39,6 +40,26 @@ func TestVerifyNamesWhatIsWrongWithEachHour(t *testing.T) {
 			r.Equal(result.Hours[3], engine.Finding{Start: at(-5 * time.Hour), Verdict: engine.Missing, Delivered: 3, Found: 4, State: "open"})
 		})
 	}
+}
+
+func TestEventsAtTheBoundsAreNoAlarm(t *testing.T) {
+	for name, skew := range map[string]time.Duration{"a start that is left out": -time.Nanosecond, "filed a little later": 2 * time.Minute} {
+		run(t, name, func(r *rig.Rig) {
+			a := newAPI(r, 4)
+			a.skew = skew
+			a.add("last", -2*time.Hour-time.Second)
+			r.Equal(verdicts(verified(r, caughtUp(r, audit), -3*time.Hour, -2*time.Hour)), "equal")
+		})
+	}
+}
+
+func TestVerifyNeedsNoTemporaryDirectory(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		newAPI(r, 1)
+		s := caughtUp(r, audit)
+		t.Setenv("TMPDIR", filepath.Join(r.DataDir, "absent"))
+		r.Equal(verified(r, s, -time.Hour, 0).Equal, true)
+	})
 }
 
 func TestTheHourThatIsBeingReadIsNoAlarm(t *testing.T) {

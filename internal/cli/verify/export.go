@@ -53,11 +53,16 @@ func (e *Export) Open(file io.Reader) error {
 		return wrongFile("it cannot be read: %w", err)
 	case bytes.HasPrefix(e.head, []byte("PK\x03\x04")):
 		return wrongFile("it is a workbook or a zip archive; save it as CSV, or unpack it")
-	case bytes.IndexByte(e.head, 0) >= 0:
+	case bytes.Count(e.head, []byte{0}) > max(1, len(e.head)/1000):
 		return wrongFile("it is not text; export CSV, JSON or one id a line, as UTF-8 or with a byte order mark")
 	case format.IsBlank(e.head) && err != nil && !e.MayLackAll:
 		return wrongFile("it is empty, as after an export that failed; %s", adviceIfEmpty)
-	case jsonStart.Match(e.head):
+	}
+	if line, below, _ := bytes.Cut(e.head, []byte("\n")); !jsonStart.Match(e.head) && jsonStart.Match(below) { // a tool's message
+		_, _ = e.text.Discard(len(line) + 1) // it is buffered
+		e.head = below
+	}
+	if jsonStart.Match(e.head) {
 		return nil
 	}
 	return e.checkColumn()

@@ -83,6 +83,8 @@ func TestExportsAsToolsWriteThem(t *testing.T) {
 			"hits":                  rows(`{"_index":"audit","_id":"xNUMBER","_source":{"id":"ID","tags":["a"]}}`+"\n", held...),
 			"a search":              `{"took":3,"hits":{"total":{"value":5},"hits":[` + strings.TrimSuffix(rows("\n {\"fields\": {\"id\": [\"ID\"]}},", held...), ",") + "]}}",
 			"arrays":                "[" + strings.TrimSuffix(rows(`"ID",`, held[:2]...), ",") + "]\n[" + strings.TrimSuffix(rows(`"ID",`, held[2:]...), ",") + "]",
+			"below a message":       "INFO: the search has ended\n" + rows("{\n \"id\": \"ID\"\n}\n", held...),
+			"a stray NUL":           "id,note\nx,\x00\n" + rows("ID,y\n", held...),
 			"a sheet":               utf16("Audit export\r\n\r\nRow\tID\tNote\r\n" + rows("NUMBER\tID\t5\" disk\r\n", held...)),
 			"semicolons":            "sep=;\nBericht;;\nid;Betrag;Zeit\n" + rows("=\"ID\";1,5;01.03.2026\n", held...) + ";;\nSumme;7,5;\n",
 			"formulas":              "id,user\r" + rows(`"=""ID""",bob`+"\r", held...),
