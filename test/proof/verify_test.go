@@ -201,6 +201,25 @@ func TestARepairDeliversJustWhatAnExportLacks(t *testing.T) {
 	}
 }
 
+func TestARepairOutlastsACrashAndAnOutage(t *testing.T) {
+	run(t, "slow", func(r *rig.Rig) {
+		newAPI(r, 30)
+		s := r.Start(audit.With(rig.Keys{"start_from": "30h", "rate_limit": "12/m"}))
+		r.Sleep(10 * time.Minute)
+		missing, ids := lacking(r, s, -30*time.Hour, 0, s.Sink.Field("id")[10:80])
+		_, err := s.Poller.AddBackfill(r.Context(), at(-30*time.Hour), at(0), ids)
+		r.Must(err)
+		r.Sleep(40 * time.Second)
+		s.Crash()
+		s.Sink.Lose()
+		s.Start()
+		r.Sleep(5 * time.Minute)
+		s.Sink.Heal()
+		r.Sleep(time.Hour)
+		r.Equal([]any{len(missing), s.Sink.Field("id")[90:]}, []any{20, missing})
+	})
+}
+
 func TestEventsThatShareAnIDAreRepairedEachUnderItsOwn(t *testing.T) {
 	for lost := range 2 {
 		run(t, fmt.Sprint(lost), func(r *rig.Rig) {
