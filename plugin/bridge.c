@@ -8,6 +8,7 @@
 #include "bridge.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
@@ -114,7 +115,10 @@ static bool advance(struct hl_bridge *b, enum hl_stage from, enum hl_stage to)
 
 static void append(struct hl_bridge *b)
 {
-	b->snapshot.append_failed = b->size > 0 && flb_input_log_append_records(b->input, b->records, NULL, 0, b->data, b->size) != 0;
+	size_t tag_length = b->tag ? strlen(b->tag) : 0;
+
+	b->snapshot.append_failed =
+		b->size > 0 && flb_input_log_append_records(b->input, b->records, b->tag, tag_length, b->data, b->size) != 0;
 	set_stage(b, HL_AT_ENGINE);
 }
 
@@ -259,11 +263,12 @@ void hl_bridge_connect(struct hl_bridge *b)
 	b->connected = collect_on_engine(b, config) && are_on_two_threads(b);
 }
 
-bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t records, int options)
+bool hl_bridge_call(struct hl_bridge *b, const char *tag, const void *data, size_t size, size_t records, int options)
 {
 	bool engine_first = options & (HL_ESCORT | HL_SURVEY);
 
 	pthread_mutex_lock(&b->lock);
+	b->tag = tag;
 	b->data = data;
 	b->size = size;
 	b->records = records;
@@ -276,6 +281,7 @@ bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t r
 	while (b->stage != HL_IDLE && !b->closed)
 		pthread_cond_wait(&b->done, &b->lock);
 	bool done = b->stage == HL_IDLE;
+	b->tag = NULL;
 	b->data = NULL;
 	pthread_mutex_unlock(&b->lock);
 	return done;

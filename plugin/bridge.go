@@ -24,6 +24,12 @@ type bridge struct {
 	// The engine's thread sets these during a survey.
 	route    route
 	routeErr error
+	// surveyTag, unless empty, has a survey look only at where the records of that tag go.
+	surveyTag string
+	// routeOf is what the first survey has learnt. It reads the host's memory, so only a survey may call it.
+	routeOf func(tag string) route
+	// tag is that of the records of calls, or empty for the input's own.
+	tag string
 }
 
 // defaultName matches the name that Fluent Bit gives an input without an alias.
@@ -56,6 +62,9 @@ func (b *bridge) connect() bool {
 	return bool(b.c.connected)
 }
 
+// expectManySources must be called during initialisation.
+func (b *bridge) expectManySources() { b.c.many_sources = true }
+
 func (b *bridge) paused() bool { return bool(C.hl_bridge_paused(b.c)) }
 
 func (b *bridge) countsByRoute() bool { return bool(C.counts_by_route()) }
@@ -65,15 +74,23 @@ var errNoMemory = errors.New("out of memory while reading the engine's state")
 // canConnect reports whether the host has every function that the bridge calls.
 func canConnect() bool { return bool(C.hl_can_bridge()) }
 
-func (b *bridge) survey() (route, error) {
-	if !C.hl_bridge_call(b.c, nil, 0, 0, C.HL_SURVEY) {
+func (b *bridge) useTag(tag string) { b.tag = tag }
+
+func (b *bridge) survey(tag string) (route, error) {
+	b.surveyTag = tag
+	if !C.hl_bridge_call(b.c, nil, nil, 0, 0, C.HL_SURVEY) {
 		return route{}, errExiting
 	}
 	return b.route, b.routeErr
 }
 
 func (b *bridge) call(data []byte, records int, options option) (snapshot, error) {
-	if !C.hl_bridge_call(b.c, unsafe.Pointer(unsafe.SliceData(data)), C.size_t(len(data)), C.size_t(records), C.int(options)) {
+	var tag *C.char
+	if b.tag != "" && len(data) > 0 {
+		tag = C.CString(b.tag)
+		defer C.free(unsafe.Pointer(tag))
+	}
+	if !C.hl_bridge_call(b.c, tag, unsafe.Pointer(unsafe.SliceData(data)), C.size_t(len(data)), C.size_t(records), C.int(options)) {
 		return snapshot{}, errExiting
 	}
 	c := &b.c.snapshot

@@ -75,7 +75,7 @@ struct hl_message {
 
 /* One value of a metric. Its texts outlive the input, and equal ones have one address. */
 struct hl_sample {
-	char *name, *help, *label, *label_value;
+	char *name, *help, *source, *label, *label_value;
 	bool counter;
 	double value;
 };
@@ -88,6 +88,7 @@ struct hl_bridge {
 	struct hl_list *properties; /* NULL when they cannot be listed */
 	uintptr_t handle;           /* of the Go side */
 	bool connected;             /* false: only the stock callback is to be had */
+	bool many_sources;
 	int last_collector;         /* the id of the last that we added */
 	struct hl_list *timer;      /* the stock collector, while it is hidden */
 	const char *storage_path;   /* of the service, or NULL */
@@ -108,13 +109,16 @@ struct hl_bridge {
 	size_t message_count, sample_count;
 
 	enum hl_stage stage; /* the call under way belongs to the thread that this names */
+	const char *tag; /* NULL for the input's own */
 	const void *data;
 	size_t size, records;
 	int options;
 	struct hl_snapshot snapshot;
 	size_t write_size; /* of the last call that had records */
 
-	struct hl_metric *metrics; /* belongs to the engine's thread */
+	/* These belong to the engine's thread. */
+	struct hl_metric *metrics;
+	void *first_counter; /* of those */
 };
 
 /* On the input's thread. */
@@ -126,7 +130,7 @@ void hl_bridge_free(struct hl_bridge *b);
 const char *hl_bridge_name(struct hl_bridge *b);
 
 /* On any thread. Calls must not overlap; one returns false once the bridge is closed. */
-bool hl_bridge_call(struct hl_bridge *b, const void *data, size_t size, size_t records, int options);
+bool hl_bridge_call(struct hl_bridge *b, const char *tag, const void *data, size_t size, size_t records, int options);
 bool hl_bridge_paused(struct hl_bridge *b);
 void hl_wake(int fd);
 
@@ -158,6 +162,7 @@ size_t hl_held_bytes(struct hl_bridge *b);
 void hl_check_storage(struct hl_bridge *b);
 void hl_add(struct hl_snapshot *snapshot, struct hl_buffer *buffer, const void *data, size_t size);
 void hl_add_metrics(struct hl_snapshot *snapshot, struct hl_buffer *buffer, void *metrics);
+void hl_add_input_metrics(struct hl_bridge *b, struct hl_buffer *buffer);
 void hl_free_snapshot(struct hl_snapshot *snapshot);
 
 /* Where an input keeps its other lists, counted in lists from its properties. */

@@ -26,8 +26,8 @@ static void find_offsets(void)
 	cmt_destroy(set);
 }
 
-/* Returns a new set with copies of the counters, or NULL when they cannot be picked out. */
-void *hl_copy_counters(void *metrics)
+/* Returns a new set with copies of the counters, or NULL when they cannot be picked out. Those from until on are left out. */
+void *hl_copy_counters(void *metrics, void *until)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -36,7 +36,7 @@ void *hl_copy_counters(void *metrics)
 	if (!copy)
 		return NULL;
 	struct hl_list *head = (struct hl_list *)((char *)metrics + list_offset);
-	for (struct hl_list *node = head->next; node != head; node = node->next)
+	for (struct hl_list *node = head->next; node != head && (char *)node - node_offset != until; node = node->next)
 		if (cmt_cat_counter(copy, (char *)node - node_offset, NULL) != 0) {
 			cmt_destroy(copy);
 			return NULL;

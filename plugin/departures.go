@@ -48,7 +48,8 @@ type departures struct {
 	route  *route
 	chunks chunkTracker
 	losses losses
-	trial  bool // see delivery.Handling
+	// trial and hurried are as in delivery.Handling.
+	trial, hurried bool
 
 	delivered uint64      // writes that have left, with all before them
 	writes    []heldWrite // the accepted ones after those
@@ -248,7 +249,7 @@ func (d *departures) holdsAny() bool {
 }
 
 func (d *departures) wantsFlush(due time.Time) bool {
-	return !d.off && (d.eager || d.trial || !time.Now().Before(due))
+	return !d.off && (d.eager || d.trial || d.hurried || !time.Now().Before(due))
 }
 
 // stalled reports whether an output is sitting on our records. Fetching more would only add to what

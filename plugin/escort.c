@@ -104,7 +104,7 @@ static void take_write(struct hl_bridge *b, void *config)
 	struct hl_snapshot *snapshot = &b->snapshot;
 
 	read_filters(b, &snapshot->filters_before);
-	hl_add_metrics(snapshot, &snapshot->metrics_before, b->table->input_metrics(b->input));
+	hl_add_input_metrics(b, &snapshot->metrics_before);
 	lift_limits(b);
 	snapshot->declined = !hl_append_meanwhile(b, config);
 	empty_queues(b, config);

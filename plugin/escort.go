@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -14,9 +15,9 @@ const (
 // An escort is a call in which the engine's thread takes a write through the filters and their emitters to its
 // chunks, with nothing else running in between. Whatever has grown by its end therefore holds that write.
 
-// judge tells from the snapshot of an escort whether the write has reached chunks that outputs will take. It has
+// judge tells from the snapshot of an escort whether the write, which had a tag, has reached chunks that outputs will take. It has
 // not, and yet nothing is wrong, if filters have dropped all of it.
-func (r *route) judge(s snapshot) (routed bool, err error) {
+func (r *route) judge(s snapshot, tag string) (routed bool, err error) {
 	switch {
 	case s.cycle:
 		return false, errors.New("rewrite_tag filters pass them round in a cycle")
@@ -48,17 +49,18 @@ func (r *route) judge(s snapshot) (routed bool, err error) {
 		copies = max(copies, 0) + taken
 	}
 	if untaken > max(copies, 0) {
-		return false, r.noOutput()
+		return false, r.noOutput(tag)
 	}
 	return taken > 0, nil
 }
 
-func (r *route) noOutput() error {
+func (r *route) noOutput(tag string) error {
+	tag = cmp.Or(tag, r.tag)
 	if r.retagged {
 		return fmt.Errorf("no output takes some of them, under the tag %s or under the tag or route that they were given; "+
-			"mend match, or send those that are not wanted to a null output", r.tag)
+			"mend match, or send those that are not wanted to a null output", tag)
 	}
-	return fmt.Errorf("no output matches this input's tag, %s; mend match", r.tag)
+	return fmt.Errorf("no output matches this input's tag, %s; mend match", tag)
 }
 
 func sizesOf(chunks []chunk) map[uint64]int {

@@ -52,7 +52,9 @@ func (e *fakeEngine) paused() (paused bool) {
 
 func (e *fakeEngine) countsByRoute() bool { return e.modern }
 
-func (e *fakeEngine) survey() (route, error) { return e.route, nil }
+func (e *fakeEngine) survey(string) (route, error) { return e.route, nil }
+
+func (e *fakeEngine) useTag(string) {}
 
 func (e *fakeEngine) call(data []byte, records int, options option) (snapshot, error) {
 	e.mu.Lock()

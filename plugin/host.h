@@ -115,7 +115,7 @@ void hl_start_keys_plugin(struct hl_definition *input_definition);
 void hl_reclaim_oauth2_keys(void);
 
 /* counters.c */
-void *hl_copy_counters(void *metrics);
+void *hl_copy_counters(void *metrics, void *until);
 
 /* storage.c */
 int hl_try_storage(const char *dir, size_t size, bool in_doubt);

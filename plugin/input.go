@@ -12,22 +12,19 @@ import (
 
 	"http_loader/internal/admin"
 	"http_loader/internal/config"
-	"http_loader/internal/decode"
-	"http_loader/internal/engine"
 	"http_loader/internal/engine/delivery"
-	"http_loader/internal/recording"
+	"http_loader/internal/group"
 	"http_loader/internal/source/kinds"
 	"http_loader/internal/threads"
 	"http_loader/internal/version"
 )
 
-// An input is one source inside Fluent Bit.
+// An input is one of Fluent Bit's, with one source or many.
 type input struct {
-	source *engine.Source
+	poller poller
 	sink   delivery.Sink
 	bridge *bridge
 	log    *slog.Logger
-	unlist func() // from the hub
 
 	cancel  context.CancelFunc
 	running sync.WaitGroup
@@ -45,27 +42,28 @@ var (
 	governor    = threads.New()
 )
 
-func openInput(spec config.Input, b *bridge, log *slog.Logger) (*input, error) {
+func openInput(spec config.Input, b *bridge, logs func(name string) *slog.Logger) (*input, error) {
+	log := logs(spec.Name)
 	in := &input{bridge: b, log: log, cancel: func() {}}
-	if err := in.openSource(spec); err != nil {
+	mode, exitOnStop, err := in.open(spec, logs)
+	if err != nil {
 		startFailed.Store(true)
 		return nil, err
 	}
 	sayBuild.Do(func() { log.Info("this is http_loader " + version.String()) })
-	c := in.source.Config()
 	switch {
 	case b.connect():
-		in.sink = newEngineSink(b, spec.Name, c.Delivery, log)
-	case canConnect() && c.Delivery != config.Accepted:
-		in.sink = heldSink{newStockSink(b.paused, c.Delivery), cannotFollow(unproved("the input"))}
+		in.sink = newEngineSink(b, spec.Name, mode, log)
+	case canConnect() && mode != config.Accepted:
+		in.sink = heldSink{newStockSink(b.paused, mode), cannotFollow(unproved("the input"))}
 	default:
-		in.sink = newStockSink(b.paused, c.Delivery)
+		in.sink = newStockSink(b.paused, mode)
 		sayStock.Do(func() {
 			log.Warn("this build of Fluent Bit lacks functions that http_loader uses, so records go through the stock " +
 				"callback once a second, positions are saved after a fixed delay, and records that an output drops are not noticed")
 		})
 	}
-	if c.ExitOnStop {
+	if exitOnStop {
 		unfinishedMu.Lock()
 		defer unfinishedMu.Unlock()
 		unfinished[in] = true
@@ -73,27 +71,27 @@ func openInput(spec config.Input, b *bridge, log *slog.Logger) (*input, error) {
 	return in, nil
 }
 
-func (in *input) openSource(spec config.Input) error {
+// open makes the input's poller, and returns what holds for all its sources.
+func (in *input) open(spec config.Input, logs func(name string) *slog.Logger) (mode config.Delivery, exitOnStop bool, err error) {
 	if len(spec.Properties) == 0 {
-		return errors.New("this input has no keys: give it a url, or else see that the plugin is not loaded twice, by -e and by plugins")
+		return "", false, errors.New("this input has no keys: give it a url, or else see that the plugin is not loaded twice, by -e and by plugins")
+	}
+	list, err := config.ListOf(spec, kinds.Blank())
+	if err != nil {
+		return "", false, err
+	}
+	if list != nil {
+		sources, err := group.Open(group.Options{Input: spec, List: list, Log: logs, Engine: engineOptions, Hub: &hub})
+		in.poller = manySources{sources}
+		in.bridge.expectManySources()
+		return list.Delivery, list.ExitOnStop, err
 	}
 	c, err := kinds.Parse(spec, in.log)
 	if err != nil {
-		return err
+		return "", false, err
 	}
-	options := engine.Options{Config: c, Log: in.log, Encoding: decode.MsgPack, Threads: governor}
-	if c.Admin.RecordDir != "" {
-		options.Intercept = recording.Recorder(c, c.Admin.RecordDir)
-	}
-	in.source, err = engine.Open(context.Background(), options)
-	if err != nil {
-		return err
-	}
-	in.unlist, err = hub.Add(in.source, in.log)
-	if err != nil {
-		return errors.Join(err, in.source.Close())
-	}
-	return nil
+	in.poller, err = openSource(c, in.log)
+	return c.Delivery, c.ExitOnStop, err
 }
 
 // start begins polling. Every input has been opened by then.
@@ -103,9 +101,9 @@ func (in *input) start() {
 	}
 	var ctx context.Context
 	ctx, in.cancel = context.WithCancel(context.Background())
-	in.running.Go(func() { in.bridge.publish(ctx, in.source) })
+	in.running.Go(func() { in.bridge.publish(ctx, in.poller.Sources) })
 	in.running.Go(func() {
-		switch err := in.source.Run(ctx, in.sink); {
+		switch err := in.poller.Run(ctx, in.sink); {
 		case err == nil && in.releaseExit():
 			in.log.Info("every input with exit_on_stop is done, so Fluent Bit exits")
 			_ = syscall.Kill(os.Getpid(), syscall.SIGTERM) // a process may always signal itself
@@ -131,12 +129,11 @@ func (in *input) close() {
 	clear(unfinished)
 	unfinishedMu.Unlock()
 	in.cancel()
-	in.unlist()
 	in.running.Wait()
 	if sink, follows := in.sink.(*engineSink); follows && sink.departures.unconfirmed() > 0 {
 		in.log.Info(fmt.Sprintf("%d records were not seen to leave before the stop, so they will be fetched again", sink.departures.unconfirmed()))
 	}
-	if err := in.source.Close(); err != nil {
+	if err := in.poller.Close(); err != nil {
 		in.log.Error(err.Error())
 	}
 }

@@ -27,15 +27,18 @@ func hostLevel(level slog.Level) int {
 	return hostDebug
 }
 
-// newLogHandler logs through Fluent Bit, at the input's log_level.
-func newLogHandler(b *bridge, name string) slog.Handler {
+// newLoggers returns what makes the log of the input, or of one of its sources. They go through Fluent Bit, at the
+// input's log_level.
+func newLoggers(b *bridge) func(name string) *slog.Logger {
 	var enabled [hostDebug + 1]bool
 	for level := hostError; level <= hostDebug; level++ {
 		enabled[level] = b.logsAt(level)
 	}
-	return logging.Handler{
-		Prefix: "[input:" + config.PluginName + ":" + name + "] ",
-		Wants:  func(level slog.Level) bool { return enabled[hostLevel(level)] },
-		Print:  func(level slog.Level, line string) { b.log(hostLevel(level), line) },
+	return func(name string) *slog.Logger {
+		return slog.New(logging.Handler{
+			Prefix: "[input:" + config.PluginName + ":" + name + "] ",
+			Wants:  func(level slog.Level) bool { return enabled[hostLevel(level)] },
+			Print:  func(level slog.Level, line string) { b.log(hostLevel(level), line) },
+		})
 	}
 }

@@ -8,7 +8,6 @@ import "C"
 
 import (
 	"fmt"
-	"log/slog"
 	"runtime/cgo"
 	"unsafe"
 
@@ -32,13 +31,14 @@ func goInit(c *C.struct_hl_bridge, init *C.struct_hl_init) (handle C.uintptr_t) 
 	forgetPipeline()
 	b := &bridge{c: c}
 	spec := b.input(unsafe.Pointer(init))
-	log := slog.New(newLogHandler(b, spec.Name))
+	logs := newLoggers(b)
+	log := logs(spec.Name)
 	defer func() {
 		if r := recover(); r != nil {
 			log.Error(fmt.Sprint("internal error, please report it: ", r))
 		}
 	}()
-	in, err := openInput(spec, b, log)
+	in, err := openInput(spec, b, logs)
 	if err != nil {
 		log.Error(err.Error())
 		return 0
@@ -65,7 +65,7 @@ func goSurvey(handle C.uintptr_t, hostConfig unsafe.Pointer) {
 // goPause is told of a pause, which may be the start of a shutdown.
 //
 //export goPause
-func goPause(handle C.uintptr_t) { inputOf(handle).source.CheckDelivery() }
+func goPause(handle C.uintptr_t) { inputOf(handle).poller.CheckDelivery() }
 
 // goCollect returns memory that Fluent Bit frees.
 //

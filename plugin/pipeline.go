@@ -24,9 +24,14 @@ func (s *engineSink) Limits(context.Context) (delivery.Limits, error) {
 	if err := s.survey(); err != nil {
 		return delivery.Limits{}, err
 	}
+	return s.limitsOf(&s.route)
+}
+
+// limitsOf checks the route of the input, or of one of its tags.
+func (s *engineSink) limitsOf(r *route) (delivery.Limits, error) {
 	var hazards []string
 	if s.delivery == config.Delivered {
-		for _, hazard := range s.route.Hazards {
+		for _, hazard := range r.Hazards {
 			hazards = append(hazards, hazard.Error())
 		}
 	}
@@ -35,8 +40,8 @@ func (s *engineSink) Limits(context.Context) (delivery.Limits, error) {
 		return delivery.Limits{}, cannotFollow(s.unproved)
 	case len(hazards) > 0:
 		return delivery.Limits{}, errors.New(strings.Join(hazards, "; and "))
-	case len(s.route.outputs) == 0 && s.route.linger > 0: // the filter may let go of them where no escort sees it
-		return delivery.Limits{}, s.route.noOutput()
+	case len(r.outputs) == 0 && r.linger > 0: // the filter may let go of them where no escort sees it
+		return delivery.Limits{}, r.noOutput("")
 	}
 	return delivery.Limits{Records: s.route.MaxRecords, Bytes: s.route.MaxBytes}, nil
 }
@@ -46,7 +51,7 @@ func (s *engineSink) survey() error {
 	if s.surveyed {
 		return nil
 	}
-	r, err := s.host.survey()
+	r, err := s.host.survey("")
 	if errors.Is(err, errExiting) {
 		return err
 	}
@@ -74,7 +79,7 @@ func (s *engineSink) Handle(h delivery.Handling) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.maxBytes = h.ChunkBytes
-	s.departures.trial = h.Trial
+	s.departures.trial, s.departures.hurried = h.Trial, h.Hurry
 }
 
 // Abandoned implements delivery.Pipeline.

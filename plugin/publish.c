@@ -39,6 +39,8 @@ static void *metric_for(struct hl_bridge *b, struct hl_sample *sample, int label
 		metric->handle = (sample->counter ? cmt_counter_create : cmt_gauge_create)(
 			b->table->input_metrics(b->input), "http_loader", "", sample->name, sample->help, labels,
 			(char *[]){"source", sample->label});
+		if (sample->counter && !b->first_counter)
+			b->first_counter = metric->handle;
 		metric->next = b->metrics;
 		b->metrics = metric;
 	}
@@ -55,7 +57,7 @@ static void apply(struct hl_bridge *b, struct hl_sample *sample)
 	if (metric)
 		(sample->counter ? cmt_counter_set : cmt_gauge_set)(
 			metric, now.tv_sec * 1000000000ULL + now.tv_nsec, sample->value, labels,
-			(char *[]){(char *)flb_input_name(b->input), sample->label_value});
+			(char *[]){sample->source, sample->label_value});
 }
 
 void hl_apply_samples(struct hl_bridge *b)

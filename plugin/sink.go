@@ -19,6 +19,8 @@ const (
 	maxHeld = 16 << 20
 	// resetTime is how long going back waits for the chunks that are still held.
 	resetTime = 20 * time.Second
+	// mostRetags is how many chunks, one for each tag, may wait for the flush interval.
+	mostRetags = 32
 
 	shortestRest = time.Millisecond
 	longestRest  = 100 * time.Millisecond
@@ -38,12 +40,14 @@ type engineSink struct {
 
 	surveyed bool
 	route    route
-	unproved error // the first proof that failed
-	routed   bool  // a write has been seen to reach an output
-	maxBytes int   // of a chunk
+	unproved error           // the first proof that failed
+	routed   map[string]bool // the tags of which a write has been seen to reach an output
+	tag      string          // of the latest write; empty for the input's own
+	maxBytes int             // of a chunk
 
 	accepted  uint64 // writes
 	unflushed load
+	retags    int       // how often the tag has changed within that
 	flushAt   time.Time // when that is due
 	pending   *pendingWrite
 	last      snapshot
@@ -56,7 +60,7 @@ type load struct{ bytes, records int }
 func (l load) plus(more load) load { return load{l.bytes + more.bytes, l.records + more.records} }
 
 func newEngineSink(h host, name string, delivery config.Delivery, log *slog.Logger) *engineSink {
-	s := &engineSink{host: h, delivery: delivery, log: log, maxBytes: chunkBytes}
+	s := &engineSink{host: h, delivery: delivery, log: log, maxBytes: chunkBytes, routed: map[string]bool{}}
 	s.departures = departures{
 		off: delivery == config.Accepted, log: log, route: &s.route, losses: losses{host: h, input: name, route: &s.route},
 		window: firstWindow, patience: hangTime, warnings: logging.Throttle{Every: reminder},
@@ -123,12 +127,12 @@ func (s *engineSink) settle() error {
 		return nil
 	case s.last.wrote:
 		w.before = s.last.metricsBefore
-		routed, err := s.route.judge(s.last)
+		routed, err := s.route.judge(s.last, s.tag)
 		if err != nil {
 			s.pending = nil
 			return err
 		}
-		s.routed = s.routed || routed
+		s.routed[s.tag] = s.routed[s.tag] || routed
 	}
 	taken, err := w.outcome(s.last)
 	if taken || err != nil {
@@ -190,26 +194,41 @@ func (s *engineSink) full() bool {
 
 // Write implements delivery.Sink.
 func (s *engineSink) Write(ctx context.Context, data []byte, count int) error {
+	return s.write(ctx, "", data, count)
+}
+
+func (s *engineSink) write(ctx context.Context, tag string, data []byte, count int) error {
 	if err := s.unless(ctx, s.full); err != nil {
 		return err
 	}
-	if err := s.until(ctx, longestRest, func() (bool, error) { return s.send(data, count) }); err != nil {
+	if err := s.until(ctx, longestRest, func() (bool, error) { return s.send(tag, data, count) }); err != nil {
 		return err
 	}
 	return s.unless(ctx, func() bool { return s.pending != nil })
 }
 
 // send appends a write, unless an escort finds no room for it.
-func (s *engineSink) send(data []byte, count int) (sent bool, err error) {
+func (s *engineSink) send(tag string, data []byte, count int) (sent bool, err error) {
 	if err := s.prepare(load{len(data), count}); err != nil {
 		return false, err
 	}
 	var options option
-	if s.unproved == nil && (!s.routed || s.route.escorted()) {
+	if s.unflushed.bytes == 0 {
+		s.retags = 0
+	}
+	if tag != s.tag {
+		s.tag = tag
+		s.retags++
+		s.host.useTag(tag)
+	}
+	if s.unproved == nil && (!s.routed[tag] || s.route.escorted()) {
 		options = escort
 	}
 	s.pending = &pendingWrite{load: load{len(data), count}, before: s.last.metrics, escorted: options != 0, processed: s.route.processed}
 	s.departures.expect(true)
+	if s.retags >= mostRetags {
+		options |= flush
+	}
 	err = s.call(data, count, options)
 	return !s.last.declined, err
 }

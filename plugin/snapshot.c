@@ -33,14 +33,30 @@ void hl_add_metrics(struct hl_snapshot *snapshot, struct hl_buffer *buffer, void
 	cmt_encode_text_destroy(text);
 }
 
+static void add_counters(struct hl_snapshot *snapshot, struct hl_buffer *buffer, void *metrics, void *until)
+{
+	void *counters = hl_copy_counters(metrics, until);
+
+	hl_add_metrics(snapshot, buffer, counters ? counters : metrics);
+	if (counters)
+		cmt_destroy(counters);
+}
+
+/* Leaves out the metrics that we publish there, which with many sources are thousands. */
+void hl_add_input_metrics(struct hl_bridge *b, struct hl_buffer *buffer)
+{
+	void *metrics = b->table->input_metrics(b->input);
+
+	if (b->many_sources)
+		add_counters(&b->snapshot, buffer, metrics, b->first_counter);
+	else
+		hl_add_metrics(&b->snapshot, buffer, metrics);
+}
+
 static void add_output_metrics(struct hl_bridge *b)
 {
-	for (size_t i = 0; i < b->output_count; i++) {
-		void *all = b->table->output_metrics((void *)b->outputs[i]), *counters = hl_copy_counters(all);
-		hl_add_metrics(&b->snapshot, &b->snapshot.metrics, counters ? counters : all);
-		if (counters)
-			cmt_destroy(counters);
-	}
+	for (size_t i = 0; i < b->output_count; i++)
+		add_counters(&b->snapshot, &b->snapshot.metrics, b->table->output_metrics((void *)b->outputs[i]), NULL);
 }
 
 static void read_metrics(struct hl_bridge *b, void *config)
@@ -54,7 +70,7 @@ static void read_metrics(struct hl_bridge *b, void *config)
 			cmt_destroy(all);
 		return;
 	}
-	hl_add_metrics(snapshot, &snapshot->metrics, b->table->input_metrics(b->input));
+	hl_add_input_metrics(b, &snapshot->metrics);
 	if (b->options & HL_OUTPUTS)
 		add_output_metrics(b);
 }

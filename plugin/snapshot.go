@@ -18,8 +18,11 @@ type option int
 type host interface {
 	// call appends records, if there are any, lets the engine take them, and looks at the result.
 	call(data []byte, records int, options option) (snapshot, error)
-	// survey reads the pipeline. It is called once, before the first write.
-	survey() (route, error)
+	// survey reads the pipeline. It is called once with no tag, before the first write, and may then be asked about
+	// the tags that a * in the input's stands for.
+	survey(tag string) (route, error)
+	// useTag gives the records of later calls a tag. Empty is the input's own.
+	useTag(tag string)
 	paused() bool
 	countsByRoute() bool
 }

@@ -84,6 +84,9 @@ func (b *bridge) list(place int) address {
 // readRoute works out where the input's records can go, and has the bridge follow them there. It runs on the
 // engine's thread, so that nothing is freed meanwhile.
 func (b *bridge) readRoute(config unsafe.Pointer) (route, error) {
+	if b.surveyTag != "" {
+		return b.routeOf(b.surveyTag), nil
+	}
 	p := b.pipeline(config)
 	if p.err != nil {
 		return route{version: p.version}, p.err
@@ -101,6 +104,11 @@ func (b *bridge) readRoute(config unsafe.Pointer) (route, error) {
 		pipeline.Outputs = append(pipeline.Outputs, output.Plugin)
 	}
 	r := newRoute(pipeline, own.origin)
+	b.routeOf = func(tag string) route {
+		from := own.origin
+		from.tag = tag
+		return newRoute(pipeline, from)
+	}
 	var watched []C.uintptr_t
 	for _, output := range p.outputs {
 		if slices.Contains(r.outputs, output.Instance) {

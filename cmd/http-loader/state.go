@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -106,6 +107,10 @@ func (f *stateFlags) targets(cmd *cobra.Command, names []string) (all []target, 
 	found, err := inputs.Read(string(f.config), names...)
 	for _, in := range found {
 		c, err := in.Parse(slog.New(slog.DiscardHandler))
+		if err != nil && in.Element != nil && len(found) > 1 {
+			fmt.Fprintln(cmd.ErrOrStderr(), terminal.Safe("left out: "+in.Fault(err).Error()))
+			continue
+		}
 		if err != nil {
 			return nil, in.Fault(err)
 		}
@@ -134,7 +139,7 @@ func (f *stateFlags) target(cmd *cobra.Command, names []string) (target, error) 
 	if err != nil {
 		return target{}, err
 	}
-	if len(all) == 1 {
+	if len(all) == 1 && (all[0].input.Element == nil || slices.Equal(names, []string{all[0].name})) {
 		return all[0], nil
 	}
 	names = nil

@@ -60,7 +60,7 @@ func (h *Hub) Handler(token secret.Text) http.Handler {
 	private("POST /api/v1/reload", h.reload)
 	private("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		metrics.Write(w, h.Sources())
+		metrics.Write(w, h.statuses())
 	})
 	for _, probe := range []string{"GET /healthz", "GET /startupz"} {
 		mux.HandleFunc(probe, func(w http.ResponseWriter, _ *http.Request) { answer(w, http.StatusOK, result{Status: "ok"}) })
@@ -104,6 +104,9 @@ func (h *Hub) list(w http.ResponseWriter, _ *http.Request) {
 	listing := Listing{Now: time.Now(), Sources: []Summary{}}
 	for _, src := range h.Sources() {
 		listing.Sources = append(listing.Sources, Summarize(src))
+	}
+	for _, b := range h.brokenSources() {
+		listing.Sources = append(listing.Sources, summarize(b.name, &b.status))
 	}
 	answer(w, http.StatusOK, listing)
 }
@@ -151,6 +154,12 @@ func (h *Hub) find(act action) http.HandlerFunc {
 				fail(w, statusOf(err), err)
 			}
 			return
+		}
+		for _, b := range h.brokenSources() {
+			if b.name == r.PathValue("name") {
+				fail(w, http.StatusConflict, fmt.Errorf("%w: %s", errNotPolling, b.status.LastError))
+				return
+			}
 		}
 		fail(w, http.StatusNotFound, fmt.Errorf("there is no source named %q", r.PathValue("name")))
 	}

@@ -24,6 +24,7 @@ type Hub struct {
 
 	mu        sync.Mutex
 	sources   []*engine.Source
+	broken    []*brokenSource
 	listeners map[string]*listener // by address
 	// verifies has an entry for each source, with its latest if there is one.
 	verifies map[*engine.Source]*verifyJob
@@ -38,14 +39,12 @@ type listener struct {
 
 // Add shows a source until remove is called, and listens if its config says so.
 func (h *Hub) Add(src *engine.Source, log *slog.Logger) (remove func(), err error) {
+	unlisten, err := h.Listen(src.Config().Admin, log)
+	if err != nil {
+		return nil, err
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	c := src.Config().Admin
-	if c.Listen != "" {
-		if err := h.listen(c, log); err != nil {
-			return nil, err
-		}
-	}
 	h.sources = append(h.sources, src)
 	if h.verifies == nil {
 		h.verifies = map[*engine.Source]*verifyJob{}
@@ -53,10 +52,28 @@ func (h *Hub) Add(src *engine.Source, log *slog.Logger) (remove func(), err erro
 	h.verifies[src] = nil
 	return sync.OnceFunc(func() {
 		h.endVerifies(src)
-		if unused := h.remove(src); unused != nil {
+		h.mu.Lock()
+		h.sources = slices.DeleteFunc(h.sources, func(s *engine.Source) bool { return s == src })
+		h.mu.Unlock()
+		unlisten()
+	}), nil
+}
+
+// Listen listens if a config says so, until the stop of every call for that address has been called once.
+func (h *Hub) Listen(c config.Admin, log *slog.Logger) (stop func(), err error) {
+	if c.Listen == "" {
+		return func() {}, nil
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err := h.listen(c, log); err != nil {
+		return nil, err
+	}
+	return func() {
+		if unused := h.release(c.Listen); unused != nil {
 			unused.close()
 		}
-	}), nil
+	}, nil
 }
 
 // close lets requests under way finish, such as the one that asked for this reload. The address is free
@@ -67,12 +84,10 @@ func (l *listener) close() {
 	_ = errors.Join(l.server.Shutdown(ctx), l.server.Close(), l.socket.Close())
 }
 
-// remove returns the listener that no source needs any longer, if any.
-func (h *Hub) remove(src *engine.Source) *listener {
+// release returns the listener at an address, if nobody needs it any longer.
+func (h *Hub) release(address string) *listener {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.sources = slices.DeleteFunc(h.sources, func(s *engine.Source) bool { return s == src })
-	address := src.Config().Admin.Listen
 	if l := h.listeners[address]; l != nil {
 		l.users--
 		if l.users == 0 {

@@ -79,21 +79,27 @@ func latenessOf(s *status.Status) Lateness {
 // Summarize returns a source's Summary.
 func Summarize(src *engine.Source) Summary {
 	s := src.Status()
-	var noCoverage string
+	summary := summarize(src.Config().Name, &s)
 	if lack, lacks := errors.AsType[*coverage.UnavailableError](src.Config().CheckCoverage()); lacks {
-		noCoverage = lack.Missing
+		summary.NoCoverage = lack.Missing
 	}
+	return summary
+}
+
+func summarize(name string, s *status.Status) Summary {
 	return Summary{
-		Name: src.Config().Name, Health: health(s), Failing: s.Fault != "", Phase: s.Phase, Reading: s.Reading,
+		Name: name, Health: health(s), Failing: s.Fault != "", Phase: s.Phase, Reading: s.Reading,
 		ConsecutiveFailures: s.ConsecutiveFailures, LastError: s.LastError, LastErrorAt: s.LastErrorAt,
 		LastSuccess: s.LastSuccess, LastRecord: s.LastRecord, NextPoll: s.NextPoll, Watermark: s.Watermark, Breaker: s.Breaker,
 		Records: s.Records, Duplicates: s.Duplicates, GoingsBack: s.Rewinds, LostRanges: s.LostRanges, LastLoss: s.LastLoss,
-		DeadLetters: s.OwnDeadLetters(), RecordsPerMinute: s.History[:], Changed: s.Changed, Lateness: latenessOf(&s), NoCoverage: noCoverage,
+		DeadLetters: s.OwnDeadLetters(), RecordsPerMinute: s.History[:], Changed: s.Changed, Lateness: latenessOf(s),
 	}
 }
 
-func health(s status.Status) string {
+func health(s *status.Status) string {
 	switch {
+	case s.Fault == configFault:
+		return string(s.Fault)
 	case s.Phase == status.Paused || s.Phase == status.Stopped:
 		return string(s.Phase)
 	case s.Fault != "":

@@ -31,6 +31,7 @@ type Common struct {
 	Admin    Admin
 
 	secretsDir, configFile string
+	maxConcurrent          int
 	shown                  map[string]string
 	written                map[string]uint32
 }
@@ -49,7 +50,7 @@ func (s *Common) common() *Common { return s } //nolint:unused // the schemas th
 func groupsOf(schema Schema) []Group {
 	s := schema.common()
 	groups := append([]Group{presetKeys()}, schema.Groups()...)
-	return append(groups, s.fileKeys(), s.stateKeys(), s.clusterKeys(), s.adminKeys())
+	return append(groups, s.listKeys(), s.fileKeys(), s.stateKeys(), s.clusterKeys(), s.adminKeys())
 }
 
 // Table returns every key of a schema.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -43,19 +44,31 @@ func ReadFile(path string) ([]Property, error) {
 }
 
 // keysOfYAML reads a mapping of keys to texts or lists of texts.
-func keysOfYAML(content []byte) (properties []Property, _ error) {
+func keysOfYAML(content []byte) ([]Property, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(content, &document); err != nil || len(document.Content) == 0 {
 		return nil, err
 	}
-	mapping := document.Content[0]
+	properties, err := keysOfMapping(document.Content[0])
+	for _, p := range properties {
+		if p.Key == "config_file" || p.Key == "alias" {
+			return nil, fmt.Errorf("line %d: %s belongs in Fluent Bit's own config", p.Line, p.Key)
+		}
+	}
+	return properties, err
+}
+
+// keysOfMapping returns the first fault, and the keys that have none.
+func keysOfMapping(mapping *yaml.Node) (properties []Property, err error) {
 	if mapping.Kind != yaml.MappingNode {
 		return nil, fmt.Errorf("line %d: expected lines of key: value", mapping.Line)
 	}
 	for i := 0; i < len(mapping.Content); i += 2 {
 		name, items := mapping.Content[i].Value, mapping.Content[i+1:i+2]
-		if name == "config_file" || name == "alias" {
-			return nil, fmt.Errorf("line %d: %s belongs in Fluent Bit's own config", mapping.Content[i].Line, name)
+		if name == "for_each" && items[0].Kind != yaml.ScalarNode {
+			text, fault := yaml.Marshal(items[0])
+			properties, err = append(properties, Property{name, string(text), items[0].Line}), cmp.Or(err, fault)
+			continue
 		}
 		if items[0].Kind == yaml.SequenceNode {
 			items = items[0].Content
@@ -66,12 +79,11 @@ func keysOfYAML(content []byte) (properties []Property, _ error) {
 				item = item.Alias
 			}
 			if item.Kind != yaml.ScalarNode {
-				return nil, fmt.Errorf("line %d: the value of %s is not text; put it in quotes", item.Line, name)
-			}
-			if item.Tag != "!!null" {
+				err = cmp.Or(err, fmt.Errorf("line %d: the value of %s is not text; put it in quotes", item.Line, name))
+			} else if item.Tag != "!!null" {
 				properties = append(properties, Property{strings.ToLower(name), item.Value, line})
 			}
 		}
 	}
-	return properties, nil
+	return properties, err
 }

@@ -27,6 +27,8 @@ type Input struct {
 	Name       string // its alias, else http_loader.N
 	Alias      string
 	Properties []Property
+	// Element, unless nil, says which of the input's many sources is meant.
+	Element *Element
 	// CanLack, unless nil, says which secrets may be missing. They are then secret.StandIn.
 	CanLack func(name string) bool
 }
@@ -61,12 +63,20 @@ func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err 
 	if err := p.gather(in, base); err != nil {
 		return schema, err
 	}
+	if in.Element == nil {
+		if err := p.Check(Needs(false, "for_each, or a list of streams", "max_concurrent_sources").DependsOn("for_each")); err != nil {
+			return schema, err
+		}
+	}
 	p.Secrets = secret.NewSet(base.secretsDir)
 	p.Secrets.CanLack = in.CanLack
 	p.Log = p.Secrets.Logger(log)
 	p.hideVariables()
 	own := maps.Clone(p.given)
 	base.Name, base.ID, base.Secrets = in.Name, identity(in.Alias, own), p.Secrets
+	if in.Element != nil {
+		base.ID += "/" + in.Element.Name
+	}
 	read := func() error {
 		schema, p.refused = blank(), nil
 		*schema.common(), p.rows = *base, Table(schema)
@@ -91,13 +101,31 @@ func (p *Parser) gather(in Input, base *Common) (err error) {
 	if p.given, err = collect(in.Properties, p.rows, false); err != nil {
 		return err
 	}
+	if in.Element != nil {
+		if err := p.takeElement(in.Element); err != nil {
+			return err
+		}
+	}
 	if err := p.set("config_file"); err != nil {
 		return err
 	}
 	if err := p.include(base.configFile); err != nil {
 		return err
 	}
+	if in.Element != nil {
+		delete(p.given, "for_each")
+	}
 	return p.set("secrets_dir")
+}
+
+func (p *Parser) takeElement(e *Element) error {
+	if e.Err != nil {
+		return e.Err
+	}
+	own, err := collect(e.Properties, p.rows, true)
+	maps.DeleteFunc(p.given, func(name string, _ setting) bool { return e.Replaces(name) })
+	maps.Copy(p.given, own)
+	return err
 }
 
 func (p *Parser) readAll(schema Schema) error {
@@ -123,14 +151,19 @@ func find(rows []Key, name string) (Key, bool) {
 	return rows[i], true
 }
 
+// keyName returns the table's name for a key as it is written.
+func keyName(written string) string {
+	if strings.EqualFold(written, "headers") {
+		return "header"
+	}
+	return strings.ToLower(written)
+}
+
 // collect sorts properties by key, and refuses those that we would otherwise pass over in silence.
 func collect(properties []Property, rows []Key, verbatim bool) (keys, error) {
 	given := keys{}
 	for _, property := range properties {
-		name := strings.ToLower(property.Key)
-		if name == "headers" {
-			name = "header"
-		}
+		name := keyName(property.Key)
 		row, known := find(rows, name)
 		switch {
 		case !known && isHostKey(name), strings.TrimSpace(property.Value) == "":

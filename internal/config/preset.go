@@ -24,7 +24,7 @@ func presetKeys() Group {
 	plain, hidden := Text(new(string)), Credential(new(secret.Text))
 	return Group{Title: "Presets", Keys: []Key{
 		{Name: "preset", Value: plain, Help: "A built-in [preset](presets.md), or the path of a preset file. Any other key overrides the preset's."},
-		{Name: "stream", Value: plain, Help: "Which of the preset's kinds of event to read."},
+		{Name: "stream", Value: Repeatable(plain), Help: "Which of the preset's kinds of event to read. A list, or `all`, makes [a source of each](tenants.md#streams)."},
 		{Name: "base_url", Value: Address(plain), Help: "The API's origin: scheme, host and port."},
 		{Name: "org", Value: plain, Help: "The organization whose events are read."},
 		{Name: "account", Value: plain, Help: "The account whose events are read."},

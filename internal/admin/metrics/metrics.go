@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"http_loader/internal/engine"
 	"http_loader/internal/engine/status"
 )
 
@@ -55,7 +54,7 @@ func moment(at func(s *status.Status) time.Time) func(*status.Status) []Sample {
 	return one(func(s *status.Status) float64 { return float64(max(0, at(s).Unix())) })
 }
 
-// oneOf gives 1 for the value that holds, and 0 for the others.
+// oneOf gives 1 for the value that holds, even if it is not listed, and 0 for the others.
 func oneOf[T ~string](label string, value func(s *status.Status) T, values ...T) func(*status.Status) []Sample {
 	return func(s *status.Status) []Sample {
 		samples := make([]Sample, len(values))
@@ -64,6 +63,9 @@ func oneOf[T ~string](label string, value func(s *status.Status) T, values ...T)
 			if v == value(s) {
 				samples[i].Value = 1
 			}
+		}
+		if v := value(s); v != "" && !slices.Contains(values, v) {
+			samples = append(samples, Sample{Label: label, LabelValue: string(v), Value: 1})
 		}
 		return samples
 	}
@@ -145,18 +147,20 @@ func lag(s *status.Status) []Sample {
 
 var labelEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 
+// A Source is a source's status at one moment.
+type Source struct {
+	Name   string
+	Status status.Status
+}
+
 // Write prints the metrics of sources, and the count of goroutines, in Prometheus's text format.
-func Write(to io.Writer, sources []*engine.Source) {
-	statuses := make([]status.Status, len(sources))
-	for i, src := range sources {
-		statuses[i] = src.Status()
-	}
+func Write(to io.Writer, sources []Source) {
 	for _, f := range Families {
 		name := Namespace + "_" + f.Name
 		fmt.Fprintf(to, "# HELP %s %s\n# TYPE %s %s\n", name, f.Help, name, f.Kind)
-		for i, src := range sources {
-			for _, sample := range f.Samples(&statuses[i]) {
-				labels := `source="` + labelEscapes.Replace(src.Config().Name) + `"`
+		for i := range sources {
+			for _, sample := range f.Samples(&sources[i].Status) {
+				labels := `source="` + labelEscapes.Replace(sources[i].Name) + `"`
 				if sample.Label != "" {
 					labels += "," + sample.Label + `="` + sample.LabelValue + `"`
 				}

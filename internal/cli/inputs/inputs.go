@@ -26,9 +26,11 @@ type Input struct {
 	Instance, Name string
 	// CanLack is that of config.Input.
 	CanLack func(secretName string) bool
+	// Element, unless nil, makes it one of the many sources of its section.
+	Element *config.Element
 }
 
-// Of returns the inputs of a config.
+// Of returns the inputs of a config, as they are written.
 func Of(file *flbconf.Config) (all []Input) {
 	for id, section := range file.Inputs {
 		if strings.EqualFold(section.Get("name"), config.PluginName) {
@@ -42,8 +44,22 @@ func Of(file *flbconf.Config) (all []Input) {
 // ErrNone is the fault of a config that has no input of ours.
 var ErrNone = errors.New("there is no input named " + config.PluginName)
 
-// Read returns the inputs of the config at path: those that are named, or with no names all.
-func Read(path string, names ...string) ([]Input, error) {
+// Read returns the sources of the config at path: those that are named and those of the inputs that are, or with no
+// names all.
+func Read(path string, names ...string) (sources []Input, err error) {
+	all, err := ReadWhole(path, names...)
+	for _, in := range all {
+		more, err := in.Sources()
+		if err != nil {
+			return nil, in.Fault(err)
+		}
+		sources = append(sources, more...)
+	}
+	return sources, err
+}
+
+// ReadWhole is Read, but leaves an input that has many sources as one, unless only some of them are named.
+func ReadWhole(path string, names ...string) (chosen []Input, err error) {
 	file, err := flbconf.Read(path)
 	if err != nil {
 		return nil, err
@@ -52,12 +68,70 @@ func Read(path string, names ...string) ([]Input, error) {
 	if len(all) == 0 {
 		return nil, fmt.Errorf("%s: %w", path, ErrNone)
 	}
-	for _, name := range names {
-		if known := Names(all); !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%s has no input %q, only %s", path, name, strings.Join(known, ", "))
+	known := Names(all)
+	for _, in := range all {
+		whole := len(names) == 0 || slices.Contains(names, in.Name)
+		if whole {
+			chosen = append(chosen, in)
+		}
+		if !slices.ContainsFunc(names, func(name string) bool { return name != in.Name && isWithin(name, in.Name) }) {
+			continue
+		}
+		sources, err := in.Sources()
+		if err != nil {
+			return nil, in.Fault(err)
+		}
+		for _, s := range sources {
+			if s.Element == nil {
+				continue
+			}
+			known = append(known, s.Name)
+			if !whole && slices.ContainsFunc(names, func(name string) bool { return isWithin(s.Name, name) }) {
+				chosen = append(chosen, s)
+			}
 		}
 	}
-	return slices.DeleteFunc(all, func(in Input) bool { return len(names) > 0 && !slices.Contains(names, in.Name) }), nil
+	for _, name := range names {
+		if !slices.ContainsFunc(known, func(other string) bool { return isWithin(other, name) }) {
+			return nil, fmt.Errorf("%s has no input %q, only %s", path, name, strings.Join(known[:min(len(known), mostNamed)], ", "))
+		}
+	}
+	return chosen, nil
+}
+
+// mostNamed is how many names an error offers.
+const mostNamed = 50
+
+// isWithin reports whether name is outer, or that of one of its sources.
+func isWithin(name, outer string) bool { return name == outer || strings.HasPrefix(name, outer+"/") }
+
+// List returns what the input says of its many sources, or nil if it is one.
+func (in Input) List() (*config.SourceList, error) { return config.ListOf(in.Spec(), kinds.Blank()) }
+
+// IsMany reports whether the input has many sources.
+func (in Input) IsMany() bool {
+	list, err := in.List()
+	return list != nil || err != nil
+}
+
+// Sources returns the input's sources: as a rule, itself.
+func (in Input) Sources() (sources []Input, err error) {
+	list, err := in.List()
+	if list == nil {
+		return []Input{in}, err
+	}
+	text, file, err := list.Text()
+	if err != nil {
+		return nil, err
+	}
+	elements, err := list.Elements(text, file)
+	spec := in.Spec()
+	for _, e := range elements {
+		one := in
+		one.Name, one.Element = spec.Source(&e).Name, &e
+		sources = append(sources, one)
+	}
+	return sources, err
 }
 
 // Names returns the name of each input.
@@ -69,12 +143,15 @@ func Names(all []Input) (names []string) {
 }
 
 // Parse checks the input's keys. Its templates write to log.
-func (in Input) Parse(log *slog.Logger) (*source.Config, error) {
-	spec := config.Input{Name: in.Name, Alias: in.Get("alias"), CanLack: in.CanLack}
+func (in Input) Parse(log *slog.Logger) (*source.Config, error) { return kinds.Parse(in.Spec(), log) }
+
+// Spec returns the input as the plugin would get it.
+func (in Input) Spec() config.Input {
+	spec := config.Input{Name: in.Name, Alias: in.Get("alias"), CanLack: in.CanLack, Element: in.Element}
 	for _, p := range in.Properties {
 		spec.Properties = append(spec.Properties, config.Property{Key: p.Key, Value: p.Value})
 	}
-	return kinds.Parse(spec, log)
+	return spec
 }
 
 // Fault names the input in an error, with the line of the key that is at fault.
@@ -83,8 +160,26 @@ func (in Input) Fault(err error) error {
 	if fault, ok := errors.AsType[*config.Error](err); ok {
 		key = fault.Key
 	}
-	at, _ := in.Find(key)
+	at, _ := in.Flat().Find(key)
 	return fmt.Errorf("%s:%d: input %s: %w", at.File, at.Line, in.Name, err)
+}
+
+// Flat returns the input with the keys of its Element among its own, each at the place where it is written.
+func (in Input) Flat() Input {
+	if in.Element == nil {
+		return in
+	}
+	e := *in.Element
+	at, _ := in.Find("for_each")
+	in.Properties = slices.DeleteFunc(slices.Clone(in.Properties), func(p flbconf.Property) bool { return e.Replaces(p.Key) })
+	for _, p := range e.Properties {
+		if e.File != "" {
+			at.Position = flbconf.Position{File: e.File, Line: p.Line}
+		}
+		in.Properties = append(in.Properties, flbconf.Property{Key: p.Key, Value: p.Value, Position: at.Position})
+	}
+	e.Properties, in.Element = nil, &e
+	return in
 }
 
 // Check is Parse, and also finds what only opening the source would: a first request that cannot be rendered,

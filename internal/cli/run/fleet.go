@@ -13,6 +13,8 @@ import (
 	"http_loader/internal/config"
 	"http_loader/internal/decode"
 	"http_loader/internal/engine"
+	"http_loader/internal/engine/delivery"
+	"http_loader/internal/group"
 	"http_loader/internal/recording"
 	"http_loader/internal/source"
 )
@@ -23,16 +25,18 @@ var errInterrupted = errors.New("interrupted before the poll was complete")
 // A parsed input is one that is to be run.
 type parsed struct {
 	inputs.Input
+	// It has a config if it is one source, and a list if it is many.
 	config *source.Config
+	list   *config.SourceList
 	log    *slog.Logger
 }
 
-// A member is a source that is open.
+// A member is an input that is open.
 type member struct {
 	parsed
-	source *engine.Source
+	source *engine.Source // or else
+	group  *group.Group
 	unlist func() // from the admin API
-	meter  meter
 }
 
 // A fleet is the sources of one version of the config.
@@ -40,6 +44,7 @@ type fleet struct {
 	*runner
 	parsed  []parsed
 	members []*member
+	meters  map[*engine.Source]*meter
 
 	stop context.CancelFunc
 	done chan struct{} // closed once all have ended, and err is set
@@ -53,7 +58,14 @@ func (r *runner) parse(all []inputs.Input) (list []parsed, err error) {
 		if r.Replay != "" {
 			parse = in.ParseOffline
 		}
-		enabled, fault := config.ParseBool(cmp.Or(in.Get("enabled"), "on"))
+		if p.list, err = in.List(); err != nil {
+			return nil, ConfigError{in.Fault(err)}
+		}
+		if p.list != nil {
+			list = append(list, p)
+			continue
+		}
+		enabled, fault := config.ParseBool(cmp.Or(in.Flat().Get("enabled"), "on"))
 		skip := r.Once && !slices.Contains(r.Inputs, in.Name)
 		if enabled || fault != nil || !skip { // one that is off need not have its secrets
 			if p.config, err = parse(p.log); err != nil {
@@ -87,15 +99,47 @@ func (r *runner) openParsed(ctx context.Context, list []parsed) (*fleet, error) 
 	return f, nil
 }
 
-func (f *fleet) add(ctx context.Context, p parsed) (err error) {
-	options := engine.Options{Config: p.config, Log: p.log, Encoding: decode.JSONLines, Once: f.Once, Range: f.Range, Threads: f.threads}
-	if dir := cmp.Or(f.Record, p.config.Admin.RecordDir); f.Record != "" && p.config.Local {
-		p.log.Warn(recording.ErrFiles.Error())
+func (f *fleet) engineOptions(c *source.Config, log *slog.Logger) engine.Options {
+	options := engine.Options{Config: c, Log: log, Encoding: decode.JSONLines, Once: f.Once, Range: f.Range, Threads: f.threads}
+	if dir := cmp.Or(f.Record, c.Admin.RecordDir); f.Record != "" && c.Local {
+		log.Warn(recording.ErrFiles.Error())
 	} else if dir != "" {
-		options.Intercept = recording.Recorder(p.config, dir)
+		options.Intercept = recording.Recorder(c, dir)
+	}
+	return options
+}
+
+func (f *fleet) addGroup(p parsed) error {
+	options := group.Options{Input: p.Spec(), List: p.list, Log: f.Log, Engine: f.engineOptions, Once: f.Once}
+	if !f.Once {
+		options.Hub = &f.hub
+	}
+	g, err := group.Open(options)
+	if err != nil {
+		return ConfigError{p.Fault(err)}
+	}
+	f.members = append(f.members, &member{parsed: p, group: g})
+	return nil
+}
+
+// sources returns those that are open.
+func (f *fleet) sources() (all []*engine.Source) {
+	for _, m := range f.members {
+		if m.group != nil {
+			all = append(all, m.group.Sources()...)
+		} else {
+			all = append(all, m.source)
+		}
+	}
+	return all
+}
+
+func (f *fleet) add(ctx context.Context, p parsed) (err error) {
+	if p.list != nil {
+		return f.addGroup(p)
 	}
 	m := &member{parsed: p, unlist: func() {}}
-	if m.source, err = engine.Open(ctx, options); err != nil {
+	if m.source, err = engine.Open(ctx, f.engineOptions(p.config, p.log)); err != nil {
 		return ConfigError{p.Fault(err)}
 	}
 	f.members = append(f.members, m)
@@ -115,6 +159,10 @@ func (f *fleet) add(ctx context.Context, p parsed) (err error) {
 
 func (f *fleet) close() (err error) {
 	for _, m := range f.members {
+		if m.group != nil {
+			err = errors.Join(err, m.group.Close())
+			continue
+		}
 		m.unlist()
 		err = errors.Join(err, m.source.Close())
 	}
@@ -128,7 +176,7 @@ func (f *fleet) start(ctx context.Context) {
 	var all, holdingExit sync.WaitGroup
 	errs, anyHolds := make([]error, len(f.members)), false
 	for i, m := range f.members {
-		holds := m.config.ExitOnStop && !f.Once
+		holds := m.exitsOnStop() && !f.Once
 		if holds {
 			holdingExit.Add(1)
 			anyHolds = true
@@ -155,13 +203,19 @@ func (f *fleet) start(ctx context.Context) {
 	}()
 }
 
-// run runs one source. A single poll that lost events fails, as nobody may read its log.
-func (f *fleet) run(ctx context.Context, m *member) error {
-	err := m.source.Run(ctx, f.out.Sink(m.config.Delivery))
-	if status := m.source.Status(); err == nil && f.Once && status.LostRanges > 0 {
-		return errors.New("the poll is done, but " + status.LastLoss)
+func (p parsed) exitsOnStop() bool {
+	if p.list != nil {
+		return p.list.ExitOnStop
 	}
-	return err
+	return p.config.ExitOnStop
+}
+
+// run runs one input.
+func (f *fleet) run(ctx context.Context, m *member) error {
+	if m.group != nil {
+		return m.group.Run(ctx, func(*config.Element) delivery.Sink { return f.out.Sink(m.list.Delivery) })
+	}
+	return group.RunSource(ctx, m.source, f.out.Sink(m.config.Delivery), f.Once)
 }
 
 // outcome says what it means for the run that a source has ended with err.

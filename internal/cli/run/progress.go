@@ -1,15 +1,19 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"http_loader/internal/cli/terminal"
+	"http_loader/internal/engine"
 	"http_loader/internal/engine/status"
 )
 
 const (
 	redrawEvery = 250 * time.Millisecond
+	// mostBars is how many backlogs are shown.
+	mostBars = 20
 	// backlogAfter is how long a source must be busy for its work to be called a backlog.
 	backlogAfter = time.Second
 	// restAfter is how soon the next request must be due for a source to count as busy.
@@ -26,13 +30,17 @@ type meter struct {
 
 // progress returns a line for each source that is working through a backlog.
 func (f *fleet) progress(now time.Time) (lines []string) {
-	for _, m := range f.members {
-		goal := now.Add(-m.config.Delay)
+	before := f.meters
+	f.meters = map[*engine.Source]*meter{}
+	for _, s := range f.sources() {
+		m := cmp.Or(before[s], &meter{})
+		f.meters[s] = m
+		goal := now.Add(-s.Config().Delay)
 		if f.Range != nil {
 			goal = f.Range.End
 		}
-		if line := m.meter.read(m.source.Status(), now, goal); line != "" {
-			lines = append(lines, m.Name+": "+line)
+		if line := m.read(s.Status(), now, goal); line != "" && len(lines) < mostBars {
+			lines = append(lines, s.Config().Name+": "+line)
 		}
 	}
 	return lines

@@ -65,7 +65,11 @@ func Run(ctx context.Context, o Options) (err error) {
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGUSR1)
 	defer signal.Ignore(syscall.SIGHUP, syscall.SIGUSR1) // they must not end the process while it saves
 
-	all, err := inputs.Read(o.Config, o.Inputs...)
+	read := inputs.ReadWhole
+	if o.Replay != "" {
+		read = inputs.Read
+	}
+	all, err := read(o.Config, o.Inputs...)
 	if err != nil {
 		return ConfigError{err}
 	}
@@ -117,9 +121,9 @@ func (r *runner) supervise(ctx context.Context, f *fleet, signals <-chan os.Sign
 
 // askForReload checks the config as it now is, so that a bad one interrupts nothing.
 func (r *runner) askForReload(ctx context.Context) error {
-	all, err := inputs.Read(r.Config, r.Inputs...)
+	all, err := inputs.ReadWhole(r.Config, r.Inputs...)
 	for _, in := range all {
-		if _, fault := in.Check(ctx); fault != nil && err == nil {
+		if fault := check(ctx, in); fault != nil && err == nil {
 			err = in.Fault(fault)
 		}
 	}
@@ -134,6 +138,16 @@ func (r *runner) askForReload(ctx context.Context) error {
 		case <-r.reloads: // one that is still waiting is out of date
 		}
 	}
+}
+
+// check passes over the faults of an input's many sources, as each fails alone.
+func check(ctx context.Context, in inputs.Input) (err error) {
+	if in.IsMany() {
+		_, err = in.Sources()
+	} else {
+		_, err = in.Check(ctx)
+	}
+	return err
 }
 
 func (r *runner) refuse(err error) {

@@ -15,9 +15,10 @@ import (
 
 // logState says how each source is doing, and where it would resume.
 func (f *fleet) logState(ctx context.Context) {
-	for _, m := range f.members {
-		m.log.Info("state: " + describe(admin.Summarize(m.source)))
-		go logPosition(ctx, m.source, m.log) // a store that does not answer must not hold up a reload
+	for _, s := range f.sources() {
+		log := f.Log(s.Config().Name)
+		log.Info("state: " + describe(admin.Summarize(s)))
+		go logPosition(ctx, s, log) // a store that does not answer must not hold up a reload
 	}
 }
 

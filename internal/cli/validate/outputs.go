@@ -70,6 +70,9 @@ func (p pipeline) instance(name string) string {
 func (s *subject) checkOutputs(file *flbconf.Config) {
 	p := newPipeline(file, s.Section)
 	tag := cmp.Or(s.Get("tag"), s.Instance)
+	if s.Element != nil {
+		tag = s.Element.Tag(tag)
+	}
 	outputs := p.Reach(tag, p.routed).Outputs
 	if len(outputs) == 0 && len(file.Outputs) > 0 {
 		s.say(Error, "tag", "no output takes its tag, %s, so no record would be delivered", tag)

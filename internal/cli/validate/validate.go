@@ -11,6 +11,7 @@ import (
 
 	"http_loader/internal/cli/flbconf"
 	"http_loader/internal/cli/inputs"
+	"http_loader/internal/config"
 	"http_loader/internal/source"
 )
 
@@ -85,6 +86,22 @@ func (s *subject) say(severity Severity, key, format string, args ...any) {
 	s.sayAt(severity, at, format, args...)
 }
 
+func (s *subject) check(ctx context.Context, file *flbconf.Config, others []*subject) {
+	if s.Element != nil && s.Element.Err != nil {
+		s.say(Error, "for_each", "%v", s.Element.Err)
+		return
+	}
+	s.checkKeys(ctx)
+	s.checkVariables()
+	s.checkState()
+	s.checkCertificate()
+	s.checkClock()
+	s.checkOutputs(file)
+	for _, other := range others {
+		s.checkBeside(other)
+	}
+}
+
 // File checks the config at path and those that it includes. It fails only if the first cannot be read.
 func File(ctx context.Context, path string) (*Report, error) {
 	r := &Report{}
@@ -97,19 +114,20 @@ func File(ctx context.Context, path string) (*Report, error) {
 	}
 	var checked []*subject
 	for _, in := range inputs.Of(file) {
-		s := &subject{Input: in, report: r}
-		s.checkKeys(ctx)
-		s.checkVariables()
-		s.checkState()
-		s.checkCertificate()
-		s.checkClock()
-		s.checkOutputs(file)
-		for _, earlier := range checked {
-			s.checkBeside(earlier)
+		r.Inputs++
+		whole := &subject{Input: in, report: r}
+		sources, err := in.Sources()
+		if fault, ok := errors.AsType[*config.Error](err); ok {
+			whole.say(Error, fault.Key, "%v", err)
+			continue
 		}
-		checked = append(checked, s)
+		others := checked // the sources of one input cannot clash
+		for _, one := range sources {
+			s := &subject{Input: one.Flat(), report: r}
+			s.check(ctx, file, others)
+			checked = append(checked, s)
+		}
 	}
-	r.Inputs = len(checked)
 	if r.Inputs == 0 {
 		r.add(Error, flbconf.Position{File: path}, inputs.ErrNone.Error())
 	} else if len(file.Outputs) == 0 {

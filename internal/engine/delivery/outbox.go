@@ -46,12 +46,8 @@ type Outbox struct {
 
 // NewOutbox returns the Outbox of a sink. A signal on retryNow cuts short its wait for an output that fails.
 func NewOutbox(sink Sink, encoding decode.Encoding, letters *deadletter.Queue, t *status.Tracker, retryNow <-chan struct{}) *Outbox {
-	pipeline, isPipeline := sink.(Pipeline)
-	if !isPipeline {
-		pipeline = noPipeline{}
-	}
 	return &Outbox{
-		sink: sink, pipeline: pipeline, encoding: encoding, letters: letters,
+		sink: sink, pipeline: pipelineOf(sink), encoding: encoding, letters: letters,
 		log: t.Log, outage: t.NewOutage(status.Delivering, status.OutputFault), retryNow: retryNow,
 	}
 }

@@ -35,7 +35,7 @@ func (r Refusal) Unwrap() error { return r.Err }
 type Pipeline interface {
 	// Limits is called each time the source starts from its saved position. An error says why nothing may be written.
 	Limits(ctx context.Context) (Limits, error)
-	// Handle says how the writes from now on are to be treated. None is outstanding.
+	// Handle says how the writes from now on are to be treated. None is outstanding, unless only Hurry changes.
 	Handle(Handling)
 	// Abandoned returns how many chunks outputs still have of writes that count as lost.
 	Abandoned() int
@@ -51,6 +51,8 @@ type Handling struct {
 	// Trial says that each write is awaited before the next. It is then sent on at once, it is lost as soon as
 	// an output puts it off, and Reset does not wait for it.
 	Trial bool
+	// Hurry says that someone waits for what has been written to leave, so it is sent on at once.
+	Hurry bool
 }
 
 // noPipeline stands in for the Pipeline of a sink that is none.
@@ -59,6 +61,13 @@ type noPipeline struct{}
 func (noPipeline) Limits(context.Context) (Limits, error) { return Limits{}, nil }
 func (noPipeline) Handle(Handling)                        {}
 func (noPipeline) Abandoned() int                         { return 0 }
+
+func pipelineOf(sink Sink) Pipeline {
+	if pipeline, isPipeline := sink.(Pipeline); isPipeline {
+		return pipeline
+	}
+	return noPipeline{}
+}
 
 // A SinkError is a fault of the sink, as opposed to one of the source.
 type SinkError struct{ error }

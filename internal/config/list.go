@@ -1,0 +1,246 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"http_loader/internal/preset"
+	"http_loader/internal/secret"
+)
+
+// mostSources bounds the sources of one input.
+const mostSources = 100_000
+
+func (s *Common) listKeys() Group {
+	return Group{Title: "Many sources in one input", Keys: []Key{
+		{Name: "for_each", Value: Multiline(Text(new(string))),
+			Help: "YAML text, or the path of a YAML file: a list with the keys of [each source](tenants.md), which are laid over the input's."},
+		{Name: "max_concurrent_sources", Value: Count(&s.maxConcurrent, 1, mostSources),
+			Help: "How many of them may have a request under way. Unset: 64, of which one that takes over a second no longer counts."},
+	}}
+}
+
+// inputWide are the keys that hold for all the sources of an input.
+var inputWide = []string{"for_each", "max_concurrent_sources", "delivery", "exit_on_stop", "admin_listen", "admin_token"}
+
+// An Element is one of the sources of an input that has many.
+type Element struct {
+	// Name follows the input's, after a slash. It has a part for each level, such as a tenant and a stream.
+	Name string
+	// Properties are laid over the input's. File is where they stand, unless that is the input itself.
+	Properties []Property
+	File       string
+	// Err says why it cannot be a source.
+	Err error
+}
+
+// Tag returns the tag of the element's records, given that of its input.
+func (e *Element) Tag(tag string) string {
+	return strings.ReplaceAll(tag, "*", strings.ReplaceAll(e.Name, "/", "."))
+}
+
+// Replaces reports whether the element gives a key in place of its input's. A key replaces its _file form too, and the reverse.
+func (e *Element) Replaces(key string) bool {
+	return slices.ContainsFunc(e.Properties, func(p Property) bool {
+		return strings.TrimSuffix(keyName(p.Key), "_file") == strings.TrimSuffix(keyName(key), "_file")
+	})
+}
+
+// Source returns the input as one of its elements has it.
+func (in Input) Source(e *Element) Input {
+	in.Name, in.Element = in.Name+"/"+e.Name, e
+	return in
+}
+
+// A SourceList is what an input says of its many sources.
+type SourceList struct {
+	Delivery      Delivery
+	ExitOnStop    bool
+	MaxConcurrent int // 0 when it is not given
+	Admin         Admin
+
+	given keys
+	rows  []Key
+}
+
+// ListOf returns nil for an input that is one source, and for one whose keys cannot be gathered: Parse says why.
+func ListOf(in Input, blank Schema) (_ *SourceList, err error) {
+	base, p := blank.common(), &Parser{Secrets: secret.NewSet(""), rows: Table(blank)}
+	p.Secrets.CanLack = in.CanLack
+	if p.gather(in, base) != nil || in.Element != nil || !p.Has("for_each") && !p.given.hasManyStreams() {
+		return nil, nil
+	}
+	p.Secrets = secret.NewSet(base.secretsDir)
+	p.Secrets.CanLack = in.CanLack
+	defer func() { err = p.Secrets.MaskError(err) }()
+	for _, name := range inputWide {
+		if name == "for_each" { // its secrets are those of its elements
+			continue
+		}
+		if err := p.set(name); err != nil {
+			return nil, err
+		}
+	}
+	if err := base.Admin.finish(); err != nil {
+		return nil, err
+	}
+	exit, _ := ParseBool(p.Text("exit_on_stop")) // unset is off
+	return &SourceList{
+		Delivery: base.Delivery, ExitOnStop: exit, MaxConcurrent: base.maxConcurrent, Admin: base.Admin, given: p.given, rows: p.rows,
+	}, nil
+}
+
+// Text returns the YAML of for_each as it is now, and the file that holds it, if one does.
+func (l *SourceList) Text() (text, file string, err error) {
+	text = l.given["for_each"].text(Value{lines: true})
+	if text == "" || strings.ContainsAny(text[:1], "[{") || strings.HasPrefix(text, "- ") ||
+		strings.Contains(text, "\n") || strings.Contains(text, ": ") {
+		return text, "", nil
+	}
+	content, err := os.ReadFile(text)
+	if err != nil {
+		return "", "", &Error{"for_each", err}
+	}
+	return string(content), text, nil
+}
+
+// Elements returns the sources that a result of Text stands for. A fault in one of them is its Err.
+func (l *SourceList) Elements(text, file string) ([]Element, error) {
+	if !l.given.has("for_each") {
+		return l.withStreams(Element{})
+	}
+	listed, err := l.readElements(text, file)
+	if err != nil {
+		if file != "" {
+			err = fmt.Errorf("%s: %w", file, err)
+		}
+		return nil, &Error{"for_each", err}
+	}
+	var all []Element
+	for _, e := range listed {
+		streams, err := l.withStreams(e)
+		if err != nil {
+			e.Err, streams = err, []Element{e}
+		}
+		all = append(all, streams...)
+	}
+	return all, nil
+}
+
+func (l *SourceList) readElements(text, file string) ([]Element, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+		return nil, err
+	}
+	if len(document.Content) == 0 {
+		return nil, errors.New("it is empty; write [] for no sources")
+	}
+	list := document.Content[0]
+	switch {
+	case list.Kind != yaml.SequenceNode:
+		return nil, fmt.Errorf("line %d: expected a list, in which each element starts with - and has an alias", list.Line)
+	case len(list.Content) > mostSources:
+		return nil, fmt.Errorf("it has %d elements, and one input takes %d", len(list.Content), mostSources)
+	}
+	elements, lines := make([]Element, len(list.Content)), map[string]int{}
+	for i, node := range list.Content {
+		e, err := readElement(node)
+		if line, taken := lines[e.Name]; taken {
+			e.Name, err = "", fmt.Errorf("line %d: the element at line %d has the same alias, %s; give each its own", node.Line, line, e.Name)
+		}
+		// No alias has a #, so this name is no other's.
+		e.Name, e.File = cmp.Or(e.Name, fmt.Sprintf("#%d", i+1)), file
+		if err != nil {
+			e.Err = &Error{"for_each", err}
+		}
+		elements[i], lines[e.Name] = e, node.Line
+	}
+	return elements, nil
+}
+
+// goodAlias matches what is safe in a tag and in the name of a file.
+var goodAlias = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@+-]{0,99}$`)
+
+// readElement gives the element's name even with an error, if it has one.
+func readElement(node *yaml.Node) (e Element, err error) {
+	properties, err := keysOfMapping(node)
+	for _, p := range properties {
+		switch {
+		case p.Key == "alias" && e.Name != "":
+			err = cmp.Or(err, fmt.Errorf("line %d: alias is given twice", p.Line))
+		case p.Key == "alias" && !goodAlias.MatchString(p.Value):
+			err = cmp.Or(err, fmt.Errorf("line %d: the alias %.60q is not up to 100 letters, digits and _ . @ + -, with no sign first", p.Line, p.Value))
+		case p.Key == "alias":
+			e.Name = p.Value
+		case p.Key == "tag":
+			err = cmp.Or(err, fmt.Errorf("line %d: tag belongs in the input, where a * in it becomes each element's alias", p.Line))
+		case isHostKey(p.Key) || slices.Contains(inputWide, p.Key):
+			err = cmp.Or(err, fmt.Errorf("line %d: %s holds for all the sources, so it belongs in the input", p.Line, p.Key))
+		default:
+			e.Properties = append(e.Properties, p)
+		}
+	}
+	if e.Name == "" {
+		err = cmp.Or(err, fmt.Errorf("line %d: this element has no alias, which names its source and its state", node.Line))
+	}
+	return e, err
+}
+
+// streams returns the names that the key stream gives, in lower case.
+func (k keys) streams() []string {
+	return strings.FieldsFunc(strings.ToLower(k["stream"].text(Value{})), func(r rune) bool { return strings.ContainsRune(", \t\n[]\"'", r) })
+}
+
+func (k keys) hasManyStreams() bool {
+	text := k["stream"].text(Value{})
+	names := k.streams()
+	return k.has("preset") && !strings.Contains(text, "{{") && (len(names) > 1 || slices.Contains(names, "all") || strings.HasPrefix(text, "["))
+}
+
+// withStreams returns an element for each stream of e, or e itself if it has only one.
+func (l *SourceList) withStreams(e Element) (all []Element, err error) {
+	given := keys{"preset": l.given["preset"], "stream": l.given["stream"]}
+	own, err := collect(e.Properties, l.rows, true)
+	if err != nil || e.Err != nil {
+		return []Element{e}, nil //nolint:nilerr // Parse reports it
+	}
+	maps.Copy(given, own)
+	if !given.hasManyStreams() {
+		return []Element{e}, nil
+	}
+	p, err := preset.Load(given["preset"].text(Value{}))
+	if err != nil {
+		return nil, &Error{"preset", err}
+	}
+	names := given.streams()
+	if slices.Equal(names, []string{"all"}) {
+		names = nil
+		for _, stream := range p.Streams {
+			names = append(names, strings.ToLower(stream.Name))
+		}
+	}
+	if len(names) == 0 {
+		return nil, Errorf("stream", "it names no stream of the preset %s; leave it out to read the preset's one kind of event", p.Name)
+	}
+	others := slices.DeleteFunc(slices.Clone(e.Properties), func(p Property) bool { return p.Key == "stream" })
+	for i, name := range names {
+		if _, err := p.Stream(name); err != nil {
+			return nil, &Error{"stream", err}
+		}
+		if slices.Contains(names[:i], name) {
+			return nil, Errorf("stream", "%s is given twice", name)
+		}
+		one := e
+		one.Name, one.Properties = strings.TrimPrefix(e.Name+"/"+name, "/"), append(slices.Clip(others), Property{Key: "stream", Value: name})
+		all = append(all, one)
+	}
+	return all, nil
+}
