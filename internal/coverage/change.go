@@ -78,7 +78,8 @@ func (c *Change) mergeRecounts(next Change) {
 func (c *Change) mark(m Mark) {
 	if n := len(c.Marks); n > 0 {
 		last := &c.Marks[n-1]
-		if last.State == m.State && last.Reason == m.Reason && last.Recovers == m.Recovers && m.From <= last.To && last.From <= m.To {
+		if last.State == m.State && last.Reason == m.Reason && last.Recovers == m.Recovers && last.Retracts == m.Retracts &&
+			m.From <= last.To && last.From <= m.To {
 			last.From, last.To = min(last.From, m.From), max(last.To, m.To)
 			return
 		}

@@ -48,6 +48,8 @@ type Mark struct {
 	Reason string
 	// Recovers says that they have been read anew and whole. A loss then stays on record, and is no longer their state.
 	Recovers bool
+	// Retracts says that they were marked by a clock that was wrong. It undoes Open and Closed.
+	Retracts bool
 }
 
 // A Change is what a step adds to the record. It is saved with the position that follows that step.

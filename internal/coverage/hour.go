@@ -56,7 +56,7 @@ func (r *record) mark(m Mark) {
 	if m.State == Lost && (!r.is(Lost) || r.reason == "") {
 		r.reason = m.Reason
 	}
-	if m.Recovers && r.is(Lost) && r.dropped == 0 {
+	if m.Recovers && r.is(Lost) && r.dropped == 0 || m.Retracts && !r.is(Lost) {
 		r.state = 0
 	}
 	r.state = max(r.state, uint64(max(0, slices.Index(states, m.State))))
