@@ -22,12 +22,38 @@ func (s *Source) Coverage(ctx context.Context, from, to time.Time) ([]coverage.R
 		return nil, s.secrets.MaskError(err)
 	}
 	rows, err := ledger.Rows(from, to)
+	if err == nil {
+		err = s.reopenForChildren(ctx, rows)
+	}
 	for i := range rows {
 		if rows[i].Reason != "" {
 			rows[i].Reason = s.secrets.Mask(rows[i].Reason)
 		}
 	}
 	return rows, err
+}
+
+// reopenForChildren shows as Open the closed hours of the children that wait in the dead-letter queue.
+func (s *Source) reopenForChildren(ctx context.Context, rows []coverage.Row) error {
+	c := s.options.Config
+	dated, ok := c.Kind.(source.Dated)
+	if !ok || !c.Lists || len(rows) == 0 {
+		return nil
+	}
+	letters, err := s.readLetters(ctx)
+	start := coverage.HourOf(rows[0].Start)
+	for _, letter := range letters {
+		if letter.Kind != deadletter.Child {
+			continue
+		}
+		first, last := dated.ChildTimes(ctx, c, letter.Data)
+		for i := max(0, int(coverage.HourOf(first)-start)); i < len(rows) && !rows[i].Start.After(last); i++ {
+			if rows[i].State == coverage.Closed {
+				rows[i].State = coverage.Open
+			}
+		}
+	}
+	return err
 }
 
 // covered returns what a step adds to the record: its own Coverage, and the records that it delivers.
