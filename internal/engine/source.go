@@ -216,7 +216,9 @@ func (s *Source) Run(ctx context.Context, sink delivery.Sink) error {
 	defer s.tracker.SetPhase(status.Stopped)
 	restoring := s.tracker.NewOutage(status.Restoring, status.StateFault)
 	out := delivery.NewOutbox(sink, s.options.Encoding, &s.state.Letters, s.tracker, s.retryNow)
+	var relapses int // failures of the state in a row, though it could be restored in between
 	for {
+		started := time.Now()
 		err := s.runEpoch(ctx, out, restoring)
 		_, fatal := errors.AsType[delivery.SinkError](err)
 		var backoff time.Duration
@@ -237,7 +239,11 @@ func (s *Source) Run(ctx context.Context, sink delivery.Sink) error {
 		case fatal || s.options.Once:
 			return s.secrets.MaskError(err)
 		default:
-			backoff = restoring.Failed(err, 0)
+			relapses++
+			if time.Since(started) > status.MaxBackoff {
+				relapses = 1
+			}
+			backoff = restoring.Failed(err, source.RestartDelay(relapses))
 		}
 		if backoff > 0 { // a command cuts it short, and is left for the next epoch to find
 			_, _ = async.SleepUnless(ctx, backoff, s.control.wake)
