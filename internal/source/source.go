@@ -120,6 +120,12 @@ type Leader interface {
 	Behind() Planner
 }
 
+// A Repeater is a Planner that may be restored to an earlier place than its position's, with no ids to know events by.
+type Repeater interface {
+	// Repeats reports whether the last Restore has done so.
+	Repeats() bool
+}
+
 // A Planner holds a source's position and yields the tasks that follow from it. One goroutine calls its methods
 // and those of its tasks.
 type Planner interface {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"http_loader/internal/coverage"
+	"http_loader/internal/source"
 	"http_loader/storage"
 )
 
@@ -50,6 +51,15 @@ func (s *State) loadLedger(ctx context.Context, hasState, resumes bool) error {
 		}
 		return l.ForgetIDs(hasState)
 	})
+}
+
+// prepareForRepeats keeps events from being counted twice, if a planner that has been restored will bring them again.
+func (s *State) prepareForRepeats(ctx context.Context, planner source.Planner) error {
+	repeater, may := planner.(source.Repeater)
+	if !may || !repeater.Repeats() || s.mode == ReadOnly || s.config.CheckCoverage() != nil {
+		return nil
+	}
+	return s.ChangeCoverage(ctx, func(l coverage.Ledger) map[string][]byte { return l.ForgetIDs(false) })
 }
 
 // ChangeCoverage saves what edit makes of the ledger, apart from any position. The store is held, and nothing commits.

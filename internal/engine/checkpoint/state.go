@@ -143,6 +143,9 @@ func (s *State) Restore(ctx context.Context, planner source.Planner) error {
 	if err := planner.Restore(s.position); err != nil {
 		return fmt.Errorf("%s: %w: %w; reset it to start afresh", s.place(), storage.ErrCorrupt, err)
 	}
+	if err := s.prepareForRepeats(ctx, planner); err != nil {
+		return err
+	}
 	if !s.announced && s.mode != Ephemeral {
 		s.announced = true
 		s.announce()
