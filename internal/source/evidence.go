@@ -116,7 +116,9 @@ func (t trial) weigh(ctx context.Context) error {
 	hasEvents := tally.Met > tally.Nulls || records.Len() > 0 || records == nil && o.Filled
 	if o.Whole && !o.Array {
 		// An object that is a record as it stands can only be told from an error by what other answers have been.
-		if t.hasEventFields(tally) || !t.looks.Paged && !o.Filled && !t.lacksEventFields(tally) {
+		mayBeError := t.Config.Declared && !t.looks.Objects && t.complaint(o) != ""
+		if t.hasEventFields(tally) || !t.looks.Paged && !o.Filled && !t.lacksEventFields(tally) && !mayBeError {
+			t.looks.Objects = true
 			return nil
 		}
 		hasEvents = o.Filled && !t.looks.Arrays
@@ -244,6 +246,7 @@ func (t trial) weighOdd(o *decode.Outline, odd oddity, expected Expectation) err
 	l, weight := t.looks, odd.weight()
 	compared := l.Paged
 	switch {
+	case expected.Owed == 1 && expected.Rereads && odd == l.Odd: // a full page may be the last, and this may be how it is idle
 	case expected.Owed > 0:
 		weight += expected.Owed
 	case expected.Owed == 0 && compared && l.Idle && odd != oddity{Listless: true}:
@@ -266,14 +269,14 @@ func (t trial) weighOdd(o *decode.Outline, odd oddity, expected Expectation) err
 	case weight >= failingWeight && (compared || !byTemplate):
 		return fmt.Errorf("%w: it %s (if the API says so that it has nothing, have error_action give \"empty\"): %s", ErrNoPage, unlike,
 			t.Excerpt(string(t.Reply.Page.JSON)))
-	case expected.Reread && odd == l.Odd && time.Since(l.OddSince) >= oddProof:
+	case expected.Reread && odd == l.Odd && l.Relieved && time.Since(l.OddSince) >= oddProof:
 		l.Settle()
 	case expected.Rereads:
 		if odd != l.Odd {
 			l.Mixed = l.Odd != oddity{}
 			l.Odd, l.OddSince = odd, time.Now().Truncate(time.Second)
 		}
-		t.Provisional = true
+		t.Provisional, l.Relieved = true, l.Relieved && (expected.Reread || expected.Owed != 0)
 		return nil
 	case !compared && (odd != oddity{Listless: true}):
 		return nil

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"hash/crc32"
 	"maps"
 	"strings"
@@ -23,8 +24,9 @@ type Looks struct {
 	// Paged says that an answer has had events, and Idle that one without any has been good too.
 	Paged bool `json:"paged,omitempty"`
 	Idle  bool `json:"idle,omitempty"`
-	// Arrays says that an answer has been one.
-	Arrays bool `json:"arrays,omitempty"`
+	// Arrays says that an answer has been one, and Objects that an answer has been one event.
+	Arrays  bool `json:"arrays,omitempty"`
+	Objects bool `json:"objects,omitempty"`
 	// Listless says that such an answer has had no list.
 	Listless bool            `json:"listless,omitempty"`
 	Marks    map[uint32]mark `json:"marks,omitempty"`
@@ -33,6 +35,8 @@ type Looks struct {
 	// Odd is the answer without events that is yet to be proved good or bad, and OddSince when it first came.
 	Odd      oddity    `json:"odd,omitzero"`
 	OddSince time.Time `json:"odd_since,omitzero"`
+	// Relieved says that a good answer has come since it last stood for a whole range.
+	Relieved bool `json:"relieved,omitempty"`
 	// Mixed says that it has taken the place of another.
 	Mixed bool `json:"mixed,omitempty"`
 }
@@ -115,7 +119,7 @@ func (l *Looks) learn(o *decode.Outline, hasEvents bool) {
 			l.add(s)
 		}
 	}
-	l.Arrays = l.Arrays || o.Array
+	l.Arrays, l.Relieved = l.Arrays || o.Array, l.Odd != oddity{}
 	if hasEvents {
 		l.Paged = true
 	} else {
@@ -176,12 +180,20 @@ func (l *Looks) Explained() bool {
 }
 
 // Settle ends the doubt about an answer, without taking it for a good one.
-func (l *Looks) Settle() { l.Odd, l.OddSince, l.Mixed = oddity{}, time.Time{}, false }
+func (l *Looks) Settle() {
+	l.Odd, l.OddSince, l.Mixed, l.Relieved = oddity{}, time.Time{}, false, false
+}
 
-// TakeFrom replaces Looks by those of more answers, unless it is in the midst of a doubt.
+// TakeFrom adds what other answers have shown to be good.
 func (l *Looks) TakeFrom(more Looks) {
-	if l.Odd == (oddity{}) {
-		*l = more
-		l.Settle()
+	l.Paged, l.Idle, l.Arrays, l.Listless = l.Paged || more.Paged, l.Idle || more.Idle, l.Arrays || more.Arrays, l.Listless || more.Listless
+	l.Objects, l.Complaint = l.Objects || more.Objects, cmp.Or(more.Complaint, l.Complaint)
+	for name, m := range more.Marks {
+		if m.Blank {
+			l.add(sign{Name: name})
+		}
+		if m.Value != 0 {
+			l.add(sign{Name: name, Value: m.Value})
+		}
 	}
 }
