@@ -20,6 +20,9 @@ const (
 	// maxVisited bounds the pages that a Trail remembers. A longer cycle is not noticed.
 	maxVisited = 10_000
 
+	// maxLaps is how often a page may come in one run. It comes twice when a list grows at its start by whole pages.
+	maxLaps = 2
+
 	// maxTwinPages is how many pages in a row may be alike where the events on each are identical too.
 	maxTwinPages = 1000
 
@@ -40,6 +43,7 @@ type Trail struct {
 	// Versions is how the run's events have come.
 	Versions Versions
 	visited  map[uint64]bool // by hash, as a link may have kilobytes
+	laps     map[uint32]int  // how often each page has come, by its content
 	likeness uint32          // of the last page
 	twins    int             // pages in a row of identical events
 	empty    int
@@ -88,6 +92,22 @@ func (t *Trail) Pass(asked string, alike bool) {
 		t.visited = map[uint64]bool{}
 	}
 	t.visited[maphash.String(trailSeed, asked)] = true
+}
+
+// Lap notes a page that is dealt with by its content, which shows a cycle whose links or cursors are new each time.
+func (t *Trail) Lap(content uint32) {
+	if t.laps == nil || len(t.laps) >= maxVisited {
+		t.laps = map[uint32]int{}
+	}
+	t.laps[content]++
+}
+
+// CheckLaps returns an error for a page that has come too often.
+func (t *Trail) CheckLaps(content uint32) error {
+	if t.laps[content] < maxLaps {
+		return nil
+	}
+	return fmt.Errorf("%w in a cycle: the links or cursors keep leading back to the same events; set has_more_path", ErrStuck)
 }
 
 // Unvisit lets the run come to its earlier pages again.
