@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"http_loader/internal/decode"
 	"http_loader/storage"
@@ -17,6 +18,11 @@ func stamp(at, digest uint32) uint32 {
 		return at
 	}
 	return (at+digestMask)&^digestMask | digest&digestMask
+}
+
+// Redate returns the date of an id, moved on to a time if it is before that.
+func Redate(at uint32, earliest time.Time) uint32 {
+	return max(at, (seconds(earliest)+digestMask)&^digestMask|at&digestMask)
 }
 
 // leastShared is the size of the smallest page whose shared ids prove that id_path is not unique.

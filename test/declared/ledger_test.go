@@ -68,7 +68,7 @@ func TestEachEventIsCountedOnceInItsHour(t *testing.T) {
 		s.Start()
 		a.addLate("late", -10*time.Minute, 40*time.Minute)
 		a.addLate("new", 50*time.Minute, 50*time.Minute)
-		r.Sleep(30 * time.Hour)
+		r.Sleep(50 * time.Hour) // with no end, the last reading is made once a day
 		s.Restart()
 		wantCounts(r, s, 4, 4, 5, 1)
 		for i, row := range hoursOf(r, s) {

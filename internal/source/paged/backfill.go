@@ -109,10 +109,11 @@ type recount struct {
 
 // backfill returns the one that the task being finished belongs to, or nil.
 func (pl *planner) backfill() *source.Backfill {
-	if pl.finishing == nil || pl.finishing.Backfill == "" {
+	i := activeBackfill(pl.backfills)
+	if pl.finishing == nil || i < 0 || pl.finishing.Backfill != pl.backfills[i].ID { // a page that was asked for ahead may outlast it
 		return nil
 	}
-	return &pl.backfills[activeBackfill(pl.backfills)]
+	return &pl.backfills[i]
 }
 
 // planBackfill ends the stretch of a backfill that has been read, and plans the next.
@@ -216,19 +217,16 @@ func (pl *planner) siftBackfill(ctx context.Context, step *source.Step) error {
 	}
 	delivers := func(i int) bool { return ids == nil || b.Repairs == (wanted[i] != 0) }
 	step.Records.EachEvent(func(i int, at time.Time, digest uint64, kept bool) {
-		hour, into := coverage.HourOf(at), counts
-		switch {
-		case !kept:
-			return
-		case hour < remembered:
-		case delivers(i) && (ids == nil && !b.Repairs || ids != nil && known[i] == 0):
-			into = added
-		default:
+		if !kept {
 			return
 		}
-		count := into[hour]
-		count.Add(coverage.Count{Events: 1, Digest: digest})
-		into[hour] = count
+		hour := coverage.HourOf(at)
+		if hour < remembered {
+			countIn(counts, hour, digest)
+		}
+		if delivers(i) && (ids == nil && !b.Repairs || ids != nil && known[i] == 0) && !pl.mayBeForgotten(at, b.ID) {
+			countIn(added, hour, digest)
+		}
 	})
 	for i := range ids {
 		if !delivers(i) {
@@ -239,7 +237,9 @@ func (pl *planner) siftBackfill(ctx context.Context, step *source.Step) error {
 		delivered[id] = true
 	}
 	var seen []storage.Sighting
+	kept := pl.live.timeline.Ladder.Kept.Add(time.Hour) // ids that are dated before this do not last until its end
 	for _, s := range step.Seen {
+		s.At = source.Redate(s.At, kept)
 		seen = append(seen, storage.Sighting{ID: b.MetID(s.ID), At: s.At})
 		if !b.Repairs || delivered[s.ID] {
 			seen = append(seen, s)
@@ -249,4 +249,20 @@ func (pl *planner) siftBackfill(ctx context.Context, step *source.Step) error {
 	pl.recount.Counts, pl.backfills = counts, slices.Clone(pl.backfills)
 	pl.backfill().Events += uint64(step.Records.Len())
 	return nil
+}
+
+func countIn(counts map[coverage.Hour]coverage.Count, hour coverage.Hour, digest uint64) {
+	count := counts[hour]
+	count.Add(coverage.Count{Events: 1, Digest: digest})
+	counts[hour] = count
+}
+
+// mayBeForgotten reports whether an event of a time may have been delivered, other than by a backfill, though its id is not known.
+func (pl *planner) mayBeForgotten(at time.Time, backfill string) bool {
+	live := pl.leader()
+	all := live.behind.backfills
+	readBefore := slices.ContainsFunc(all, func(b source.Backfill) bool {
+		return b.ID != backfill && !b.StartedAt.IsZero() && !at.Before(pl.calendar.Floor(b.From)) && !at.After(pl.calendar.Ceil(b.To))
+	})
+	return at.Before(live.timeline.Ladder.Kept) && (!at.Before(live.timeline.Floor) || readBefore || len(all) > endedBackfills)
 }

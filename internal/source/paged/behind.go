@@ -53,6 +53,9 @@ func (pl *planner) restoreBehind(p position) {
 	behind.Memory, behind.Due, behind.edited = own.Memory, own.NotBefore, pl.edited
 	behind.restoreRuns(own)
 	behind.setupChecked, behind.edited, behind.backfills = true, false, p.Backfills
+	if pl.edited {
+		behind.Memory.Looks, behind.Memory.OtherLooks = source.Looks{}, source.Looks{}
+	}
 	behind.recount = own.Recount
 }
 
@@ -82,6 +85,8 @@ func (pl *planner) nextBehind(ctx context.Context) (source.Task, time.Time, erro
 		}
 		pl.takeFromLive()
 	}
+	pl.Memory.Looks.TakeFrom(live.Memory.Looks)
+	pl.Memory.OtherLooks.TakeFrom(live.Memory.OtherLooks)
 	return pl.nextOwn(ctx)
 }
 
@@ -90,8 +95,12 @@ func (pl *planner) takeFromLive() {
 	live, m := pl.live, &pl.Memory
 	pl.Scope, pl.ahead, pl.timeline.Floor, pl.timeline.Planned = live.Scope, live.ahead, live.timeline.Floor, live.timeline.Planned
 	m.DigestsFrom, m.SharedIDs = live.Memory.DigestsFrom, m.SharedIDs || live.Memory.SharedIDs
-	m.Looks.TakeFrom(live.Memory.Looks)
-	m.OtherLooks.TakeFrom(live.Memory.OtherLooks)
+}
+
+// passable reports whether a window that keeps failing leaves its room to another.
+func (pl *planner) passable(run *run) bool {
+	const mostFailing = 8
+	return run.failures > 1 && len(pl.runs) < pl.Config.Concurrency+mostFailing
 }
 
 // ripe reports whether a span may be read now. None is read again before it has been read at all.
@@ -101,7 +110,7 @@ func (pl *planner) ripe(s window.Span) bool {
 
 // conditions returns what the plan of re-reads depends on.
 func (pl *planner) conditions() window.Conditions {
-	given := window.Conditions{Unbounded: !pl.calendar.Closed && !pl.habits.Ascends}
+	given := window.Conditions{Unbounded: !pl.calendar.Closed}
 	if evicted := pl.Evicted(); evicted > 0 {
 		given.Evicted = time.Unix(int64(evicted), 0).UTC()
 	}
@@ -177,14 +186,23 @@ func (pl *planner) tooOld(run *run, r *source.Response) bool {
 	return true
 }
 
+// readsAgain reports whether a later reading of a run's window is to come.
+func (pl *planner) readsAgain(run *run) bool {
+	rungs := pl.leader().timeline.Ladder.Rungs
+	return run.Backfill == "" && !run.Last && len(rungs) > 0 && run.Start.After(rungs[0].To)
+}
+
 // pastEnd reports whether a window that the API cannot be told the end of has been read up to it, where only that is wanted.
+// A list that seems to go by time may go by arrival, and have its late events last. So the last reading never ends early.
 func (pl *planner) pastEnd(run *run, s summary) bool {
-	return !pl.calendar.Closed && (run.Late || run.Backfill != "") && run.order.ascends() && s.tally.Times.Oldest.After(run.End)
+	return !pl.calendar.Closed && run.Late && pl.readsAgain(run) && !pl.habits.ByArrival && run.order.ascends() &&
+		s.tally.Times.Oldest.After(run.End)
 }
 
 // busy reports whether the overlap would cost a poll more pages, going by the events of the last.
 func (pl *planner) busy() bool {
-	if pl.rate.time == 0 || !pl.calendar.Closed && !pl.habits.Ascends {
+	endsEarly := pl.habits.Ascends && !pl.habits.ByArrival && len(pl.timeline.Ladder.Rungs) > 0
+	if pl.rate.time == 0 || !pl.calendar.Closed && !endsEarly {
 		return false
 	}
 	expected := float64(pl.rate.events) * float64(pl.pause+pl.calendar.Overlap) / float64(pl.rate.time)

@@ -35,7 +35,9 @@ type control struct {
 // findings are what a control has brought.
 type findings struct {
 	tally decode.Tally
-	ids   []storage.ID
+	// identified says that the events have ids, though a reader may leave out all.
+	identified bool
+	ids        []storage.ID
 	// seen says of each id whether it has been delivered.
 	seen []bool
 	next style.Token
@@ -43,7 +45,7 @@ type findings struct {
 
 // news counts the events that neither the page nor any other has had. Without ids, a page is new as a whole or not at all.
 func (f findings) news(s summary) (n int) {
-	if f.ids == nil && f.tally.Likeness != s.tally.Likeness {
+	if !f.identified && f.tally.Likeness != s.tally.Likeness {
 		return f.tally.Met
 	}
 	for _, seen := range f.seen {
@@ -83,12 +85,12 @@ func (c *check) Prepare(ctx context.Context) (_ source.Fetch, err error) {
 	if c.attempt.Request == nil {
 		c.attempt, err = pl.newAttempt(ctx, c.controls[0].query)
 	}
-	return c.attempt.Fetch(pl.Reader), err
+	return c.attempt.Fetch(pl.readerFor(c.page.run)), err
 }
 
 func (c *check) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	pl, asked := c.page.planner, c.controls[0]
-	r := pl.Weigh(ctx, &c.attempt, reply, source.Expectation{Rereads: true, Owed: -1})
+	r := pl.Weigh(ctx, &c.attempt, reply, source.Expectation{Rereads: c.page.run.Backfill == "", Owed: -1})
 	if r.Transient {
 		return r.Retry()
 	}
@@ -107,7 +109,9 @@ func (c *check) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	case !c.objects(r):
 		return r.Retry()
 	}
-	pl.payForCheck()
+	if !v.refuted { // so that a fault which lasts keeps being found
+		pl.payForCheck()
+	}
 	c.controls, c.started = slices.Concat(v.further, c.controls[1:]), false
 	switch {
 	case v.refuted:
@@ -138,11 +142,11 @@ func (c *check) objects(r *source.Response) bool {
 
 func (c *check) findings(ctx context.Context, reply *source.Reply) (f findings, err error) {
 	pl, records := c.page.planner, reply.Page.Records
-	f.tally, f.ids = records.Tally(), records.IDs()
+	f.tally, f.identified, f.ids = records.Tally(), pl.Reader.Identify, records.IDs()
 	if pl.style.Next != nil {
 		f.next, _ = pl.style.Next(ctx, c.controls[0].query.token, reply, f.tally.Met) // a fault offers nothing
 	}
-	if f.ids == nil {
+	if len(f.ids) == 0 {
 		return f, nil
 	}
 	dates, err := pl.LookUp(ctx, f.ids)

@@ -22,7 +22,7 @@ func (p *page) Expect(ctx context.Context, r *source.Response) source.Expectatio
 	}
 	_, said, _ := pl.saysMore(ctx, r.Reply) // a fault says nothing
 	switch {
-	case run.promised && !said:
+	case run.Promised && !said:
 		e.Owed = 2
 	case run.afterFull:
 		e.Owed = 1
@@ -32,9 +32,34 @@ func (p *page) Expect(ctx context.Context, r *source.Response) source.Expectatio
 	return e
 }
 
+// lacksPromised reports whether a page has neither the events that the server has said are there, nor its word that there are none.
+func (p *page) lacksPromised(s summary) bool {
+	pl := p.planner
+	return p.run.Promised && s.tally.Met == 0 && !s.said && !s.more && !pl.habits.OmitsEnd && !pl.Trusting
+}
+
+// breaksPromise reports whether such a page is asked for again. It is a few times while it may be the API's way to end a list,
+// unless the window cannot be read again later.
+func (p *page) breaksPromise(s summary) bool {
+	return p.lacksPromised(s) && (p.run.noPages < promisedAsks || p.planner.habits.SaysEnd || p.run.Backfill != "")
+}
+
+const promisedAsks = 2
+
+func (p *page) askForPromised(r *source.Response) source.Step {
+	const why = "has_more_path has said that there is more, but the next page has no events and does not say that it is the last"
+	r.Records.Close()
+	p.run.noPages++
+	if p.run.noPages > promisedAsks {
+		return source.Failure{Err: r.Attempt.Explain(fmt.Errorf("%w: %s", source.ErrNoPage, why))}.Retry()
+	}
+	err := r.Attempt.Explain(fmt.Errorf("%s, so %w", why, source.ErrNotYet))
+	return source.Failure{Err: err, Delay: source.RestartDelay(p.run.noPages), Paced: true, Transient: true}.Retry()
+}
+
 // doubt has a run's window read again later, as its end is not proved. Any other source reads all again anyway.
 func (pl *planner) doubt(run *run) {
-	if pl.Config.Windowed {
+	if pl.Config.Windowed && run.Backfill == "" {
 		pl.timeline.Doubt(run.Span)
 		pl.checks.Answered = pl.checks.Answered && (pl.checks.Unchecked || pl.Memory.Looks.Mixed)
 	}

@@ -29,11 +29,17 @@ func (p *page) last(s summary) (why string) {
 	if pl.Trusting || pl.onItems != nil {
 		return end()
 	}
-	if p.rests(s) {
+	endsBySize := s.said && !s.attested && !s.same && s.tally.Met >= max(s.largest, 2)
+	if p.rests(s) && !endsBySize {
 		return p.checkResting(s, end)
 	}
 	if controls := p.shiftControls(s); controls != nil {
 		return p.startCheck(controls, end)
+	}
+	if run.strikes > 0 && s.tally.Met > s.largest && pl.Config.Windowed && pl.style.Next == nil {
+		// What a narrower window has brought had only just come, and the page had room for it.
+		run.strikes = 0
+		return end()
 	}
 	isNews := s.fresh > 0 || s.tally.Met > s.largest || !pl.Config.Windowed && pl.checks.Unchecked
 	urgent := s.again || run.Reread || pl.Once && s.tally.Met > s.largest
@@ -89,7 +95,7 @@ func (p *page) endControls(s summary) (controls []control) {
 // nextPageControl asks for the page that has_more_path has said there is none of, going by the size of this one.
 func (p *page) nextPageControl(s summary) []control {
 	pl, q := p.planner, p.query
-	if !s.said || s.tally.Met < leastCap/2 && pl.style.Numbered {
+	if !s.said {
 		return nil
 	}
 	q.token, q.isLink = s.next, pl.style.IsLink

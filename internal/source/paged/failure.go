@@ -112,10 +112,12 @@ func (pl *planner) startOver(run *run, why string) {
 	}
 }
 
+const mostWholeRestarts = 2
+
 // wholeRestarts is how often a window is read again before it is halved. The second time, it may pass max_pages.
 func (pl *planner) wholeRestarts() int {
 	if pl.Config.MaxPages > 0 {
-		return 2
+		return mostWholeRestarts
 	}
 	return 1
 }

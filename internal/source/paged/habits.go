@@ -19,11 +19,16 @@ type habits struct {
 	// Offers says that a link or a cursor has been found, and SaysMore that has_more_path has been true.
 	Offers   bool `json:"offers,omitempty"`
 	SaysMore bool `json:"says_more,omitempty"`
+	// SaysEnd says that the server has made it false, and OmitsEnd that a page with events has had nothing for it.
+	SaysEnd  bool `json:"says_end,omitempty"`
+	OmitsEnd bool `json:"omits_end,omitempty"`
 	// Capped says that has_more_path has been false for a page with more after it.
 	Capped bool `json:"capped,omitempty"`
 	// Scrolls says that the same cursor has brought the next page, and Echoes that it has brought the same.
 	Scrolls bool `json:"scrolls,omitempty"`
 	Echoes  bool `json:"echoes,omitempty"`
+	// Varies says that a link or a cursor has led to another.
+	Varies bool `json:"varies,omitempty"`
 	// Twins says that a page has had identical events.
 	Twins bool `json:"twins,omitempty"`
 	// WholeOffsets says that an offset inside a page has been refused.
@@ -36,6 +41,8 @@ type habits struct {
 	Ascends  bool      `json:"ascends,omitempty"`
 	Descends bool      `json:"descends,omitempty"`
 	Newest   time.Time `json:"newest,omitzero"`
+	// ByArrival says that a list of the oldest first has had an event after a newer one.
+	ByArrival bool `json:"by_arrival,omitempty"`
 }
 
 // checks is how a planner stands with its checks, as it is stored.
@@ -46,6 +53,8 @@ type checks struct {
 	Answered bool `json:"answered,omitempty"`
 	// PaidAt is the index of the request by which all checks so far are paid for.
 	PaidAt int `json:"paid_at,omitempty"`
+	// LookedAt is when the last good reading from the start of the list began.
+	LookedAt time.Time `json:"looked_at,omitzero"`
 }
 
 // pagingSum returns the checksum of the keys that habits depend on.
@@ -55,9 +64,11 @@ func (k *Kind) pagingSum() uint32 {
 }
 
 // A request that only checks on others is paid for by checkPrice of these. freeChecks may be made on credit.
+// What is owed beyond mostOwed of them is forgiven, or one long doubt would put off all checks for days.
 const (
 	checkPrice = 20
 	freeChecks = 3
+	mostOwed   = 10
 )
 
 func (pl *planner) mayCheck() bool {
@@ -65,7 +76,7 @@ func (pl *planner) mayCheck() bool {
 }
 
 func (pl *planner) payForCheck() {
-	pl.checks.PaidAt = max(pl.checks.PaidAt, pl.Memory.Index) + checkPrice
+	pl.checks.PaidAt = min(max(pl.checks.PaidAt, pl.Memory.Index)+checkPrice, pl.Memory.Index+mostOwed*checkPrice)
 }
 
 // learn takes note of a page that the run moves past.
@@ -73,12 +84,15 @@ func (pl *planner) learn(run *run, s summary) {
 	h := pl.habits
 	h.Largest, h.Twins = max(h.Largest, s.tally.Met), h.Twins || s.tally.Twins > 0
 	h.Offers, h.SaysMore = h.Offers || !s.next.IsFirst(), h.SaysMore || s.more && s.said
+	h.SaysEnd, h.OmitsEnd = h.SaysEnd || s.attested && !s.more, h.OmitsEnd || pl.hasMore != nil && !s.said && s.tally.Met > 0
 	pl.checks.Answered = pl.checks.Answered || !s.provisional || pl.Memory.Looks.Mixed
+	h.Varies = h.Varies || !s.first && !s.same && !s.next.IsFirst()
 	if run.scrolled > 0 && s.tally.Met > 0 {
-		h.Scrolls = h.Scrolls || !s.alike && s.repeated == 0
+		h.Scrolls = h.Scrolls || !s.alike && (s.repeated == 0 || len(run.shift.tail) > 0 && !shareAny(run.shift.tail, s.ids))
 		h.Echoes = !h.Scrolls
 	}
 	run.order.add(s.tally.Times)
+	h.ByArrival = h.ByArrival || run.order.ascends() && run.order.falls > 0
 	pl.rate.paged = pl.rate.paged || !s.first && s.tally.Met > 0
 }
 

@@ -36,6 +36,7 @@ type Kind struct {
 var (
 	_ source.Backfiller = (*Kind)(nil)
 	_ source.Leader     = (*planner)(nil)
+	_ source.Repeater   = (*planner)(nil)
 	_ source.Replayer   = (*Kind)(nil)
 )
 

@@ -2,6 +2,7 @@ package paged
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -24,6 +25,8 @@ type page struct {
 	attempt source.Attempt
 	// summary is of the reply that is being dealt with.
 	summary summary
+	// looks are those from before it.
+	looks source.Looks
 }
 
 // A query is what one request asks for.
@@ -101,10 +104,14 @@ func (p *page) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	}
 	pl.readServerClock(reply)
 	pl.triage.count(reply)
+	p.looks = pl.Memory.Looks
 	step := pl.Finish(ctx, &p.attempt, reply, p)
 	if step.Outcome == source.Retry {
 		unserved := reply.Status == http.StatusAccepted || step.Throttled || ratelimit.Throttled(reply.Status, reply.Header)
 		p.run.shaky = p.run.shaky || !unserved && !p.token.IsFirst()
+		if errors.Is(step.Err, source.ErrNotYet) && reply.Status == http.StatusOK {
+			p.run.Repeats = 0 // a server that repeats its last page would have done so now
+		}
 		// The pages that were asked for ahead may by then no longer follow this one.
 		p.run.discard()
 		p.epoch, p.token = p.run.epoch, p.run.plan()
@@ -146,12 +153,15 @@ func (p *page) Move(ctx context.Context, r *source.Response, step source.Step) s
 	switch {
 	case s.fresh == 0:
 	case pl.live == nil:
-		pl.timeline.Heard, pl.timeline.Afloat = run.Start, false
+		pl.hear(run, *s)
 	case run.Late:
 		pl.foundLate(run, *s, r.Records)
 	}
 	if run.Reread {
 		pl.payForCheck()
+	}
+	if p.lacksPromised(*s) {
+		pl.Memory.Looks = p.looks // it does not show how the API is idle
 	}
 	switch {
 	case s.displaced:
@@ -163,6 +173,8 @@ func (p *page) Move(ctx context.Context, r *source.Response, step source.Step) s
 		})
 	case s.alike && run.Overlap > 0 && !pl.Config.Lists: // the server rounds an offset down to a page
 		step.Why = p.withoutOverlap()
+	case p.breaksPromise(*s):
+		return p.askForPromised(r)
 	case s.stuck != nil:
 		run.Sum, run.Again = s.tally.Sum, true
 		step.Outcome, step.Err, step.Why = source.Retry, r.Attempt.Explain(s.stuck), source.WhyAgain

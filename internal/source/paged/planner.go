@@ -56,6 +56,11 @@ type planner struct {
 	edited bool
 	// boundsHold says that a check has shown the API to heed the bounds of a Range.
 	boundsHold bool
+	// inOneGo says that this poll has taken up the time from where events were last heard of.
+	inOneGo bool
+	crowded crowds
+	// trimmed covers what has been given up for its age since the server last gave its time.
+	trimmed window.Span
 
 	// A live planner with windows has one behind it, which has a live one.
 	behind, live *planner
@@ -116,16 +121,22 @@ func (pl *planner) Restore(text []byte) error {
 		pl.timeline = window.Timeline{Floor: start, Planned: start, Heard: start, Afloat: !from(start).Equal(from(start.Add(time.Hour)))}
 		pl.timeline.Ladder.Kept = start
 	}
+	if lag := pl.timeline.Ladder.Lag; lag > wrongClock {
+		pl.ahead = -lag
+	}
 	if pl.behind != nil {
 		pl.restoreBehind(p)
 	}
 	return nil
 }
 
+// Repeats implements source.Repeater.
+func (pl *planner) Repeats() bool { return pl.edited && !pl.Reader.Identify }
+
 // restoreRuns forgets every task, and takes the runs of a position and what they are opened from.
 func (pl *planner) restoreRuns(p position) {
 	pl.setUp, pl.timeline, pl.runs, pl.inFlight, pl.poll = p.SetUp, p.Timeline, nil, 0, nil
-	pl.setupChecked, pl.checks = false, p.Checks
+	pl.setupChecked, pl.checks, pl.inOneGo = false, p.Checks, false
 	pl.triage = triage{suspects: map[storage.ID]suspicion{}}
 	pl.letters = childLetters{added: pl.letters.added, leaving: map[string]bool{}}
 	for _, b := range p.Runs {
@@ -226,6 +237,7 @@ func (pl *planner) nextOfPoll(ctx context.Context) (source.Task, time.Time, erro
 			return pl.NotDue()
 		}
 		pl.poll = &poll{}
+		pl.checkOwnClock()
 	}
 	if pl.inFlight >= pl.Config.Concurrency {
 		return nil, time.Time{}, nil
@@ -316,9 +328,7 @@ func (pl *planner) extend() {
 	}
 	pl.poll.extended, pl.poll.extendAt = true, now.Add(max(pl.pause, source.DefaultInterval))
 	resting := pl.resting()
-	if !pl.timeline.Planned.Equal(pl.timeline.Floor) || pl.timeline.Afloat { // start_from may name a time to come
-		pl.turnBack(now, max(pl.calendar.Overlap, time.Minute))
-	}
+	pl.checkOwnClock()
 	span, ok := pl.calendar.Plan(&pl.timeline, now)
 	if !ok {
 		if from := pl.timeline.Floor.Add(pl.calendar.Step + pl.calendar.Delay); from.Sub(now) > pl.pause {
@@ -327,6 +337,7 @@ func (pl *planner) extend() {
 		}
 		return
 	}
+	pl.inOneGo = span.Fresh.Sub(pl.timeline.Heard) <= pl.pollLength()
 	if pl.behind != nil {
 		pl.planRereads(span)
 	}
@@ -358,7 +369,7 @@ func (pl *planner) openRuns() {
 			room = 1
 		}
 		for _, run := range pl.runs {
-			if run.Live == waiting.Live && !run.Resting {
+			if run.Live == waiting.Live && !run.Resting && !pl.passable(run) {
 				room--
 			}
 		}

@@ -36,6 +36,8 @@ func (r recorded) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	var span window.Span
 	if run != nil {
 		span = run.Span
+	} else if p, isProbe := r.Task.(*probe); isProbe {
+		span = p.bookmark.Span
 	}
 	pl.finishing = &span
 	defer func() { pl.finishing = nil }()
@@ -111,6 +113,7 @@ func (pl *planner) markProgress(step source.Step) {
 		final = read
 	case pl.Config.Windowed:
 		final = window.Earlier(read, pl.calendar.Final(pl.timeline))
+		final = window.Earlier(final, pl.vouchedUntil().Add(-pl.calendar.Overlap-pl.calendar.Delay-pl.timeline.Ladder.Lag))
 		for _, s := range pl.allUnread() {
 			if s.Backfill == "" {
 				final = window.Earlier(final, s.Start.Add(pl.calendar.Step))
@@ -128,7 +131,7 @@ func (pl *planner) markProgress(step source.Step) {
 		if step.Outcome != source.Wait || len(pl.unread()) > 0 {
 			return
 		}
-		start, read, final = now.Add(-1), now, now.Add(-settlingTime)
+		start, read, final = now.Add(-1), now, pl.vouchedUntil().Add(-settlingTime)
 	}
 	if !read.After(start) && marked.Open == 0 {
 		return
@@ -138,6 +141,15 @@ func (pl *planner) markProgress(step source.Step) {
 	}
 	pl.mark(&marked.Open, coverage.HourOf(read.Add(-1))+1, coverage.Open)
 	pl.mark(&marked.Closed, coverage.HourOf(final), coverage.Closed)
+}
+
+// retractMarks takes back what is on record of the hours from a time on having been read.
+func (pl *planner) retractMarks(from time.Time) {
+	marked, hour := &pl.timeline.Marked, coverage.HourOf(from)
+	if hour < marked.Open {
+		pl.pending.Marks = append(pl.pending.Marks, coverage.Mark{From: hour, To: marked.Open, State: coverage.Unread, Retracts: true})
+		marked.Open, marked.Closed = hour, min(marked.Closed, hour)
+	}
 }
 
 // mark gives a state to the hours from those that have it up to another.

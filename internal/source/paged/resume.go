@@ -13,6 +13,9 @@ import (
 // have been asked before the event was there.
 const maxMisses = 3
 
+// lookEvery is how often a token is checked that has yet to bring an event, and most likely will.
+const lookEvery = 6 * time.Hour
+
 // rests reports whether the next poll goes on from where a run has ended.
 func (p *page) rests(s summary) bool {
 	pl, run := p.planner, p.run
@@ -47,29 +50,69 @@ func (p *page) rest(s summary) {
 	}
 }
 
-// ahead reports whether new events are known to come after the token that a run ends at.
+// ahead reports whether new events are known to come after the token that a run ends at. The only token of a list may
+// be that of a scroll, which never brings more.
 func (p *page) ahead(s summary) bool {
-	run := p.run
-	listIsEmpty := !run.resumed && run.Count == 0 && !s.next.IsFirst() // so the token is of no event
-	return run.Ahead || run.resumed && run.shift.fresh > 0 || run.order.ascends() && !p.planner.habits.Scrolls || listIsEmpty
+	run, habits := p.run, p.planner.habits
+	oneToken := run.Count <= habits.Largest || habits.Scrolls || run.scrolled > 0 || s.same && s.tally.Met > 0
+	return run.Ahead || run.resumed && run.Reading.News || run.order.ascends() && !oneToken
 }
 
-// checkResting looks now and then at the start of a list whose end has never brought an event, in case it grows there.
+// vouchedUntil returns the time up to which the polls would have brought an event. That is the present, unless they ask
+// with a token that may be dead, or read a whole list, which takes time.
+func (pl *planner) vouchedUntil() time.Time {
+	unproven := pl.Reader.Identify && slices.ContainsFunc(pl.runs, func(r *run) bool { return (r.Resting || r.resumed) && !r.Ahead })
+	if unproven || !pl.Config.Windowed && len(pl.runs) == 0 {
+		return pl.checks.LookedAt
+	}
+	return time.Now()
+}
+
+// checkResting looks now and then at the start of a list whose end has never brought an event, in case it grows elsewhere.
 func (p *page) checkResting(s summary, rest func() string) (why string) {
 	pl, run := p.planner, p.run
+	looked := func() string {
+		pl.checks.LookedAt = time.Now().Truncate(time.Second)
+		return rest()
+	}
 	due := run.strikes > 0 || pl.Memory.Index >= max(pl.checks.PaidAt, checkPrice)
-	if !due || !run.resumed || p.ahead(s) || !pl.Reader.Identify && pl.habits.Newest.IsZero() {
+	if growsAtEnd := pl.habits.Ascends || pl.habits.Largest == 0; growsAtEnd && run.strikes == 0 { // only a scroll's token would fail
+		due = time.Since(pl.checks.LookedAt).Abs() >= lookEvery
+	}
+	switch {
+	case !run.resumed && pl.Config.Windowed:
+		return looked()
+	case !run.resumed:
+		pl.checks.LookedAt = pl.timeline.SweptAt
+		return rest()
+	case !due || p.ahead(s) || !pl.Reader.Identify && pl.habits.Newest.IsZero():
 		return rest()
 	}
 	q := p.query
 	q.token, q.since = style.Token{}, window.Later(q.since, pl.timeline.Heard)
-	return p.startCheck([]control{{
+	return p.startCheck([]control{p.missedControl(s, q)}, looked)
+}
+
+// missedControl asks for a page on which there should be no new event. If that is a full first page, so is the second.
+func (p *page) missedControl(s summary, q query) control {
+	pl, run := p.planner, p.run
+	return control{
 		query: q,
-		judge: func(f findings) verdict {
-			if newest := f.tally.Times.Newest; !newest.IsZero() {
-				return verdict{refuted: newest.After(pl.habits.Newest)}
+		judge: func(f findings) (v verdict) {
+			switch times := f.tally.Times; {
+			case pl.Config.Events.IDPath != nil && f.news(s) > 0:
+				v.refuted = true
+			case times.Newest.IsZero():
+				v.refuted = len(f.seen) > 0 && !f.seen[0]
+			default:
+				v.refuted = times.Newest.After(pl.habits.Newest)
 			}
-			return verdict{refuted: len(f.seen) > 0 && !f.seen[0]}
+			if q.token.IsFirst() && !f.next.IsFirst() && f.tally.Met >= max(1, pl.habits.Largest) && !pl.habits.Descends {
+				second := q
+				second.token = f.next
+				v.further = []control{p.missedControl(s, second)}
+			}
+			return v
 		},
 		refuted: func() source.Step {
 			run.strikes++ // the first time, the event may have come after the token was asked
@@ -78,7 +121,7 @@ func (p *page) checkResting(s summary, rest func() string) (why string) {
 			}
 			return pl.dropped(source.Step{Outcome: source.Skip, Why: source.WhyInDoubt})
 		},
-	}}, rest)
+	}
 }
 
 // leaveEnd has a list that has grown at its start read from there, now and in future.
@@ -135,7 +178,7 @@ func (pl *planner) beginRun() {
 
 func (r *run) resume(s window.Span) {
 	*r = run{bookmark: r.bookmark, epoch: r.epoch, singles: r.singles, resumed: true}
-	r.Span, r.Resting, r.Count = s, false, 0
+	r.Span, r.Resting, r.Count, r.Reading = s, false, 0, pass{}
 	if r.Misses > 0 {
 		r.Misses++
 	}

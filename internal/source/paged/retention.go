@@ -31,6 +31,7 @@ func (pl *planner) trim(s *window.Span, restarts int) {
 		lost.Start, lost.End = reread.Start, window.Later(reread.End, unread.End)
 	}
 	if what != nil {
+		pl.trimmed = pl.trimmed.Cover(lost)
 		lost.Backfill = s.Backfill
 		pl.loseSpan(lost, strings.Join(what, ", and ")+": that is older than the API's retention")
 	}

@@ -25,6 +25,9 @@ type bookmark struct {
 	Again bool   `json:"again,omitempty"`
 	// Overlap is how many events the page that is asked for next shares with the last.
 	Overlap int `json:"overlap,omitempty"`
+	// Promised says that the server has said that there are more events.
+	Promised bool `json:"promised,omitempty"`
+	Reading  pass `json:"pass,omitzero"`
 	// Copies counts the identical events that have come so far.
 	Copies []copies `json:"copies,omitempty"`
 	// Brief says that the run ends where it meets the events of an earlier one.
@@ -62,13 +65,12 @@ type run struct {
 	relistings int
 	refused    []item
 
-	notBefore time.Time
-	size      int // the number of events on the last page
-	// afterFull says that this page was full, and promised that the server has said there are more.
-	afterFull, promised bool
-	order               order
-	shift               shift
-	overlapped          bool // its pages have
+	notBefore  time.Time
+	size       int  // the number of events on the last page
+	afterFull  bool // this page was full
+	order      order
+	shift      shift
+	overlapped bool // its pages have
 	// singles are the events of the last page that have no id and no copy.
 	singles decode.Copies
 	// resumed says that it has rested, and scrolled counts the times in a row that it has been given the same token.
@@ -80,7 +82,7 @@ type run struct {
 	ignored bool
 
 	// check, unless nil, is of its page. strikes counts those in a row that have found fault, and checkFailures
-	// the attempts that have failed. noPages counts the answers that were none.
+	// the attempts that have failed. noPages counts the answers that were none, or not the one that was promised.
 	check                           *check
 	strikes, checkFailures, noPages int
 	// failures and refusals count those of its page, where it is read behind the polls.

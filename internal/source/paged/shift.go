@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/style"
@@ -18,8 +19,8 @@ import (
 const (
 	// leastOverlapped is the size of the smallest page for which an event more costs only a tenth.
 	leastOverlapped = 10
-	// leastShiftedPages is how many pages a run has before its first is asked for again.
-	leastShiftedPages = 5
+	// A run's first page is asked for again if it has had so many pages, or has taken so long.
+	leastShiftedPages, leastShiftedTime = 5, 10 * time.Second
 	// maxStepsBack is how many more pages than it has read a run may find out of place.
 	maxStepsBack = 100
 )
@@ -28,16 +29,27 @@ const (
 type shift struct {
 	// head and tail are the ids of its first page and of its latest.
 	head, tail []storage.ID
+	headAt     time.Time
 	pages      int
 	stepsBack  int
 	// unoverlapped says that its pages cannot be made to overlap.
 	unoverlapped bool
-	// total is the number around the latest page that could be the length of the list, and fallen says that it has fallen.
-	total  int
-	fallen bool
-	// fresh counts the new events of this pass over the list.
-	fresh int
 }
+
+// A pass is what one reading of a list has seen of it, as it is stored.
+type pass struct {
+	// Total is the number around the latest page that could be the length of the list, and Fallen says that it has fallen.
+	Total  int  `json:"total,omitempty"`
+	Fallen bool `json:"fallen,omitempty"`
+	// CountsDown says that it has fallen by just one page, and Stands that it has done otherwise.
+	CountsDown bool `json:"counts_down,omitempty"`
+	Stands     bool `json:"stands,omitempty"`
+	// News says that the pass has brought new events.
+	News bool `json:"news,omitempty"`
+}
+
+// shrunk reports whether the list has. A number that always falls by just one page is how many events are left.
+func (p pass) shrunk() bool { return p.Fallen || p.CountsDown && p.Stands }
 
 // overlap returns by how many events the page after this one is to overlap it.
 func (p *page) overlap(s summary) int {
@@ -60,11 +72,15 @@ func (p *page) follows(ctx context.Context, s summary) (bool, error) {
 		dates, err := p.planner.LookUp(ctx, s.ids)
 		return slices.ContainsFunc(dates, func(at uint32) bool { return at != 0 }), err
 	}
-	before := make(map[storage.ID]bool, len(tail))
-	for _, id := range tail {
-		before[id] = true
+	return shareAny(tail, s.ids), nil
+}
+
+func shareAny(some, others []storage.ID) bool {
+	has := make(map[storage.ID]bool, len(some))
+	for _, id := range some {
+		has[id] = true
 	}
-	return slices.ContainsFunc(s.ids, func(id storage.ID) bool { return before[id] }), nil
+	return slices.ContainsFunc(others, func(id storage.ID) bool { return has[id] })
 }
 
 // stepBack asks for an earlier offset, after a page that lies further on than it should. Later ones overlap by more.
@@ -101,15 +117,23 @@ func (p *page) moveOffset(by int) {
 }
 
 // watch takes note of a page that the run moves past.
-func (sh *shift) watch(s summary, count int) {
+func (r *run) watch(s summary) {
+	sh, pass := &r.shift, &r.Reading
 	if sh.pages == 0 && s.first {
-		sh.head = s.ids
+		sh.head, sh.headAt = s.ids, s.reply.ReceivedAt
 	}
-	sh.pages, sh.tail, sh.fresh = sh.pages+1, s.ids, sh.fresh+s.fresh
-	total := totalOf(s.reply, count)
-	// A number that falls by just this page is how many events are left.
-	sh.fallen = sh.fallen || total > 0 && total < sh.total && sh.total-total != s.tally.Met && sh.total-total < sh.total/2
-	sh.total = total
+	sh.pages, sh.tail = sh.pages+1, s.ids
+	total := totalOf(s.reply, r.Count)
+	switch fall := pass.Total - total; {
+	case total == 0 || pass.Total == 0:
+	case fall <= 0:
+		pass.Stands = true
+	case fall == s.tally.Met:
+		pass.CountsDown = true
+	case fall < pass.Total/2:
+		pass.Fallen = true
+	}
+	pass.Total, pass.News = total, pass.News || s.fresh > 0
 }
 
 // totalOf returns the largest number around a page that could be the length of a list of at least so many events, or 0.
@@ -133,16 +157,15 @@ func totalOf(reply *source.Reply, least int) int {
 func (p *page) mayHaveShifted() bool {
 	pl, run := p.planner, p.run
 	counts := pl.style.Numbered || pl.style.IsLink // a link may hold a number
-	rungs := pl.leader().timeline.Ladder.Rungs
-	swept := run.Backfill == "" && !run.Last && len(rungs) > 0 && run.Start.After(rungs[0].To) // a later reading mends it
-	return counts && pl.Config.Windowed && !swept && !run.overlapped && run.shift.pages > 1 && run.shift.fresh > 0
+	return counts && pl.Config.Windowed && !pl.readsAgain(run) && !run.overlapped && !run.Token.IsFirst() && run.Reading.News
 }
 
 // shiftControls returns what would show that events have left a run's list: its first page ends with one that came later.
 func (p *page) shiftControls(s summary) []control {
 	pl, run := p.planner, p.run
 	head := run.shift.head
-	if !p.mayHaveShifted() || !pl.style.Numbered || run.shift.pages < leastShiftedPages || head == nil || !s.attested && s.tally.Met >= s.largest {
+	exposed := run.shift.pages >= leastShiftedPages || time.Since(run.shift.headAt) >= leastShiftedTime && pl.mayCheck()
+	if !p.mayHaveShifted() || !pl.style.Numbered || !exposed || head == nil || !s.attested && s.tally.Met >= s.largest {
 		return nil
 	}
 	q := p.query
@@ -151,7 +174,7 @@ func (p *page) shiftControls(s summary) []control {
 		query: q,
 		judge: func(f findings) verdict {
 			last := len(f.ids) - 1
-			return verdict{refuted: last < 0 || f.seen[last] && !slices.Contains(head, f.ids[last])}
+			return verdict{refuted: last < 0 || f.news(s) > 0 || f.seen[last] && !slices.Contains(head, f.ids[last])}
 		},
 		refuted: func() source.Step { return pl.finished(source.Step{Moved: true, Why: p.passAgain()}) },
 	}}

@@ -9,6 +9,7 @@ import (
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/style"
+	"http_loader/internal/source/paged/window"
 	"http_loader/storage"
 	"http_loader/template"
 )
@@ -119,6 +120,9 @@ func (p *page) whyStuck(s summary) error {
 	const advice = "check that name, or set has_more_path"
 	run, param := p.run, cmp.Or(p.planner.style.Param, "the link or cursor")
 	switch {
+	case s.tally.Met > 0 && p.planner.crowded.comesAgain(s.tally.Likeness, run.Span, p.planner.calendar.Step):
+		return fmt.Errorf("%w: windows that lie apart have the same max_results events, so the server ignores a bound; "+
+			"check since_param, until_param and param_time_format", source.ErrStuck)
 	case !s.more && !s.said && s.same && s.alike && s.tally.Met > 1 && !run.Proven && !s.first && run.scrolled == 0 && !s.again,
 		s.again && run.ignored && s.same && s.alike:
 		// This looks like the end, but only the first page has ever been read.
@@ -133,7 +137,18 @@ func (p *page) whyStuck(s summary) error {
 	case s.same:
 		return fmt.Errorf("%w on one cursor: has_more_path says that there is more, but the next page is this one", source.ErrStuck)
 	}
-	return run.Check(s.next.String(), s.alike, param, advice)
+	return cmp.Or(run.Check(s.next.String(), s.alike, param, advice), run.CheckLaps(p.content(s)))
+}
+
+// content returns a checksum that only a page of the same events has, or 0 where pages may rightly come again.
+func (p *page) content(s summary) uint32 {
+	switch pl := p.planner; {
+	case s.tally.Met == 0 || s.tally.Twins > 0 || s.alike || pl.style.Numbered:
+		return 0
+	case pl.Config.Events.IDPath != nil && s.tally.NoID == 0:
+		return s.tally.Likeness
+	}
+	return s.tally.Sum
 }
 
 // move takes the run past a page whose events are all dealt with, and says what follows.
@@ -141,11 +156,16 @@ func (p *page) move() (why string) {
 	pl, run, s := p.planner, p.run, p.summary
 	run.Pass(s.place(), s.alike)
 	run.Saw(s.tally)
+	if content := p.content(s); content != 0 {
+		run.Lap(content)
+	}
 	run.inFlight, run.relistings, run.noPages = run.inFlight-1, 0, 0
 	run.Count, run.Sum, run.Again = run.Count+max(0, s.tally.Met-run.Overlap), s.tally.Sum, false
-	run.shift.watch(s, run.Count)
+	broken := p.lacksPromised(s)
+	run.Promised, s.provisional = false, s.provisional || broken
 	skipped := p.mayHaveSkipped(s)
 	pl.learn(run, s)
+	run.watch(s)
 	if s.tally.Met > 0 {
 		run.Misses = 0
 	}
@@ -154,8 +174,10 @@ func (p *page) move() (why string) {
 	switch {
 	case skipped:
 		pl.startOver(run, "a page of its scroll may not have arrived")
+		run.Restarts = min(run.Restarts, mostWholeRestarts) // more would widen the margin of retention, which is no cure for this
 		return source.WhyStartOver
 	case most > 0 && (run.Count >= most || nextPasses):
+		pl.crowded.add(s.tally.Likeness, run.Span)
 		if pl.halve(run, "it has reached max_results") {
 			return whyHalved
 		}
@@ -178,7 +200,9 @@ func (p *page) move() (why string) {
 		return whySeen
 	case s.more:
 		return p.goOn(s)
-	case run.shift.fallen && p.mayHaveShifted():
+	case broken && pl.Config.Windowed:
+		pl.leaveUnchecked(run)
+	case run.Reading.shrunk() && p.mayHaveShifted():
 		return p.passAgain()
 	}
 	return p.last(s)
@@ -187,7 +211,7 @@ func (p *page) move() (why string) {
 // mayHaveSkipped reports whether a page of a scroll comes after an attempt that failed. The server may have moved on for that.
 func (p *page) mayHaveSkipped(s summary) bool {
 	pl, run := p.planner, p.run
-	looksLikeScroll := s.same && s.tally.Met > 0 && !s.alike && s.repeated == 0 && pl.Reader.Identify
+	looksLikeScroll := s.same && !s.alike && (s.tally.Met > 0 || !pl.habits.Varies) && pl.Reader.Identify
 	return run.shaky && !run.resumed && (pl.habits.Scrolls || looksLikeScroll && !pl.habits.Echoes)
 }
 
@@ -208,7 +232,7 @@ func (p *page) goOn(s summary) (why string) {
 	}
 	run.count(s.copies)
 	run.Token, run.size, run.shaky, run.ignored = s.next, s.tally.Met, false, false
-	run.afterFull, run.promised = s.full, s.attested
+	run.afterFull, run.Promised = s.full, s.attested
 	// An API that offers a new cursor on every empty page would keep a poll going for ever.
 	if !s.said && !pl.calendar.Closed && run.Endless(s.tally.Met == 0, true) {
 		pl.poll.postponed = true
@@ -249,8 +273,11 @@ func (p *page) end(s summary) (why string) {
 	}
 	if s.provisional {
 		pl.doubt(run)
-	} else if run.Reread && run.shift.fresh > 0 {
+	} else if run.Reread && run.Reading.News {
 		pl.Memory.Looks.Settle() // the answer in doubt may have hidden these events, so it starts anew to prove itself
+	}
+	if !pl.Config.Windowed && !s.provisional && !run.Brief && !run.resumed {
+		pl.checks.LookedAt = pl.timeline.SweptAt
 	}
 	pl.close(run)
 	switch {
@@ -262,4 +289,24 @@ func (p *page) end(s summary) (why string) {
 		return whyOnePage
 	}
 	return whyNoToken
+}
+
+// crowds are the pages with which windows have lately reached max_results, by their likeness, and the time that the windows of each share.
+type crowds map[uint32]window.Span
+
+func (c *crowds) add(likeness uint32, in window.Span) {
+	const most = 256
+	if *c == nil || len(*c) >= most {
+		*c = crowds{}
+	}
+	if shared, has := (*c)[likeness]; has {
+		in.Start, in.End = window.Later(in.Start, shared.Start), window.Earlier(in.End, shared.End)
+	}
+	(*c)[likeness] = in
+}
+
+// comesAgain reports whether such a page comes in a window that lies apart from that time. Halving would then never end.
+func (c crowds) comesAgain(likeness uint32, in window.Span, step time.Duration) bool {
+	shared, has := c[likeness]
+	return has && (in.Start.Sub(shared.End) > step || shared.Start.Sub(in.End) > step)
 }

@@ -30,6 +30,8 @@ type Ladder struct {
 	// Refused, unless 0, is an age for which the API has refused to answer, at RefusedAt.
 	Refused   time.Duration `json:"refused,omitempty"`
 	RefusedAt time.Time     `json:"refused_at,omitzero"`
+	// Lag is how far the server's clock is behind ours. An event is as old as that clock says.
+	Lag time.Duration `json:"lag,omitempty"`
 }
 
 // A Rung says that all before To has been read, or is about to be, at that age or later.
@@ -38,9 +40,24 @@ type Rung struct {
 	To  time.Time     `json:"to"`
 }
 
+// BoundLag takes in what one response shows of the Lag. What has been read too young is read again.
+func (l *Ladder) BoundLag(least, most time.Duration) {
+	if more := least - l.Lag; more > 0 {
+		l.moveRungs(func(r Rung) time.Time { return r.To.Add(-more) })
+	}
+	l.Lag = max(0, least, min(l.Lag, most))
+}
+
+func (l *Ladder) moveRungs(to func(Rung) time.Time) {
+	l.Rungs = slices.Clone(l.Rungs)
+	for i, rung := range l.Rungs {
+		l.Rungs[i].To = Later(to(rung), Earlier(rung.To, l.Kept))
+	}
+}
+
 // Conditions are what a source knows of its API and its store when it plans.
 type Conditions struct {
-	// Unbounded says that a window can be neither closed nor left early, so that reading it costs all the time since.
+	// Unbounded says that a window cannot be closed, so that reading all of it costs all the time since.
 	Unbounded bool
 	// Evicted is the time up to which the store has dropped ids for want of room.
 	Evicted time.Time
@@ -128,7 +145,7 @@ func (c Calendar) Climb(t *Timeline, poll Span, given Conditions) (spans []Span)
 		if limit > 0 && limit < age {
 			age, every = limit, min(SweepEvery, limit/2)
 		}
-		reached := c.Floor(poll.End.Add(-age))
+		reached := c.Floor(poll.End.Add(-age - l.Lag))
 		rung := Rung{nominal, reached.Add(-every)}
 		if known := slices.IndexFunc(l.Rungs, func(r Rung) bool { return r.Age == nominal }); known >= 0 {
 			rung = l.Rungs[known]
@@ -172,11 +189,12 @@ func (c Calendar) Final(t Timeline) time.Time {
 	return final
 }
 
-// Needed returns the time from which ids are needed for what may yet be planned. That leaves room for one more rung.
+// Needed returns the time from which ids are needed for what may yet be planned. That leaves room for one more rung,
+// and for a TurnBack.
 func (c Calendar) Needed(t Timeline) time.Time {
 	reach := c.Reach(t.Ladder)
 	if c.Sweep > c.Overlap && 2*reach <= farthestAge {
 		reach *= 2
 	}
-	return Earlier(Earlier(c.Final(t), t.Planned.Add(-reach)), t.Heard.Add(-c.Overlap))
+	return Earlier(Earlier(c.Final(t), t.Planned.Add(-reach)), t.Heard.Add(-c.Reach(t.Ladder)))
 }

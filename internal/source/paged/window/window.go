@@ -51,9 +51,7 @@ type Timeline struct {
 
 // Doubt adds a window to those in doubt.
 func (t *Timeline) Doubt(s Span) {
-	if !t.Doubted.Empty() {
-		s.Start, s.End = Earlier(s.Start, t.Doubted.Start), Later(s.End, t.Doubted.End)
-	}
+	s = t.Doubted.Cover(s)
 	t.Doubted = Span{Start: s.Start, End: s.End, Fresh: s.End, Reread: true, Late: s.Late, Live: s.Late}
 }
 
@@ -144,13 +142,21 @@ func (c Calendar) Stretch(t *Timeline, s *Span, now time.Time) {
 	t.Planned = Later(t.Planned, s.End)
 }
 
+// Anchor moves a Floor that was counted back from a clock which is ahead, and has the time that this adds read.
+func (c Calendar) Anchor(t *Timeline, ahead time.Duration) {
+	floor := c.Floor(t.Floor.Add(-ahead))
+	t.Add(Span{Start: floor, End: t.Floor.Add(c.Step), Fresh: floor})
+	t.Floor, t.Heard, t.Ladder.Kept, t.Afloat = floor, floor, floor, false
+}
+
 // TurnBack is for a timeline that has run ahead of the present. It goes back to where events were last heard of.
 func (c Calendar) TurnBack(t *Timeline, present time.Time) {
 	if t.Afloat {
 		t.Floor = c.Floor(t.Floor.Add(present.Sub(t.Planned)))
-		t.Heard = t.Floor
+		t.Heard, t.Ladder.Kept = t.Floor, t.Floor
 	}
 	t.Planned = Later(t.Floor, Earlier(t.Heard, present))
+	t.Ladder.moveRungs(func(r Rung) time.Time { return Earlier(r.To, c.Floor(t.Planned.Add(-r.Age))) })
 }
 
 func (c Calendar) cut(s Span, at time.Time) (first, second Span) {
@@ -169,6 +175,14 @@ func (c Calendar) Halve(t *Timeline, s Span) bool {
 	first, second := c.cut(s, c.Floor(s.Start.Add(length/2+c.Step)))
 	t.Waiting = slices.Insert(t.Waiting, 0, first, second)
 	return true
+}
+
+// Cover returns another span, made long enough to take in this one.
+func (s Span) Cover(other Span) Span {
+	if !s.Empty() {
+		other.Start, other.End = Earlier(other.Start, s.Start), Later(other.End, s.End)
+	}
+	return other
 }
 
 // Empty reports whether there is no time in it.
