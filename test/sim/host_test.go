@@ -3,6 +3,7 @@ package sim_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"http_loader/internal/engine/delivery"
+	"http_loader/internal/source/paged/window"
 	"http_loader/storage"
 )
 
@@ -74,7 +76,7 @@ func (k *sink) close() {
 			k.ledger.excuse(w.events)
 		}
 	}
-	if k.BatchSize > 0 && (k.saved < len(k.writes) || k.dead) { // the position may lie inside a page of several writes
+	if (k.BatchSize > 0 || k.MostEvents > 0) && (k.saved < len(k.writes) || k.dead) { // the position may lie inside a page of several writes
 		for _, w := range k.writes[:k.settled] {
 			k.ledger.excuse(w.events)
 		}
@@ -118,9 +120,9 @@ func (k *sink) Abandoned() int { return 0 }
 
 func (k *sink) Ready(ctx context.Context) error {
 	k.mu.Lock()
-	until := k.until["backpressure"]
+	wait := k.until["backpressure"].Sub(k.present())
 	k.mu.Unlock()
-	if wait := time.Until(until); wait > 0 {
+	if wait > 0 {
 		return sleep(ctx, wait)
 	}
 	return nil
@@ -192,6 +194,7 @@ type store struct {
 	seen          map[storage.ID]uint32
 	letters       map[string][]byte
 	coverage      map[string][]byte
+	evicted       uint32
 	failed        bool // the last save did
 }
 
@@ -208,6 +211,9 @@ func (m *store) Commit(_ context.Context, change storage.Change) (evicted int, e
 	s := m.sim
 	s.step("before a save", func() {})
 	s.step("save", func() {
+		if s.sabotage == eagerStore {
+			m.coverage = storage.WithChanges(m.coverage, change.Coverage)
+		}
 		if s.dead {
 			return
 		}
@@ -226,8 +232,46 @@ func (m *store) Commit(_ context.Context, change storage.Change) (evicted int, e
 			change.ForgetBefore += uint32(day / time.Second)
 		}
 		maps.DeleteFunc(m.seen, func(_ storage.ID, at uint32) bool { return at < change.ForgetBefore })
+		evicted = m.evict()
+		if len(change.Coverage) > 0 {
+			s.ledger.blind = s.ledger.blind && s.skew > 0
+			s.auditSaved(false)
+		}
 	})
-	return 0, err
+	return evicted, err
+}
+
+// evict drops the oldest ids that there is no room for. There is always room for those of the windows that the polls
+// have yet to finish, as no client could do without these.
+func (m *store) evict() (evicted int) {
+	s := m.sim
+	if s.StoreSize == 0 || len(m.seen) <= s.StoreSize {
+		return 0
+	}
+	var position struct {
+		Timeline window.Timeline
+		Lanes    []window.Span
+	}
+	if err := json.Unmarshal(m.state.Position, &position); err != nil {
+		s.ledger.find("the position cannot be read: %v", err)
+	}
+	needed := position.Timeline.Planned.Add(-s.Overlap - s.Step)
+	for _, span := range slices.Concat(position.Lanes, position.Timeline.Waiting, []window.Span{position.Timeline.Doubted}) {
+		if !span.Empty() {
+			needed = window.Earlier(needed, span.Start)
+		}
+	}
+	oldest := min(slices.Sorted(maps.Values(m.seen))[len(m.seen)-s.StoreSize], uint32(needed.Add(min(0, s.Behind)).Unix()))
+	for id, at := range m.seen {
+		if at < oldest {
+			delete(m.seen, id)
+			m.evicted, evicted = max(m.evicted, at), evicted+1
+		}
+	}
+	if evicted > 0 {
+		s.ledger.evicted = time.Unix(int64(m.evicted), 0).Add(2 * s.Step)
+	}
+	return evicted
 }
 
 func (m *store) Seen(_ context.Context, ids []storage.ID) ([]uint32, error) {
@@ -242,7 +286,14 @@ func (m *store) Seen(_ context.Context, ids []storage.ID) ([]uint32, error) {
 	return dates, nil
 }
 
-func (m *store) Evicted() uint32 { return 0 }
+func (m *store) Evicted() uint32 {
+	m.sim.mu.Lock()
+	defer m.sim.mu.Unlock()
+	if m.sim.sabotage == secretiveStore {
+		return 0
+	}
+	return m.evicted
+}
 
 func (m *store) Coverage(context.Context) (map[string][]byte, error) {
 	m.sim.mu.Lock()

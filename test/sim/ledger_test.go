@@ -1,11 +1,12 @@
 package sim_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"math/bits"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"http_loader/internal/deadletter"
@@ -22,11 +23,36 @@ type ledger struct {
 	letters  int            // times that one was saved
 	reported [][2]time.Time // ranges that the source said it has lost
 	findings []string
+
+	// floor is the time from which the polls owe events. asked says that a backfill owes one, and spare counts the
+	// times that backfills may repeat it.
+	floor time.Time
+	asked []bool
+	spare []int
+	// deleted says that an event has arrived, and has been deleted at the destination.
+	deleted []bool
+	// evicted is the time up to which the store has dropped ids for want of room.
+	evicted, editedAt time.Time
+	reach             time.Duration // the least that the source has said it is left with, or 0
+	// blind says that nothing has shown the source that hours which it has read had not yet come.
+	blind     bool
+	lossHours []time.Time // those that have had a loss on record
 }
 
 func newLedger(w *world) *ledger {
-	return &ledger{world: w, arrived: make([]bool, len(w.events)), excused: make([]bool, len(w.events)), setAside: make([]bool, len(w.events))}
+	n := len(w.events)
+	l := &ledger{world: w, arrived: make([]bool, n), excused: make([]bool, n), setAside: make([]bool, n)}
+	l.asked, l.spare, l.deleted = make([]bool, n), make([]int, n), make([]bool, n)
+	if w.windowed() {
+		l.floor = epoch.Add(-w.StartFrom + 1)
+	}
+	if w.StartsAhead && w.NoDate { // start_from is counted from the only clock that there is
+		l.floor = l.floor.Add(min(w.Ahead, w.StartFrom))
+	}
+	return l
 }
+
+func (l *ledger) stamp() string { return l.present().Format(time.StampMilli) }
 
 func (l *ledger) find(format string, args ...any) {
 	l.findings = append(l.findings, fmt.Sprintf(format, args...))
@@ -39,10 +65,20 @@ func (l *ledger) describe(n int) string {
 
 func (l *ledger) arrive(events []int) {
 	for _, n := range events {
-		if l.arrived[n] && !l.excused[n] && !l.setAside[n] {
-			l.find("twice: %s, at %s", l.describe(n), time.Now().UTC().Format(time.StampMilli))
+		switch {
+		case !l.arrived[n] || l.excused[n] || l.setAside[n] || l.Misspelt != "":
+		case l.spare[n] > 0:
+			l.spare[n]--
+		default:
+			l.find("twice: %s, at %s", l.describe(n), l.stamp())
 		}
 		l.arrived[n], l.excused[n] = true, false
+	}
+}
+
+func (l *ledger) spareAll() {
+	for n := range l.spare {
+		l.spare[n]++
 	}
 }
 
@@ -72,74 +108,55 @@ func (l *ledger) readLetter(text []byte) {
 	l.setAside[events[0]] = true
 }
 
-var lossReport = regexp.MustCompile(`range (\S+) to (\S+) (is|may be) lost`)
+var (
+	lossReport = regexp.MustCompile(`range (\S+) to (\S+) (is|may be) lost`)
+	shortReach = regexp.MustCompile(`store of seen ids is full, so an event is only found if it is at most (\S+) late`)
+)
 
 // read takes a line of the log. A report of loss must have its cause in the world.
 func (l *ledger) read(line string) {
+	if strings.Contains(line, "internal error") || strings.Contains(line, "is stuck") && l.suits() {
+		l.find("logged: %s", line)
+	}
+	if m := shortReach.FindStringSubmatch(line); m != nil {
+		reach, _ := time.ParseDuration(m[1])
+		l.reach = min(cmp.Or(l.reach, reach), reach)
+	}
+	if strings.Contains(line, "keeps giving null") && l.Twist == lying { // null has no time
+		l.reported = append(l.reported, [2]time.Time{{}, l.now()})
+	}
 	for _, m := range lossReport.FindAllStringSubmatch(line, -1) {
 		from, _ := time.Parse(time.RFC3339, m[1]) // a report that names no time covers nothing
 		to, _ := time.Parse(time.RFC3339, m[2])
 		aged := l.Retention > 0 && time.Since(to) >= l.Retention-6*time.Hour
-		if crowded := l.Cap > 0 && to.Sub(from) <= 3*l.Step+time.Second; !aged && !crowded {
+		if crowded := l.Cap > 0 && to.Sub(from) <= 3*l.Step+time.Second; !aged && !crowded && l.suits() {
 			l.find("false alarm: %s", line)
 		}
 		l.reported = append(l.reported, [2]time.Time{from, to.Add(time.Second)})
 	}
 }
 
-// missing returns the first event that has neither arrived nor been reported as lost, or -1.
+// owes reports whether an event must arrive, unless its loss is reported.
+func (l *ledger) owes(e event) bool {
+	switch late := e.visible.Sub(e.at) - l.Behind; {
+	case l.deleted[e.n]:
+		return true
+	case !e.removed.IsZero() || e.withheld:
+		return false
+	case e.filtered:
+		// A source with windows goes on from its watermark.
+		return l.wasEdited && (!l.windowed() || e.at.After(l.editedAt.Add(-min(0, l.Behind)+l.Step)))
+	case late > l.Overlap+l.Delay && (e.at.Before(l.evicted) || l.reach > 0 && late > l.reach):
+		return false // the source has said that it looks less far back
+	}
+	return !e.at.Before(l.floor) || l.asked[e.n]
+}
+
+func (l *ledger) isReported(e event) bool {
+	return slices.ContainsFunc(l.reported, func(r [2]time.Time) bool { return !e.at.Before(r[0].Add(-l.Step)) && !e.at.After(r[1]) })
+}
+
+// missing returns the first event that is owed, and has neither arrived nor been reported as lost, or -1.
 func (l *ledger) missing() int {
-	return slices.IndexFunc(l.events, func(e event) bool {
-		return !l.arrived[e.n] && !slices.ContainsFunc(l.reported, func(r [2]time.Time) bool {
-			return !e.at.Before(r[0].Add(-l.Step)) && !e.at.After(r[1])
-		})
-	})
-}
-
-// A tally is how hard a run was.
-type tally struct {
-	uptime             time.Duration
-	requests, failures int
-	setbacks           int // passes that have ended
-	unsaved            int // requests whose outcome they had not saved
-}
-
-// budget is how many requests a run may make.
-func (w *world) budget(t tally) int {
-	uptime, setbacks := t.uptime, t.setbacks
-	pages := len(w.events)/w.Limit + 2 // of everything
-	polls := int(uptime/w.Interval) + setbacks
-	windows := func(span time.Duration) int {
-		if w.Window == 0 {
-			return 1
-		}
-		return 1 + int(span/(w.Window-w.Step))
-	}
-	// rereads is the pages that a poll's reach holds, summed over all polls.
-	rereads := func(reach, every time.Duration) int {
-		return pages * (2 + int((reach+w.Step+w.Delay+w.Behind.Abs())/every))
-	}
-	ranges, reading := polls*windows(w.Interval+w.Overlap), rereads(w.Overlap, w.Interval)
-	if every := max(w.Interval, min(time.Hour, w.Sweep/2)); w.Sweep > w.Overlap {
-		ranges, reading = ranges+(int(uptime/every)+setbacks)*windows(w.Sweep), reading+rereads(w.Sweep, every)
-	}
-	ranges += windows(time.Since(epoch) + w.StartFrom - uptime)
-	switch {
-	case w.Kind == wholeList:
-		reading = polls * pages
-	case w.Kind == stream && w.Trails:
-		reading += min(polls, int(uptime/time.Hour)+setbacks) * pages // its end is not known to be one to resume from
-	case w.numbered() || w.Trails:
-		reading += min(ranges, reading*w.Limit) // the empty page after events
-	}
-	if w.Cap > 0 || w.CursorLife > 0 {
-		reading = 4*reading + 2*bits.Len(uint(w.StartFrom/w.Step)) // halves are read again, down to one step
-	}
-	if w.numbered() && !w.Children {
-		reading += min(reading, ranges) * (w.Concurrency - 1) // a run of full pages asks past its end
-	}
-	if w.Children {
-		reading += 2 * len(w.events)
-	}
-	return ranges + reading + (t.failures+setbacks)*(1+w.Concurrency) + t.unsaved
+	return slices.IndexFunc(l.events, func(e event) bool { return !l.arrived[e.n] && l.owes(e) && !l.isReported(e) })
 }

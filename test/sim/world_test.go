@@ -8,7 +8,10 @@ import (
 	"time"
 )
 
-const day = 24 * time.Hour
+const (
+	day          = 24 * time.Hour
+	defaultSweep = day
+)
 
 // epoch is what the fake clock shows at first.
 var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -56,7 +59,13 @@ type world struct {
 	// and one event in RefuseEvery. Each is 0 for none.
 	BatchSize, MostEvents, RefuseEvery int
 
+	twists
+
 	events []event // in the order in which they become visible
+	// skew is how far our clock is ahead now.
+	skew      time.Duration
+	wasEdited bool
+	reveals   bool // the API has the event that it withholds
 }
 
 // An incident happens after the source has run for a while.
@@ -64,9 +73,12 @@ type incident struct {
 	After  time.Duration
 	What   string
 	Length time.Duration
+	Lie    lie
+	// A backfill starts Back before now, and is Span long.
+	Back, Span time.Duration
 }
 
-func (i incident) halts() bool { return i.What == "stop" || i.What == "crash" }
+func (i incident) halts() bool { return i.What == "stop" || i.What == "crash" || i.What == edit }
 
 // lasts is the time until the next incident's wait begins, which may be before this one is over.
 func (i incident) lasts() time.Duration {
@@ -79,7 +91,11 @@ func (i incident) lasts() time.Duration {
 type event struct {
 	n       int
 	at      time.Time // by the server's clock
-	visible time.Time // by ours
+	visible time.Time // by a clock that is right
+	removed time.Time // zero if it stays
+	// filtered says that the request leaves it out until it is edited.
+	filtered bool
+	withheld bool // the API has it only for verify
 }
 
 type dice struct{ *rand.Rand }
@@ -97,8 +113,13 @@ func draw(seed uint64) *world {
 	w.drawAPI(d)
 	w.drawConfig(d)
 	w.drawLimits(d)
+	w.drawTwist(d)
+	w.drawLateness(d)
 	w.drawFaults(d)
+	w.drawTwistIncidents(d)
 	w.drawEvents(d)
+	w.twistEvents(d)
+	w.withhold(d)
 	w.drawOutput(d)
 	return w
 }
@@ -143,6 +164,9 @@ func (w *world) drawConfig(d dice) {
 	w.Interval = pick(d, time.Minute, 5*time.Minute, 20*time.Minute)
 	w.StartFrom = pick(d, 10*time.Minute, 3*time.Hour, day, 3*day)
 	w.Overlap, w.Sweep = pick(d, 0, 2*time.Minute, 2*time.Minute, 15*time.Minute), pick(d, 0, 20*time.Minute, 2*time.Hour)
+	if w.Interval == 20*time.Minute && d.oneIn(3) { // days of shorter polls would take too long
+		w.Sweep = defaultSweep
+	}
 	w.Delay = pick(d, 0, 0, 2*time.Minute)
 	w.Concurrency, w.MaxPages, w.Limit = pick(d, 1, 1, 2, 8), pick(d, 0, 0, 0, 1, 4), pick(d, 2, 5, 20)
 	if w.Children {
@@ -159,20 +183,27 @@ func (w *world) drawConfig(d dice) {
 	}
 }
 
-// drawLimits draws what an API may do to a client, as far as the config promises to bear it.
-func (w *world) drawLimits(d dice) {
+// drawLateness draws how late an event may be, as far as the config promises to bear it.
+func (w *world) drawLateness(d dice) {
 	if !w.windowed() {
 		w.Lateness = time.Hour
 		return
 	}
 	borne := w.Overlap + w.Delay
-	if w.Sweep > w.Overlap && d.oneIn(2) {
-		borne = w.Sweep - min(time.Hour, w.Sweep/2) - max(0, w.Behind)
+	if w.Sweep > w.Overlap && !d.oneIn(3) {
+		borne = w.Sweep
 	}
 	if w.Behind > 0 {
 		borne -= 2 * time.Second // a Date header tells no more
 	}
 	w.Lateness = max(0, borne)
+}
+
+// drawLimits draws what an API may do to a client.
+func (w *world) drawLimits(d dice) {
+	if !w.windowed() {
+		return
+	}
 	if d.oneIn(3) {
 		w.CursorLife = 40 * w.Interval
 		if w.Kind == closedWindow && d.oneIn(2) {
@@ -208,6 +239,9 @@ func (w *world) drawFaults(d dice) {
 // drawEvents spreads events over the backlog and over each stretch between two incidents.
 func (w *world) drawEvents(d dice) {
 	marks := []time.Duration{-w.StartFrom + 11*time.Minute, 0, w.Interval}
+	if w.Twist == backfilled {
+		marks[0] -= min(day, w.StartFrom)
+	}
 	for _, i := range w.Incidents {
 		last := marks[len(marks)-1] + i.After
 		marks = append(marks, last, last+i.lasts())
@@ -222,7 +256,7 @@ func (w *world) drawEvents(d dice) {
 			if d.oneIn(4) {
 				late = pick(d, w.Lateness, d.upTo(w.Lateness))
 			}
-			if at.After(epoch.Add(-w.StartFrom)) {
+			if at.After(epoch.Add(-w.StartFrom)) || w.Twist == backfilled {
 				w.events = append(w.events, event{at: at, visible: at.Add(w.Behind + late)})
 			}
 		}
@@ -236,8 +270,8 @@ func (w *world) drawEvents(d dice) {
 // keys returns the config.
 func (w *world) keys() map[string]string {
 	keys := map[string]string{
-		"url": "http://api.test/events", "records": ".items", "time_path": ".at", "pagination": w.Style, "error_path": ".error",
-		"pull_interval": w.Interval.String(), "jitter": "0s",
+		"url": "http://api.test/events", "records": ".items", "time_path": ".at", "pagination": w.Style,
+		"pull_interval": w.Interval.String(), "jitter": "0s", "no_proxy": "*",
 		"concurrency": strconv.Itoa(w.Concurrency), "max_pages": strconv.Itoa(w.MaxPages),
 	}
 	set := func(when bool, pairs ...any) {
@@ -245,17 +279,20 @@ func (w *world) keys() map[string]string {
 			keys[pairs[i].(string)] = fmt.Sprint(pairs[i+1])
 		}
 	}
-	set(w.Style != "none", "limit", w.Limit)
+	set(w.Style != "none", "limit", w.Limit, "limit_param", "limit")
+	set(w.numbered(), w.Style+"_param", w.Style)
 	set(w.Style == "next_url", "next_url_path", ".next")
 	set(w.Style == "cursor", "cursor_path", ".cursor", "cursor_param", "cursor")
 	set(w.SaysMore, "has_more_path", ".more")
 	set(w.IDs, "id_path", ".n")
 	set(w.windowed(), "since_param", "since", "param_time_format", layouts[w.Step], "start_from", w.StartFrom,
-		"overlap", w.Overlap, "sweep", w.Sweep, "delay", w.Delay, "retention", w.Retention)
+		"overlap", w.Overlap, "delay", w.Delay, "retention", w.Retention)
+	set(w.windowed() && w.Sweep != defaultSweep, "sweep", w.Sweep)
 	set(w.Kind == closedWindow, "until_param", "until", "window", w.Window)
 	set(w.Cap > 0, "max_results", w.Cap)
 	set(w.Children, "each_url", "/items?n={{.Item.n}}&signed={{.Item.signed}}")
 	set(w.Batch > 0, "each_batch", w.Batch, "each_url", "/items?{{range .Item}}n={{.n}}&{{end}}")
+	w.twistKeys(keys)
 	return keys
 }
 
