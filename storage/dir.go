@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -106,9 +107,16 @@ func Scratch(dir string) (*os.File, error) {
 	return file, err
 }
 
+// sweptAt spares thousands of sources from each listing the files of all.
+var sweptAt sync.Map
+
 // sweep removes what a crash left in the instant before it would have been removed. A file that stays
 // does no harm, so errors are ignored.
 func sweep(path string) {
+	if last, ever := sweptAt.Load(path); ever && time.Since(last.(time.Time)) < strayAge {
+		return
+	}
+	sweptAt.Store(path, time.Now())
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries {
 		// The directory may be shared, so a name must be just as os.CreateTemp makes ours.

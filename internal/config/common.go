@@ -21,6 +21,8 @@ type Common struct {
 	Name    string // as Fluent Bit shows it
 	ID      string // whose state this is
 	Secrets *secret.Set
+	// OneOfMany says that its input runs other sources too, perhaps thousands.
+	OneOfMany bool
 	// Permission is what a preset says that the credential needs, or empty.
 	Permission string
 

@@ -11,10 +11,11 @@ import (
 // Template makes a value that is a Go template. One with no action is checked at once by constant.
 func Template(field **template.Template, kind template.Kind, constant func(string) error) Value {
 	return Value{kind: "template", template: true, field: field, set: func(p *Parser, key, text string) error {
+		log := p.Log // the template must not keep the parser and its table alive
 		t, err := template.Compile(key, text, template.Options{
 			Kind:   kind,
 			Secret: p.Secrets.Lookup,
-			Log:    func(message string) { p.Log.Info(message) },
+			Log:    func(message string) { log.Info(message) },
 		})
 		if err != nil {
 			return err

@@ -75,7 +75,7 @@ func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err 
 	own := maps.Clone(p.given)
 	base.Name, base.ID, base.Secrets = in.Name, identity(in.Alias, own), p.Secrets
 	if in.Element != nil {
-		base.ID += "/" + in.Element.Name
+		base.ID, base.OneOfMany = base.ID+"/"+in.Element.Name, true
 	}
 	read := func() error {
 		schema, p.refused = blank(), nil

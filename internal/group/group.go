@@ -179,8 +179,7 @@ func (g *Group) follow(ctx context.Context, elements []config.Element) {
 	}
 }
 
-// startDue opens the sources that are not open, unless they have failed lately. All are opened before any polls, as
-// a source that finds no state of its own looks for states that nobody claims.
+// startDue opens the sources that are not open, unless they have failed lately.
 func (g *Group) startDue(ctx context.Context) {
 	var opened []*member
 	for _, m := range g.order {

@@ -115,8 +115,9 @@ func (m *member) tryOpen(ctx context.Context) (err error) {
 		return err
 	}
 	options := g.Engine(c, log)
-	options.Intercept = g.slots.before(options.Intercept)
-	src, err := engine.Open(ctx, options)
+	var src *engine.Source
+	options.Intercept = g.slots.before(options.Intercept, func() { src.CloseIdleConnections() })
+	src, err = engine.Open(ctx, options)
 	if err != nil {
 		return err
 	}

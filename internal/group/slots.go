@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"math"
 	"net/http"
 	"sync"
 	"time"
@@ -18,6 +19,9 @@ const (
 	defaultSlots = 64
 	slowRequest  = time.Second
 )
+
+// restAfter is how long a source keeps its connections for the next page.
+const restAfter = 2 * time.Second
 
 // slots bound the requests that a group has under way. Those that wait are served in order.
 type slots struct {
@@ -34,18 +38,25 @@ func newSlots(most int) *slots {
 type holdsSlot struct{}
 
 // before returns an engine's Intercept in which a request takes a slot, and then goes through inner unless that is nil.
-func (s *slots) before(inner func(engine.Sender) engine.Sender) func(engine.Sender) engine.Sender {
+// It calls rest when the source has made no request for a while.
+func (s *slots) before(inner func(engine.Sender) engine.Sender, rest func()) func(engine.Sender) engine.Sender {
 	return func(next engine.Sender) engine.Sender {
 		if inner != nil {
 			next = inner(next)
 		}
+		idle := time.AfterFunc(math.MaxInt64, rest)
+		idle.Stop()
 		return func(ctx context.Context, request *httpclient.Request) (response *http.Response, err error) {
 			if ctx.Value(holdsSlot{}) != nil {
 				return next(ctx, request)
 			}
-			release, err := s.take(ctx)
+			free, err := s.take(ctx)
 			if err != nil {
 				return nil, err
+			}
+			release := func() {
+				free()
+				idle.Reset(restAfter)
 			}
 			defer func() {
 				if response == nil {

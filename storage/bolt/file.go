@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"http_loader/storage"
 
@@ -37,6 +38,9 @@ type File struct {
 	snapshot *snapshot // what a lost file held, until another is open
 	stale    bool      // the file has another position than the caller knows
 	closed   bool
+	// resting is set in place of db while the file rests. restTimer is nil unless it may.
+	resting   *rest
+	restTimer *time.Timer
 }
 
 // OpenFile opens the state file at path, creating it if need be.
@@ -91,6 +95,17 @@ func (f *File) use(work func() error) error {
 	return f.explain(err)
 }
 
+// recall is like use, for work that needs only what is in memory, and so lets the file rest.
+func (f *File) recall(work func() error) error {
+	f.mu.Lock()
+	if !f.undisturbed() {
+		f.mu.Unlock()
+		return f.use(work)
+	}
+	defer f.mu.Unlock()
+	return f.explain(work())
+}
+
 // change is like use, for work that writes. It refuses until a replaced file has been loaded.
 func (f *File) change(work func() error) error {
 	return f.use(func() error {
@@ -103,7 +118,7 @@ func (f *File) change(work func() error) error {
 
 // Load implements Store.
 func (f *File) Load(context.Context) (state storage.State, err error) {
-	err = f.use(func() error {
+	err = f.recall(func() error {
 		f.stale = false
 		if f.saved.state == nil {
 			return storage.ErrNotFound
@@ -224,7 +239,7 @@ func (f *File) Clear(context.Context) error {
 
 // Credentials implements Store.
 func (f *File) Credentials(context.Context) (credentials map[string][]byte, err error) {
-	err = f.use(func() error {
+	err = f.recall(func() error {
 		credentials = storage.CloneEntries(f.saved.credentials)
 		return nil
 	})
@@ -244,7 +259,7 @@ func (f *File) SetCredential(_ context.Context, name string, value []byte) error
 
 // DeadLetters implements Store.
 func (f *File) DeadLetters(context.Context) (letters map[string][]byte, err error) {
-	err = f.use(func() error {
+	err = f.recall(func() error {
 		letters = storage.CloneEntries(f.saved.letters)
 		return nil
 	})
@@ -264,7 +279,7 @@ func (f *File) ChangeDeadLetters(_ context.Context, changes map[string][]byte) e
 
 // Coverage implements Store.
 func (f *File) Coverage(context.Context) (entries map[string][]byte, err error) {
-	err = f.use(func() error {
+	err = f.recall(func() error {
 		entries = storage.CloneEntries(f.saved.coverage)
 		return nil
 	})
@@ -290,6 +305,12 @@ func (f *File) Close() error {
 		return nil
 	}
 	f.closed = true
+	if f.undisturbed() {
+		f.resting.unlock()
+		f.resting = nil
+		f.seen.discard()
+		return nil
+	}
 	err := f.verify()
 	if err != nil {
 		f.detach()

@@ -52,7 +52,7 @@ func takeSnapshot(path string) *snapshot {
 
 // Watch checks the file every watchEvery until ctx is done. It returns ErrReplaced when the caller must Load again.
 func (f *File) Watch(ctx context.Context) error {
-	tick := time.NewTicker(watchEvery)
+	tick := time.NewTicker(f.watchInterval())
 	defer tick.Stop()
 	for {
 		select {
@@ -71,11 +71,20 @@ func (f *File) Watch(ctx context.Context) error {
 	}
 }
 
+func (f *File) watchInterval() time.Duration {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.restTimer != nil {
+		return watchRestingEvery
+	}
+	return watchEvery
+}
+
 // look checks an open file. One that has failed its checks is left to the next save, so that it is reported once.
 func (f *File) look() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.closed || f.db == nil {
+	if f.closed || f.db == nil && f.resting == nil || f.undisturbed() && !f.stale {
 		return nil
 	}
 	err := f.verify()
@@ -87,6 +96,7 @@ func (f *File) look() error {
 
 // verify makes sure that db is the file at the path, and that no one else has written to it.
 func (f *File) verify() error {
+	f.wake()
 	if f.db != nil && f.db.untouched() {
 		if info, err := os.Stat(f.path); err == nil && os.SameFile(info, f.db.left.FileInfo) {
 			return nil

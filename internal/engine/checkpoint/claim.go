@@ -97,6 +97,9 @@ func (s *State) open(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
+		if s.config.OneOfMany {
+			file.AllowRest()
+		}
 		s.store = file
 	}
 	return err

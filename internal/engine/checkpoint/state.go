@@ -168,12 +168,21 @@ func (s *State) announce() {
 	message := "starting with no saved position; it will be kept in " + s.place()
 	if s.mode == ReadOnly {
 		message = "starting with no saved position"
-	} else if others := bolt.Unclaimed(s.dir); len(others) > 0 && s.member == nil {
+	} else if others := s.unclaimed(); len(others) > 0 {
 		s.log.Warn(message + "; no running input claims " + strings.Join(others[:min(len(others), 20)], ", ") +
 			" there: if one of them was this input's, stop and rename it")
 		return
 	}
 	s.log.Info(message)
+}
+
+// unclaimed lists the files of which one may have been this source's. Among many sources, those of others that have
+// left are no such hint.
+func (s *State) unclaimed() []string {
+	if s.member != nil || s.config.OneOfMany {
+		return nil
+	}
+	return bolt.Unclaimed(s.dir)
 }
 
 // Save commits a checkpoint, and takes from it the coverage that it has saved. The store is held.

@@ -1,0 +1,4 @@
+package httpclient
+
+// CloseIdleConnections closes the connections that no request is using.
+func (c *Client) CloseIdleConnections() { c.pool.closeIdle() }
