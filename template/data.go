@@ -18,6 +18,8 @@ type Data struct {
 	Window           *Window
 	Cursor           any
 	Item             any
+	// Parent is set by the template itself, from Options.Parent.
+	Parent any
 }
 
 // Window is the range of time being asked for.

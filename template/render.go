@@ -84,7 +84,7 @@ func (r *render) print(args []value) (value, error) {
 }
 
 func (r *render) checkComplete(v value) error {
-	if r.strict && v.lacks != "" {
+	if (r.strict || v.listed && r.opts.Kind.isRequest()) && v.lacks != "" {
 		return fmt.Errorf("%s is missing or null; guard it with `with`, or give it a `default`", v.lacks)
 	}
 	return nil

@@ -18,6 +18,8 @@ type spellings struct {
 	found  []Spelling
 }
 
+func (s *spellings) isName(v value) bool { return s.ofItem || v.listed }
+
 // use returns the first of two readings, and notes the other.
 func (s *spellings) use(used, other string) string {
 	if used != other {
@@ -41,7 +43,7 @@ var (
 
 // inPath returns a value from outside as it goes after before, which is a URL without a query.
 func (s *spellings) inPath(before, text string, from value) string {
-	mayBeEncoded := before == "" || !from.unescaped() || !s.ofItem
+	mayBeEncoded := before == "" || !from.unescaped() || !s.isName(from)
 	switch {
 	case inAuthority.MatchString(before),
 		before == "" && linkStart.MatchString(text),
@@ -71,7 +73,7 @@ func (s *spellings) inValue(text string, from value) string {
 	switch {
 	case !isEncoded(text):
 		return asText
-	case s.ofItem:
+	case s.isName(from):
 		return s.use(asText, asGiven)
 	}
 	return asGiven // a server may take a misspelt cursor for none, so no other is tried

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"text/template/parse"
 )
 
@@ -35,6 +36,8 @@ type Options struct {
 	Secret func(name string) (string, error)
 	// Log receives the messages of log and logf.
 	Log func(message string)
+	// Parent, unless nil, gives a new value of .Parent for each render.
+	Parent func() any
 }
 
 // Result is a rendered template.
@@ -66,6 +69,9 @@ func Compile(key, source string, opts Options) (*Template, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !strings.Contains(source, "Parent") {
+		opts.Parent = nil
+	}
 	t := &Template{opts: opts, passthrough: passthroughOf(src.main)}
 	if t.reads, err = analyze(src); err != nil {
 		return nil, err
@@ -94,6 +100,10 @@ func (t *Template) Render(ctx context.Context, data *Data, vars *Variables) (Res
 	}
 	if vars == nil {
 		vars = &Variables{}
+	}
+	if t.opts.Parent != nil {
+		data = new(*data)
+		data.Parent = t.opts.Parent()
 	}
 	given := input{data}
 	if t.mutates {

@@ -26,6 +26,7 @@ type origin struct {
 	outside bool // it depends on Data or on a stored variable
 	secret  bool // it depends on a secret
 	direct  bool // it is a field or a secret as it stands, so nothing has escaped it yet
+	listed  bool // it depends on .Parent
 	picked  bool // it is a stored variable or what a query found, which nothing has escaped either
 }
 
@@ -36,6 +37,7 @@ func computed(v any, args ...value) value {
 	result := value{v: withoutNilPointer(v)}
 	for _, arg := range args {
 		result.outside = result.outside || arg.outside
+		result.listed = result.listed || arg.listed
 		result.secret = result.secret || arg.secret
 		result.lacks = cmp.Or(result.lacks, arg.lacks)
 	}
@@ -98,7 +100,9 @@ func (r *render) member(v value, name string, args []value) (value, error) {
 		if err != nil {
 			return value{}, err
 		}
-		return v.part(fields.FieldByIndex(field.Index).Interface(), "."+name), nil
+		part := v.part(fields.FieldByIndex(field.Index).Interface(), "."+name)
+		part.listed = part.listed || name == "Parent"
+		return part, nil
 	}
 	member, _ := lookup(v.v, name)
 	return v.part(member, "."+name), nil

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"http_loader/internal/cli/inputs"
@@ -22,9 +24,14 @@ func (c *configFlag) require(cmd *cobra.Command) {
 }
 
 // completeName offers the names of the config's inputs.
-func (c *configFlag) completeName(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	all, _ := inputs.Read(string(*c)) // a config that cannot be read has nothing to offer
-	return inputs.Names(all), cobra.ShellCompDirectiveNoFileComp
+func (c *configFlag) completeName(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	all, _ := inputs.ReadWhole(cmd.Context(), string(*c)) // a config that cannot be read has nothing to offer
+	names := inputs.Names(all)
+	for _, in := range all {
+		sources, _ := in.WrittenSources() // nor has such a list
+		names = append(names, inputs.Names(slices.DeleteFunc(sources, func(s inputs.Input) bool { return s.Element == nil || s.IsUnlisted() }))...)
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 // completeArgument is completeName for a command whose one argument is an input.

@@ -104,7 +104,7 @@ func (f *stateFlags) targets(cmd *cobra.Command, names []string) (all []target, 
 	case f.config == "":
 		return f.remoteTargets(cmd, names)
 	}
-	found, err := inputs.Read(string(f.config), names...)
+	found, err := inputs.Read(cmd.Context(), string(f.config), names...)
 	for _, in := range found {
 		c, err := in.Parse(slog.New(slog.DiscardHandler))
 		if err != nil && in.Element != nil && len(found) > 1 {
@@ -200,12 +200,14 @@ func (t target) endpoint() (address, token string) {
 	var listener config.Admin
 	if t.config != nil {
 		listener = t.config.Admin
-		others, _ := inputs.Read(string(t.flags.config)) // it has been read once
+		others, _ := inputs.ReadWhole(t.cmd.Context(), string(t.flags.config)) // it has been read once
 		for _, in := range others {
 			if listener.Listen != "" {
 				break
 			}
-			if other, err := in.Parse(slog.New(slog.DiscardHandler)); err == nil {
+			if list, _ := in.List(); list != nil {
+				listener = list.Admin
+			} else if other, err := in.Parse(slog.New(slog.DiscardHandler)); err == nil {
 				listener = other.Admin
 			}
 		}

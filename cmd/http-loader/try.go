@@ -32,7 +32,7 @@ A refresh token that the server replaces is saved for the next run.`,
 			if options.Pages < 0 {
 				return errors.New("--pages cannot be negative")
 			}
-			all, err := inputs.Read(string(path), names...)
+			all, err := inputs.Read(cmd.Context(), string(path), names...)
 			for i, in := range all {
 				if i > 0 {
 					fmt.Fprintln(cmd.OutOrStdout())

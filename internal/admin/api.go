@@ -106,7 +106,7 @@ func (h *Hub) list(w http.ResponseWriter, _ *http.Request) {
 		listing.Sources = append(listing.Sources, Summarize(src))
 	}
 	for _, b := range h.brokenSources() {
-		listing.Sources = append(listing.Sources, summarize(b.name, &b.status))
+		listing.Sources = append(listing.Sources, b.summary())
 	}
 	answer(w, http.StatusOK, listing)
 }

@@ -8,19 +8,16 @@ import (
 	"http_loader/internal/engine/status"
 )
 
-// configFault is the health of a source that cannot start.
-const configFault status.Fault = "config"
-
-// A brokenSource is one of an input's many sources that could not be opened.
+// A brokenSource is one of an input's many sources that could not be opened, or a list of them that could not be fetched.
 type brokenSource struct {
 	name   string
 	status status.Status
 }
 
-// AddBroken shows a source that cannot start as failing, until remove is called. The error holds no secret.
-func (h *Hub) AddBroken(name string, err error) (remove func()) {
+// AddBroken shows a source that cannot start as having a fault, until remove is called. The error holds no secret.
+func (h *Hub) AddBroken(name string, fault status.Fault, err error) (remove func()) {
 	b := &brokenSource{name, status.Status{
-		Phase: status.Stopped, Fault: configFault, ConsecutiveFailures: 1, LastError: err.Error(), LastErrorAt: time.Now(),
+		Phase: status.Stopped, Fault: fault, ConsecutiveFailures: 1, LastError: err.Error(), LastErrorAt: time.Now(),
 	}}
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -30,6 +27,12 @@ func (h *Hub) AddBroken(name string, err error) (remove func()) {
 		defer h.mu.Unlock()
 		h.broken = slices.DeleteFunc(h.broken, func(other *brokenSource) bool { return other == b })
 	}
+}
+
+func (b *brokenSource) summary() Summary {
+	summary := summarize(b.name, &b.status)
+	summary.Health = string(b.status.Fault)
+	return summary
 }
 
 func (h *Hub) brokenSources() []*brokenSource {

@@ -98,8 +98,6 @@ func summarize(name string, s *status.Status) Summary {
 
 func health(s *status.Status) string {
 	switch {
-	case s.Fault == configFault:
-		return string(s.Fault)
 	case s.Phase == status.Paused || s.Phase == status.Stopped:
 		return string(s.Phase)
 	case s.Fault != "":

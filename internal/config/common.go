@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"time"
 
 	"http_loader/internal/secret"
@@ -56,11 +57,12 @@ func groupsOf(schema Schema) []Group {
 }
 
 // Table returns every key of a schema.
-func Table(schema Schema) (rows []Key) {
+func Table(schema Schema) []Key {
+	var parts [][]Key
 	for _, g := range groupsOf(schema) {
-		rows = append(rows, g.Keys...)
+		parts = append(parts, g.Keys)
 	}
-	return rows
+	return slices.Concat(parts...)
 }
 
 func (s *Common) fileKeys() Group {

@@ -12,8 +12,13 @@ import (
 func Template(field **template.Template, kind template.Kind, constant func(string) error) Value {
 	return Value{kind: "template", template: true, field: field, set: func(p *Parser, key, text string) error {
 		log := p.Log // the template must not keep the parser and its table alive
+		var parent func() any
+		if p.parent != nil {
+			parent = p.parent.Value
+		}
 		t, err := template.Compile(key, text, template.Options{
 			Kind:   kind,
+			Parent: parent,
 			Secret: p.Secrets.Lookup,
 			Log:    func(message string) { log.Info(message) },
 		})

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -13,17 +15,17 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"http_loader/internal/preset"
-	"http_loader/internal/secret"
 )
 
-// mostSources bounds the sources of one input.
-const mostSources = 100_000
+// MostSources bounds the sources of one input.
+const MostSources = 100_000
 
 func (s *Common) listKeys() Group {
 	return Group{Title: "Many sources in one input", Keys: []Key{
 		{Name: "for_each", Value: Multiline(Text(new(string))),
-			Help: "YAML text, or the path of a YAML file: a list with the keys of [each source](tenants.md), which are laid over the input's."},
-		{Name: "max_concurrent_sources", Value: Count(&s.maxConcurrent, 1, mostSources),
+			Help: "YAML text, or the path of a YAML file: a list with the keys of [each source](tenants.md), which are laid over the input's, " +
+				"or a mapping with the keys of a [list to fetch](tenants.md#a-list-from-the-api), whose records are `.Parent`."},
+		{Name: "max_concurrent_sources", Value: Count(&s.maxConcurrent, 1, MostSources),
 			Help: "How many of them may have a request under way. Unset: 64, of which one that takes over a second no longer counts."},
 	}}
 }
@@ -38,6 +40,9 @@ type Element struct {
 	// Properties are laid over the input's. File is where they stand, unless that is the input itself.
 	Properties []Property
 	File       string
+	// Parent is the record that it stands for, and ListedAt where that is from, if its list is fetched.
+	Parent   Parent
+	ListedAt *url.URL
 	// Err says why it cannot be a source.
 	Err error
 }
@@ -73,13 +78,11 @@ type SourceList struct {
 
 // ListOf returns nil for an input that is one source, and for one whose keys cannot be gathered: Parse says why.
 func ListOf(in Input, blank Schema) (_ *SourceList, err error) {
-	base, p := blank.common(), &Parser{Secrets: secret.NewSet(""), rows: Table(blank)}
-	p.Secrets.CanLack = in.CanLack
-	if p.gather(in, base) != nil || in.Element != nil || !p.Has("for_each") && !p.given.hasManyStreams() {
+	base := blank.common()
+	p, fault := newParser(in, slog.New(slog.DiscardHandler), blank)
+	if fault != nil || in.Element != nil || !p.Has("for_each") && !p.given.hasManyStreams() {
 		return nil, nil
 	}
-	p.Secrets = secret.NewSet(base.secretsDir)
-	p.Secrets.CanLack = in.CanLack
 	defer func() { err = p.Secrets.MaskError(err) }()
 	for _, name := range inputWide {
 		if name == "for_each" { // its secrets are those of its elements
@@ -112,45 +115,61 @@ func (l *SourceList) Text() (text, file string, err error) {
 	return string(content), text, nil
 }
 
-// Elements returns the sources that a result of Text stands for. A fault in one of them is its Err.
-func (l *SourceList) Elements(text, file string) ([]Element, error) {
-	if !l.given.has("for_each") {
-		return l.withStreams(Element{})
-	}
-	listed, err := l.readElements(text, file)
-	if err != nil {
-		if file != "" {
-			err = fmt.Errorf("%s: %w", file, err)
-		}
-		return nil, &Error{"for_each", err}
-	}
-	var all []Element
-	for _, e := range listed {
-		streams, err := l.withStreams(e)
-		if err != nil {
-			e.Err, streams = err, []Element{e}
-		}
-		all = append(all, streams...)
-	}
-	return all, nil
+// Sources is what for_each and stream stand for: elements, or with a Mapping a list to fetch.
+type Sources struct {
+	Elements []Element
+	Mapping  *Mapping
 }
 
-func (l *SourceList) readElements(text, file string) ([]Element, error) {
+// Read is ReadText of what Text gives.
+func (l *SourceList) Read() (Sources, error) {
+	text, file, err := l.Text()
+	if err != nil {
+		return Sources{}, err
+	}
+	return l.ReadText(text, file)
+}
+
+// ReadText reads a result of Text. A fault in one element is its Err.
+func (l *SourceList) ReadText(text, file string) (s Sources, err error) {
+	if !l.given.has("for_each") {
+		s.Elements, err = l.withStreams(Element{})
+		return s, err
+	}
+	s, err = l.readYAML(text, file)
+	if err != nil && file != "" {
+		err = fmt.Errorf("%s: %w", file, err)
+	}
+	if err != nil {
+		return s, &Error{"for_each", err}
+	}
+	return s, nil
+}
+
+func (l *SourceList) readYAML(text, file string) (s Sources, err error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
-		return nil, err
+		return s, err
 	}
 	if len(document.Content) == 0 {
-		return nil, errors.New("it is empty; write [] for no sources")
+		return s, errors.New("it is empty; write [] for no sources")
 	}
-	list := document.Content[0]
+	if node := document.Content[0]; node.Kind == yaml.MappingNode {
+		s.Mapping, err = l.readMapping(node, file, 1)
+	} else {
+		s.Elements, err = l.readElements(node, file)
+	}
+	return s, err
+}
+
+func (l *SourceList) readElements(list *yaml.Node, file string) (elements []Element, _ error) {
 	switch {
 	case list.Kind != yaml.SequenceNode:
 		return nil, fmt.Errorf("line %d: expected a list, in which each element starts with - and has an alias", list.Line)
-	case len(list.Content) > mostSources:
-		return nil, fmt.Errorf("it has %d elements, and one input takes %d", len(list.Content), mostSources)
+	case len(list.Content) > MostSources:
+		return nil, fmt.Errorf("it has %d elements, and one input takes %d", len(list.Content), MostSources)
 	}
-	elements, lines := make([]Element, len(list.Content)), map[string]int{}
+	lines := map[string]int{}
 	for i, node := range list.Content {
 		e, err := readElement(node)
 		if line, taken := lines[e.Name]; taken {
@@ -161,7 +180,7 @@ func (l *SourceList) readElements(text, file string) ([]Element, error) {
 		if err != nil {
 			e.Err = &Error{"for_each", err}
 		}
-		elements[i], lines[e.Name] = e, node.Line
+		elements, lines[e.Name] = append(elements, l.WithStreams(e)...), node.Line
 	}
 	return elements, nil
 }
@@ -205,7 +224,16 @@ func (k keys) hasManyStreams() bool {
 	return k.has("preset") && !strings.Contains(text, "{{") && (len(names) > 1 || slices.Contains(names, "all") || strings.HasPrefix(text, "["))
 }
 
-// withStreams returns an element for each stream of e, or e itself if it has only one.
+// WithStreams returns an element for each stream of e, or e itself if it has only one or has a fault.
+func (l *SourceList) WithStreams(e Element) []Element {
+	all, err := l.withStreams(e)
+	if err != nil {
+		e.Err = err
+		return []Element{e}
+	}
+	return all
+}
+
 func (l *SourceList) withStreams(e Element) (all []Element, err error) {
 	given := keys{"preset": l.given["preset"], "stream": l.given["stream"]}
 	own, err := collect(e.Properties, l.rows, true)

@@ -20,15 +20,11 @@ func sourcesOf(pairs ...string) (described []string) {
 	if list == nil {
 		return []string{fmt.Sprint("one source: ", err)}
 	}
-	text, file, err := list.Text()
-	var elements []config.Element
-	if err == nil {
-		elements, err = list.Elements(text, file)
-	}
+	sources, err := list.Read()
 	if err != nil {
 		return []string{err.Error()}
 	}
-	for _, e := range elements {
+	for _, e := range sources.Elements {
 		if c, err := kinds.Parse(in.Source(&e), slog.New(slog.DiscardHandler)); err != nil {
 			described = append(described, e.Name+": "+err.Error())
 		} else {
@@ -52,6 +48,11 @@ func TestSourcesOfAnInput(t *testing.T) {
 		{append(url, "no-such-file.yaml"), []string{"key for_each: open no-such-file.yaml"}},
 		{append(url, "# nothing\n# at all"), []string{"write [] for no sources"}},
 		{append(url, "[{alias: a}]", "max_concurrent_sources", "0"), []string{"key max_concurrent_sources"}},
+		{append(url, "alias: a"), []string{"alias is no key of a list to fetch"}},
+		{append(url, "url: http://127.0.0.1:1"), []string{"needs url, and id_path"}},
+		{append(url, "{url: u, id_path: .id, max_pages: 1}"), []string{"max_pages is no key of a list"}},
+		{append(url, "{url: u, id_path: .id, pull_interval: 0s}"), []string{"longer than 0s"}},
+		{append(url, "{url: u, id_path: .id, for_each: [{alias: a}]}"), []string{"a for_each within another"}},
 		{append(preset, "auditevents"), []string{"one source: <nil>"}},
 		{append(preset, "ALL"), []string{"in/auditevents as t.auditevents", "in/signinattempts", "in/itemusages"}},
 		{append(preset, "auditevents", "stream", "itemusages"), []string{"in/auditevents", "in/itemusages"}},

@@ -49,6 +49,7 @@ type Parser struct {
 	Log     *slog.Logger
 
 	given   keys
+	parent  Parent   // of the templates, or nil
 	rows    []Key    // bound to the schema that is being read
 	refused []string // by a rule
 }
@@ -57,10 +58,10 @@ type Parser struct {
 // a key is an *Error, with no secret in it. Templates write to log.
 func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err error) {
 	first := blank()
-	base, p := first.common(), &Parser{Secrets: secret.NewSet(""), rows: Table(first)}
+	base := first.common()
+	p, err := newParser(in, log, first)
 	defer func() { err = p.Secrets.MaskError(err) }()
-	p.Secrets.CanLack = in.CanLack
-	if err := p.gather(in, base); err != nil {
+	if err != nil {
 		return schema, err
 	}
 	if in.Element == nil {
@@ -68,9 +69,6 @@ func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err 
 			return schema, err
 		}
 	}
-	p.Secrets = secret.NewSet(base.secretsDir)
-	p.Secrets.CanLack = in.CanLack
-	p.Log = p.Secrets.Logger(log)
 	p.hideVariables()
 	own := maps.Clone(p.given)
 	base.Name, base.ID, base.Secrets = in.Name, identity(in.Alias, own), p.Secrets
@@ -94,6 +92,19 @@ func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err 
 		schema.common().shown, schema.common().written = p.show(own), p.written()
 	}
 	return schema, err
+}
+
+// newParser gathers an input's keys. Its Secrets can be used even after an error.
+func newParser(in Input, log *slog.Logger, blank Schema) (*Parser, error) {
+	base, p := blank.common(), &Parser{Secrets: secret.NewSet(""), rows: Table(blank)}
+	p.Secrets.CanLack = in.CanLack
+	if err := p.gather(in, base); err != nil {
+		return p, err
+	}
+	p.Secrets = secret.NewSet(base.secretsDir)
+	p.Secrets.CanLack = in.CanLack
+	p.Log = p.Secrets.Logger(log)
+	return p, nil
 }
 
 // gather takes the keys of the input and of its config_file, and reads the two that decide how the others are read.
@@ -122,6 +133,7 @@ func (p *Parser) takeElement(e *Element) error {
 	if e.Err != nil {
 		return e.Err
 	}
+	p.parent = e.Parent
 	own, err := collect(e.Properties, p.rows, true)
 	maps.DeleteFunc(p.given, func(name string, _ setting) bool { return e.Replaces(name) })
 	maps.Copy(p.given, own)

@@ -47,7 +47,9 @@ type Group struct {
 
 	// These belong to Run.
 	text    string // of the list, when it was last read
-	first   []config.Element
+	first   config.Sources
+	tree    *tree // nil unless the list is fetched
+	listErr error // of a single fetch
 	members map[string]*member
 	order   []*member
 	sinkOf  func(*config.Element) delivery.Sink
@@ -70,7 +72,10 @@ func Open(o Options) (*Group, error) {
 		return nil, err
 	}
 	g.text = text
-	g.first, err = o.List.Elements(text, file)
+	g.first, err = o.List.ReadText(text, file)
+	if err == nil {
+		err = CheckMapping(o.Input, g.first.Mapping)
+	}
 	if err == nil && o.Hub != nil {
 		g.unlisten, err = o.Hub.Listen(o.List.Admin, g.log)
 	}
@@ -97,8 +102,9 @@ func (g *Group) Run(ctx context.Context, sinkOf func(*config.Element) delivery.S
 	defer async.Recover(&err)
 	defer func() { stopAll(g.order) }()
 	g.sinkOf = sinkOf
-	g.follow(ctx, g.first)
-	g.first = nil
+	defer g.closeTree()
+	g.take(ctx, g.first)
+	g.first = config.Sources{}
 	tick := time.Tick(lookEvery)
 	for {
 		g.startDue(ctx)
@@ -108,6 +114,7 @@ func (g *Group) Run(ctx context.Context, sinkOf func(*config.Element) delivery.S
 		select {
 		case <-tick:
 			g.readAgain(ctx)
+			g.followTree(ctx)
 		case <-g.ended:
 		case err := <-g.broken:
 			return err
@@ -118,10 +125,12 @@ func (g *Group) Run(ctx context.Context, sinkOf func(*config.Element) delivery.S
 }
 
 func (g *Group) allDone() bool {
-	return (g.Once || len(g.order) > 0) && !slices.ContainsFunc(g.order, func(m *member) bool { return !m.done(g.Once) })
+	listed := len(g.order) > 0 && (g.tree == nil || g.tree.settled())
+	return (g.Once || listed) && !slices.ContainsFunc(g.order, func(m *member) bool { return !m.done(g.Once) })
 }
 
-func (g *Group) failures() (err error) {
+func (g *Group) failures() error {
+	err := g.listErr
 	for _, m := range g.order {
 		if m.err != nil {
 			err = errors.Join(err, fmt.Errorf("source %s: %w", m.element.Name, m.err))
@@ -139,16 +148,50 @@ func (g *Group) readAgain(ctx context.Context) {
 	if err == nil && text == g.text {
 		return
 	}
-	var elements []config.Element
+	var sources config.Sources
 	if err == nil {
 		g.text = text
-		elements, err = g.List.Elements(text, file)
+		sources, err = g.List.ReadText(text, file)
+	}
+	if err == nil {
+		err = CheckMapping(g.Input, sources.Mapping)
 	}
 	if err != nil {
 		g.warnings.Log(g.log, slog.LevelError, err.Error(), err.Error()+"; the sources stay as they were")
 		return
 	}
-	g.follow(ctx, elements)
+	g.take(ctx, sources)
+}
+
+// take follows a list that is written out, or begins to fetch one.
+func (g *Group) take(ctx context.Context, sources config.Sources) {
+	g.closeTree()
+	if sources.Mapping == nil {
+		g.follow(ctx, sources.Elements)
+		return
+	}
+	g.tree = startTree(ctx, g.Options, g.slots, sources.Mapping)
+	if g.Once {
+		g.tree.running.Wait()
+		g.followTree(ctx)
+		_, g.listErr = g.tree.elements()
+	}
+}
+
+func (g *Group) closeTree() {
+	if g.tree != nil {
+		g.tree.close()
+		g.tree = nil
+	}
+}
+
+// followTree follows the fetched lists if they have changed, or if a source that has left them has had its last poll.
+func (g *Group) followTree(ctx context.Context) {
+	finished := slices.ContainsFunc(g.order, func(m *member) bool { return m.lastPoll > 0 && !m.lingers() })
+	if g.tree != nil && (g.tree.changed.Swap(false) || finished) {
+		elements, _ := g.tree.elements() // each list reports its own failure
+		g.follow(ctx, elements)
+	}
 }
 
 // follow makes the members those of a list. The state of one that has left stays where it is.
@@ -166,36 +209,54 @@ func (g *Group) follow(ctx context.Context, elements []config.Element) {
 		case !m.is(&e) && m.edit(&e):
 			ending = append(ending, m)
 		}
+		m.lastPoll = 0
 		g.members[e.Name], g.order = m, append(g.order, m)
 	}
 	edited := len(ending)
-	for _, m := range before {
-		ending = append(ending, m)
+	for name, m := range before {
+		if g.tree != nil && m.lingers() {
+			g.members[name], g.order = m, append(g.order, m)
+		} else {
+			ending = append(ending, m)
+		}
 	}
 	g.end(ending)
 	if added+len(ending) > 0 && ctx.Err() == nil {
 		g.log.Info(fmt.Sprintf("sources: %d, of which %d are new and %d changed; %d have left, and keep their state",
-			len(elements), added, edited, len(before)))
+			len(g.order), added, edited, len(ending)-edited))
 	}
 }
 
-// startDue opens the sources that are not open, unless they have failed lately.
+// openAtOnce is how many sources are opened side by side. Most of that is waiting for the disk.
+const openAtOnce = 32
+
+// startDue starts the sources that are not open, unless they have failed lately.
 func (g *Group) startDue(ctx context.Context) {
-	var opened []*member
+	var due []*member
 	for _, m := range g.order {
 		if m.stale && time.Now().After(m.retryAt) && m.edit(m.element) {
 			g.end([]*member{m})
 		}
-		if m.due(g.Once) && ctx.Err() == nil && m.open(ctx) {
-			opened = append(opened, m)
+		if m.due(g.Once) {
+			due = append(due, m)
+		}
+	}
+	var opening sync.WaitGroup
+	began, turns := time.Now(), make(chan struct{}, openAtOnce)
+	for i, m := range due {
+		turns <- struct{}{}
+		opening.Go(func() {
+			defer func() { <-turns }()
+			if ctx.Err() != nil || !m.open(ctx) {
+				return
+			}
 			g.mu.Lock()
 			g.sources = append(g.sources, m.source)
 			g.mu.Unlock()
-		}
+			m.start(ctx, g.delay(m, i, len(due))-time.Since(began))
+		})
 	}
-	for i, m := range opened {
-		m.start(ctx, g.delay(m, i, len(opened)))
-	}
+	opening.Wait()
 }
 
 const (

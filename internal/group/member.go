@@ -19,6 +19,9 @@ import (
 // A source that cannot start is tried again after ever longer waits, between these.
 const firstRetry, lastRetry = time.Second, 30 * time.Second
 
+// The health of a source that cannot start, and of a list that cannot be fetched.
+const configFault, listFault status.Fault = "config", "list"
+
 // A member is one element of the list, and its source if that could be opened.
 type member struct {
 	group   *Group
@@ -27,6 +30,8 @@ type member struct {
 	unlist  func() // from the hub; nil while it is not there
 	// stale says that the source runs with earlier keys, as those of element have a fault.
 	stale bool
+	// lastPoll, unless 0, is the number of the poll after which it ends, as its record has left a fetched list.
+	lastPoll uint64
 
 	stop    context.CancelFunc
 	stopped chan struct{}
@@ -41,7 +46,7 @@ func (m *member) input(e *config.Element) config.Input { return m.group.Input.So
 
 // is reports whether e asks for the same source, wherever it stands.
 func (m *member) is(e *config.Element) bool {
-	return fmt.Sprint(m.element.Err) == fmt.Sprint(e.Err) &&
+	return m.element.Parent == e.Parent && fmt.Sprint(m.element.Err) == fmt.Sprint(e.Err) &&
 		slices.EqualFunc(m.element.Properties, e.Properties, func(a, b config.Property) bool { return a.Key == b.Key && a.Value == b.Value })
 }
 
@@ -57,6 +62,23 @@ func (m *member) edit(e *config.Element) bool {
 		m.report(err, "it goes on with its old keys")
 	}
 	return !m.stale
+}
+
+// failuresOfTheGone is how many failures in a row end a source whose record has left its list.
+const failuresOfTheGone = 3
+
+// lingers reports whether a source whose record has left its list may still have events. It makes one more whole
+// poll, as a list of what is active loses a parent before its last events are read.
+func (m *member) lingers() bool {
+	if m.source == nil || m.element.Parent == nil {
+		return false
+	}
+	now := m.source.Status()
+	if m.lastPoll == 0 {
+		m.lastPoll = now.Polls + 2 // one may be under way
+	}
+	gone := now.Fault != status.OutputFault && now.Fault != status.StateFault && now.ConsecutiveFailures >= failuresOfTheGone
+	return now.Phase.Polls() && (now.Undelivered > 0 || now.Polls < m.lastPoll && !gone)
 }
 
 func (m *member) due(once bool) bool {
@@ -91,7 +113,7 @@ func (m *member) open(ctx context.Context) bool {
 	m.report(err, "this source does not poll until that is mended, and the others go on")
 	if hub := m.group.Hub; hub != nil {
 		m.leaveHub()
-		m.unlist = hub.AddBroken(m.input(m.element).Name, err)
+		m.unlist = hub.AddBroken(m.input(m.element).Name, configFault, err)
 	}
 	return false
 }
@@ -114,6 +136,9 @@ func (m *member) tryOpen(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := CheckHome(ctx, c, m.element); err != nil {
+		return err
+	}
 	options := g.Engine(c, log)
 	var src *engine.Source
 	options.Intercept = g.slots.before(options.Intercept, func() { src.CloseIdleConnections() })
@@ -130,6 +155,7 @@ func (m *member) tryOpen(ctx context.Context) (err error) {
 		m.unlist = unlist
 	}
 	m.source = src
+	count(1)
 	return nil
 }
 
@@ -175,6 +201,7 @@ func (m *member) close() (err error) {
 	m.leaveHub()
 	if m.source != nil {
 		err = m.source.Close()
+		count(-1)
 	}
 	*m = member{group: m.group, element: m.element}
 	return err

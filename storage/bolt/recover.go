@@ -52,7 +52,7 @@ func takeSnapshot(path string) *snapshot {
 
 // Watch checks the file every watchEvery until ctx is done. It returns ErrReplaced when the caller must Load again.
 func (f *File) Watch(ctx context.Context) error {
-	tick := time.NewTicker(f.watchInterval())
+	tick := time.NewTicker(watchEvery)
 	defer tick.Stop()
 	for {
 		select {
@@ -69,15 +69,6 @@ func (f *File) Watch(ctx context.Context) error {
 			f.log.Error(err.Error())
 		}
 	}
-}
-
-func (f *File) watchInterval() time.Duration {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.restTimer != nil {
-		return watchRestingEvery
-	}
-	return watchEvery
 }
 
 // look checks an open file. One that has failed its checks is left to the next save, so that it is reported once.
@@ -162,6 +153,9 @@ func (f *File) report(found contents) {
 	default:
 		f.log.Warn(f.path + " was replaced while in use; the position in the new file counts")
 		f.stale = f.stale || !same
+		if f.watchTimer != nil {
+			f.watchTimer.Reset(0)
+		}
 		select {
 		case f.replaced <- struct{}{}:
 		default:

@@ -1,8 +1,12 @@
 package bolt
 
 import (
+	"errors"
 	"os"
+	"sync"
 	"time"
+
+	"http_loader/storage"
 
 	"go.etcd.io/bbolt"
 	"golang.org/x/sys/unix"
@@ -28,6 +32,45 @@ func (f *File) AllowRest() {
 	f.restTimer = time.AfterFunc(restAfter, f.rest)
 	f.mu.Unlock()
 	f.rest()
+}
+
+// WatchResting is Watch with no goroutine that waits. Until stop is called, it passes ErrReplaced to lose, and to stop's caller.
+func (f *File) WatchResting(lose func(error)) (stop func() error) {
+	var looking sync.Mutex // guards what follows
+	var lost error
+	var timer *time.Timer
+	stopped := false
+	looking.Lock()
+	defer looking.Unlock()
+	timer = time.AfterFunc(0, func() {
+		looking.Lock()
+		defer looking.Unlock()
+		if stopped || lost != nil {
+			return
+		}
+		timer.Reset(watchRestingEvery)
+		if err := f.look(); errors.Is(err, storage.ErrReplaced) {
+			lost = err
+			lose(err)
+		} else if err != nil {
+			f.log.Error(err.Error())
+		}
+	})
+	f.setWatchTimer(timer)
+	return func() error {
+		looking.Lock()
+		defer looking.Unlock()
+		stopped = true
+		f.setWatchTimer(nil)
+		timer.Stop()
+		return lost
+	}
+}
+
+func (f *File) setWatchTimer(timer *time.Timer) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.watchTimer = timer
 }
 
 // rest leaves a file open that someone has changed, for its next use to deal with.

@@ -13,6 +13,7 @@ import (
 
 	"http_loader/internal/cli/flbconf"
 	"http_loader/internal/config"
+	"http_loader/internal/group"
 	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
 	"http_loader/internal/source"
@@ -46,10 +47,10 @@ var ErrNone = errors.New("there is no input named " + config.PluginName)
 
 // Read returns the sources of the config at path: those that are named and those of the inputs that are, or with no
 // names all.
-func Read(path string, names ...string) (sources []Input, err error) {
-	all, err := ReadWhole(path, names...)
+func Read(ctx context.Context, path string, names ...string) (sources []Input, err error) {
+	all, err := ReadWhole(ctx, path, names...)
 	for _, in := range all {
-		more, err := in.Sources()
+		more, err := in.Sources(ctx)
 		if err != nil {
 			return nil, in.Fault(err)
 		}
@@ -59,7 +60,7 @@ func Read(path string, names ...string) (sources []Input, err error) {
 }
 
 // ReadWhole is Read, but leaves an input that has many sources as one, unless only some of them are named.
-func ReadWhole(path string, names ...string) (chosen []Input, err error) {
+func ReadWhole(ctx context.Context, path string, names ...string) (chosen []Input, err error) {
 	file, err := flbconf.Read(path)
 	if err != nil {
 		return nil, err
@@ -69,6 +70,7 @@ func ReadWhole(path string, names ...string) (chosen []Input, err error) {
 		return nil, fmt.Errorf("%s: %w", path, ErrNone)
 	}
 	known := Names(all)
+	var unlisted error
 	for _, in := range all {
 		whole := len(names) == 0 || slices.Contains(names, in.Name)
 		if whole {
@@ -77,9 +79,9 @@ func ReadWhole(path string, names ...string) (chosen []Input, err error) {
 		if !slices.ContainsFunc(names, func(name string) bool { return name != in.Name && isWithin(name, in.Name) }) {
 			continue
 		}
-		sources, err := in.Sources()
-		if err != nil {
-			return nil, in.Fault(err)
+		sources, err := in.Sources(ctx)
+		if err != nil { // it matters only if a name is not found
+			unlisted = errors.Join(unlisted, in.Fault(err))
 		}
 		for _, s := range sources {
 			if s.Element == nil {
@@ -93,7 +95,7 @@ func ReadWhole(path string, names ...string) (chosen []Input, err error) {
 	}
 	for _, name := range names {
 		if !slices.ContainsFunc(known, func(other string) bool { return isWithin(other, name) }) {
-			return nil, fmt.Errorf("%s has no input %q, only %s", path, name, strings.Join(known[:min(len(known), mostNamed)], ", "))
+			return nil, cmp.Or(unlisted, fmt.Errorf("%s has no input %q, only %s", path, name, strings.Join(known[:min(len(known), mostNamed)], ", ")))
 		}
 	}
 	return chosen, nil
@@ -114,24 +116,48 @@ func (in Input) IsMany() bool {
 	return list != nil || err != nil
 }
 
-// Sources returns the input's sources: as a rule, itself.
-func (in Input) Sources() (sources []Input, err error) {
+// Sources returns the input's sources: as a rule, itself. A list that is not written out is fetched.
+func (in Input) Sources(ctx context.Context) ([]Input, error) {
 	list, err := in.List()
 	if list == nil {
 		return []Input{in}, err
 	}
-	text, file, err := list.Text()
-	if err != nil {
-		return nil, err
+	sources, err := list.Read()
+	if err == nil && sources.Mapping != nil {
+		sources.Elements, err = group.Fetch(ctx, in.Spec(), list, sources.Mapping)
 	}
-	elements, err := list.Elements(text, file)
+	return in.with(sources.Elements), err
+}
+
+// WrittenSources is Sources, but sends nothing: a list to fetch is checked, and gives one source that has no .Parent.
+func (in Input) WrittenSources() ([]Input, error) {
+	list, err := in.List()
+	if list == nil {
+		return []Input{in}, err
+	}
+	sources, err := list.Read()
+	if err == nil && sources.Mapping != nil {
+		sources.Elements, err = list.WithStreams(config.Element{Name: anyName}), group.CheckMapping(in.Spec(), sources.Mapping)
+	}
+	return in.with(sources.Elements), err
+}
+
+// anyName stands for the names that a list would give.
+const anyName = "*"
+
+// IsUnlisted reports whether the input stands for the sources of a list that has not been fetched.
+func (in Input) IsUnlisted() bool {
+	return in.Element != nil && strings.HasPrefix(in.Element.Name, anyName)
+}
+
+func (in Input) with(elements []config.Element) (sources []Input) {
 	spec := in.Spec()
 	for _, e := range elements {
 		one := in
 		one.Name, one.Element = spec.Source(&e).Name, &e
 		sources = append(sources, one)
 	}
-	return sources, err
+	return sources
 }
 
 // Names returns the name of each input.
@@ -143,7 +169,13 @@ func Names(all []Input) (names []string) {
 }
 
 // Parse checks the input's keys. Its templates write to log.
-func (in Input) Parse(log *slog.Logger) (*source.Config, error) { return kinds.Parse(in.Spec(), log) }
+func (in Input) Parse(log *slog.Logger) (*source.Config, error) {
+	c, err := kinds.Parse(in.Spec(), log)
+	if err != nil {
+		return nil, err
+	}
+	return c, group.CheckHome(context.Background(), c, in.Element)
+}
 
 // Spec returns the input as the plugin would get it.
 func (in Input) Spec() config.Input {
@@ -187,7 +219,7 @@ func (in Input) Flat() Input {
 func (in Input) Check(ctx context.Context) (_ *source.Config, err error) {
 	quiet := slog.New(slog.DiscardHandler)
 	c, err := in.Parse(quiet)
-	if err != nil || c.Local {
+	if err != nil || c.Local || in.IsUnlisted() { // that has no record for its request
 		return c, err
 	}
 	defer func() { err = c.Secrets.MaskError(err) }()

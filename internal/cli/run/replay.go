@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"http_loader/internal/cli/inputs"
 	"http_loader/internal/cli/output"
@@ -14,7 +15,18 @@ import (
 
 // replay plays one input after another, so that the output is the same every time.
 func (r *runner) replay(ctx context.Context, all []inputs.Input) error {
-	list, err := r.parse(all)
+	var sources []inputs.Input
+	for _, in := range all {
+		more, err := in.WrittenSources()
+		if err == nil && slices.ContainsFunc(more, inputs.Input.IsUnlisted) {
+			err = config.Errorf("for_each", "a replay sends nothing, so it cannot fetch a list")
+		}
+		if err != nil {
+			return ConfigError{in.Fault(err)}
+		}
+		sources = append(sources, more...)
+	}
+	list, err := r.parse(sources)
 	if err != nil {
 		return err
 	}

@@ -65,11 +65,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGUSR1)
 	defer signal.Ignore(syscall.SIGHUP, syscall.SIGUSR1) // they must not end the process while it saves
 
-	read := inputs.ReadWhole
-	if o.Replay != "" {
-		read = inputs.Read
-	}
-	all, err := read(o.Config, o.Inputs...)
+	all, err := inputs.ReadWhole(ctx, o.Config, o.Inputs...)
 	if err != nil {
 		return ConfigError{err}
 	}
@@ -121,7 +117,7 @@ func (r *runner) supervise(ctx context.Context, f *fleet, signals <-chan os.Sign
 
 // askForReload checks the config as it now is, so that a bad one interrupts nothing.
 func (r *runner) askForReload(ctx context.Context) error {
-	all, err := inputs.ReadWhole(r.Config, r.Inputs...)
+	all, err := inputs.ReadWhole(ctx, r.Config, r.Inputs...)
 	for _, in := range all {
 		if fault := check(ctx, in); fault != nil && err == nil {
 			err = in.Fault(fault)
@@ -143,7 +139,7 @@ func (r *runner) askForReload(ctx context.Context) error {
 // check passes over the faults of an input's many sources, as each fails alone.
 func check(ctx context.Context, in inputs.Input) (err error) {
 	if in.IsMany() {
-		_, err = in.Sources()
+		_, err = in.WrittenSources()
 	} else {
 		_, err = in.Check(ctx)
 	}

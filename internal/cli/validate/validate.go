@@ -116,7 +116,7 @@ func File(ctx context.Context, path string) (*Report, error) {
 	for _, in := range inputs.Of(file) {
 		r.Inputs++
 		whole := &subject{Input: in, report: r}
-		sources, err := in.Sources()
+		sources, err := in.WrittenSources()
 		if fault, ok := errors.AsType[*config.Error](err); ok {
 			whole.say(Error, fault.Key, "%v", err)
 			continue

@@ -145,7 +145,12 @@ func (s *State) awaitLease(ctx context.Context) (err error) {
 // that was loaded can no longer be relied on.
 func (s *State) KeepLease(ctx context.Context, handOver func(), lose func(error)) (release func()) {
 	if file, ok := s.store.(*bolt.File); ok {
-		stop := watch(ctx, file.Watch, lose)
+		var stop func() error
+		if s.config.OneOfMany {
+			stop = file.WatchResting(lose)
+		} else {
+			stop = watch(ctx, file.Watch, lose)
+		}
 		return func() {
 			if stop() != nil {
 				s.loaded = false
