@@ -12,6 +12,7 @@ import (
 	"http_loader/internal/decode"
 	"http_loader/internal/engine/async"
 	"http_loader/internal/engine/status"
+	"http_loader/internal/httpclient"
 	"http_loader/internal/secret"
 	"http_loader/internal/source"
 	"http_loader/internal/threads"
@@ -52,18 +53,23 @@ func (e *epoch) start(ctx context.Context, task source.Task) (<-chan *call, erro
 func (s *Source) fetch(ctx context.Context, c *call, fetch source.Fetch) (panicked error) {
 	defer async.Recover(&panicked)
 	reply := &c.reply
+	request, sends := fetch.(source.HTTP)
 	s.options.Threads.Begin()
-	defer func() { s.options.Threads.End(c.Request != nil && c.Bytes <= threads.SmallPage) }()
+	defer func() { s.options.Threads.End(sends && request.Hold == nil && c.Bytes <= threads.SmallPage) }()
 	reply.SentAt = time.Now()
 	switch fetch := fetch.(type) {
 	case source.Local:
 		reply.Err = fetch.Run(ctx)
 	case source.HTTP:
 		c.Request = fetch.Request
-		reply.Err = s.receive(ctx, c, fetch.Reader)
+		reply.Err = s.receive(ctx, c, fetch)
+	case source.More:
+		c.Request = fetch.Request
+		reply.Page, reply.Err = fetch.Read(ctx, &c.Trace)
+		s.tracker.Update(func(st *status.Status) { st.Bytes += uint64(c.Bytes) })
 	}
 	reply.ReceivedAt = time.Now()
-	if c.Request != nil && ctx.Err() == nil {
+	if sends && ctx.Err() == nil {
 		s.tracker.Attempted(reply, c.Bytes)
 	}
 	if reply.Status != 0 && s.log.Enabled(ctx, slog.LevelDebug) {
@@ -73,15 +79,25 @@ func (s *Source) fetch(ctx context.Context, c *call, fetch source.Fetch) (panick
 	return nil
 }
 
-// receive sends a call's request, and reads the response to its end.
-func (s *Source) receive(ctx context.Context, c *call, reader *decode.Reader) error {
-	reply := &c.reply
+// receive sends a call's request, and reads the response to its end, or the first events of one that stays open.
+func (s *Source) receive(ctx context.Context, c *call, fetch source.HTTP) error {
+	reply, reader := &c.reply, fetch.Reader
 	response, err := s.send(context.WithValue(ctx, callKey{}, c), c.Request)
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
 	reply.Status, reply.Header, reply.URL = response.StatusCode, response.Header, response.Request.URL
+	origin := decode.Origin{Status: reply.Status, Header: reply.Header, Endpoint: secret.Endpoint(reply.URL)}
+	if reader.Envelope != "" {
+		origin.Endpoint = s.secrets.Mask(origin.Endpoint)
+	}
+	if fetch.Hold != nil && reply.Status == http.StatusOK {
+		httpclient.KeepOpen(response)
+		c.observers = nil // they wait for a whole body
+		reply.Page, err = fetch.Hold(response.Body, origin)(ctx, &c.Trace)
+		return err
+	}
+	defer response.Body.Close()
 	body := io.TeeReader(response.Body, &c.Trace)
 
 	if reply.Status >= http.StatusBadRequest {
@@ -90,10 +106,6 @@ func (s *Source) receive(ctx context.Context, c *call, reader *decode.Reader) er
 		clean := status.RequestSecrets(c.Request).Mask(s.secrets.Mask(string(text)))
 		reply.Page.Body, reply.Excerpt = decode.Parse([]byte(clean)), decode.Excerpt(clean)
 		return nil
-	}
-	origin := decode.Origin{Status: reply.Status, Header: reply.Header, Endpoint: secret.Endpoint(reply.URL)}
-	if reader.Envelope != "" {
-		origin.Endpoint = s.secrets.Mask(origin.Endpoint)
 	}
 	page, err := reader.Read(ctx, body, origin)
 	if err == nil {
@@ -116,7 +128,7 @@ type callKey struct{}
 
 // OnResult registers f for the attempt whose ctx a Sender was given. The source calls f before it writes that attempt's
 // records, in the order in which it takes its replies, and logs f's error as a warning. An attempt that
-// is abandoned has no result. Nor has a request of a script's own, for which OnResult reports false.
+// is abandoned or held open has no result. Nor has a request of a script's own, for which OnResult reports false.
 func OnResult(ctx context.Context, f func(Result) error) bool {
 	c, ok := ctx.Value(callKey{}).(*call)
 	if ok {

@@ -3,15 +3,20 @@ package httpclient
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"sync/atomic"
 	"time"
 
 	"http_loader/internal/httpclient/httpx"
+	"http_loader/internal/httpclient/ratelimit"
 )
 
 // An attempt is one call of Do, with its body. Its hops follow each other, so it needs no lock.
 type attempt struct {
 	timer    *time.Timer // nil for no timeout
 	deadline time.Time
+	// endless says that its body has no time limit.
+	endless atomic.Bool
 }
 
 type attemptKey struct{}
@@ -35,6 +40,23 @@ func startAttempt(ctx context.Context, timeout time.Duration) (context.Context, 
 }
 
 func attemptOf(ctx context.Context) *attempt { return ctx.Value(attemptKey{}).(*attempt) }
+
+// KeepOpen lifts the time limits from the body of a response of Do, and counts the attempt as a success however that ends.
+func KeepOpen(resp *http.Response) {
+	if a, ours := resp.Request.Context().Value(attemptKey{}).(*attempt); ours {
+		a.suspend()
+		a.endless.Store(true)
+	}
+	if body, ours := resp.Body.(*attemptBody); ours {
+		body.report(ratelimit.Healthy)
+	}
+}
+
+// isEndless reports whether ctx is of an attempt that is kept open.
+func isEndless(ctx context.Context) bool {
+	a, _ := ctx.Value(attemptKey{}).(*attempt)
+	return a != nil && a.endless.Load()
+}
 
 // suspend stops the timeout's clock until resume is called.
 func (a *attempt) suspend() (resume func()) {

@@ -128,7 +128,7 @@ func (b *limitedBody) Read(p []byte) (int, error) {
 }
 
 func (b *limitedBody) timedRead(p []byte) (int, error) {
-	if b.stall == nil {
+	if b.stall == nil || isEndless(b.ctx) {
 		return b.ReadCloser.Read(p)
 	}
 	start := time.Now()

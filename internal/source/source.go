@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -165,14 +166,26 @@ type Task interface {
 	Finish(ctx context.Context, reply *Reply) Step
 }
 
-// A Fetch is an HTTP or a Local. The engine carries it out on another goroutine.
+// A Fetch is an HTTP, a More or a Local. The engine carries it out on another goroutine.
 type Fetch interface{ isFetch() }
 
 // An HTTP is a request, and how its response is read.
 type HTTP struct {
 	Request *httpclient.Request
 	Reader  *decode.Reader
+	// Hold, unless nil, takes over the body of a 200, which then has no time limit, and closes it in the end.
+	// It returns how to read the first events.
+	Hold func(body io.ReadCloser, from decode.Origin) ReadMore
 }
+
+// A More is the next events of a response that is held open. Its reply has only their Page, or an error.
+type More struct {
+	Request *httpclient.Request
+	Read    ReadMore
+}
+
+// A ReadMore waits for the next events of a response that is held open. It copies the bytes that it reads to trace.
+type ReadMore func(ctx context.Context, trace io.Writer) (decode.Page, error)
 
 // A Local is work on this machine. Its reply has only the error of Run.
 type Local struct {
@@ -181,6 +194,7 @@ type Local struct {
 }
 
 func (HTTP) isFetch()  {}
+func (More) isFetch()  {}
 func (Local) isFetch() {}
 
 // A Reply is what one attempt brought.

@@ -9,6 +9,7 @@ import (
 	"http_loader/internal/source/files"
 	"http_loader/internal/source/paged"
 	"http_loader/internal/source/scripted"
+	"http_loader/internal/source/streamed"
 	"http_loader/internal/source/templated"
 )
 
@@ -17,6 +18,7 @@ func Blank() *source.Config {
 	return source.New(
 		new(files.Kind),
 		new(scripted.Kind),
+		new(streamed.Kind),
 		new(paged.Kind),
 		templated.Kind{},
 	)
