@@ -70,6 +70,12 @@ func VersionID(shared storage.ID, digest uint32) storage.ID {
 	return hash(binary.BigEndian.AppendUint32(append(shared[:], 'd'), digest))
 }
 
+// DerivedID returns an id that stands for some fact about another. The purpose is a letter other than d.
+func DerivedID(id storage.ID, purpose byte, detail []byte) storage.ID {
+	var room [32]byte
+	return hash(append(append(append(room[:0], id[:]...), purpose), detail...))
+}
+
 // Digests returns a checksum of each record's event, beside IDs. It is 0 for an event with no id of its own, and for an item.
 func (b *Batch) Digests() []uint32 {
 	if b == nil {

@@ -21,6 +21,15 @@ const (
 	OnErrorReset   OnError = "reset"
 )
 
+// OnChange says what becomes of an event whose id has been delivered with other content.
+type OnChange string
+
+// The values of the key on_change.
+const (
+	IgnoreChanges  OnChange = "ignore"
+	DeliverChanges OnChange = "deliver"
+)
+
 // A Config is the checked config of one input. A template or query that was not given and has no default is nil.
 type Config struct {
 	config.Common
@@ -36,6 +45,7 @@ type Config struct {
 	StoreResponseBody         *template.Template
 	ErrorPath, ErrorAction    *template.Query
 	OnError                   OnError
+	OnChange                  OnChange
 	ExitOnStop                bool
 	Jitter                    time.Duration
 
@@ -146,11 +156,14 @@ func (c *Config) rules(p *config.Parser) []config.Rule {
 	const besideOut = "it cannot be used together with out"
 	readsCSV := c.Events.Format == decode.AutoFormat || c.Events.Format == decode.CSV || c.Lists
 	columns := config.Needs(readsCSV, "format: csv", "csv_columns")
+	hasIDs := c.Events.IDPath != nil && !c.Lists || p.Has("each_id_path") || c.Extension.FindsEvents
+	changes := config.Unless(hasIDs || c.OnChange != DeliverChanges, "deliver needs id_path, or with each_url each_id_path", "on_change").
+		DependsOn("id_path", "each_id_path")
 	if c.Local {
-		return []config.Rule{columns} // it has none of the other keys
+		return []config.Rule{columns, changes} // it has none of the other keys
 	}
 	return []config.Rule{
-		columns,
+		columns, changes,
 		config.Unless(!p.Has("out"), besideOut, RecordKeys...).DependsOn("out"),
 		config.Unless(!p.Has("out") || !c.Bodies.Envelope, besideOut, "envelope").DependsOn("out"),
 		config.Unless(c.Declared, "it needs pagination, a time window or each_url", "jitter").DependsOn("pagination", "each_url").OrTemplate(),

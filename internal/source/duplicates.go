@@ -88,6 +88,9 @@ func (c *Core) DropRepeatsIn(ctx context.Context, run *Versions, step *Step, dat
 		return err
 	}
 	step.Seen = slices.Grow(step.Seen, len(ids))
+	if c.Config.OnChange == DeliverChanges {
+		return c.dropUnchanged(ctx, step, dates, dating)
+	}
 	if slices.Max(dates) != 0 || step.Records.Tally().SharedID > 0 || c.Memory.SharedIDs {
 		return c.siftVariants(ctx, step, c.sift(step, dates, dating, run), dating)
 	}
@@ -127,7 +130,7 @@ func (c *Core) Review(t decode.Tally, prefix string) {
 	if t.NotUTF8 {
 		c.Warn(prefix+"charset", "some bytes of the events are not UTF-8, and became U+FFFD; if they are in another charset, set charset")
 	}
-	if t.SharedID > 1 && 2*t.SharedID >= t.Met {
+	if t.SharedID > 1 && 2*t.SharedID >= t.Met && c.Config.OnChange != DeliverChanges {
 		c.Warn(prefix+"shared", fmt.Sprintf("%d of the %d events of a response share an id, so %sid_path is not unique; "+
 			"they are told apart by their content", t.SharedID, t.Met, prefix))
 	}

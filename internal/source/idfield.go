@@ -53,6 +53,7 @@ func settleFieldIDs(ctx context.Context, o *Options, step *Step) {
 			unnumbered = append(unnumbered, &fields[i])
 		case digests[i] == 0:
 			fields[i] = ids[i] // which has its number
+		case o.Config.OnChange == DeliverChanges: // dropUnchanged has set it
 		default:
 			digest, saved := firsts[ids[i]]
 			if saved && digest == digests[i]&digestMask {

@@ -91,6 +91,8 @@ func (c *Config) outputKeys() config.Group {
 			Help: "Such as `America/New_York`: the [zone](bodies.md#time-zones) of times that name none, of abbreviations, " +
 				"and of the bounds that are sent. Unset: UTC."},
 		{Name: "id_path", Value: config.Query(&c.Events.IDPath), Help: "An event's id, which may be several values. Each id is delivered once."},
+		{Name: "on_change", Value: config.Choice(&c.OnChange, IgnoreChanges, DeliverChanges), Default: string(IgnoreChanges),
+			Help: "With `deliver`, an id comes again whenever its content [differs from the last time](sources.md#events-that-change)."},
 		{Name: "id_field", Value: idField(&c.Bodies.IDField),
 			Help: "Adds a member of this name to each record: a [hex id](completeness.md#id_field) that is the same on every run and node, " +
 				"for a destination's `id_key`."},
@@ -109,7 +111,7 @@ func (c *Config) outputKeys() config.Group {
 func (c *Config) bodyKeys() config.Group {
 	return config.Group{Title: "Bodies", Keys: []config.Key{
 		{Name: "format", Value: FormatValue(&c.Events.Format, c.moreFormats()...), Default: string(decode.AutoFormat),
-			Help: "How a [body](bodies.md) or a [file](files.md) is read. `syslog` and `grok` are for files."},
+			Help: "How a [body](bodies.md) or a [file](files.md) is read. `syslog` and `grok` are for files, and `sse` for [streams](streams.md)."},
 		{Name: "csv_columns", Value: columns(&c.Bodies.Columns),
 			Help: "Names the columns of a [CSV](bodies.md#csv) that has no header, between commas or one a line."},
 		{Name: "compression", Value: config.Choice(&c.Bodies.Compression, decode.AutoCompression, decode.Uncompressed, decode.Gzip, decode.Zstd, decode.Zip),

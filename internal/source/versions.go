@@ -188,7 +188,7 @@ func (c *Core) siftVariants(ctx context.Context, step *Step, variants []variant,
 	}
 	if step.Changed > 0 {
 		c.Warn("changed", fmt.Sprintf("%d events have changed since they were delivered, and are not delivered again; "+
-			"to have each version, add what changes to id_path, as in .id, .updated_at", step.Changed))
+			"to have each change, set on_change: deliver", step.Changed))
 	}
 	return nil
 }
