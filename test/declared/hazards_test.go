@@ -138,7 +138,7 @@ func TestAnEmptyPageWhereMoreWasPromisedIsNotTheEnd(t *testing.T) {
 	each(t, map[string]time.Duration{"once": time.Millisecond, "for a while": 30 * time.Minute}, func(r *rig.Rig, length time.Duration) {
 		a := newAPI(r)
 		a.fill(12, 10*time.Hour)
-		a.fail(has("cursor"), rig.JSON(`{"items":[]}`))
+		a.fail(is("cursor", "5"), rig.JSON(`{"items":[]}`))
 		s := r.Start(input(closed, byCursor, keys{"limit": "5", "has_more_path": ".more", "sweep": "0s"}))
 		r.Sleep(length)
 		a.heal()
@@ -164,7 +164,7 @@ func TestASmallCapEndsNoPoll(t *testing.T) {
 func TestHalvingEndsWhereABoundIsIgnored(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		newAPI(r).fill(30, time.Hour)
-		s := r.Start(input(byCursor, keys{"since_param": "since", "until_param": "untill", "limit": "10", "max_results": "20"}))
+		s := r.Start(input(byCursor, keys{"since_param": "since", "until_param": "before", "limit": "10", "max_results": "20"}))
 		r.Equal(s.Poller.Status().Fault, status.Stuck)
 		r.WantLog("ERROR", "ignores a bound", "until_param")
 		wantBudget(r, 60)

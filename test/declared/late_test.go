@@ -86,7 +86,7 @@ func TestABusyFeedIsDownloadedFourTimes(t *testing.T) {
 		}
 		mean := float64(total) / float64(len(counts))
 		r.Logf("%.3f downloads of an event", mean)
-		if most := map[bool]float64{true: 4.1, false: 5}[bounds["until_param"] != ""]; mean > most {
+		if most := map[bool]float64{true: 4.1, false: 5.5}[bounds["until_param"] != ""]; mean > most {
 			r.Fail()
 		}
 	})

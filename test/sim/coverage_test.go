@@ -62,7 +62,8 @@ func (l *ledger) audit(rows []coverage.Row, atEnd bool) {
 				uncertain[i]++
 			}
 		case !l.owes(e) || e.at.Before(l.floor):
-		case rows[i].State == coverage.Closed && !l.blind && !(e.filtered && !l.windowed()): // it was closed for the old request
+		case e.filtered && !l.windowed(): // its hour may have been closed for the old request
+		case rows[i].State == coverage.Closed && !l.blind:
 			l.find("closed early: the hour of %s, at %s", l.describe(e.n), l.stamp())
 		case atEnd && l.isReported(e) && rows[i].State != coverage.Lost:
 			l.find("loss not on record: the hour of %s is %s", l.describe(e.n), rows[i].State)

@@ -24,6 +24,7 @@ func (s *simulation) dial(context.Context, string, string) (net.Conn, error) {
 			return
 		}
 		if response, err := s.send(context.Background(), &httpclient.Request{URL: request.URL}); err == nil {
+			defer response.Body.Close()
 			response.Close, response.ContentLength, response.ProtoMajor, response.ProtoMinor = true, -1, 1, 1
 			_ = response.Write(far) // the client may have gone
 		}

@@ -110,7 +110,7 @@ func (pl *planner) ripe(s window.Span) bool {
 
 // conditions returns what the plan of re-reads depends on.
 func (pl *planner) conditions() window.Conditions {
-	given := window.Conditions{Unbounded: !pl.calendar.Closed}
+	given := window.Conditions{Unbounded: !pl.calendar.Closed, EndsEarly: pl.endsEarly()}
 	if evicted := pl.Evicted(); evicted > 0 {
 		given.Evicted = time.Unix(int64(evicted), 0).UTC()
 	}
@@ -189,7 +189,12 @@ func (pl *planner) tooOld(run *run, r *source.Response) bool {
 // readsAgain reports whether a later reading of a run's window is to come.
 func (pl *planner) readsAgain(run *run) bool {
 	rungs := pl.leader().timeline.Ladder.Rungs
-	return run.Backfill == "" && !run.Last && len(rungs) > 0 && run.Start.After(rungs[0].To)
+	return run.Backfill == "" && len(rungs) > 0 && run.End.After(rungs[0].To)
+}
+
+// endsEarly reports whether a re-read can be expected to stop at its pastEnd.
+func (pl *planner) endsEarly() bool {
+	return pl.habits.Ascends && !pl.habits.ByArrival && len(pl.timeline.Ladder.Rungs) > 0
 }
 
 // pastEnd reports whether a window that the API cannot be told the end of has been read up to it, where only that is wanted.
@@ -201,8 +206,7 @@ func (pl *planner) pastEnd(run *run, s summary) bool {
 
 // busy reports whether the overlap would cost a poll more pages, going by the events of the last.
 func (pl *planner) busy() bool {
-	endsEarly := pl.habits.Ascends && !pl.habits.ByArrival && len(pl.timeline.Ladder.Rungs) > 0
-	if pl.rate.time == 0 || !pl.calendar.Closed && !endsEarly {
+	if pl.rate.time == 0 || !pl.calendar.Closed && !pl.endsEarly() {
 		return false
 	}
 	expected := float64(pl.rate.events) * float64(pl.pause+pl.calendar.Overlap) / float64(pl.rate.time)

@@ -107,7 +107,8 @@ func (pl *planner) loseSpan(s window.Span, what string) {
 // markProgress puts on record the hours that have been read, or read for the last time, since it last did.
 func (pl *planner) markProgress(step source.Step) {
 	marked := &pl.timeline.Marked
-	start, read, final := pl.timeline.Floor, pl.Watermark(), time.Time{}
+	start, read := pl.timeline.Floor, pl.Watermark()
+	var final time.Time
 	switch {
 	case pl.Range != nil:
 		final = read

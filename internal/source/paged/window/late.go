@@ -59,12 +59,14 @@ func (l *Ladder) moveRungs(to func(Rung) time.Time) {
 type Conditions struct {
 	// Unbounded says that a window cannot be closed, so that reading all of it costs all the time since.
 	Unbounded bool
+	// EndsEarly says that it can be left at the first page past its end, though not without risk.
+	EndsEarly bool
 	// Evicted is the time up to which the store has dropped ids for want of room.
 	Evicted time.Time
 }
 
 // ages returns those of the rungs, oldest first.
-func (c Calendar) ages(l Ladder) (ages []time.Duration) {
+func (c Calendar) ages(l Ladder, given Conditions) (ages []time.Duration) {
 	if c.Sweep <= c.Overlap {
 		return nil
 	}
@@ -72,11 +74,17 @@ func (c Calendar) ages(l Ladder) (ages []time.Duration) {
 		ages = append(ages, age)
 	}
 	ages = append(ages, c.Sweep)
+	if given.Unbounded && given.EndsEarly && c.Sweep > 2*SweepEvery {
+		ages = append(ages, c.quickSweep())
+	}
 	if c.Overlap < middleAge && c.Sweep >= 2*middleAge {
 		ages = append(ages, middleAge)
 	}
 	return ages
 }
+
+// quickSweep is the age of a rung that finds most late events in good time, where that of Sweep is read only once a day.
+func (c Calendar) quickSweep() time.Duration { return c.Sweep - 1 }
 
 // Reach is how late an event may be.
 func (c Calendar) Reach(l Ladder) time.Duration {
@@ -92,7 +100,7 @@ func (c Calendar) every(age time.Duration, given Conditions) time.Duration {
 		return age / 2
 	case age == middleAge:
 		return middleEvery
-	case given.Unbounded:
+	case given.Unbounded && age != c.quickSweep():
 		return min(age, 24*time.Hour)
 	}
 	return SweepEvery
@@ -140,7 +148,7 @@ func (c Calendar) Climb(t *Timeline, poll Span, given Conditions) (spans []Span)
 	l.Kept = Later(l.Kept, given.Evicted)
 	var rungs []Rung
 	oldest := c.Ceil(Later(t.Floor, l.Kept)) // and later, what an older rung has had
-	for i, nominal := range c.ages(*l) {
+	for i, nominal := range c.ages(*l, given) {
 		age, every := nominal, c.every(nominal, given)
 		if limit > 0 && limit < age {
 			age, every = limit, min(SweepEvery, limit/2)
@@ -154,7 +162,7 @@ func (c Calendar) Climb(t *Timeline, poll Span, given Conditions) (spans []Span)
 		// What the poll reads is by then old enough for this rung.
 		if overtaken := reached.After(poll.Fresh); overtaken || reached.Sub(rung.To) >= max(every, c.Step) {
 			s := Span{Start: Later(c.Floor(rung.To).Add(-c.Step), c.Ceil(Later(t.Floor, l.Kept))), End: Earlier(reached, poll.Fresh), Late: true, Live: true}
-			s.Fresh, s.Last = s.End, i == 0 && !overtaken && age == nominal
+			s.Fresh, s.Last = s.End, (i == 0 || i == 1 && nominal == c.quickSweep()) && !overtaken && age == nominal
 			if s.End.After(rung.To) && !s.Empty() {
 				spans = append(spans, s)
 			}
