@@ -102,6 +102,9 @@ func (t *Trail) Lap(content uint32) {
 	t.laps[content]++
 }
 
+// ForgetLaps is for a run that has come to new events, and so is not going round.
+func (t *Trail) ForgetLaps() { clear(t.laps) }
+
 // CheckLaps returns an error for a page that has come too often.
 func (t *Trail) CheckLaps(content uint32) error {
 	if t.laps[content] < maxLaps {

@@ -130,7 +130,7 @@ func TestACycleIsStuckThoughItsCursorsAreAlwaysNew(t *testing.T) {
 		})
 		s := r.Start(input(byCursor, keys{"time_path": "", "max_pages": "100"}))
 		r.Equal(s.Poller.Status().Fault, status.Stuck)
-		wantBudget(r, 7)
+		wantBudget(r, 9)
 	})
 }
 
@@ -269,6 +269,20 @@ func TestAReReadThatKeepsFailingHoldsUpNoOther(t *testing.T) {
 			rig.Reply(http.StatusInternalServerError, ""))
 		a.addLate("late", time.Hour, 75*time.Minute)
 		r.Sleep(3 * time.Hour)
+		wantAll(r, s, a)
+	})
+}
+
+func TestAChildThatAReReadSetsAsideIsTriedAgain(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		a := newAPI(r)
+		a.addLate("bad", -5*time.Minute, 10*time.Minute)
+		a.addLate("good", -4*time.Minute, 10*time.Minute)
+		a.fail(at("/events/bad"), rig.Reply(http.StatusInternalServerError, ""))
+		s := r.Start(input(closed, children, keys{"sweep": "20m"}))
+		r.Until("a dead letter", func() bool { return s.Poller.Status().DeadLetters == 1 })
+		a.heal()
+		r.Sleep(10 * time.Minute)
 		wantAll(r, s, a)
 	})
 }

@@ -61,7 +61,7 @@ func (l *ledger) audit(rows []coverage.Row, atEnd bool) {
 			if (l.excused[e.n] || l.setAside[e.n]) && (!l.owes(e) || l.isReported(e)) {
 				uncertain[i]++
 			}
-		case !l.owes(e) || e.at.Before(l.floor):
+		case !l.owes(e) || e.at.Before(l.floor) || l.lostNulls:
 		case e.filtered && !l.windowed(): // its hour may have been closed for the old request
 		case rows[i].State == coverage.Closed && !l.blind:
 			l.find("closed early: the hour of %s, at %s", l.describe(e.n), l.stamp())

@@ -35,7 +35,9 @@ type ledger struct {
 	evicted, editedAt time.Time
 	reach             time.Duration // the least that the source has said it is left with, or 0
 	// blind says that nothing has shown the source that hours which it has read had not yet come.
-	blind     bool
+	blind bool
+	// lostNulls says that events have been lost as null, whose hours no client can know.
+	lostNulls bool
 	lossHours []time.Time // those that have had a loss on record
 }
 
@@ -123,7 +125,7 @@ func (l *ledger) read(line string) {
 		l.reach = min(cmp.Or(l.reach, reach), reach)
 	}
 	if strings.Contains(line, "keeps giving null") && l.Twist == lying { // null has no time
-		l.reported = append(l.reported, [2]time.Time{{}, l.now()})
+		l.reported, l.lostNulls = append(l.reported, [2]time.Time{{}, l.now()}), true
 	}
 	for _, m := range lossReport.FindAllStringSubmatch(line, -1) {
 		from, _ := time.Parse(time.RFC3339, m[1]) // a report that names no time covers nothing

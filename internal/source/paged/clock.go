@@ -1,6 +1,7 @@
 package paged
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"time"
@@ -69,10 +70,9 @@ func (pl *planner) undoWrongClock(ahead time.Duration, trimmed window.Span) {
 // hear takes note of a window that has brought events. That shows that the time before it had come when it was read, if
 // it was read in one go with this, or if an event is recent enough to show that our clock is right.
 func (pl *planner) hear(run *run, s summary) {
-	t := &pl.timeline
-	t.Afloat = false
-	if pl.inOneGo || t.Planned.Sub(window.Later(run.Start, s.tally.Times.Newest)) <= pl.pollLength() {
-		t.Heard = run.Start
+	t, newest := &pl.timeline, cmp.Or(s.tally.Times.Newest, run.Start) // a resume cursor brings events whatever the window
+	if pl.inOneGo || t.Planned.Sub(newest) <= pl.pollLength() {
+		t.Heard, t.Afloat = window.Later(t.Heard, window.Earlier(run.Start, newest)), false
 	}
 }
 
@@ -93,7 +93,7 @@ func (pl *planner) checkOwnClock() {
 // turnBack takes back the time that was asked for before it had come, if the watermark lies over a margin after the present.
 func (pl *planner) turnBack(present time.Time, margin time.Duration) {
 	if lead := pl.timeline.Planned.Sub(present); lead > margin {
-		pl.calendar.TurnBack(&pl.timeline, present)
+		pl.calendar.TurnBack(&pl.timeline, present, pl.pollLength()+pl.calendar.Delay)
 		pl.retractMarks(window.Later(pl.timeline.Floor, pl.calendar.Final(pl.timeline)))
 		pl.Warn("turned", fmt.Sprintf("the watermark is %s in the future, so a clock has been wrong; the time since %s is read again",
 			lead.Round(time.Second), pl.timeline.Planned.UTC().Format(time.RFC3339)))

@@ -9,6 +9,7 @@ import (
 
 	"http_loader/internal/decode"
 	"http_loader/internal/source"
+	"http_loader/internal/source/paged/window"
 )
 
 // maxNoPages is how often a later page may fail to be one before its window is halved. If that is how the API answers past
@@ -73,6 +74,9 @@ func (p *page) fallBack(r *source.Response) source.Step {
 	pl, run := p.planner, p.run
 	if !pl.Config.Windowed {
 		pl.Lost("possible gap: the server refused the saved cursor, so the source starts from its first page")
+	}
+	if pl.Config.Windowed && run.resumed && !run.Ahead { // the token may never have been one to resume from
+		run.Start = pl.calendar.Floor(window.Earlier(run.Start, window.Later(pl.timeline.Ladder.Kept, pl.readUntil(pl.checks.LookedAt))))
 	}
 	r.Advise("the cursor is dropped, and the source falls back to %s", pl.fallBackPlace(run))
 	pl.startOver(run, "its cursor was refused again")

@@ -216,7 +216,7 @@ func (pl *planner) refreshLetters(ctx context.Context, from listing, items []ite
 			letter.Due = time.Time{}
 		}
 		changed = append(changed, letter)
-		pl.letters.known = false
+		pl.leader().letters.known = false
 	}
 	return pl.Letters.Put(ctx, changed...)
 }

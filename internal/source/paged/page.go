@@ -202,7 +202,7 @@ func (pl *planner) dating(end time.Time) source.Dating {
 		skew += pl.calendar.Step + time.Hour
 	}
 	if !pl.calendar.Closed {
-		end = time.Now()
+		end = time.Now().Add(max(0, pl.ahead))
 	}
 	live := pl.leader()
 	ladder, needed := &live.timeline.Ladder, pl.calendar.Needed(live.timeline)

@@ -68,6 +68,8 @@ type planner struct {
 	recount      recount
 	// finishing is the window of the task that is being finished, or nil.
 	finishing *window.Span
+	// finishingEvents is the instant of the oldest event of its reply, which a resume cursor may bring from before that window.
+	finishingEvents window.Span
 	// pending is what goes on record with the next position, and report is Options.Lost as it was given.
 	pending coverage.Change
 	report  func(string)

@@ -39,7 +39,10 @@ func (r recorded) Finish(ctx context.Context, reply *source.Reply) source.Step {
 	} else if p, isProbe := r.Task.(*probe); isProbe {
 		span = p.bookmark.Span
 	}
-	pl.finishing = &span
+	pl.finishing, pl.finishingEvents = &span, window.Span{}
+	if times := reply.Page.Records.Tally().Times; !times.Oldest.IsZero() && run != nil && !pl.calendar.Closed && span.Backfill == "" {
+		pl.finishingEvents = window.Span{Start: times.Oldest, End: times.Oldest.Add(1)}
+	}
 	defer func() { pl.finishing = nil }()
 	step := r.Task.Finish(ctx, reply)
 	if pl.backfill() != nil && (len(step.Seen) > 0 || step.Records.Len() > 0) {
@@ -91,7 +94,7 @@ func (pl *planner) lose(what string) {
 	if pl.finishing != nil && !pl.finishing.Empty() {
 		span = *pl.finishing
 	}
-	pl.loseSpan(span, what)
+	pl.loseSpan(pl.finishingEvents.Cover(span), what)
 }
 
 // loseSpan reports a loss, and puts it on record for the hours of a span.
@@ -114,7 +117,7 @@ func (pl *planner) markProgress(step source.Step) {
 		final = read
 	case pl.Config.Windowed:
 		final = window.Earlier(read, pl.calendar.Final(pl.timeline))
-		final = window.Earlier(final, pl.vouchedUntil().Add(-pl.calendar.Overlap-pl.calendar.Delay-pl.timeline.Ladder.Lag))
+		final = window.Earlier(final, pl.readUntil(pl.vouchedUntil()))
 		for _, s := range pl.allUnread() {
 			if s.Backfill == "" {
 				final = window.Earlier(final, s.Start.Add(pl.calendar.Step))

@@ -68,6 +68,11 @@ func (pl *planner) vouchedUntil() time.Time {
 	return time.Now()
 }
 
+// readUntil returns the time of the events that a poll at some time has had for good.
+func (pl *planner) readUntil(poll time.Time) time.Time {
+	return poll.Add(-pl.calendar.Overlap - pl.calendar.Delay - pl.timeline.Ladder.Lag)
+}
+
 // checkResting looks now and then at the start of a list whose end has never brought an event, in case it grows elsewhere.
 func (p *page) checkResting(s summary, rest func() string) (why string) {
 	pl, run := p.planner, p.run

@@ -156,6 +156,9 @@ func (p *page) move() (why string) {
 	pl, run, s := p.planner, p.run, p.summary
 	run.Pass(s.place(), s.alike)
 	run.Saw(s.tally)
+	if s.fresh > 0 && pl.Reader.Identify {
+		run.ForgetLaps()
+	}
 	if content := p.content(s); content != 0 {
 		run.Lap(content)
 	}

@@ -150,9 +150,10 @@ func (c Calendar) Anchor(t *Timeline, ahead time.Duration) {
 }
 
 // TurnBack is for a timeline that has run ahead of the present. It goes back to where events were last heard of.
-func (c Calendar) TurnBack(t *Timeline, present time.Time) {
+// The clock may have been further ahead, by slack, than Planned shows.
+func (c Calendar) TurnBack(t *Timeline, present time.Time, slack time.Duration) {
 	if t.Afloat {
-		t.Floor = c.Floor(t.Floor.Add(present.Sub(t.Planned)))
+		t.Floor = c.Floor(t.Floor.Add(present.Sub(t.Planned) - slack))
 		t.Heard, t.Ladder.Kept = t.Floor, t.Floor
 	}
 	t.Planned = Later(t.Floor, Earlier(t.Heard, present))
