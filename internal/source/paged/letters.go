@@ -147,7 +147,7 @@ func (q *itemRequest) newLetter(ctx context.Context, cause error) (letter deadle
 }
 
 func (pl *planner) addLetters(ctx context.Context, letters ...deadletter.Letter) error {
-	c := &pl.letters
+	c := &pl.leader().letters // it is the one that tries them again
 	c.known = false
 	if err := pl.Letters.Put(ctx, letters...); err != nil || !pl.Once {
 		return err
