@@ -92,9 +92,8 @@ func (s *Source) receive(ctx context.Context, c *call, fetch source.HTTP) error 
 		origin.Endpoint = s.secrets.Mask(origin.Endpoint)
 	}
 	if fetch.Hold != nil && reply.Status == http.StatusOK {
-		httpclient.KeepOpen(response)
 		c.observers = nil // they wait for a whole body
-		reply.Page, err = fetch.Hold(response.Body, origin)(ctx, &c.Trace)
+		reply.Page, err = fetch.Hold(httpclient.KeepOpen(response), origin)(ctx, &c.Trace)
 		return err
 	}
 	defer response.Body.Close()

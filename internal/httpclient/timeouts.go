@@ -128,7 +128,7 @@ func (b *limitedBody) Read(p []byte) (int, error) {
 }
 
 func (b *limitedBody) timedRead(p []byte) (int, error) {
-	if b.stall == nil || isEndless(b.ctx) {
+	if b.stall == nil {
 		return b.ReadCloser.Read(p)
 	}
 	start := time.Now()
@@ -146,6 +146,10 @@ func (b *limitedBody) timedRead(p []byte) (int, error) {
 }
 
 func (b *limitedBody) Close() error {
+	if keeps(b) {
+		b.stall = nil
+		return nil
+	}
 	defer b.cancel(nil)
 	return b.ReadCloser.Close()
 }

@@ -33,6 +33,18 @@ func TestThePluginDeliversFromAnOpenStreamAndStops(t *testing.T) {
 	})
 }
 
+func TestOpenStreamsLeaveRoomForOtherSources(t *testing.T) {
+	harness.On(t, func(t *testing.T, h harness.Host) {
+		receiver := harness.NewReceiver(t)
+		in := input(t, harness.Serve(t, open("id: 1\ndata: {}\n\n", "id: 2\ndata: {}\n\n")), "sse").With(harness.Keys{
+			"for_each": "[{alias: a}, {alias: b}, {alias: c}]", "max_concurrent_sources": 1, "record_dir": t.TempDir(), "timeout": "30s",
+		})
+		p := h.Start(t, harness.Pipeline{Inputs: []harness.Keys{in}, Outputs: []harness.Keys{receiver.Output("*")}})
+		p.Await("two events of each", func() bool { return len(receiver.Records()) == 6 })
+		p.Stop()
+	}, harness.FluentBit)
+}
+
 func TestLongAnotherNodeResumesTheStream(t *testing.T) {
 	harness.Long(t)
 	harness.On(t, func(t *testing.T, h harness.Host) {

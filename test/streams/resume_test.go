@@ -1,9 +1,11 @@
 package streams
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -235,4 +237,15 @@ func TestTheFirstEventOfAStreamThatStartsAtThePresentIsNotLost(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestConnectionsThatBreakAfterEventsOpenNoBreaker(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.ServeFunc(host, func(w http.ResponseWriter, req *http.Request) {
+			send(w, fmt.Sprintf("{\"n\":%d}\n", after(req)+1))
+			panic(http.ErrAbortHandler)
+		})
+		r.Start(ndjson)
+		r.Equal(slices.Max(rig.Gaps(r.Await(20))) < 2*time.Second, true)
+	})
 }
