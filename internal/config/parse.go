@@ -57,9 +57,9 @@ type Parser struct {
 // Parse checks an input's keys, and returns the schema that holds their values. blank makes a new one. A fault in
 // a key is an *Error, with no secret in it. Templates write to log.
 func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err error) {
-	first := blank()
-	base := first.common()
-	p, err := newParser(in, log, first)
+	schema = blank()
+	p, err := newParser(in, log, schema)
+	base := new(*schema.common())
 	defer func() { err = p.Secrets.MaskError(err) }()
 	if err != nil {
 		return schema, err
@@ -75,9 +75,13 @@ func Parse[S Schema](in Input, log *slog.Logger, blank func() S) (schema S, err 
 	if in.Element != nil {
 		base.ID, base.OneOfMany = base.ID+"/"+in.Element.Name, true
 	}
+	used := false
 	read := func() error {
-		schema, p.refused = blank(), nil
-		*schema.common(), p.rows = *base, Table(schema)
+		if used { // making the table is most of the work
+			schema = blank()
+			p.rows = Table(schema)
+		}
+		*schema.common(), p.refused, used = *base, nil, true
 		return p.readAll(schema)
 	}
 	if err := p.Check(Needs(p.Has("preset"), "preset", Names(presetKeys().Keys)...)); err != nil {

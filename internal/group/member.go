@@ -82,7 +82,7 @@ func (m *member) lingers() bool {
 }
 
 func (m *member) due(once bool) bool {
-	return m.source == nil && !(once && m.err != nil) && !time.Now().Before(m.retryAt)
+	return m.source == nil && !m.done(once) && !time.Now().Before(m.retryAt)
 }
 
 // done reports whether the source has come to its end.

@@ -7,7 +7,7 @@ import (
 )
 
 // From crowd sources on, nearly all memory is theirs and stays. Garbage may then add crowdedPercent to it, and not as much again.
-const crowd, crowdedPercent = 1000, 20
+const crowd, crowdedPercent = 1000, 35
 
 // census is global, as the collector is.
 var census struct {

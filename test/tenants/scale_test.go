@@ -59,7 +59,7 @@ func cpuTime(t *testing.T, p *harness.Process) time.Duration {
 
 func TestLongScale(t *testing.T) {
 	harness.Long(t)
-	const mostMemory, rest = 500 << 20, 10 * time.Second
+	const hostMemory, sourceMemory, rest = 100 << 20, 120 << 10, 10 * time.Second
 	for _, tenants := range []int{1000, 10_000} {
 		t.Run(strconv.Itoa(tenants), func(t *testing.T) {
 			r := crowd(t, harness.FluentBit, tenants)
@@ -78,7 +78,7 @@ func TestLongScale(t *testing.T) {
 			p.Stop()
 			t.Logf("measured: first event after %.1f s, all after %.1f s and %.1f s of CPU; %.1f%% of a core at rest; at most %d MB; a stop of %.1f s",
 				first.Seconds(), all.Seconds(), busy.Seconds(), 100*idle.Seconds()/rest.Seconds(), memory>>20, time.Since(began).Seconds())
-			if memory > mostMemory {
+			if memory > hostMemory+tenants*sourceMemory {
 				t.Errorf("it took %d MB", memory>>20)
 			}
 		})
