@@ -311,7 +311,7 @@ func (s *simulation) finish() {
 // catchUp returns an event that has not arrived in a long time, or -1. A source whose config does not suit may instead keep failing.
 func (s *simulation) catchUp() (missing int, failing bool) {
 	const lasting = 20 * time.Minute // longer than any backoff
-	healthyAt := s.present()
+	healthyAt, calmAt := s.present(), s.now().Add(-s.Delay-s.Step+min(0, s.Behind))
 	for polls := 0; polls < 1000; polls += 2 {
 		s.run(2 * s.Interval)
 		if s.Children {
@@ -326,7 +326,9 @@ func (s *simulation) catchUp() (missing int, failing bool) {
 		// Words in place of a list that have only ever followed a full page look just like a lasting failure of that page.
 		mayFail := !s.suits() || s.Idle == onlyWords && s.Kind != closedWindow && strings.Contains(status.LastError, `give "empty"`)
 		failing = mayFail && (s.present().Sub(healthyAt) >= lasting || s.Misspelt != "" && status.LostRanges > 0)
-		if failing || s.stormed() || missing < 0 && !s.backfilling() {
+		// Events may have arrived from the dead-letter queue, ahead of the position that counts them.
+		caughtUp := !s.windowed() || !s.suits() || !status.Watermark.Before(calmAt)
+		if failing || s.stormed() || missing < 0 && caughtUp && !s.backfilling() {
 			break
 		}
 	}
