@@ -133,7 +133,7 @@ func (pl *planner) planRereads(poll window.Span) {
 // It is asked after the ids of a page have been looked up.
 func (pl *planner) forgotten(run *run) bool {
 	evicted := pl.conditions().Evicted
-	if pl.live == nil || !run.Late || !run.Start.Before(evicted) {
+	if pl.live == nil || !run.Late || run.Start.After(evicted) {
 		return false
 	}
 	run.Start = pl.calendar.Ceil(evicted).Add(pl.calendar.Step)
