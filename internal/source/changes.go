@@ -27,9 +27,9 @@ type history struct {
 	contents []storage.ID
 }
 
-// histories groups the records that have ids of their own, and drops those that are no change within the step.
-func (c *Core) histories(records *decode.Batch) (all []history) {
-	ids, digests := records.IDs(), records.Digests()
+// heads returns the head of each record.
+func (c *Core) heads(records *decode.Batch) []storage.ID {
+	ids := records.IDs()
 	heads := make([]storage.ID, len(ids))
 	for i, id := range ids {
 		heads[i] = decode.DerivedID(id, 'h', nil)
@@ -39,7 +39,27 @@ func (c *Core) histories(records *decode.Batch) (all []history) {
 			heads[i] = decode.DerivedID(ids[i], 'h', binary.BigEndian.AppendUint64(nil, uint64(at.UnixNano())))
 		})
 	}
-	rereads, places := c.Config.rereads(), make(map[storage.ID]int, len(ids))
+	return heads
+}
+
+// DeliveryIDs returns for each record an id that is among the seen if the record has been delivered.
+func (c *Core) DeliveryIDs(records *decode.Batch) []storage.ID {
+	if c.Config.OnChange != DeliverChanges {
+		return records.IDs()
+	}
+	ids := slices.Clone(records.IDs())
+	for i, head := range c.heads(records) {
+		if digest := records.Digests()[i]; digest != 0 {
+			ids[i] = decode.VersionID(head, digest)
+		}
+	}
+	return ids
+}
+
+// histories groups the records that have ids of their own, and drops those that are no change within the step.
+func (c *Core) histories(records *decode.Batch) (all []history) {
+	heads, digests := c.heads(records), records.Digests()
+	rereads, places := c.Config.rereads(), make(map[storage.ID]int, len(heads))
 	for i, head := range heads {
 		n, has := places[head]
 		switch {

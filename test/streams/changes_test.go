@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,22 +145,29 @@ func TestAnUnchangedEventIsRememberedWhileItIsShown(t *testing.T) {
 	})
 }
 
+var windowed = changes.With(rig.Keys{
+	"since_param": "from", "until_param": "to", "param_time_format": "unix", "time_path": ".at", "pull_interval": "5m", "sweep": "2h", "overlap": "10m",
+})
+
+// versionsAt serves windows of the history of a right that is granted and revoked in turn.
+func versionsAt(times ...time.Duration) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		from, _ := strconv.ParseInt(req.URL.Query().Get("from"), 10, 64)
+		to, _ := strconv.ParseInt(req.URL.Query().Get("to"), 10, 64)
+		var events []string
+		for n, since := range times {
+			if at := rig.Epoch.Add(since).Unix(); from <= at && at <= to {
+				events = append(events, fmt.Sprintf(`{"id":1,"at":%d,"state":%q}`, at, []string{"granted", "revoked"}[n%2]))
+			}
+		}
+		send(w, "["+strings.Join(events, ",")+"]")
+	}
+}
+
 func TestVersionsOfEarlierTimesAreNoChangeBack(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
-		r.ServeFunc(host, func(w http.ResponseWriter, req *http.Request) {
-			from, _ := strconv.ParseInt(req.URL.Query().Get("from"), 10, 64)
-			to, _ := strconv.ParseInt(req.URL.Query().Get("to"), 10, 64)
-			var events []string
-			for n, state := range []string{"granted", "revoked", "granted"} {
-				if at := rig.Epoch.Unix() + int64(n+1)*400; from <= at && at <= to {
-					events = append(events, fmt.Sprintf(`{"id":1,"at":%d,"state":%q}`, at, state))
-				}
-			}
-			send(w, "["+strings.Join(events, ",")+"]")
-		})
-		s := r.Start(changes.With(rig.Keys{
-			"since_param": "from", "until_param": "to", "param_time_format": "unix", "time_path": ".at", "pull_interval": "5m", "sweep": "2h", "overlap": "10m",
-		}))
+		r.ServeFunc(host, versionsAt(400*time.Second, 800*time.Second, 1200*time.Second))
+		s := r.Start(windowed)
 		r.Sleep(4 * time.Hour)
 		r.Equal(s.Sink.Field("state"), []string{"granted", "revoked", "granted"})
 		r.Equal(distinct(s.Sink.Field("key")), 3)
@@ -180,5 +189,48 @@ func TestChangesOfChildrenAreDelivered(t *testing.T) {
 func TestChangesNeedIDs(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.WantError(r.Source(changes.With(rig.Keys{"id_path": ""})).TryStart(), "on_change", "needs id_path")
+	})
+}
+
+func TestChangesInAFileAreDelivered(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		path, text := filepath.Join(r.TempDir(), "rights.ndjson"), ""
+		s := r.Start(changes.With(rig.Keys{"url": "", "path": path}))
+		for _, on := range []string{"1", "0", "0", "1"} {
+			text += `{"id":1,"on":` + on + "}\n"
+			r.Must(os.WriteFile(path, []byte(text), 0o600))
+			r.Sleep(2 * time.Minute)
+			s.Restart()
+		}
+		r.Equal(s.Sink.Field("on"), []string{"1", "0", "1"})
+	})
+}
+
+func TestAChangeFarDownInAListIsSeenAtTheNextPoll(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.ServeFunc(host, func(w http.ResponseWriter, req *http.Request) {
+			page, _ := strconv.Atoi(req.URL.Query().Get("page"))
+			var events []string
+			for id := 2 * page; id < 2*page+2 && page <= 3; id++ {
+				closed := id == 7 && time.Since(rig.Epoch) > 5*time.Minute
+				events = append(events, fmt.Sprintf(`{"id":%d,"at":%d,"closed":%t}`, id, rig.Epoch.Unix()-int64(id), closed))
+			}
+			send(w, "["+strings.Join(events, ",")+"]")
+		})
+		s := r.Start(changes.With(rig.Keys{"pagination": "page", "time_path": ".at"}))
+		r.Sleep(7 * time.Minute)
+		r.Equal(s.Sink.Field("id"), []string{"2", "3", "4", "5", "6", "7", "7"})
+	})
+}
+
+func TestABackfillBringsEarlierVersionsOfAKnownID(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.ServeFunc(host, versionsAt(-50*time.Hour, -40*time.Hour, -time.Minute))
+		s := r.Start(windowed.With(rig.Keys{"window": "5h"}))
+		r.Sleep(time.Minute)
+		_, err := s.Poller.AddBackfill(r.Context(), rig.Epoch.Add(-60*time.Hour), rig.Epoch, nil)
+		r.Must(err)
+		r.Sleep(time.Hour)
+		r.Equal(slices.Sorted(slices.Values(s.Sink.Field("state"))), []string{"granted", "granted", "revoked"})
 	})
 }

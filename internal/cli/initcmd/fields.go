@@ -65,7 +65,7 @@ func findID(events []event, urlPath string) Finding {
 		return finding(Guessed, keys, "By its name: there was only one event.")
 	}
 	return finding(Verified, keys, "It differs among all %d events seen. If events change and you want each version, "+
-		"add what changes, as in .id, .updated_at.", len(events))
+		"set on_change: deliver.", len(events))
 }
 
 func unique(p path, events []event) bool {

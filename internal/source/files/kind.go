@@ -102,7 +102,7 @@ func (k *Kind) Claim(p *config.Parser, c *source.Config) (bool, error) {
 var otherKeys = []string{
 	"records", "time_path", "time_format", "id_path", "envelope", "source_tag", "format", "compression", "charset", "max_response_size",
 	"wait", "pull_interval", "jitter", "delivery", "data_dir", "data_exp", "state_url", "lease_ttl", "secrets_dir", "config_file",
-	"enabled", "admin_listen", "admin_token", "no_proxy", "time_zone", "csv_columns", "id_field",
+	"enabled", "admin_listen", "admin_token", "no_proxy", "time_zone", "csv_columns", "id_field", "on_change",
 }
 
 // Rules implements source.Kind.

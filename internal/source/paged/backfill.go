@@ -202,7 +202,7 @@ func derived(ids []storage.ID, derive func(storage.ID) storage.ID) []storage.ID 
 // siftBackfill takes a step whose records are those that a backfill meets for the first time. It counts them, and leaves those to deliver.
 func (pl *planner) siftBackfill(ctx context.Context, step *source.Step) error {
 	b, ids := *pl.backfill(), step.Records.IDs()
-	known, err := pl.live.LookUp(ctx, ids)
+	known, err := pl.live.LookUp(ctx, pl.DeliveryIDs(step.Records))
 	wanted := known
 	if err == nil && b.Repairs {
 		wanted, err = pl.live.LookUp(ctx, derived(ids, b.WantedID))
@@ -241,7 +241,8 @@ func (pl *planner) siftBackfill(ctx context.Context, step *source.Step) error {
 	for _, s := range step.Seen {
 		s.At = source.Redate(s.At, kept)
 		seen = append(seen, storage.Sighting{ID: b.MetID(s.ID), At: s.At})
-		if !b.Repairs || delivered[s.ID] {
+		// Which content of an event is the last is left to the polls.
+		if !b.Repairs && pl.Config.OnChange != source.DeliverChanges || delivered[s.ID] {
 			seen = append(seen, s)
 		}
 	}

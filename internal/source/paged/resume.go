@@ -175,6 +175,7 @@ func (pl *planner) beginRun() {
 	}
 	sinceSweep := time.Since(pl.timeline.SweptAt)
 	brief := pl.habits.Descends && pl.Config.Events.IDPath != nil && sinceSweep >= 0 && sinceSweep < window.SweepEvery && !pl.checks.Unchecked
+	brief = brief && pl.Config.OnChange != source.DeliverChanges // any event may have changed
 	if !brief {
 		pl.timeline.SweptAt = time.Now().Round(0)
 	}
