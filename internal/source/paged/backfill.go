@@ -144,7 +144,11 @@ func (pl *planner) planBackfill() {
 	}
 	start := pl.calendar.Floor(b.Done)
 	pl.recount.End = end
-	pl.timeline.Add(window.Span{Start: window.Later(start.Add(-pl.calendar.Step), pl.calendar.Floor(b.From)), Fresh: start, End: pl.calendar.Ceil(end), Backfill: b.ID})
+	shared := start.Add(-pl.calendar.Step) // for a server that leaves out the bound itself
+	if pl.calendar.Step > time.Second {
+		shared = window.Later(shared, pl.calendar.Floor(b.From)) // a whole step more would repeat too much
+	}
+	pl.timeline.Add(window.Span{Start: shared, Fresh: start, End: pl.calendar.Ceil(end), Backfill: b.ID})
 }
 
 // endStretch puts on record a stretch that has been read to its end.
@@ -221,7 +225,7 @@ func (pl *planner) siftBackfill(ctx context.Context, step *source.Step) error {
 			return
 		}
 		hour := coverage.HourOf(at)
-		if hour < remembered {
+		if hour < remembered && !b.Repairs {
 			countIn(counts, hour, digest)
 		}
 		if delivers(i) && (ids == nil && !b.Repairs || ids != nil && known[i] == 0) && !pl.mayBeForgotten(at, b.ID) {
@@ -240,7 +244,9 @@ func (pl *planner) siftBackfill(ctx context.Context, step *source.Step) error {
 	kept := pl.live.timeline.Ladder.Kept.Add(time.Hour) // ids that are dated before this do not last until its end
 	for _, s := range step.Seen {
 		s.At = source.Redate(s.At, kept)
-		seen = append(seen, storage.Sighting{ID: b.MetID(s.ID), At: s.At})
+		if !b.Repairs || pl.Config.Lists || delivered[s.ID] { // a repair counts nothing, and may pass over millions
+			seen = append(seen, storage.Sighting{ID: b.MetID(s.ID), At: s.At})
+		}
 		// Which content of an event is the last is left to the polls.
 		if !b.Repairs && pl.Config.OnChange != source.DeliverChanges || delivered[s.ID] {
 			seen = append(seen, s)

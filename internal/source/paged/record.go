@@ -61,6 +61,8 @@ func (r recorded) Finish(ctx context.Context, reply *source.Reply) source.Step {
 		live.pending = coverage.Change{}
 	}
 	switch {
+	case span.Late && !pl.calendar.Closed && pl.live != nil: // it reads on past its end, up to where the polls are
+		step.LateBefore = pl.live.Watermark()
 	case span.Late:
 		step.LateBefore = span.End.Add(1)
 	case span.Backfill == "":
@@ -142,6 +144,9 @@ func (pl *planner) markProgress(step source.Step) {
 	}
 	if marked.Open == 0 {
 		marked.Open, marked.Closed = coverage.HourOf(start), coverage.HourOf(start)
+		if pl.Config.Windowed { // an hour of which only the end has been read is never closed
+			marked.Closed = coverage.HourOf(start.Add(time.Hour - 1))
+		}
 	}
 	pl.mark(&marked.Open, coverage.HourOf(read.Add(-1))+1, coverage.Open)
 	pl.mark(&marked.Closed, coverage.HourOf(final), coverage.Closed)
