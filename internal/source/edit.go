@@ -25,12 +25,12 @@ type Fingerprint [4]struct {
 // timeLike matches dates and epochs.
 var timeLike = regexp.MustCompile(`\d{4}(-|/|%2F)\d\d(-|/|%2F)\d\d((T| |%20|\+)\d\d((:|%3A)\d\d)+(\.\d+)?(Z|(\+|-|%2B)\d\d(:|%3A)?\d\d)?)?|\b[1-3]\d{9}(\d{3}){0,3}\b`)
 
-// timeless returns the parts of a request, without its times and the headers that sign it in.
+// timeless returns the parts of a request, without its times and the headers that say who sends it.
 func timeless(r *httpclient.Request) [4]string {
 	u, headers := *r.URL, ""
 	u.User = nil
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		if !secret.Sensitive(name) {
+		if !secret.Sensitive(name) && name != "User-Agent" {
 			headers += fmt.Sprintln(name, r.Header[name])
 		}
 	}
@@ -45,6 +45,9 @@ func timeless(r *httpclient.Request) [4]string {
 func (c *Core) Edited() (edited bool) {
 	before, now, parts := c.Memory.Request, &c.Memory.Request, timeless(c.First)
 	for i, key := range [...]string{"method", "url", "body", "header"} {
+		if key == "header" && c.Config.Cluster.URL.IsSet() {
+			continue // the nodes of a cluster may each have their own
+		}
 		// Another key may be another account's. But without ids, starting anew for each new key would repeat everything.
 		if !c.Reader.Identify {
 			parts[i] = secret.WithoutCredentials(parts[i])

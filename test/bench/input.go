@@ -53,7 +53,7 @@ var (
 		"pagination": "page", "first": 0, "limit": func(t *trial) string { return strconv.Itoa(t.feed.pageSize) },
 	})
 	byChildren = declared.with(keys{
-		"url": onFeed("/pages"), "id_path": ".id", "each_url": "/feed?page={{.Item.id}}", "each_records": ".items",
+		"url": onFeed("/pages"), "id_path": ".id", "each_pagination": "none", "each_url": "/feed?page={{.Item.id}}", "each_records": ".items",
 	})
 
 	// Windows share their bounds, so the count comes out right only if the ids drop what comes twice.

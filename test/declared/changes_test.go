@@ -161,7 +161,7 @@ func TestALaterChangeIsCountedAndWarnedOf(t *testing.T) {
 		r.Sleep(5 * time.Minute)
 		r.Equal(s.Sink.Field("v"), []string{"a"})
 		r.Equal(s.Poller.Status().Changed, uint64(1))
-		r.WantLog("WARN", "1 events have changed", "id_path")
+		r.WantLog("WARN", "1 events have changed", "on_change")
 	})
 }
 

@@ -171,7 +171,11 @@ func (pl *planner) endStretch(b *source.Backfill) {
 	}
 	// No poll comes back to the time before the source's start.
 	timeline := pl.live.timeline
-	closed := min(to, max(from, timeline.Marked.Closed, coverage.HourOf(timeline.Floor)))
+	closed := coverage.HourOf(timeline.Floor)
+	if timeline.Marked.Closed > closed+1 { // the polls' marks start after the hour that they have read in part
+		closed = timeline.Marked.Closed
+	}
+	closed = min(to, max(from, closed))
 	change.Marks = append(change.Marks,
 		coverage.Mark{From: from, To: closed, State: coverage.Closed, Recovers: !done.Flawed},
 		coverage.Mark{From: closed, To: to, State: coverage.Open, Recovers: !done.Flawed})
@@ -225,7 +229,7 @@ func (pl *planner) siftBackfill(ctx context.Context, step *source.Step) error {
 			return
 		}
 		hour := coverage.HourOf(at)
-		if hour < remembered && !b.Repairs {
+		if hour < remembered {
 			countIn(counts, hour, digest)
 		}
 		if delivers(i) && (ids == nil && !b.Repairs || ids != nil && known[i] == 0) && !pl.mayBeForgotten(at, b.ID) {
@@ -244,9 +248,7 @@ func (pl *planner) siftBackfill(ctx context.Context, step *source.Step) error {
 	kept := pl.live.timeline.Ladder.Kept.Add(time.Hour) // ids that are dated before this do not last until its end
 	for _, s := range step.Seen {
 		s.At = source.Redate(s.At, kept)
-		if !b.Repairs || pl.Config.Lists || delivered[s.ID] { // a repair counts nothing, and may pass over millions
-			seen = append(seen, storage.Sighting{ID: b.MetID(s.ID), At: s.At})
-		}
+		seen = append(seen, storage.Sighting{ID: b.MetID(s.ID), At: s.At})
 		// Which content of an event is the last is left to the polls.
 		if !b.Repairs && pl.Config.OnChange != source.DeliverChanges || delivered[s.ID] {
 			seen = append(seen, s)

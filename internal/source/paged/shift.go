@@ -157,7 +157,10 @@ func totalOf(reply *source.Reply, least int) int {
 func (p *page) mayHaveShifted() bool {
 	pl, run := p.planner, p.run
 	counts := pl.style.Numbered || pl.style.IsLink // a link may hold a number
-	return counts && pl.Config.Windowed && !pl.readsAgain(run) && !run.overlapped && !run.Token.IsFirst() && run.Reading.News
+	// A backlog is not left to a re-read that may be a day away.
+	rungs := pl.leader().timeline.Ladder.Rungs
+	mendedSoon := pl.readsAgain(run) && (run.Late || !run.Start.Before(rungs[len(rungs)-1].To))
+	return counts && pl.Config.Windowed && !mendedSoon && !run.overlapped && !run.Token.IsFirst() && run.Reading.News
 }
 
 // shiftControls returns what would show that events have left a run's list: its first page ends with one that came later.

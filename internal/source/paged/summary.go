@@ -270,14 +270,14 @@ func (p *page) end(s summary) (why string) {
 	if !s.provisional {
 		pl.learnOrder(run)
 	}
-	if p.rests(s) {
-		p.rest(s)
-		return whyResume
-	}
 	if s.provisional {
 		pl.doubt(run)
 	} else if run.Reread && run.Reading.News {
 		pl.Memory.Looks.Settle() // the answer in doubt may have hidden these events, so it starts anew to prove itself
+	}
+	if p.rests(s) {
+		p.rest(s)
+		return whyResume
 	}
 	if !pl.Config.Windowed && !s.provisional && !run.Brief && !run.resumed {
 		pl.checks.LookedAt = pl.timeline.SweptAt
