@@ -91,6 +91,10 @@ func (w *world) drawTwist(d dice) {
 	case shrinking:
 		// Numbered pages that can neither overlap nor show a total would all have to be read twice.
 		w.Total = w.numbered() && (w.Style == "page" || w.Limit < 10 || !w.IDs || d.oneIn(2))
+		// Nor does a total show a removal if as many events join the list meanwhile, as they do in a window without an end.
+		if overlaps := w.Style == "offset" && w.Limit >= 10 && w.IDs; w.numbered() && !overlaps && w.Kind == openWindow {
+			w.Twist = plain
+		}
 	case wrongClock:
 		w.Ahead, w.StartsAhead, w.NoDate = pick(d, 90*time.Minute, 5*time.Hour, 25*time.Hour), d.oneIn(3), d.oneIn(2)
 		// Without Date nothing shows a server's clock to be behind, or what has aged out by it.

@@ -91,6 +91,8 @@ func (pl *planner) learn(run *run, s summary) {
 		h.Scrolls = h.Scrolls || !s.alike && (s.repeated == 0 || len(run.shift.tail) > 0 && !shareAny(run.shift.tail, s.ids))
 		h.Echoes = !h.Scrolls
 	}
+	// A token that has brought events, and then none, does not name a place: the server keeps that.
+	h.Scrolls = h.Scrolls || run.scrolled > 0 && s.tally.Met == 0 && !run.resumed
 	run.order.add(s.tally.Times)
 	h.ByArrival = h.ByArrival || run.order.ascends() && run.order.falls > 0
 	pl.rate.paged = pl.rate.paged || !s.first && s.tally.Met > 0

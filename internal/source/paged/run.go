@@ -32,6 +32,8 @@ type bookmark struct {
 	Copies []copies `json:"copies,omitempty"`
 	// Brief says that the run ends where it meets the events of an earlier one.
 	Brief bool `json:"brief,omitempty"`
+	// Passes counts the times that it has read its window again, as the list had moved.
+	Passes int `json:"passes,omitempty"`
 	// Restarts counts the times that the run has fallen back to its first page.
 	Restarts int `json:"restarts,omitempty"`
 

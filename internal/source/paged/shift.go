@@ -21,6 +21,8 @@ const (
 	leastOverlapped = 10
 	// A run's first page is asked for again if it has had so many pages, or has taken so long.
 	leastShiftedPages, leastShiftedTime = 5, 10 * time.Second
+	// maxPasses is how often a window is read again while each reading brings new events.
+	maxPasses = 5
 	// maxStepsBack is how many more pages than it has read a run may find out of place.
 	maxStepsBack = 100
 )
@@ -28,10 +30,11 @@ const (
 // A shift is what a run has seen of its list moving.
 type shift struct {
 	// head and tail are the ids of its first page and of its latest.
-	head, tail []storage.ID
-	headAt     time.Time
-	pages      int
-	stepsBack  int
+	head, tail   []storage.ID
+	headLikeness uint32
+	headAt       time.Time
+	pages        int
+	stepsBack    int
 	// unoverlapped says that its pages cannot be made to overlap.
 	unoverlapped bool
 }
@@ -120,7 +123,7 @@ func (p *page) moveOffset(by int) {
 func (r *run) watch(s summary) {
 	sh, pass := &r.shift, &r.Reading
 	if sh.pages == 0 && s.first {
-		sh.head, sh.headAt = s.ids, s.reply.ReceivedAt
+		sh.head, sh.headLikeness, sh.headAt = s.ids, s.tally.Likeness, s.reply.ReceivedAt
 	}
 	sh.pages, sh.tail = sh.pages+1, s.ids
 	total := totalOf(s.reply, r.Count)
@@ -160,7 +163,7 @@ func (p *page) mayHaveShifted() bool {
 	// A backlog is not left to a re-read that may be a day away.
 	rungs := pl.leader().timeline.Ladder.Rungs
 	mendedSoon := pl.readsAgain(run) && (run.Late || !run.Start.Before(rungs[len(rungs)-1].To))
-	return counts && pl.Config.Windowed && !mendedSoon && !run.overlapped && !run.Token.IsFirst() && run.Reading.News
+	return counts && pl.Config.Windowed && !mendedSoon && !run.overlapped && !run.Token.IsFirst() && run.Reading.News && run.Passes < maxPasses
 }
 
 // shiftControls returns what would show that events have left a run's list: its first page ends with one that came later.
@@ -176,6 +179,9 @@ func (p *page) shiftControls(s summary) []control {
 	return []control{{
 		query: q,
 		judge: func(f findings) verdict {
+			if f.tally.Likeness == run.shift.headLikeness { // events without ids are all new if they change
+				return verdict{}
+			}
 			last := len(f.ids) - 1
 			return verdict{refuted: last < 0 || f.news(s) > 0 || f.seen[last] && !slices.Contains(head, f.ids[last])}
 		},
@@ -185,8 +191,12 @@ func (p *page) shiftControls(s summary) []control {
 
 // passAgain reads a run's window once more. The passes end with one that brings nothing new.
 func (p *page) passAgain() (why string) {
-	restarts := p.run.Restarts
+	restarts, passes := p.run.Restarts, p.run.Passes
 	p.run.restart()
-	p.run.Restarts = restarts
+	p.run.Restarts, p.run.Passes = restarts, passes+1
+	if p.run.Passes == maxPasses {
+		p.planner.Warn("passes", fmt.Sprintf("the range %s has other events each time it is read, so this reading is its last; "+
+			"if events change, set id_path, and if they are removed, page by cursor or by offset", p.run.Span))
+	}
 	return whyShifted
 }

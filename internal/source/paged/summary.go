@@ -267,7 +267,7 @@ func (p *page) setStride(s summary) {
 func (p *page) end(s summary) (why string) {
 	pl, run := p.planner, p.run
 	pl.reportAged(run)
-	if !s.provisional {
+	if !s.provisional || p.rests(s) {
 		pl.learnOrder(run)
 	}
 	if s.provisional {
