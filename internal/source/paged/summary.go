@@ -83,7 +83,8 @@ func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, er
 	case !s.said:
 		s.more = !s.next.IsFirst() && (met > run.Overlap || !pl.style.Numbered)
 	case !s.more && !s.attested && pl.habits.Capped:
-		s.more = !s.next.IsFirst() && !s.same && met >= s.largest
+		// Without a window the token would be kept to resume from, which only the server's own end can show it to be.
+		s.more = !s.next.IsFirst() && !s.same && (met >= s.largest || met > 0 && !pl.Config.Windowed && !pl.style.Numbered)
 		s.said = !s.more
 	}
 	s.stuck = p.whyStuck(s)
