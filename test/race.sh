@@ -35,6 +35,12 @@ TakesTooMuchMemoryIsStopped$
 ^TestTheScoreOnTheSimulators$
 ^TestAQueuedItemKeepsItsSchedule
 ^TestPromptEventsComeAtOnce
+^TestALateEventComesOnceAndInTime$/[^bw]
+^TestABusyFeedIsDownloadedFourTimes$
+^TestASteadyFeedPaysLittleForItsChecks$
+^TestAnIdleAnswerWithoutAListCostsOneRequestAPoll$
+^TestAnIDThatIsNoneLosesNothing$
+^TestAClockThatWasAheadLosesNothing$/[^w]
 # All but a few seeds, cases and vendors
 ^TestEveryChildArrivesOrIsQueued/seed_([3-9]|..)
 ^TestAChildThatKeepsFailingHoldsUpNoOther$/(one_by_one|in_batches)$
