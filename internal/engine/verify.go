@@ -362,7 +362,7 @@ func (v *verification) compareHours(ctx context.Context) ([]Finding, error) {
 	findings := make([]Finding, len(saved))
 	for i, row := range saved {
 		var due *uint64
-		if row.Start.Add(time.Hour).After(v.unreadFrom.Add(-usualLag)) {
+		if row.Start.Add(time.Hour).After(v.unreadFrom) { // in an earlier hour, recent events could make up for missing ones
 			due = new(v.due[coverage.HourOf(row.Start)])
 		}
 		findings[i] = compare(row, fresh[i], due)

@@ -77,6 +77,14 @@ func TestTheHourThatIsBeingReadIsNoAlarm(t *testing.T) {
 		a.add("overlooked", 5*time.Minute)
 		r.Equal(verdicts(verified(r, s, -time.Hour, time.Hour)), "equal missing")
 	})
+	run(t, "just after its end", func(r *rig.Rig) {
+		a := newAPI(r, 1)
+		a.add("read", 59*time.Minute)
+		s := r.Start(audit)
+		r.Sleep(time.Hour + 90*time.Second)
+		a.add("overlooked", 5*time.Minute)
+		r.Equal(verdicts(verified(r, s, 0, time.Hour)), "missing")
+	})
 	run(t, "paused long ago", func(r *rig.Rig) {
 		a := newAPI(r, 1)
 		s := r.Start(audit)
