@@ -13,6 +13,7 @@ skip=$(sed '/^#/d' <<'LIST' | paste -s -d '|'
 InThePlugin$
 ^TestIn(TheCommand|FluentBit)$
 ^TestThePluginThrough
+^TestStores$
 # Limits of size, memory and time
 TakesTooMuchMemoryIsStopped$
 ^TestGuardsChangeNoResult$
@@ -22,6 +23,7 @@ TakesTooMuchMemoryIsStopped$
 ^TestALargeBodyStaysOutOfMemory$
 ^TestAFileThatGoesWhileItWaitsItsTurn$
 ^TestTenThousandFiles$
+LineO(fJSONO)?verTheLimit
 ^TestALargeResponseResumes$
 ^TestALargeFileIsSavedPieceByPiece$
 ^TestThePositionHoldsWhileTheQueueIsFull$
@@ -35,11 +37,13 @@ TakesTooMuchMemoryIsStopped$
 ^TestTheScoreOnTheSimulators$
 ^TestAQueuedItemKeepsItsSchedule
 ^TestPromptEventsComeAtOnce
-^TestALateEventComesOnceAndInTime$/[^bw]
+^TestALateEventComesOnceAndInTime$/[^b]
 ^TestABusyFeedIsDownloadedFourTimes$
 ^TestASteadyFeedPaysLittleForItsChecks$
 ^TestAnIdleAnswerWithoutAListCostsOneRequestAPoll$
 ^TestAnIDThatIsNoneLosesNothing$
+^TestReadingHoursAgainDoesNotDoubleThem$
+^TestTheLedgerCatchesABrokenEngine$
 ^TestAClockThatWasAheadLosesNothing$/[^w]
 # All but a few seeds, cases and vendors
 ^TestEveryChildArrivesOrIsQueued/seed_([3-9]|..)

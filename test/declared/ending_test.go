@@ -142,6 +142,8 @@ func TestAFullPageWithNoWayOnIsReportedWhereItMayLeaveAGap(t *testing.T) {
 func scroll(r *rig.Rig, a *api, drop func() bool) {
 	var left []event
 	r.ServeFunc("api.test", func(w http.ResponseWriter, req *http.Request) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
 		if !req.URL.Query().Has("cursor") {
 			left = a.find(req.URL.Query())
 		}

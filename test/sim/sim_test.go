@@ -230,10 +230,14 @@ func (s *simulation) stop() {
 // awaitSight gives a source that has had no Date the time to see that our clock has been put back. No client could
 // know that once the clock has passed its watermark again.
 func (s *simulation) awaitSight() {
-	if s.NoDate && s.skew > 0 {
-		s.ledger.blind = true
+	isBlind := func() (blind bool) {
+		s.locked(func() {
+			s.ledger.blind = s.ledger.blind || s.NoDate && s.skew > 0
+			blind = s.ledger.blind && s.skew == 0
+		})
+		return blind
 	}
-	for polls := 0; s.ledger.blind && s.skew == 0 && polls < 10; polls++ {
+	for polls := 0; isBlind() && polls < 10; polls++ {
 		s.run(s.Interval)
 		synctest.Wait()
 	}
