@@ -37,14 +37,12 @@ LineO(fJSONO)?verTheLimit
 ^TestTheScoreOnTheSimulators$
 ^TestAQueuedItemKeepsItsSchedule
 ^TestPromptEventsComeAtOnce
-^TestALateEventComesOnceAndInTime$/[^b]
 ^TestABusyFeedIsDownloadedFourTimes$
 ^TestASteadyFeedPaysLittleForItsChecks$
 ^TestAnIdleAnswerWithoutAListCostsOneRequestAPoll$
 ^TestAnIDThatIsNoneLosesNothing$
 ^TestReadingHoursAgainDoesNotDoubleThem$
 ^TestTheLedgerCatchesABrokenEngine$
-^TestAClockThatWasAheadLosesNothing$/[^w]
 # All but a few seeds, cases and vendors
 ^TestEveryChildArrivesOrIsQueued/seed_([3-9]|..)
 ^TestAChildThatKeepsFailingHoldsUpNoOther$/(one_by_one|in_batches)$
