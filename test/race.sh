@@ -41,6 +41,10 @@ LineO(fJSONO)?verTheLimit
 ^TestASteadyFeedPaysLittleForItsChecks$
 ^TestAnIdleAnswerWithoutAListCostsOneRequestAPoll$
 ^TestAnIDThatIsNoneLosesNothing$
+^TestAClockThatWasAheadLosesNothing$
+^TestALateEventComesOnceAndInTime$
+^TestALaterPageThatIsNoneIsAskedForAgain$/5_times
+^TestPagesThatAreNotFollowedAreAFailure$/with_[^a]
 ^TestReadingHoursAgainDoesNotDoubleThem$
 ^TestTheLedgerCatchesABrokenEngine$
 # All but a few seeds, cases and vendors

@@ -84,8 +84,9 @@ func (p *page) summarize(ctx context.Context, r *source.Response) (s summary, er
 		s.more = !s.next.IsFirst() && (met > run.Overlap || !pl.style.Numbered)
 	case !s.more && !s.attested && pl.habits.Capped:
 		// Without a window the token would be kept to resume from, which only the server's own end can show it to be.
-		s.more = !s.next.IsFirst() && !s.same && (met >= s.largest || met > 0 && !pl.Config.Windowed && !pl.style.Numbered)
-		s.said = !s.more
+		wouldRest := pl.Reader.Identify && !pl.Config.Windowed && !pl.style.Numbered
+		s.more = !s.next.IsFirst() && !s.same && (met >= s.largest || met > 0 && wouldRest)
+		s.said = !s.more && !wouldRest
 	}
 	s.stuck = p.whyStuck(s)
 	if s.stuck != nil && r.Stop { // the source stops here, and needs no way on
