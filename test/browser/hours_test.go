@@ -164,8 +164,8 @@ func testVerifyAndBackfill(browser context.Context, t *testing.T) {
 
 	// A click selects the whole of a gap. The API holds back the newest part of it.
 	release := make(chan struct{})
-	a.intercept(func(_ http.ResponseWriter, r *http.Request, _, until time.Time) bool {
-		if until.Equal(a.ago(6)) {
+	a.intercept(func(_ http.ResponseWriter, r *http.Request, since, until time.Time) bool {
+		if since.Before(a.ago(6)) && !until.Before(a.ago(6)) { // a verify reads a little past its end
 			select {
 			case <-release:
 			case <-r.Context().Done():
