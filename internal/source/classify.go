@@ -118,7 +118,7 @@ func (c *Core) failure(ctx context.Context, reply *Reply, retry bool) error {
 	if budget.Exceeded(err) {
 		return &config.Error{Key: "error_path", Err: err}
 	}
-	if !IsEmpty(found) {
+	if !decode.IsEmpty(found) {
 		if found == true && reply.Page.JSON != nil {
 			found = string(reply.Page.JSON)
 		}
@@ -165,7 +165,7 @@ func (c *Core) errorAction(ctx context.Context, reply *Reply) (Action, error) {
 	}
 	text, _ := result.(string)
 	switch a := Action(text); {
-	case err != nil || IsEmpty(result):
+	case err != nil || decode.IsEmpty(result):
 		return NoAction, err
 	case slices.Contains([]Action{RetryAction, ThrottleAction, ResetAction, SkipAction, EmptyAction, LoginAction}, a):
 		return a, nil

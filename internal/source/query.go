@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 
-	"http_loader/internal/decode"
 	"http_loader/template"
 )
 
@@ -14,9 +13,6 @@ func First(ctx context.Context, query *template.Query, input any) (any, error) {
 	}
 	return query.First(ctx, input)
 }
-
-// IsEmpty reports whether a JSON value is null, false, zero or has nothing in it.
-func IsEmpty(value any) bool { return decode.IsEmpty(value) }
 
 // First returns the first result of a key's query on the body, or nil if the key is not set. The query may read
 // $headers and $links.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"http_loader/internal/config"
+	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/internal/source/paged/style"
 	"http_loader/template"
@@ -57,5 +58,5 @@ func (g *pagination) saysMore(ctx context.Context, reply *source.Reply) (more, s
 			value = truth
 		}
 	}
-	return !source.IsEmpty(value), value != nil, nil
+	return !decode.IsEmpty(value), value != nil, nil
 }

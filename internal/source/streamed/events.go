@@ -115,7 +115,7 @@ func (c *connection) take(ctx context.Context, feed *decode.Feed, text []byte, i
 	if budget.Exceeded(err) {
 		return &config.Error{Key: "cursor_path", Err: err}
 	}
-	hasCursor := isJSON && err == nil && (!source.IsEmpty(cursor) || cursor == 0)
+	hasCursor := isJSON && err == nil && (!decode.IsEmpty(cursor) || cursor == 0)
 	hasPlace := hasCursor || id != ""
 	if c.events == 1 {
 		text = bytes.Clone(text) // judge may receive more
@@ -173,7 +173,7 @@ func (c *connection) judge(ctx context.Context, text []byte, value any, hasPlace
 	}
 	whole := decode.Parse(text)
 	object, _ := whole.(map[string]any)
-	complains := mayComplain && (!source.IsEmpty(object["error"]) || !source.IsEmpty(object["errors"]))
+	complains := mayComplain && (!decode.IsEmpty(object["error"]) || !decode.IsEmpty(object["errors"]))
 	switch {
 	case c.hasMarks(ctx, whole):
 	case complains && (hasMarks || c.endsNow(ctx)):

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"http_loader/internal/config"
+	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/template"
 )
@@ -47,7 +48,7 @@ func (c *cursor) next(ctx context.Context, _ Token, reply *source.Reply, _ int) 
 	switch {
 	case err != nil:
 		return Token{}, &config.Error{Key: c.prefix + "cursor_path", Err: err}
-	case source.IsEmpty(found) && found != 0:
+	case decode.IsEmpty(found) && found != 0:
 		return Token{}, nil
 	}
 	return Token{found}, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"http_loader/internal/config"
+	"http_loader/internal/decode"
 	"http_loader/internal/source"
 	"http_loader/template"
 )
@@ -48,7 +49,7 @@ func (n *nextURL) next(ctx context.Context, _ Token, reply *source.Reply, _ int)
 	switch {
 	case err != nil:
 		return Token{}, config.Errorf(key, "the next link: %w", err)
-	case !isText && !source.IsEmpty(found):
+	case !isText && !decode.IsEmpty(found):
 		return Token{}, config.Errorf(key, "the next link: it gives something other than a URL")
 	}
 	return linkToken(key, link, reply)
